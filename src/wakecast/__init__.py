@@ -1,0 +1,75 @@
+"""Says where ships will be, from AIS data.
+
+model = wakecast.train("AIS_2024_01_01.zip")
+forecast = model.predict("AIS_2024_01_02.zip", at="2024-01-02T12:00")
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from wakecast.core.errors import WakecastError
+    from wakecast.demonstration import demo, sample_reports
+    from wakecast.evaluation.comparison import compare, evaluate
+    from wakecast.evaluation.result import Evaluation
+    from wakecast.forecasters.model import Model, load
+    from wakecast.forecasters.predicting import forecast, predict
+    from wakecast.forecasters.prediction import Prediction
+    from wakecast.forecasters.registry import models
+    from wakecast.forecasters.training import train
+    from wakecast.io.reading import read
+    from wakecast.report.writing import write
+    from wakecast.tracks.cleaning import clean
+    from wakecast.tracks.resampling import resample
+    from wakecast.tracks.tracks import Tracks
+
+# Each name is imported on first use, so that `wakecast --help` loads neither torch nor Numba.
+_HOMES = {
+    "core.errors": ("WakecastError",),
+    "demonstration": ("demo", "sample_reports"),
+    "evaluation.comparison": ("compare", "evaluate"),
+    "evaluation.result": ("Evaluation",),
+    "forecasters.model": ("Model", "load"),
+    "forecasters.predicting": ("forecast", "predict"),
+    "forecasters.prediction": ("Prediction",),
+    "forecasters.registry": ("models",),
+    "forecasters.training": ("train",),
+    "io.reading": ("read",),
+    "report.writing": ("write",),
+    "tracks.cleaning": ("clean",),
+    "tracks.resampling": ("resample",),
+    "tracks.tracks": ("Tracks",),
+}
+
+__version__ = "0.1.0"
+__all__ = [
+    "Evaluation",
+    "Model",
+    "Prediction",
+    "Tracks",
+    "WakecastError",
+    "clean",
+    "compare",
+    "demo",
+    "evaluate",
+    "forecast",
+    "load",
+    "models",
+    "predict",
+    "read",
+    "resample",
+    "sample_reports",
+    "train",
+    "write",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"wakecast.{module}"), name)
+    raise AttributeError(f"module 'wakecast' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

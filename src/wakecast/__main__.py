@@ -1,0 +1,3 @@
+from wakecast.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Data types and arithmetic that every other part shares. Nothing here imports torch."""

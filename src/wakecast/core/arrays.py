@@ -1,0 +1,49 @@
+"""Array types, and helpers for records that hold one row per case."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Arrays: TypeAlias = dict[str, NDArray[Any]]
+
+
+@dataclasses.dataclass(frozen=True)
+class Rows:
+    """A record whose arrays share their first axis, so that it can be sliced like one."""
+
+    def __len__(self) -> int:
+        return len(getattr(self, dataclasses.fields(self)[0].name))
+
+    def __getitem__(self, rows: slice | Ints | Bools) -> Self:
+        parts = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        taken = {name: part[rows] for name, part in parts.items() if isinstance(part, np.ndarray | Rows)}
+        return dataclasses.replace(self, **taken)
+
+
+def batches(count: int, size: int) -> list[slice]:
+    """Slices that cover `count` rows; one empty slice for none, so that results keep their shape."""
+    return [slice(start, start + size) for start in range(0, max(count, 1), size)]
+
+
+def expand_ranges(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
+    """Every integer of every range, with the number of the range that it came from."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) + (starts - np.cumsum(counts) + counts)[owner]
+
+
+def run_bounds(labels: NDArray[Any]) -> Ints:
+    """Where each run of equal labels starts, and then the end of the last."""
+    changes = np.flatnonzero(labels[1:] != labels[:-1]) + 1
+    return np.concatenate([[0], changes, [len(labels)]]) if len(labels) else np.zeros(1, np.int64)
+
+
+def length(vectors: Floats) -> Floats:
+    """The length of each vector along the last axis."""
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))

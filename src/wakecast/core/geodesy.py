@@ -1,0 +1,90 @@
+"""Positions on a spherical Earth.
+
+Arithmetic is done on Earth-centred vectors (`xyz`, metres), which have no seam at 180 degrees and no
+trouble at the poles. A *frame* is the plane that touches the Earth at a ship, with one axis ahead and one
+to starboard. Lengths in it are short by 4 parts in 100,000 at 100 km.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wakecast.core.arrays import Floats, Rows, length
+
+EARTH_RADIUS_M = 6_371_008.8
+KNOT_M_S = 1852 / 3600
+
+
+def to_xyz(lat: Floats, lon: Floats) -> Floats:
+    phi, lam = np.radians(lat), np.radians(lon)
+    ring_m = EARTH_RADIUS_M * np.cos(phi)
+    return np.stack([ring_m * np.cos(lam), ring_m * np.sin(lam), EARTH_RADIUS_M * np.sin(phi)], axis=-1)
+
+
+def to_lat_lon(xyz: Floats) -> tuple[Floats, Floats]:
+    x, y, z = np.moveaxis(xyz, -1, 0)
+    return np.degrees(np.arctan2(z, np.sqrt(x * x + y * y))), np.degrees(np.arctan2(y, x))
+
+
+def wrap_180(degrees: Floats) -> Floats:
+    return (degrees + 180) % 360 - 180
+
+
+def wrap_360(degrees: Floats) -> Floats:
+    # Twice, since a tiny negative angle rounds up to 360 itself.
+    return degrees % 360 % 360
+
+
+def unit_vector(bearing_deg: Floats) -> Floats:
+    """North and east parts of a bearing."""
+    angle = np.radians(bearing_deg)
+    return np.stack([np.cos(angle), np.sin(angle)], axis=-1)
+
+
+def angle_deg(vectors: Floats) -> Floats:
+    """The bearing of a (north, east) vector, or the angle of an (ahead, starboard) one off the bow."""
+    return wrap_360(np.degrees(np.arctan2(vectors[..., 1], vectors[..., 0])))
+
+
+def rotation(course_deg: Floats) -> Floats:
+    """Matrices that turn (north, east) into (ahead, starboard)."""
+    return np.stack([unit_vector(course_deg), unit_vector(course_deg + 90)], axis=-2)
+
+
+def compass_axes(lat: Floats, lon: Floats) -> Floats:
+    """The Earth-centred directions of north and east: [..., 2, 3]."""
+    phi, lam = np.radians(lat), np.radians(lon)
+    sin_lat, sin_lon, cos_lon = np.sin(phi), np.sin(lam), np.cos(lam)
+    parts = [-sin_lat * cos_lon, -sin_lat * sin_lon, np.cos(phi), -sin_lon, cos_lon, np.zeros_like(lam)]
+    return np.stack(parts, axis=-1).reshape(*lam.shape, 2, 3)
+
+
+def sail_rhumb_line(lat: Floats, lon: Floats, north_m: Floats, east_m: Floats) -> tuple[Floats, Floats]:
+    """Where a constant course leads, by mid-latitude sailing. A rhumb line ends at the pole."""
+    end_lat = np.clip(lat + np.degrees(north_m / EARTH_RADIUS_M), -90, 90)
+    ring_m = EARTH_RADIUS_M * np.maximum(np.cos(np.radians((lat + end_lat) / 2)), 1e-9)
+    return end_lat, lon + np.degrees(east_m / ring_m)
+
+
+@dataclass(frozen=True)
+class Frames(Rows):
+    """One frame per case."""
+
+    origin_xyz: Floats  # [case, 3]
+    axes: Floats  # [case, 2, 3]: the Earth-centred directions of ahead and starboard
+
+    @classmethod
+    def at(cls, lat: Floats, lon: Floats, course_deg: Floats) -> Frames:
+        return cls(to_xyz(lat, lon), rotation(course_deg) @ compass_axes(lat, lon))
+
+    def project(self, xyz: Floats) -> Floats:
+        """[case, point, 3] to metres ahead and to starboard."""
+        return (xyz - self.origin_xyz[:, None]) @ self.axes.transpose(0, 2, 1)
+
+    def locate(self, offset_m: Floats) -> tuple[Floats, Floats]:
+        """The inverse of `project`, as latitude and longitude."""
+        offset_m = offset_m.astype(np.float64)
+        height = np.sqrt(np.maximum(1 - (length(offset_m) / EARTH_RADIUS_M) ** 2, 0))
+        return to_lat_lon(self.origin_xyz[:, None] * height[..., None] + offset_m @ self.axes)

@@ -1,0 +1,87 @@
+"""What a forecaster may know about a ship at a cut-off.
+
+Paths are metres in the ship's frame: centred on its last report, first axis ahead, second to starboard.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wakecast.core.arrays import Bools, Floats, Ints, Rows
+from wakecast.core.geodesy import Frames, sail_rhumb_line, to_xyz, unit_vector
+from wakecast.core.interpolation import weights
+from wakecast.core.timing import Timing
+
+STATES = ("under way", "slow", "stopped", "speed unknown")
+UNDER_WAY, SLOW, STOPPED, SPEED_UNKNOWN = range(len(STATES))
+# How long ago a ship's position is compared with a passage's.
+MATCH_LAGS_S = (60.0, 240.0, 720.0, 1500.0)
+# Ways to replay a passage: as sailed, with its pace scaled to the ship's, and at the ship's present speed.
+REPLAYS = ("as sailed", "scaled", "steady")
+
+
+@dataclass(frozen=True)
+class Precedents(Rows):
+    """Past passages through each ship's position, best match first. Shapes start [case, passage]."""
+
+    mismatch: Floats  # infinite where there is no passage; the other fields are then zero
+    offset_m: Floats  # [.., 2]: where it came closest to the ship's position
+    velocity_m_s: Floats  # [.., 2]
+    past_m: Floats  # [.., MATCH_LAGS_S, 2], from its closest point
+    future_m: Floats  # [.., REPLAYS, knot, 2], from its closest point
+    known_share: Floats  # [.., REPLAYS]: how much of the future was seen; the rest is carried straight on
+    age_s: Floats
+    backwards: Bools  # sailed the other way, and replayed in reverse
+    mmsi: Ints
+    ship_type: Ints
+    length_m: Floats
+
+
+@dataclass(frozen=True)
+class History(Rows):
+    """One row per case: a ship, as it was known at its last report before a cut-off."""
+
+    mmsi: Ints
+    issued_s: Floats
+    lat: Floats
+    lon: Floats
+    speed_m_s: Floats  # zero when stopped, and when not known
+    course_deg: Floats
+    heading_deg: Floats  # NaN when not reported
+    state: Ints  # into STATES; the speed is unknown at a first report that lacks speed or course
+    ship_type: Ints  # into SHIP_TYPES
+    length_m: Floats  # NaN when not reported
+    tracked_s: Floats  # how far back the track goes; before that, the past is the first report's motion
+    report_gap_s: Floats  # since the report before
+    past_m: Floats  # [case, lag, 2]
+    past_velocity_m_s: Floats  # [case, lag, 2]
+    frames: Frames
+    timing: Timing
+    precedents: Precedents | None = None
+
+    @property
+    def moving(self) -> Bools:
+        return self.state <= SLOW
+
+    def position_ago_m(self, lags_s: Floats) -> Floats:
+        """[case, lag, 2] at any lags; beyond the history, at its mean velocity."""
+        stretch = np.maximum(lags_s / self.timing.lags_s[-1], 1)[:, None]
+        matrix = weights(self.timing.lags_s, lags_s, "linear") * stretch
+        return matrix.astype(np.float32) @ self.past_m
+
+    def dead_reckoning_m(self, leads_s: Floats) -> Floats:
+        """[case, lead, 2]: where the present speed and course lead."""
+        north_m, east_m = (unit_vector(self.course_deg) * self.speed_m_s[:, None]).T[..., None] * leads_s
+        lat, lon = sail_rhumb_line(self.lat[:, None], self.lon[:, None], north_m, east_m)
+        return self.frames.project(to_xyz(lat, lon))
+
+
+@dataclass(frozen=True)
+class Examples(Rows):
+    """Histories with what happened next, for training and scoring."""
+
+    history: History
+    truth_m: Floats  # [case, step, 2]; NaN after the track ends
+    voyage: Ints  # cases of one voyage are not independent

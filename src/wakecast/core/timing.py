@@ -1,0 +1,71 @@
+"""How far a model looks back and ahead, and in what steps."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from wakecast.core.arrays import Floats
+from wakecast.core.clock import Duration, duration_s, spell_duration
+from wakecast.core.errors import SettingError
+from wakecast.core.interpolation import weights
+
+MAX_SPAN_S = 12 * 3600
+MAX_STEPS = 720
+MAX_KNOTS = 12
+
+
+@dataclass(frozen=True)
+class Timing:
+    horizon_s: float = 1800.0
+    step_s: float = 60.0
+    history_s: float = 1800.0
+
+    @classmethod
+    def parse(cls, horizon: Duration = "30m", step: Duration = "1m", history: Duration = "30m") -> Timing:
+        return cls(duration_s(horizon, "horizon"), duration_s(step, "step"), duration_s(history, "history"))
+
+    def __post_init__(self) -> None:
+        if not self.step_s >= 1:
+            raise SettingError("step must be at least 1s")
+        step = spell_duration(self.step_s)
+        for name, span_s in (("horizon", self.horizon_s), ("history", self.history_s)):
+            if not 0 < span_s <= min(MAX_SPAN_S, MAX_STEPS * self.step_s):
+                limit = f"{spell_duration(MAX_SPAN_S)} and {MAX_STEPS} steps of {step}"
+                raise SettingError(f"{name} {spell_duration(span_s)} is past the limit of {limit}")
+        if not math.isclose(self.horizon_s, round(self.horizon_s / self.step_s) * self.step_s):
+            horizon = spell_duration(self.horizon_s)
+            raise SettingError(f"horizon {horizon} is not a whole number of steps of {step}: change either")
+
+    @cached_property
+    def leads_s(self) -> Floats:
+        """The times of the forecast steps, after the last report."""
+        return self.step_s * np.arange(1.0, round(self.horizon_s / self.step_s) + 1)
+
+    @cached_property
+    def lags_s(self) -> Floats:
+        """The times of the history steps, before the last report: 0 first, oldest last."""
+        return self.step_s * np.arange(math.ceil(self.history_s / self.step_s) + 1.0)
+
+    @cached_property
+    def knot_steps(self) -> list[int]:
+        """A few steps, closer together at first, that are enough to describe a path of any length."""
+        return spread_out(len(self.leads_s), MAX_KNOTS)
+
+    @property
+    def knots_s(self) -> Floats:
+        return self.leads_s[self.knot_steps]
+
+    @cached_property
+    def through_knots(self) -> Floats:
+        """The matrix [step, knot] that draws a smooth path from zero through values at the knots."""
+        return weights(np.r_[0.0, self.knots_s], self.leads_s, "cubic")[:, 1:]
+
+
+def spread_out(count: int, most: int) -> list[int]:
+    """Up to `most` of `count` indexes, from the first to the last, with gaps that grow steadily."""
+    most = min(most, count)
+    return [rank + round((count - most) * (rank / max(most - 1, 1)) ** 2) for rank in range(most)]

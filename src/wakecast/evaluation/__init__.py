@@ -1,0 +1,1 @@
+"""Scoring forecasters on traffic that they have not seen."""

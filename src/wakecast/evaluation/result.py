@@ -1,0 +1,41 @@
+"""What an evaluation found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from wakecast.core.errors import require_choice
+from wakecast.core.history import STATES, UNDER_WAY
+from wakecast.core.timing import Timing
+from wakecast.forecasters.prediction import Prediction
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Evaluation:
+    """`scores` has one row per model and group of cases.
+
+    Its columns are `model, by, group, cases, voyages, error_m, error_low_m, error_high_m, gain, gain_low,
+    gain_high, coverage, area_km2`. The gain is dead reckoning's error over the model's; intervals are 95%.
+    """
+
+    scores: pl.DataFrame
+    timing: Timing
+    method: str  # what was trained on and what was scored, in a sentence
+    training_s: dict[str, float]  # by model, for those trained here
+    dropped: dict[str, int]
+    sample: Prediction  # cases drawn at random, forecast by the first model
+
+    def __repr__(self) -> str:
+        return f"{self.method}\n{self.summary.select('model', 'cases', 'error_m', 'gain', 'coverage', 'area_km2')}"
+
+    @property
+    def summary(self) -> pl.DataFrame:
+        """One row per model, for ships under way."""
+        return self.by("state").filter(group=STATES[UNDER_WAY]).drop("group")
+
+    def by(self, what: str) -> pl.DataFrame:
+        """The scores by `lead`, `ship type`, `motion` or `state`."""
+        require_choice("grouping", what, self.scores["by"].unique(maintain_order=True).to_list())
+        return self.scores.filter(by=what).drop("by")

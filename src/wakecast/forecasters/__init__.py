@@ -1,0 +1,1 @@
+"""The forecasters, and what they share: training, calibration and saving."""

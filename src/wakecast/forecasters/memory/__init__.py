@@ -1,0 +1,1 @@
+"""Route memory: where earlier ships went from here."""

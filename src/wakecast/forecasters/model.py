@@ -1,0 +1,194 @@
+"""A forecaster with everything around it that turns raw reports into forecasts."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from wakecast.core.arrays import Floats, batches
+from wakecast.core.clock import (
+    Duration,
+    Moment,
+    duration_s,
+    moment_s,
+    spell_duration,
+    spell_moment,
+    to_datetime,
+)
+from wakecast.core.errors import ModelFileError, SettingError, TooLittleDataError, first_line
+from wakecast.core.forecast import Forecast, default_spread_m, to_table
+from wakecast.core.forecaster import Forecaster
+from wakecast.core.history import History
+from wakecast.core.schema import unix_seconds
+from wakecast.core.timing import Timing
+from wakecast.forecasters import registry
+from wakecast.forecasters.calibration import stretched
+from wakecast.forecasters.memory.passages import Passages
+from wakecast.forecasters.memory.recall import recall
+from wakecast.forecasters.prediction import Prediction
+from wakecast.io.atomic import PathLike
+from wakecast.io.reading import Source, read
+from wakecast.io.tensor_file import TensorFormat, flatten, group
+from wakecast.tracks.cleaning import Cleaning, to_tracks
+from wakecast.tracks.tracks import Tracks
+from wakecast.tracks.windows import Cases, build_history, cases_at, regular_cutoffs_s
+
+FORMAT = TensorFormat("model", version=1)
+MAX_ROWS = 100_000_000
+
+_BATCH_STEPS = 120_000
+
+
+@dataclass(frozen=True)
+class TrainingRecord:
+    """What a model learned from, and how it did on the part kept for validation."""
+
+    start_s: float
+    end_s: float
+    reports: int
+    ships: int
+    dropped: dict[str, int]
+    seed: int
+    validation_cases: int
+    validation_error_m: float
+    validation_dead_reckoning_m: float
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Model:
+    """Made by `wakecast.train` or `wakecast.load`."""
+
+    name: str
+    forecaster: Forecaster
+    cleaning: Cleaning
+    memory: Passages | None = None
+    stretch: Floats | None = None  # of the ellipses: [state, step, axis]
+    record: TrainingRecord | None = None
+
+    def __repr__(self) -> str:
+        trained = f"trained until {spell_moment(self.record.end_s)}" if self.record else "untrained"
+        return f"Model({self.name!r}, horizon {spell_duration(self.timing.horizon_s)}, {trained})"
+
+    @property
+    def timing(self) -> Timing:
+        return self.forecaster.timing
+
+    def predict(
+        self,
+        reports: Source,
+        *,
+        at: Moment | None = None,
+        max_age: Duration | None = "10m",
+        every: Duration | None = None,
+    ) -> pl.DataFrame:
+        """Forecast every ship from its last usable report: one row per ship and step.
+
+        The cut-off is `at`, or else the newest report; nothing after it is used. Ships not heard within
+        `max_age` of it are left out, unless that is None. `every` repeats the call at each multiple of a
+        duration up to the cut-off, and adds the column `cutoff`.
+        """
+        return self.forecast(reports, at=at, max_age=max_age, every=every).table
+
+    def forecast(
+        self,
+        reports: Source,
+        *,
+        at: Moment | None = None,
+        max_age: Duration | None = "10m",
+        every: Duration | None = None,
+    ) -> Prediction:
+        """As `predict`, but the table comes with counts of what was left out, and can be drawn as a map."""
+        max_age_s = np.inf if max_age is None else duration_s(max_age, "max_age")
+        tracks = to_tracks(known_at(read(reports), at), self.cleaning)
+        cutoff_s = float(tracks.time_s.max()) if at is None else moment_s(at, "at")
+        cutoffs_s = np.array([cutoff_s])
+        if every is not None:
+            cutoffs_s = regular_cutoffs_s(tracks.time_s.min(), cutoff_s, duration_s(every, "every"))
+        return self.issue(
+            tracks, cases_at(tracks, cutoffs_s, max_age_s), cutoff_s, repeated=every is not None
+        )
+
+    def issue(self, tracks: Tracks, cases: Cases, cutoff_s: float, repeated: bool) -> Prediction:
+        if len(cases) * len(self.timing.leads_s) > MAX_ROWS:
+            raise SettingError(f"that makes more than {MAX_ROWS:,} rows: use fewer cut-offs or fewer ships")
+        steps = pl.concat(to_table(history, forecast) for history, forecast in self.run(tracks, cases))
+        return Prediction(self.name, self.timing, tracks, cases, steps, cutoff_s, repeated)
+
+    def run(self, tracks: Tracks, cases: Cases) -> Iterator[tuple[History, Forecast]]:
+        """The forecasts of the cases, in batches. The traffic in `tracks` adds to the route memory."""
+        memories = [] if self.memory is None else [self.memory]
+        if self.forecaster.passages:
+            memories.append(Passages.from_tracks(tracks, self.timing.horizon_s))
+        for rows in batches(len(cases), _BATCH_STEPS // len(self.timing.leads_s)):
+            history = build_history(tracks, cases.row[rows], self.timing)
+            moving, forecast = history.moving, stay_put(history)
+            if moving.any():
+                asked = recall(
+                    memories, history[moving], cases.cutoff_s[rows][moving], self.forecaster.passages
+                )
+                answer = self.forecaster.forecast(asked)
+                forecast.path_m[moving], forecast.spread_m[moving] = answer.path_m, answer.spread_m
+            if self.stretch is not None:
+                forecast = stretched(forecast, self.stretch[history.state])
+            yield history, forecast
+
+    def save(self, path: PathLike) -> None:
+        """Write the settings, weights and route memory to one file, which so holds training tracks."""
+        header = {
+            "name": self.name,
+            "timing": dataclasses.asdict(self.timing),
+            "cleaning": dataclasses.asdict(self.cleaning),
+            "settings": dataclasses.asdict(self.forecaster.settings),
+            "record": self.record and dataclasses.asdict(self.record),
+        }
+        parts = {
+            "forecaster": self.forecaster.state(),
+            "memory": {} if self.memory is None else self.memory.state(),
+            "ellipses": {} if self.stretch is None else {"stretch": self.stretch},
+        }
+        FORMAT.write(path, header, flatten(parts))
+
+
+def load(path: PathLike) -> Model:
+    """Open a model file. No code in it is run."""
+    header, arrays = FORMAT.read(path)
+    try:
+        if header["name"] not in registry.models():
+            raise ValueError(f"it holds the model {header['name']!r}, which needs a newer wakecast")
+        return _restore(header, group(arrays))
+    except (KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
+        raise ModelFileError(f"cannot open {path}: {first_line(error)}") from None
+
+
+def _restore(header: dict[str, Any], parts: dict[str, Any]) -> Model:
+    forecaster = registry.create(header["name"], Timing(**header["timing"]), header["settings"])
+    forecaster.restore(parts.get("forecaster", {}))
+    return Model(
+        header["name"],
+        forecaster,
+        Cleaning(**header["cleaning"]),
+        Passages.restore(parts["memory"]) if "memory" in parts else None,
+        parts["ellipses"]["stretch"] if "ellipses" in parts else None,
+        header["record"] and TrainingRecord(**header["record"]),
+    )
+
+
+def known_at(reports: pl.DataFrame, at: Moment | None) -> pl.DataFrame:
+    """The reports up to a cut-off. Those with no time stay, to be counted when they are dropped."""
+    if at is None:
+        return reports
+    known = reports.filter((pl.col("time") <= to_datetime(moment_s(at, "at"))).fill_null(True))
+    if reports["time"].count() and not known["time"].count():
+        first = spell_moment(unix_seconds(reports["time"].drop_nulls()).min())
+        raise TooLittleDataError(f"the cut-off {at} is before the first report, at {first}")
+    return known
+
+
+def stay_put(history: History) -> Forecast:
+    spread_m = default_spread_m(history)
+    return Forecast(np.zeros(spread_m.shape[:-1]), spread_m)

@@ -1,0 +1,95 @@
+"""Forecasts in one call, from a model, a model file, or just a model's name."""
+
+from __future__ import annotations
+
+import logging
+import os
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import polars as pl
+
+from wakecast.core.clock import Duration, Moment, duration_s, spell_duration
+from wakecast.core.errors import SettingError, TooLittleDataError, require_choice
+from wakecast.core.forecaster import Run
+from wakecast.core.timing import Timing
+from wakecast.forecasters import registry
+from wakecast.forecasters.model import Model, known_at, load
+from wakecast.forecasters.prediction import Prediction
+from wakecast.forecasters.training import fit, untrained
+from wakecast.io.atomic import PathLike
+from wakecast.io.reading import Source, read
+from wakecast.tracks.cleaning import Cleaning, to_tracks
+
+log = logging.getLogger(__name__)
+
+ModelChoice: TypeAlias = Model | PathLike
+
+_WITHOUT_TRAINING = "routes"
+
+
+def name_or_model(choice: ModelChoice) -> str | Model:
+    """Names stay names; files are opened."""
+    if isinstance(choice, Model) or choice in registry.models():
+        return choice if isinstance(choice, Model) else str(choice)
+    path = Path(choice) if isinstance(choice, str | os.PathLike) else None
+    if path is None or not (path.suffix or len(path.parts) > 1 or path.exists()):
+        require_choice("model", str(choice), registry.models())
+    return load(choice)
+
+
+def check_timing(model: Model, **asked: Duration | None) -> None:
+    """A trained model has its own horizon, step and history; asking for others must not pass unnoticed."""
+    for name, duration in asked.items():
+        own_s = getattr(model.timing, f"{name}_s")
+        if duration is not None and duration_s(duration, name) != own_s:
+            raise SettingError(
+                f"the model was trained with {name} {spell_duration(own_s)}: train again for {duration}"
+            )
+
+
+def forecast(
+    reports: Source,
+    model: ModelChoice = registry.DEFAULT,
+    *,
+    horizon: Duration | None = None,
+    step: Duration | None = None,
+    at: Moment | None = None,
+    max_age: Duration | None = "10m",
+    every: Duration | None = None,
+) -> Prediction:
+    """`Model.forecast`, for a model, a model file or a name.
+
+    A named model that is of no use untrained first learns from these reports, up to the cut-off.
+    """
+    chosen = name_or_model(model)
+    if isinstance(chosen, Model):
+        check_timing(chosen, horizon=horizon, step=step)
+    else:
+        if max_age is not None:
+            duration_s(max_age, "max_age")  # A typing slip should not wait for the training to end.
+        reports = known_at(read(reports), at)
+        chosen = _on_the_spot(
+            chosen, Timing.parse(horizon or "30m", step or "1m"), reports, every is not None
+        )
+    return chosen.forecast(reports, at=at, max_age=max_age, every=every)
+
+
+def predict(reports: Source, model: ModelChoice = registry.DEFAULT, **options: Any) -> pl.DataFrame:
+    """The table of `forecast`, which takes the same arguments."""
+    return forecast(reports, model, **options).table
+
+
+def _on_the_spot(name: str, timing: Timing, reports: pl.DataFrame, repeated: bool) -> Model:
+    blank = untrained(name, timing, Cleaning())
+    if not blank.forecaster.needs_training:
+        return blank
+    reason = "training on these reports would show it the future of the earlier cut-offs"
+    if not repeated:
+        tracks = to_tracks(reports, blank.cleaning)
+        try:
+            return fit(blank, tracks, Run())
+        except TooLittleDataError as error:
+            reason = str(error)
+    log.warning("Using %s in place of an untrained %s (%s)", _WITHOUT_TRAINING, name, reason)
+    return untrained(_WITHOUT_TRAINING, timing, blank.cleaning)

@@ -1,0 +1,1 @@
+"""The default forecaster: route memory, and a network that weighs it."""

@@ -1,0 +1,119 @@
+"""What the network is shown.
+
+Paths are given as their departure from dead reckoning, divided by the lead: metres a second at every
+lead, so that one scale suits the first minute and the last. Nothing here says where on Earth a ship is.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from wakecast.core.arrays import Arrays, Floats, length
+from wakecast.core.geodesy import unit_vector
+from wakecast.core.history import MATCH_LAGS_S, History
+from wakecast.core.schema import SHIP_TYPES
+from wakecast.core.timing import Timing, spread_out
+
+_PAST_LAGS, _VELOCITY_LAGS = 10, 7
+_DAY_S = 86_400
+
+
+def describe(history: History) -> Arrays:
+    """`*_vectors` end in an (ahead, starboard) axis, so that a case can be mirrored; `*_facts` do not."""
+    parts = _ship(history) | _passages(history)
+    # Half precision halves the training set, and is finer than AIS itself.
+    return {name: np.nan_to_num(part).astype(np.float16) for name, part in parts.items()}
+
+
+def input_sizes(timing: Timing) -> tuple[int, int]:
+    """How many numbers describe a ship, and how many a passage."""
+    lags = min(len(timing.lags_s) - 1, _PAST_LAGS)
+    ship_vectors, ship_facts = 2 * lags + min(lags, _VELOCITY_LAGS) + 1, 7 + lags + len(SHIP_TYPES)
+    return 2 * ship_vectors + ship_facts, 2 * (12 + len(MATCH_LAGS_S)) + 11 + len(MATCH_LAGS_S)
+
+
+def departure_m_s(history: History, path_m: Floats) -> Floats:
+    """Paths [case, ..., knot, 2] in the network's terms."""
+    knots_s = history.timing.knots_s
+    straight_m = np.expand_dims(history.dead_reckoning_m(knots_s), tuple(range(1, path_m.ndim - 2)))
+    return np.divide(path_m - straight_m.astype(np.float32), knots_s[:, None], dtype=np.float32)
+
+
+def _squash(values: Floats, unit: float) -> Floats:
+    """Linear below `unit` and logarithmic above: a tanker's 0.1 m/s counts as well as a ferry's 10."""
+    return np.arcsinh(values / np.float32(unit)) / 2
+
+
+def _velocity_m_s(history: History) -> Floats:
+    return (history.speed_m_s[:, None] * [1, 0]).astype(np.float32)[:, None]
+
+
+def _ship(history: History) -> Arrays:
+    lags_s, velocity_m_s = history.timing.lags_s, _velocity_m_s(history)
+    lags = 1 + np.array(spread_out(len(lags_s) - 1, _PAST_LAGS))
+    legs_m_s = -np.diff(history.past_m[:, np.r_[0, lags]], axis=1) / np.diff(lags_s[np.r_[0, lags]])[:, None]
+    vectors = [
+        _squash(-history.past_m[:, lags] / lags_s[lags, None] - velocity_m_s, 0.15),
+        _squash(legs_m_s - velocity_m_s, 1.0),
+        _squash(history.past_velocity_m_s[:, lags[:_VELOCITY_LAGS]] - velocity_m_s, 0.15),
+    ]
+    facts = [
+        history.speed_m_s / 4 - 1,
+        np.log(history.speed_m_s + 0.2) - 1,
+        history.tracked_s / lags_s[-1],
+        np.exp(-history.tracked_s / 120),
+        np.log1p(history.report_gap_s / 30) - 1,
+        *_squash(length(legs_m_s) - history.speed_m_s[:, None], 0.3).T,
+    ]
+    drift = unit_vector(history.heading_deg - history.course_deg)
+    optional_facts = [
+        np.isfinite(history.heading_deg),
+        np.isfinite(history.length_m),
+        np.log(history.length_m / 50),
+        *(history.ship_type == np.arange(1, len(SHIP_TYPES))[:, None]),
+    ]
+    return {
+        "ship_vectors": np.concatenate(vectors, axis=1),
+        "ship_facts": np.stack(facts, axis=-1),
+        "optional_vectors": _squash(drift - [1, 0], 0.05)[:, None],
+        "optional_facts": np.stack(optional_facts, axis=-1),
+    }
+
+
+def _passages(history: History) -> Arrays:
+    assert history.precedents is not None
+    found, lags_s = history.precedents, np.array(MATCH_LAGS_S, np.float32)
+    futures_m_s = departure_m_s(history, found.future_m)
+    past_gap_m_s = (found.past_m - history.position_ago_m(lags_s)[:, None]) / lags_s[:, None]
+    shown = np.linspace(0, futures_m_s.shape[3] - 1, 5).round().astype(int)
+    vectors = [
+        _squash(found.offset_m, 50)[:, :, None],
+        _squash(found.velocity_m_s - _velocity_m_s(history), 0.2)[:, :, None],
+        _squash(past_gap_m_s, 0.2),
+        _squash(futures_m_s[:, :, 0, shown[1:]], 0.5),
+        _squash(futures_m_s[:, :, 1, shown[-1:]], 0.5),
+        _squash(futures_m_s[:, :, 2, shown], 0.5),
+    ]
+    present = np.isfinite(found.mismatch)
+    facts = [
+        np.log1p(np.where(present, found.mismatch, 0)) - 1.5,
+        found.mmsi == history.mmsi[:, None],
+        (found.ship_type == history.ship_type[:, None]) & (found.ship_type > 0),
+        np.abs(np.log(np.maximum(found.length_m, 1) / history.length_m[:, None])),
+        found.backwards,
+        np.exp(-found.age_s / 1800),
+        np.exp(-found.age_s / (3 * 3600)),
+        np.exp(8 * np.cos(2 * np.pi * found.age_s / _DAY_S) - 8),
+        found.known_share[..., 0],
+        found.known_share[..., 2],
+        _squash(length(found.offset_m), 50),
+        *np.moveaxis(_squash(length(past_gap_m_s), 0.2), -1, 0),
+    ]
+    return {
+        "present": present,
+        "mismatch": np.where(present, found.mismatch, 0),
+        "passage_vectors": np.concatenate(vectors, axis=2),
+        "passage_facts": np.stack(facts, axis=-1, dtype=np.float32),
+        "offsets": found.offset_m / np.float32(history.timing.horizon_s),
+        "futures": futures_m_s,
+    }

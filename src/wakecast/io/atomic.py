@@ -1,0 +1,44 @@
+"""Outputs appear whole or not at all, and never in place of an input."""
+
+import os
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+from wakecast.core.errors import OutputError, first_line
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
+    """Refuse a path that cannot or must not be written. Call it before long work, too."""
+    path = Path(path).expanduser()
+    if not path.parent.is_dir():
+        raise OutputError(f"cannot write {path}: there is no folder {path.parent}")
+    if path.exists() and not path.is_file():
+        raise OutputError(
+            f"cannot write {path}: it is {'a folder' if path.is_dir() else 'not a regular file'}"
+        )
+    if path.exists() and any(Path(source).exists() and path.samefile(source) for source in inputs):
+        raise OutputError(f"will not write over the input {path}: choose another output")
+    return path
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A scratch file that takes the place of `path` if the block ends well."""
+    target = check_output(path).resolve()
+    scratch = target.with_name(f".{secrets.token_hex(6)}.part")
+    try:
+        # A private file stays private when it is replaced.
+        scratch.touch(target.stat().st_mode & 0o777 if target.exists() else 0o666)
+        yield scratch
+        with scratch.open("r+b") as written:
+            os.fsync(written.fileno())
+        scratch.replace(target)
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror or first_line(error)}") from None
+    finally:
+        scratch.unlink(missing_ok=True)

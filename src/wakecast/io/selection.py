@@ -1,0 +1,59 @@
+"""Filters by place, time and ship."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+import polars as pl
+
+from wakecast.core.clock import Moment, moment_s, to_datetime
+from wakecast.core.errors import SettingError
+
+Box: TypeAlias = str | Sequence[float]
+Ships: TypeAlias = int | str | Iterable[int | str]
+
+
+def conditions(
+    bbox: Box | None, start: Moment | None, end: Moment | None, mmsi: Ships | None
+) -> list[pl.Expr]:
+    found = [] if bbox is None else [_inside(bbox)]
+    if start is not None:
+        found.append(pl.col("time") >= to_datetime(moment_s(start, "start")))
+    if end is not None:
+        found.append(pl.col("time") < to_datetime(moment_s(end, "end")))
+    if start is not None and end is not None and moment_s(start, "start") >= moment_s(end, "end"):
+        raise SettingError(f"start {start} must come before end {end}")
+    if mmsi is not None:
+        found.append(pl.col("mmsi").is_in(_numbers(mmsi)))
+    return found
+
+
+def _inside(bbox: Box) -> pl.Expr:
+    wrong = SettingError(
+        f"bbox must be WEST,SOUTH,EAST,NORTH in degrees, such as -74.3,40.4,-73.7,40.9, not {bbox!r}"
+    )
+    try:
+        west, south, east, north = map(float, _parts(bbox) if isinstance(bbox, str) else bbox)
+    except (TypeError, ValueError):
+        raise wrong from None
+    if not (-90 <= south < north <= 90 and abs(west) <= 180 and abs(east) <= 180):
+        raise wrong
+    lon = pl.col("lon")
+    # As in GeoJSON, a box whose west is beyond its east spans 180 degrees.
+    across = lon.is_between(west, east) if west <= east else (lon >= west) | (lon <= east)
+    return across & pl.col("lat").is_between(south, north)
+
+
+def _numbers(mmsi: Ships) -> list[int]:
+    parts = _parts(
+        " ".join(map(str, mmsi)) if isinstance(mmsi, Iterable) and not isinstance(mmsi, str) else str(mmsi)
+    )
+    if wrong := [part for part in parts if not re.fullmatch("[0-9]{1,18}", part)]:
+        raise SettingError(f"mmsi must be whole numbers, such as 367000140, not {wrong[0]!r}")
+    return [int(part) for part in parts]
+
+
+def _parts(text: str) -> list[str]:
+    return re.findall(r"[^\s,;]+", text)

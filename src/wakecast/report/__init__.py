@@ -1,0 +1,1 @@
+"""Results for people: terminal tables, maps and HTML pages."""

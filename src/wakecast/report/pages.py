@@ -1,0 +1,58 @@
+"""HTML pages that hold everything they need, and so work offline."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import jinja2
+from xstatic.pkg import leaflet
+
+from wakecast.core.arrays import Floats
+from wakecast.core.clock import spell_duration, spell_moment
+from wakecast.evaluation.result import Evaluation
+from wakecast.forecasters.prediction import Prediction
+from wakecast.report.map_data import map_data
+from wakecast.report.tables import evaluation_tables
+from wakecast.tracks.cleaning import spell_dropped
+
+
+def render(template: str, **values: object) -> str:
+    loader = jinja2.FileSystemLoader([Path(__file__).parent / "assets", leaflet.BASE_DIR])
+    pages = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    pages.globals["asset"] = lambda name: loader.get_source(pages, name)[0]
+    return pages.get_template(template).render(values)
+
+
+def forecast_page(prediction: Prediction, land: list[Floats] | None = None) -> str:
+    return render(
+        "forecast.html",
+        prediction=prediction,
+        horizon=spell_duration(prediction.timing.horizon_s),
+        cutoff=spell_moment(prediction.cutoff_s),
+        dropped=spell_dropped(prediction.dropped),
+        map=map_data(prediction, land, with_truth=False),
+    )
+
+
+def evaluation_page(
+    evaluation: Evaluation,
+    land: list[Floats] | None = None,
+    title: str = "Forecasts against what happened",
+    credit: str = "",
+) -> str:
+    # Matplotlib takes half a second to import, and a plain map does not need it.
+    from wakecast.report.plots import lead_charts
+
+    return render(
+        "evaluation.html",
+        title=title,
+        credit=credit,
+        evaluation=evaluation,
+        best=evaluation.summary.row(0, named=True),
+        horizon=spell_duration(evaluation.timing.horizon_s),
+        dropped=spell_dropped(evaluation.dropped),
+        tables=evaluation_tables(evaluation),
+        charts=lead_charts(evaluation),
+        map=map_data(evaluation.sample, land, with_truth=True),
+    )

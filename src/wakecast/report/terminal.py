@@ -1,0 +1,40 @@
+"""Tables in the terminal."""
+
+import logging
+import re
+from collections.abc import Iterable
+
+import rich.table
+from rich import box
+from rich.console import Console
+from rich.text import Text
+
+from wakecast.report.tables import Table
+from wakecast.tracks.cleaning import spell_dropped
+
+log = logging.getLogger(__name__)
+
+
+def log_dropped(dropped: dict[str, int]) -> None:
+    if dropped:
+        log.info("Reports dropped: %s", spell_dropped(dropped))
+
+
+def plain(text: str) -> Text:
+    """Text that can neither style itself nor steer the terminal, whoever wrote it."""
+    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text))
+
+
+def show(tables: Iterable[Table]) -> None:
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = 160
+    for title, header, rows, note in tables:
+        table = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for number, name in enumerate(header):
+            table.add_column(plain(name), justify="right" if number else "left", overflow="fold")
+        for row in rows:
+            table.add_row(*map(plain, row))
+        console.print(plain(title), style="bold")
+        console.print(table)
+        console.print(plain(note), style="dim", end="\n\n" if note else "\n")

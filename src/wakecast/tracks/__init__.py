@@ -1,0 +1,1 @@
+"""From raw reports to tracks, and from tracks to what a forecaster may see."""

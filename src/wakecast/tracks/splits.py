@@ -1,0 +1,77 @@
+"""Choosing the cases to learn from, and keeping them apart from the cases to check on."""
+
+from __future__ import annotations
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from wakecast.core.arrays import Bools, Floats, Ints
+from wakecast.core.errors import SettingError, require_choice
+from wakecast.tracks.tracks import Tracks
+
+VALIDATION_SHARE, TEST_SHARE = 0.15, 0.2
+SPLITS, MAX_FOLDS = ("time", "ship"), 20
+
+# Ships that report every few seconds would otherwise drown out the rest.
+_MIN_SPACING_S = 30.0
+
+
+class Split(NamedTuple):
+    """Rows to forecast from. Nothing that is learned from `training` may use a report from `at_s` on."""
+
+    training: Ints
+    validation: Ints
+    at_s: float
+
+
+def learnable_rows(tracks: Tracks, among: Bools, step_s: float) -> Ints:
+    """Reports, evenly spread in time, that at least one step of truth follows."""
+    rows = np.flatnonzero(among & tracks.usable & ~tracks.stray)
+    rows = rows[tracks.time_s[tracks.last_row(rows)] - tracks.time_s[rows] >= step_s]
+    slot = tracks.time_s[rows] // min(_MIN_SPACING_S, step_s)
+    # The last of each slot: the first would favour reports that end a silence.
+    return rows[(np.diff(slot, append=np.inf) != 0) | (np.diff(tracks.track[rows], append=-1) != 0)]
+
+
+def split_by_time(tracks: Tracks, rows: Ints, horizon_s: float) -> Split:
+    """The newest cases validate: enough of them to include some with a whole horizon of truth."""
+    time_s = tracks.time_s[rows]
+    whole = tracks.time_s[tracks.last_row(rows)] - time_s >= horizon_s
+    at_s = float(np.quantile(time_s[whole], 1 - VALIDATION_SHARE)) if whole.any() else np.inf
+    return Split(rows[time_s < at_s], rows[time_s >= at_s], at_s)
+
+
+def at_most(rows: Ints, count: int, random: np.random.Generator) -> Ints:
+    return rows if len(rows) <= count else np.sort(random.choice(rows, count, replace=False))
+
+
+class Fold(NamedTuple):
+    """Train on every report before `start_s`, except the held-out ships'. Score from then until `end_s`."""
+
+    start_s: float
+    end_s: float
+    held_out: Ints | None = None  # if given, only these ships are scored
+
+
+def make_folds(time_s: Floats, mmsi: Ints, split: str, folds: int, seed: int) -> list[Fold]:
+    """Every fold is scored on a later period than it trains on, also when it holds out ships.
+
+    By time, one fold scores the last fifth of the reports; several share the last half, each training on
+    all that came before it. By ship, the last fifth is scored, for a third of the ships or for each of
+    `folds` groups in turn.
+    """
+    require_choice("split", split, SPLITS)
+    if not isinstance(folds, int) or not 1 <= folds <= MAX_FOLDS:
+        raise SettingError(f"folds must be a whole number from 1 to {MAX_FOLDS}, not {folds!r}")
+    if split == "ship":
+        start_s = float(np.quantile(time_s, 1 - TEST_SHARE))
+        ships = np.random.default_rng(seed).permutation(np.unique(mmsi[time_s >= start_s]))
+        return [
+            Fold(start_s, np.inf, group) for group in np.array_split(ships, folds if folds > 1 else 3)[:folds]
+        ]
+    starts_s = np.quantile(
+        time_s, np.linspace(1 - TEST_SHARE if folds == 1 else 0.5, 1, folds, endpoint=False)
+    )
+    return [Fold(*span_s) for span_s in itertools.pairwise([*starts_s.tolist(), np.inf])]
