@@ -156,7 +156,8 @@ def _describe(model: "wakecast.Model") -> None:
             "trained on": f"{record.reports:,} reports from {record.ships:,} ships",
             "period": f"{spell_moment(record.start_s)} to {spell_moment(record.end_s)}",
             "dropped": spell_dropped(record.dropped),
-            "validation": f"off by {record.validation_error_m:,.0f} m on average; dead reckoning by {record.validation_dead_reckoning_m:,.0f} m",
+            "validation": f"off by {record.validation_error_m:,.0f} m on average; "
+            f"dead reckoning by {record.validation_dead_reckoning_m:,.0f} m",
         }
     _print_pairs(facts)
 

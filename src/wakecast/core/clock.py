@@ -31,6 +31,12 @@ def spell_duration(seconds: float) -> str:
     return f"{seconds / _UNIT_S[unit]:g}{unit}"
 
 
+def say_duration(seconds: float) -> str:
+    """For sentences and maps, where `30m` could be taken for metres."""
+    spelled = spell_duration(seconds)
+    return f"{spelled[:-1]} {'min' if spelled[-1] == 'm' else spelled[-1]}"
+
+
 def moment_s(moment: Moment, name: str) -> float:
     """Unix seconds. A time with no zone is UTC."""
     try:

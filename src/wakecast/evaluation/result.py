@@ -28,7 +28,8 @@ class Evaluation:
     sample: Prediction  # cases drawn at random, forecast by the first model
 
     def __repr__(self) -> str:
-        return f"{self.method}\n{self.summary.select('model', 'cases', 'error_m', 'gain', 'coverage', 'area_km2')}"
+        headline = self.summary.select("model", "cases", "error_m", "gain", "coverage", "area_km2")
+        return f"{self.method}\n{headline}"
 
     @property
     def summary(self) -> pl.DataFrame:

@@ -86,7 +86,7 @@ def _with_interval(resampled: Floats) -> tuple[float, float, float]:
 
 
 def _groups(kinds: pl.DataFrame, timing: Timing) -> Iterator[tuple[str, Bools, dict[str, slice]]]:
-    """Sets of cases, each with the steps to average over. Only `state` includes ships that are not under way."""
+    """Sets of cases, each with the steps to average over. Only `state` has ships not under way."""
     under_way = kinds["state"] == STATES[UNDER_WAY]
     for by in ("state", "motion", "ship type"):
         among = under_way | (by == "state")

@@ -1,6 +1,7 @@
 """CSV and its kin, as people save them."""
 
 import csv
+import itertools
 import re
 import shutil
 from pathlib import Path
@@ -43,16 +44,40 @@ def read_delimited(path: Path, scratch: Path) -> pl.DataFrame:
     ]
     header, number, separator = max(layouts, key=lambda layout: len(find_columns(layout[0])))
     columns = require_columns(header)
+    try:
+        return _scan(path, separator, number, columns)
+    except pl.exceptions.ComputeError:
+        # Names such as SEA 6" are often saved unquoted, which Polars refuses and the csv module accepts.
+        return _scan(_requoted(path, separator, number, scratch), ",", 0, columns)
+
+
+def _scan(path: Path, separator: str, lines_above: int, columns: dict[str, int]) -> pl.DataFrame:
     rows = pl.scan_csv(
         path,
         separator=separator,
-        skip_lines=number,
+        skip_lines=lines_above,
         infer_schema=False,
         encoding="utf8-lossy",
         truncate_ragged_lines=True,
         glob=False,
     )
     return rows.select(pl.nth(position).alias(name) for name, position in columns.items()).collect()
+
+
+def _requoted(path: Path, separator: str, lines_above: int, scratch: Path) -> Path:
+    copy = scratch / "requoted"
+    with (
+        path.open(encoding="utf-8-sig", errors="replace") as source,
+        copy.open("w", encoding="utf-8", newline="") as target,
+    ):
+        rows = csv.reader(itertools.islice(source, lines_above, None), delimiter=separator, strict=True)
+        try:
+            csv.writer(target).writerows(rows)
+        except csv.Error as error:
+            raise InputError(
+                f"a quotation mark is not closed by line {lines_above + rows.line_num}: {error}"
+            ) from None
+    return copy
 
 
 def _as_utf8(path: Path, encoding: str, scratch: Path) -> Path:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from wakecast.core.arrays import Floats
-from wakecast.core.clock import spell_duration, spell_moment
+from wakecast.core.clock import say_duration, spell_moment
 from wakecast.core.errors import SettingError
 from wakecast.core.geodesy import EARTH_RADIUS_M, angle_deg, unit_vector, wrap_180
 from wakecast.core.schema import SHIP_TYPES, numbers
@@ -129,8 +129,7 @@ def _ships(prediction: Prediction, middle: float, with_truth: bool) -> list[dict
                 "course": None if still else round(history.course_deg[case]),
                 "lines": {} if still else {name: packed[case] for name, packed in lines.items()},
                 "ellipses": [
-                    [spell_duration(timing.leads_s[s]), *e]
-                    for s, e in zip(steps, ellipses[case], strict=True)
+                    [say_duration(timing.leads_s[s]), *e] for s, e in zip(steps, ellipses[case], strict=True)
                 ],
             }
         )

@@ -8,7 +8,7 @@ import jinja2
 from xstatic.pkg import leaflet
 
 from wakecast.core.arrays import Floats
-from wakecast.core.clock import spell_duration, spell_moment
+from wakecast.core.clock import say_duration, spell_moment
 from wakecast.evaluation.result import Evaluation
 from wakecast.forecasters.prediction import Prediction
 from wakecast.report.map_data import map_data
@@ -28,7 +28,7 @@ def forecast_page(prediction: Prediction, land: list[Floats] | None = None) -> s
     return render(
         "forecast.html",
         prediction=prediction,
-        horizon=spell_duration(prediction.timing.horizon_s),
+        horizon=say_duration(prediction.timing.horizon_s),
         cutoff=spell_moment(prediction.cutoff_s),
         dropped=spell_dropped(prediction.dropped),
         map=map_data(prediction, land, with_truth=False),
@@ -50,7 +50,7 @@ def evaluation_page(
         credit=credit,
         evaluation=evaluation,
         best=evaluation.summary.row(0, named=True),
-        horizon=spell_duration(evaluation.timing.horizon_s),
+        horizon=say_duration(evaluation.timing.horizon_s),
         dropped=spell_dropped(evaluation.dropped),
         tables=evaluation_tables(evaluation),
         charts=lead_charts(evaluation),

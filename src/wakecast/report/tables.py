@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from wakecast.core.clock import spell_duration
+from wakecast.core.clock import say_duration, spell_duration
 from wakecast.evaluation.result import Evaluation
 from wakecast.forecasters.prediction import Prediction
 
@@ -21,9 +21,9 @@ class Table(NamedTuple):
 
 
 def evaluation_tables(evaluation: Evaluation) -> list[Table]:
-    horizon = spell_duration(evaluation.timing.horizon_s)
-    leads = evaluation.by("lead").filter(pl.col("group").is_in([*_LEADS_SHOWN, horizon]))
-    at_horizon = {row["model"]: row for row in leads.filter(group=horizon).iter_rows(named=True)}
+    horizon, last = say_duration(evaluation.timing.horizon_s), spell_duration(evaluation.timing.horizon_s)
+    leads = evaluation.by("lead").filter(pl.col("group").is_in([*_LEADS_SHOWN, last]))
+    at_horizon = {row["model"]: row for row in leads.filter(group=last).iter_rows(named=True)}
     summary = evaluation.summary.sort("error_m")
     headline = Table(
         f"Ships under way, up to {horizon} ahead",
@@ -94,7 +94,7 @@ def forecast_table(prediction: Prediction, most_rows: int) -> Table:
     ]
     more = f"{len(ends) - most_rows:,} more are not shown. " if len(ends) > most_rows else ""
     return Table(
-        f"{spell_duration(prediction.timing.horizon_s)} ahead, by {prediction.model_name}",
+        f"{say_duration(prediction.timing.horizon_s)} ahead, by {prediction.model_name}",
         ["ship", "time, UTC", "lat", "lon", "kn", "course", "90% within, m"],
         rows,
         f"{more}For every step, or a map, give -o with a .csv, .parquet, .geojson or .html file.",

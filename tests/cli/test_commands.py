@@ -1,0 +1,131 @@
+import dataclasses
+import logging
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+from traffic import straight
+
+import wakecast
+from wakecast.cli.main import main
+from wakecast.forecasters.model import FORMAT
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys, fairway, later):
+    """Runs a command line in a folder that holds `past.csv` and `now.parquet`: its exit, output and log."""
+    monkeypatch.chdir(tmp_path)
+    for name in ("handlers", "propagate", "level"):
+        monkeypatch.setattr(logging.getLogger("wakecast"), name, getattr(logging.getLogger("wakecast"), name))
+    fairway.write_csv("past.csv")
+    later.write_parquet("now.parquet")
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["wakecast", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_train_predict_evaluate(run):
+    code, out, log = run("train past.csv -o a.wake --horizon 10m --epochs 2 --set width=24")
+    assert (code, "width=24" in out, "holds tracks" in log) == (0, True, True)
+    assert run("models a.wake")[1] == out
+    assert run("predict now.parquet -m a.wake --at 2024-03-01T17:40 -o a.parquet")[0] == 0
+    assert pl.read_parquet("a.parquet").equals(
+        wakecast.load("a.wake").predict("now.parquet", at="2024-03-01T17:40")
+    )
+    code, out, _ = run("evaluate now.parquet -m a.wake -o scores.csv")
+    assert code == 0
+    assert all(
+        word in out for word in ("a.wake", "dead-reckoning", "by lead time", "tanker", "turning", "stopped")
+    )
+    assert pl.read_csv("scores.csv")["model"].n_unique() == 2
+    assert not list(Path().glob("*checkpoint"))
+
+
+def test_compare_takes_a_list_of_models(run):
+    code, out, _ = run("compare past.csv -m routes,kalman --horizon 5m --split ship --folds 2")
+    assert code == 0
+    assert all(word in out for word in ("routes", "kalman", "dead-reckoning", "in 2 folds"))
+
+
+def test_predict_counts_what_it_leaves_out(run):
+    code, out, log = run("predict now.parquet -m kalman --mmsi 300,309 --start 2024-03-01 --bbox 3,49,5,51")
+    assert (code, "309" in out, "300 " in out) == (0, True, False)
+    assert "not heard within 10m (see --max-age): 1" in log
+
+
+@pytest.mark.parametrize("command", ["train -o a.wake", "predict", "evaluate", "compare"])
+@pytest.mark.parametrize(
+    "narrowing", ["--bbox 0,0,1,1", "--start 2030-01-01", "--end 2020-01-01", "--mmsi 7"]
+)
+def test_filters_work_on_every_command(run, command, narrowing):
+    assert "no report passes the filters" in run(f"{command} past.csv {narrowing}")[0]
+
+
+def test_a_name_cannot_steer_the_terminal(run):
+    straight(3, name="[red]A\x1b[2JB").write_csv("named.csv")
+    out = run("predict named.csv -m kalman")[1]
+    assert "[red]A [2JB" in out
+    assert "\x1b" not in out
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("train empty.csv -o out.wake", "empty.csv: the file is empty"),
+        ("predict no-lat.csv -o out.csv", "no column for lat"),
+        ("train short.csv -o out.wake", "too little data to train"),
+        ("predict now.parquet -m cut.wake -o out.csv", "cut.wake is cut short"),
+        ("predict now.parquet -m newer.wake -o out.csv", "newer wakecast"),
+        ("predict now.parquet -m gone.wake", "no model file gone.wake"),
+        ("predict gone.csv", "no such file"),
+        ("predict past.csv -o past.csv", "will not write over the input"),
+        ("train past.csv -o past.csv", "will not write over the input"),
+        ("predict past.csv -o nowhere/out.csv", "no folder nowhere"),
+        ("predict past.csv -o out.txt", "must end in"),
+        ("predict past.csv -m kalman --at 2025-01-01 -o out.csv", "no ship was heard"),
+        ("train past.csv -o out.wake --horizon 30", "horizon must be a duration"),
+        ("train past.csv -o out.wake --set epochs=3", "epochs is not a setting"),
+        ("evaluate past.csv --split random", "unknown split"),
+        ("demo --out past.csv", "cannot make the folder"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_no_file(run, trained, line, cause):
+    Path("empty.csv").touch()
+    straight(5).drop("lat").write_csv("no-lat.csv")
+    straight(50).write_csv("short.csv")
+    trained("kalman").save("whole.wake")
+    Path("cut.wake").write_bytes(Path("whole.wake").read_bytes()[:-9])
+    dataclasses.replace(FORMAT, version=99).write("newer.wake", *FORMAT.read("whole.wake"))
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+
+    message, out, log = run(line)
+    assert message.startswith("error: ")
+    assert cause in message
+    assert ("\n" in message, out, log) == (False, "", "")
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize("argument", ["--help", "models"])
+def test_help_imports_nothing_heavy(argument):
+    command = [sys.executable, "-X", "importtime", "-m", "wakecast", argument]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"torch", "numba", "polars", "numpy"}
+
+
+def test_every_public_name_resolves():
+    assert all(callable(getattr(wakecast, name)) for name in wakecast.__all__)
+
+
+def test_the_demo_beats_dead_reckoning_on_real_traffic(tmp_path):
+    gains = dict(wakecast.demo(tmp_path / "demo", epochs=1).summary.select("model", "gain").rows())
+    assert gains["wake"] > gains["routes"] > 2
+    assert "40 cases, drawn at random" in (tmp_path / "demo" / "report.html").read_text(encoding="utf-8")

@@ -1,0 +1,34 @@
+import os
+
+import pytest
+
+from wakecast.core.errors import OutputError
+from wakecast.io.atomic import check_output, replacing
+
+
+def test_a_failed_write_keeps_the_old_file_and_leaves_no_litter(tmp_path):
+    (path := tmp_path / "out.csv").write_text("old")
+
+    def fill_the_disk():
+        with replacing(path) as scratch:
+            scratch.write_text("half")
+            raise OSError(28, "No space left on device")
+
+    with pytest.raises(OutputError, match="No space left"):
+        fill_the_disk()
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.csv", "old")]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="POSIX permissions")
+def test_a_private_file_stays_private(tmp_path):
+    (path := tmp_path / "model.wake").touch(0o600)
+    with replacing(path) as scratch:
+        scratch.write_text("new")
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+def test_an_input_is_protected_under_any_name(tmp_path):
+    (source := tmp_path / "in.csv").touch()
+    (alias := tmp_path / "alias.csv").hardlink_to(source)
+    with pytest.raises(OutputError, match="over the input"):
+        check_output(alias, [source])

@@ -1,0 +1,88 @@
+"""The pages, in a real browser."""
+
+import json
+import shutil
+
+import polars as pl
+import pytest
+from playwright.sync_api import sync_playwright
+from traffic import straight
+
+import wakecast
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+HOSTILE = "</script><img src=x onerror=alert(1)>"
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Opens a result as a page, and fails on any error, dialog or request to the outside."""
+    page, trouble = browser.new_page(offline=True), []
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on("dialog", lambda dialog: trouble.append(dialog.message))
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on(
+        "request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url)
+    )
+
+    def visit(result, **options):
+        wakecast.write(result, tmp_path / "page.html", **options)
+        page.goto((tmp_path / "page.html").as_uri())
+        return page
+
+    yield visit
+    page.close()
+    assert trouble == []
+
+
+def pixels(page, selector, colour):
+    """How many pixels of the canvases have exactly this colour."""
+    count = """(canvases, colour) => canvases.reduce((sum, canvas) => {
+        const all = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
+        for (let at = 0; at < all.length; at += 4)
+            sum += colour.every((part, index) => all[at + index] === part);
+        return sum;
+    }, 0)"""
+    page.evaluate("new Promise(requestAnimationFrame)")
+    return page.eval_on_selector_all(selector, count, list(bytes.fromhex(colour)))
+
+
+def test_a_forecast_map_draws_finds_and_keeps_names_as_text(visit):
+    ships = [straight(9, name=HOSTILE), straight(9, mmsi=2, name="ANNA", course=90.0)]
+    page = visit(wakecast.forecast(pl.concat(ships), "dead-reckoning"))
+    assert page.locator("#ships li").count() == 2
+    page.fill("#search", "script")
+    assert page.locator("#ships li").inner_text().startswith(HOSTILE)
+    page.click("#ships button")
+    assert page.locator(".lead").all_inner_texts() == ["+10 min", "+20 min", "+30 min"]
+    assert pixels(page, ".leaflet-overlay-pane canvas", "d55e00") > 300
+    assert pixels(page, ".leaflet-tile", "bdd8ea") > 50
+
+
+def test_a_users_land_replaces_the_coastline(visit, tmp_path):
+    island = {
+        "type": "Polygon",
+        "coordinates": [[[-30, 40], [-29.9, 40], [-29.9, 40.1], [-30, 40.1], [-30, 40]]],
+    }
+    (tmp_path / "land.json").write_text(json.dumps({"type": "Feature", "geometry": island}))
+    prediction = wakecast.forecast(straight(9, origin=(40.0, -30.01)), "dead-reckoning")
+    assert pixels(visit(prediction), ".leaflet-tile", "f1eee4") == 0
+    assert pixels(visit(prediction, land=tmp_path / "land.json"), ".leaflet-tile", "f1eee4") > 1000
+
+
+def test_an_evaluation_shows_what_happened_and_the_scores(visit, trained, later):
+    evaluation = wakecast.evaluate(later, trained("routes"))
+    page = visit(evaluation)
+    assert page.locator("#ships li").count() == 40
+    assert page.locator("figure svg").count() == 2
+    assert f"{evaluation.summary['gain'][0]:.2f}" in page.locator("table").first.inner_text()
+    page.click("#all")
+    assert pixels(page, ".leaflet-overlay-pane canvas", "007a59") > 10

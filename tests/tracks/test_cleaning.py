@@ -1,0 +1,107 @@
+import datetime as dt
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+from traffic import KNOT, minute, reports, straight
+
+import wakecast
+from wakecast.core.timing import Timing
+from wakecast.tracks.windows import build_history, cases_at
+
+
+def changed(frame, row, **values):
+    here = pl.int_range(pl.len()) == row
+    return frame.with_columns(pl.when(here).then(v).otherwise(name).alias(name) for name, v in values.items())
+
+
+def test_every_dropped_report_is_counted_by_its_reason():
+    track = straight(20)
+    faults = [{"mmsi": 0}, {"time": None}, {"lat": 91.0}, {"lat": 0.0, "lon": 0.0}, {"lat": 51.0}]
+    for row, fault in enumerate([*faults, {"time": dt.datetime(2099, 1, 1, tzinfo=dt.UTC)}]):
+        track = changed(track, 3 + 2 * row, **fault)
+    tracks = wakecast.clean(pl.concat([track, track[:2]]))
+    reasons = {"no MMSI": 1, "no time": 1, "no position": 2, "dated in the future": 1}
+    assert tracks.dropped == reasons | {"duplicate": 2, "impossible jump": 1}
+    assert (len(tracks.table), tracks.table["track"].n_unique()) == (15, 1)
+
+
+@pytest.mark.parametrize("row", [0, 1, 5, 10])
+def test_a_jump_is_dropped_wherever_it_falls(row):
+    table = wakecast.clean(changed(straight(10), row, lon=9.0)).table
+    assert table["lon"].to_list() == [4.0] * 10
+    assert table["track"].n_unique() == 1
+
+
+def test_a_craft_that_reports_its_high_speed_is_believed():
+    assert wakecast.clean(straight(10, knots=80.0)).dropped == {}
+
+
+@pytest.mark.parametrize("begin", [0, 0.5])
+def test_two_ships_on_one_mmsi_are_separated(begin):
+    both = pl.concat([straight(10), straight(10, begin=begin, origin=(50.0, 5.0))])
+    tracks = wakecast.clean(both).table.group_by("track").agg(pl.len(), pl.col("lon").unique()).sort("track")
+    assert tracks.drop("track").rows() == [(11, [4.0]), (11, [5.0])]
+
+
+def test_a_silence_splits_a_track():
+    gappy = straight(60).filter(~pl.col("time").is_between(minute(11), minute(29)))
+    assert wakecast.clean(gappy).table["track"].to_list() == [0] * 11 + [1] * 31
+    assert wakecast.clean(gappy, max_gap="20m").table["track"].n_unique() == 1
+
+
+@pytest.mark.parametrize("origin", [(50.0, 4.0), (0.0, 179.99), (80.0, -179.95), (-60.0, 0.0)])
+@pytest.mark.parametrize("course", [45.0, 270.0])
+def test_speed_and_course_are_derived(origin, course):
+    table = wakecast.clean(straight(10, course=course, origin=origin).drop("sog", "cog")).table
+    assert table["sog"].to_list() == pytest.approx([None] + [10] * 10, abs=0.01)
+    assert table["cog"].to_list() == pytest.approx([None] + [course] * 10, abs=0.05)
+
+
+def test_zeros_from_an_encoder_without_speed_are_not_a_stop():
+    table = wakecast.clean(straight(5, course=90.0).with_columns(sog=0.0, cog=0.0)).table
+    assert table.select("sog", "cog", "stopped").row(-1) == pytest.approx((10, 90, False), abs=0.01)
+
+
+def test_stops():
+    sog = [10.0] * 5 + [0.1] * 11 + [10.0] * 5
+    north_m = np.cumsum([0, *sog[:-1]]) * 60 * KNOT
+    stops = wakecast.clean(reports(np.arange(21) * 60, north_m, sog=sog, cog=1.0)).stops()
+    assert stops.select("start", "end").rows() == [(minute(5), minute(15))]
+
+
+def test_swinging_at_anchor_is_a_stop_and_slow_progress_is_not():
+    swinging = reports(np.arange(10) * 60, np.tile([0, 25], 5), sog=0.8, cog=10.0)
+    assert wakecast.clean(swinging).table["stopped"][-1]
+    assert not wakecast.clean(straight(9, knots=0.8)).table["stopped"].any()
+
+
+messy_reports = st.lists(
+    st.tuples(st.integers(1, 2), st.integers(0, 40), st.sampled_from([0, 40, 500, 1900, 9000, 9100, 70_000])),
+    min_size=1,
+    max_size=40,
+).map(lambda rows: pl.concat(reports([30 * tick], north_m, mmsi=mmsi) for mmsi, tick, north_m in rows))
+
+
+@given(messy_reports)
+def test_reports_are_all_accounted_for_in_any_order(messy):
+    tracks = wakecast.clean(messy)
+    assert len(tracks.table) + sum(tracks.dropped.values()) == len(messy)
+    assert_frame_equal(tracks.table, wakecast.clean(messy.reverse()).table)
+
+
+@given(messy_reports, st.integers(0, 39))
+def test_cutting_after_cleaning_equals_cleaning_after_cutting(messy, row):
+    cutoff = messy["time"][row % len(messy)]
+
+    def history_of(source):
+        tracks = wakecast.clean(source)
+        return build_history(tracks, cases_at(tracks, np.array([cutoff.timestamp()]), np.inf).row, Timing())
+
+    whole, cut = history_of(messy), history_of(messy.filter(pl.col("time") <= cutoff))
+    assert len(cut) >= 1
+    for name in ("mmsi", "issued_s", "state", "speed_m_s", "past_m", "past_velocity_m_s"):
+        np.testing.assert_array_equal(getattr(whole, name), getattr(cut, name))
