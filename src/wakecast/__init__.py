@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from wakecast.demonstration import demo, sample_reports
     from wakecast.evaluation.comparison import compare, evaluate
     from wakecast.evaluation.result import Evaluation
+    from wakecast.evaluation.tuning import tune
     from wakecast.forecasters.model import Model, load
     from wakecast.forecasters.predicting import forecast, predict
     from wakecast.forecasters.prediction import Prediction
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from wakecast.io.reading import read
     from wakecast.report.writing import write
     from wakecast.tracks.cleaning import clean
+    from wakecast.tracks.clustering import typical_routes
     from wakecast.tracks.resampling import resample
     from wakecast.tracks.tracks import Tracks
 
@@ -37,6 +39,8 @@ _HOMES = {
     "io.reading": ("read",),
     "report.writing": ("write",),
     "tracks.cleaning": ("clean",),
+    "tracks.clustering": ("typical_routes",),
+    "evaluation.tuning": ("tune",),
     "tracks.resampling": ("resample",),
     "tracks.tracks": ("Tracks",),
 }
@@ -60,6 +64,8 @@ __all__ = [
     "resample",
     "sample_reports",
     "train",
+    "tune",
+    "typical_routes",
     "write",
 ]
 

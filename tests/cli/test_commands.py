@@ -48,6 +48,13 @@ def test_train_predict_evaluate(run):
     assert not list(Path().glob("*checkpoint"))
 
 
+def test_tune_saves_the_best_and_extends_its_study(run):
+    assert run("tune past.csv -m routes -o a.wake --horizon 5m --trials 2")[0] == 0
+    code, out, log = run("tune past.csv -m routes -o a.wake --horizon 5m --trials 3")
+    assert (code, "The best of 3 trials" in out, "Resuming after 2" in log) == (0, True, True)
+    assert wakecast.load("a.wake").name == "routes"
+
+
 def test_compare_takes_a_list_of_models(run):
     code, out, _ = run("compare past.csv -m routes,kalman --horizon 5m --split ship --folds 2")
     assert code == 0
@@ -60,7 +67,7 @@ def test_predict_counts_what_it_leaves_out(run):
     assert "not heard within 10m (see --max-age): 1" in log
 
 
-@pytest.mark.parametrize("command", ["train -o a.wake", "predict", "evaluate", "compare"])
+@pytest.mark.parametrize("command", ["train -o a.wake", "tune -o a.wake", "predict", "evaluate", "compare"])
 @pytest.mark.parametrize(
     "narrowing", ["--bbox 0,0,1,1", "--start 2030-01-01", "--end 2020-01-01", "--mmsi 7"]
 )

@@ -41,7 +41,7 @@ def test_a_moment_is_utc_unless_it_says(text):
 
 @pytest.mark.parametrize(("horizon", "step"), [("1m", "1m"), ("5m", "1m"), ("30m", "1m"), ("3h", "30s")])
 def test_knots_reach_the_horizon_and_carry_a_straight_line(horizon, step):
-    timing = Timing.parse(horizon, step)
+    timing = Timing().changed(horizon=horizon, step=step)
     assert (np.diff(timing.knots_s) > 0).all()
     assert timing.knots_s[[0, -1]].tolist() == [timing.step_s, timing.horizon_s]
     assert timing.through_knots @ timing.knots_s == pytest.approx(timing.leads_s)
@@ -50,4 +50,4 @@ def test_knots_reach_the_horizon_and_carry_a_straight_line(horizon, step):
 @pytest.mark.parametrize(("timing", "cause"), [(("90s", "1m"), "whole number"), (("9d", "1h"), "limit")])
 def test_impossible_timings_are_refused(timing, cause):
     with pytest.raises(SettingError, match=cause):
-        Timing.parse(*timing)
+        Timing().changed(horizon=timing[0], step=timing[1])

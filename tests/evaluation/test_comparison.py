@@ -79,6 +79,6 @@ def test_motion_is_told_from_what_the_ship_did():
     about_turn = reports(np.arange(30) * 60, 300 * (22 - abs(np.arange(30) - 22)), mmsi=3)
     tracks = wakecast.clean(pl.concat([straight(30), round_the_bend(mmsi=2), about_turn], how="diagonal"))
     rows = tracks.bounds[:-1] + 18
-    history = build_history(tracks, rows, Timing.parse("10m"))
+    history = build_history(tracks, rows, Timing(horizon_s=600))
     kinds = classify(history, build_truth(tracks, rows, history))
     assert kinds["motion"].to_list() == ["straight", "turning", "sharp change"]

@@ -7,6 +7,7 @@ from polars.testing import assert_frame_equal
 from traffic import apart_m, error_m, minute, reports, straight
 
 import wakecast
+from wakecast.forecasters.registry import kind_of
 
 CUTOFF = minute(1060)
 COLUMNS = ["mmsi", "issued", "time", "lat", "lon", "sog", "cog", "major_m", "minor_m", "bearing_deg", "twin"]
@@ -64,6 +65,11 @@ def test_saving_and_loading_change_nothing(model, later, tmp_path):
     assert_same(loaded.predict(later, at=CUTOFF), model.predict(later, at=CUTOFF))
 
 
+@pytest.mark.parametrize("name", [name for name in wakecast.models() if kind_of(name).needs_training])
+def test_every_network_learns_the_bend(trained, later, name):
+    assert wakecast.evaluate(later, trained(name)).summary["gain"][0] > 2
+
+
 def test_a_stopped_ship_stays_put(model):
     moored = reports([0, 180, 360], [3000, 3004, 2998], sog=0.1, cog=200.0)
     forecast = model.predict(moored)
@@ -78,7 +84,8 @@ def test_a_ship_in_strange_water_carries_on(model, origin, minutes):
     track = straight(minutes + 10, course=80.0, origin=origin)
     errors = error_m(model.predict(track, at=minute(minutes)), track)
     run_m = 309 * np.arange(1, 11)
-    assert (errors < 0.5 * run_m).all()
+    # This one has no velocity, by its definition.
+    assert (errors < (1.15 if model.name == "position-kalman" else 0.5) * run_m).all()
 
 
 def test_one_bare_position_stays_put_inside_a_wide_ellipse(model):

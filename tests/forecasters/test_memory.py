@@ -10,7 +10,7 @@ from wakecast.forecasters.memory.passages import Passages
 from wakecast.forecasters.memory.recall import recall
 from wakecast.tracks.windows import build_history
 
-TIMING = Timing.parse("10m")
+TIMING = Timing(horizon_s=600)
 MINUTE_M = 600 * KNOT
 
 

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import polars as pl
 import pytest
@@ -80,23 +82,45 @@ class Constant(trainer.Network):
         return ((self.value - batch["target"]) ** 2).mean()
 
 
-def fit_constant(training, validation, epochs=50):
-    network, recipe = Constant(), trainer.Recipe(epochs, learning_rate=0.01, weight_decay=0, patience=2)
+def fit_constant(target, validation, on_epoch=None, groups=None):
+    network, recipe = Constant(), trainer.Recipe(50, learning_rate=0.01, weight_decay=0, patience=2)
     trainer.train_network(
-        network, {"target": np.full(160, training)}, {"target": np.full(9, validation)}, recipe, Run()
+        network,
+        {"target": target},
+        {"target": np.full(9, validation)},
+        recipe,
+        Run(on_epoch=on_epoch),
+        groups,
     )
     return network.value.item()
 
 
-def test_training_stops_early_and_keeps_the_best_epoch(caplog):
-    with caplog.at_level("DEBUG", "wakecast"):
-        assert fit_constant(training=5.0, validation=0.5) == pytest.approx(0.5, abs=0.06)
-    assert 5 < caplog.text.count("validation score") < 15
+def test_training_stops_early_and_keeps_the_best_epoch():
+    epochs = []
+    assert fit_constant(np.full(160, 5.0), 0.5, epochs.append) == pytest.approx(0.5, abs=0.06)
+    assert min(epochs, key=lambda epoch: epoch.validation_score).number == len(epochs) - 2
 
 
-def test_a_loss_that_is_not_a_number_stops_the_run():
+def test_a_loss_that_turns_nan_stops_the_run_and_keeps_the_last_good_state(caplog):
+    target, epochs = np.full(160, 5.0), []
+
+    def spoil_after_two(epoch):
+        epochs.append(epoch)
+        target[:] = np.nan if epoch.number == 2 else 5
+
+    assert (5 - fit_constant(target, 5.0, spoil_after_two)) ** 2 == pytest.approx(epochs[-1].validation_score)
+    assert len(epochs) == 2
+    assert "Keeping the weights of epoch 2" in caplog.text
+
+
+def test_a_loss_that_is_nan_from_the_start_is_an_error():
     with pytest.raises(TrainingError, match="no longer a number"):
-        fit_constant(training=np.nan, validation=1.0)
+        fit_constant(np.full(160, np.nan), 1.0)
+
+
+def test_each_pass_draws_one_case_at_random_from_each_group():
+    passes = itertools.islice(trainer._draw(torch.tensor([0, 1, 4]), batch_size=9), 60)
+    assert {tuple(sorted(rows.tolist())) for rows in passes} == {(0, 1), (0, 2), (0, 3)}
 
 
 def test_trust_is_earned_by_gains_across_voyages():

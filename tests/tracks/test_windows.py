@@ -8,7 +8,7 @@ from wakecast.tracks.splits import learnable_rows, make_folds, split_by_time
 from wakecast.tracks.windows import build_history, build_truth
 
 MINUTE_M = 600 * KNOT
-TIMING = Timing.parse("4m", "1m", "3m")
+TIMING = Timing(240, 60, 180)
 
 
 def test_the_past_lies_astern_and_is_carried_on_before_the_track_began():
@@ -28,7 +28,7 @@ def test_truth_ends_with_the_track_or_at_the_split():
 
 def test_validation_is_the_newest_part(fairway):
     tracks = wakecast.clean(fairway)
-    training, validation, at_s = split_by_time(tracks, learnable_rows(tracks, tracks.moving, 60), 600)
+    training, validation, at_s = split_by_time(tracks, learnable_rows(tracks, tracks.moving, 60), 600, 0.15)
     assert tracks.time_s[training].max() < at_s <= tracks.time_s[validation].min()
     assert 0.1 < len(validation) / len(training) < 0.25
 

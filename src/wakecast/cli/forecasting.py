@@ -1,4 +1,4 @@
-"""The commands `train`, `predict` and `models`."""
+"""The commands `train`, `tune`, `predict` and `models`."""
 
 import dataclasses
 import logging
@@ -11,6 +11,7 @@ import wakecast
 from wakecast.cli import options as shared
 from wakecast.core.clock import spell_duration, spell_moment
 from wakecast.core.errors import TooLittleDataError
+from wakecast.forecasters.registry import DEFAULT
 from wakecast.io.atomic import check_output
 
 log = logging.getLogger(__name__)
@@ -20,10 +21,8 @@ _TERMINAL_ROWS = 50
 
 def train(
     files: shared.Files,
-    out: Annotated[
-        Path, Option("--out", "-o", metavar="FILE", help="The model file to write, such as harbour.wake.")
-    ],
-    model: Annotated[str, Option("--model", "-m", metavar="NAME", help="One of `wakecast models`.")] = "wake",
+    out: shared.ModelOut,
+    model: shared.Name = DEFAULT,
     horizon: shared.Horizon = None,
     step: shared.Step = None,
     history: shared.History = None,
@@ -52,6 +51,54 @@ def train(
         checkpoint=checkpoint,
     )
     trained = wakecast.train(wakecast.read(files, bbox=bbox, start=start, end=end, mmsi=mmsi), model, **given)
+    _save(trained, out)
+
+
+def tune(
+    files: shared.Files,
+    out: shared.ModelOut,
+    model: shared.Name = DEFAULT,
+    trials: Annotated[
+        int | None, Option(metavar="N", help="How many to try in all.", show_default="20")
+    ] = None,
+    budget: Annotated[str | None, Option(metavar="DURATION", help="Start no trial after this long.")] = None,
+    horizon: shared.Horizon = None,
+    step: shared.Step = None,
+    history: shared.History = None,
+    max_gap: shared.MaxGap = None,
+    epochs: shared.Epochs = None,
+    seed: shared.Seed = 0,
+    device: shared.Device = "auto",
+    settings: shared.Settings = None,
+    bbox: shared.Bbox = None,
+    start: shared.Start = None,
+    end: shared.End = None,
+    mmsi: shared.Mmsi = None,
+) -> None:
+    """Search a model's settings on validation data, and save the best. Run it again to resume or extend."""
+    from wakecast.report import tables, terminal
+
+    out = check_output(out, files)
+    study = check_output(out.with_name(f"{out.name}.study"), files)
+    given = shared.keywords(
+        settings,
+        trials=trials,
+        budget=budget,
+        study=study,
+        horizon=horizon,
+        step=step,
+        history=history,
+        max_gap=max_gap,
+        epochs=epochs,
+        seed=seed,
+        device=device,
+    )
+    tuning = wakecast.tune(wakecast.read(files, bbox=bbox, start=start, end=end, mmsi=mmsi), model, **given)
+    terminal.show([tables.trials_table(tuning.trials)])
+    _save(tuning.model, out)
+
+
+def _save(trained: "wakecast.Model", out: Path) -> None:
     trained.save(out)
     _describe(trained)
     log.info("Wrote %s%s", out, ". It holds tracks from the training data." if trained.memory else "")
@@ -67,7 +114,7 @@ def predict(
             metavar="FILE|NAME",
             help="A model file, or a name. Untrained, wake first learns from FILE.",
         ),
-    ] = "wake",
+    ] = DEFAULT,
     out: Annotated[
         Path | None, Option("--out", "-o", metavar="FILE", help="Write .html, .csv, .parquet or .geojson.")
     ] = None,
@@ -80,6 +127,7 @@ def predict(
     every: Annotated[
         str | None, Option(metavar="DURATION", help="Repeat through the reports, up to the cut-off.")
     ] = None,
+    mpc: shared.Mpc = 0,
     land: shared.Land = None,
     horizon: shared.Horizon = None,
     step: shared.Step = None,
@@ -96,7 +144,7 @@ def predict(
     reports = wakecast.read(files, bbox=bbox, start=start, end=end, mmsi=mmsi)
     age = None if max_age.lower() == "none" else max_age
     prediction = wakecast.forecast(
-        reports, model, horizon=horizon, step=step, at=at, max_age=age, every=every
+        reports, model, horizon=horizon, step=step, at=at, max_age=age, every=every, mpc=mpc
     )
     cutoff = spell_moment(prediction.cutoff_s)
     if not len(prediction.cases):
@@ -131,7 +179,7 @@ def models(
     chosen = predicting.name_or_model(model)
     if not isinstance(chosen, str):
         return _describe(chosen)
-    defaults = dataclasses.asdict(registry.kind_of(chosen).Settings())
+    defaults = dataclasses.asdict(registry.settings_of(chosen, {}))
     return _print_pairs(
         {chosen: wakecast.models()[chosen]}
         | {f"--set {name}": str(value) for name, value in defaults.items()}

@@ -24,6 +24,7 @@ for command in (
     forecasting.predict,
     scoring.evaluate,
     scoring.compare,
+    forecasting.tune,
     forecasting.models,
 ):
     app.command()(command)

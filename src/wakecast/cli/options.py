@@ -19,7 +19,15 @@ def _training(text: str, metavar: str, *names: str, default: str | bool = True) 
 Files = Annotated[
     list[Path], Argument(metavar="FILE...", help="AIS reports: CSV (plain or compressed) or Parquet.")
 ]
+Name = Annotated[str, Option("--model", "-m", metavar="NAME", help="One of `wakecast models`.")]
+ModelOut = Annotated[
+    Path, Option("--out", "-o", metavar="FILE", help="The model file to write, such as harbour.wake.")
+]
 Land = Annotated[Path | None, Option(metavar="FILE", help="GeoJSON polygons of land, for a map's coastline.")]
+
+Mpc = Annotated[
+    int, Option(metavar="N", min=0, help="Correct paths by MPC, with N changes of course per step.")
+]
 
 Bbox = Annotated[str | None, _filter("Only reports in this box, in degrees.", "WEST,SOUTH,EAST,NORTH")]
 Start = Annotated[

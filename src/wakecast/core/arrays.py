@@ -32,6 +32,16 @@ def batches(count: int, size: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, max(count, 1), size)]
 
 
+def join(parts: list[Arrays]) -> Arrays:
+    """Batches end to end. They are emptied on the way, so that no more than one array is held twice."""
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+
+
+def squash(values: Floats, unit: float) -> Floats:
+    """Linear below `unit` and logarithmic above: a tanker's 0.1 m/s counts as well as a ferry's 10."""
+    return np.arcsinh(values / np.float32(unit)) / 2
+
+
 def expand_ranges(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
     """Every integer of every range, with the number of the range that it came from."""
     owner = np.repeat(np.arange(len(counts)), counts)

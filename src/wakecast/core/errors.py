@@ -36,9 +36,11 @@ def require_choice(kind: str, name: str, choices: Collection[str]) -> None:
     """Refuse a name that is not among the choices, and suggest the nearest."""
     if name in choices:
         return
-    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1)
-    hint = f"did you mean {nearest[0]!r}? " if nearest else ""
-    raise SettingError(f"unknown {kind} {name!r}: {hint}choose from {', '.join(choices) or 'none'}")
+    nearest = difflib.get_close_matches(str(name).lower(), choices, n=3)
+    hint = (
+        f"did you mean {' or '.join(map(repr, nearest))}?" if nearest else f"choose from {', '.join(choices)}"
+    )
+    raise SettingError(f"unknown {kind} {name!r}: {hint if choices else 'there are none'}")
 
 
 def first_line(error: BaseException) -> str:

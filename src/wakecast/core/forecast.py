@@ -66,7 +66,7 @@ def to_table(history: History, forecast: Forecast) -> pl.DataFrame:
         return angle_deg(np.einsum("csij,csj->csi", compass, direction @ history.frames.axes))
 
     speed_m_s = length(velocity_m_s)
-    course_deg = np.where(speed_m_s > 0, bearing_deg(velocity_m_s), history.course_deg[:, None])
+    course_deg = np.where(speed_m_s > 0, bearing_deg(velocity_m_s), history.frames.course_deg[:, None])
     return pl.DataFrame(
         {
             "mmsi": np.repeat(history.mmsi, len(leads_s)),

@@ -2,15 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from wakecast.core.arrays import Arrays
 from wakecast.core.errors import SettingError
 from wakecast.core.forecast import Forecast
 from wakecast.core.history import Examples, History
 from wakecast.core.timing import Timing
+
+
+class Epoch(NamedTuple):
+    number: int
+    training_loss: float
+    validation_score: float
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a forecaster wants beyond each ship's own past."""
+
+    passages: int = 0  # from route memory
+    fixes: bool = False  # the past, and in training the future, in the terms of AIS reports
+    neighbours: int = 0  # how many of the ships nearby
+    cleaning: str = "standard"  # of the tracks that it learns from
 
 
 @dataclass(frozen=True)
@@ -22,6 +39,9 @@ class Run:
     device: str = "auto"
     checkpoint: Path | None = None
     progress: bool = True
+    validation_share: float = 0.15
+    max_cases: int = 120_000  # to learn from; more are sampled down
+    on_epoch: Callable[[Epoch], None] | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.seed, int) or not 0 <= self.seed < 2**32:
@@ -52,10 +72,14 @@ class Forecaster(Protocol):
     def __init__(self, timing: Timing, settings: Any) -> None:
         self.timing, self.settings = timing, settings
 
+    @classmethod
+    def defaults(cls, given: Mapping[str, object]) -> tuple[Timing, dict[str, object]]:
+        """The default timing and settings, which may depend on the settings given."""
+        return Timing(), {}
+
     @property
-    def passages(self) -> int:
-        """How many precedents from route memory it wants in each history."""
-        return 0
+    def needs(self) -> Needs:
+        return Needs()
 
     def forecast(self, history: History) -> Forecast: ...
 

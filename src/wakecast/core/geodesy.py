@@ -68,20 +68,34 @@ def sail_rhumb_line(lat: Floats, lon: Floats, north_m: Floats, east_m: Floats) -
     return end_lat, lon + np.degrees(east_m / ring_m)
 
 
+def distance_m(lat: Floats, lon: Floats, other_lat: Floats, other_lon: Floats) -> Floats:
+    """Along the great circle."""
+    chord_m = length(to_xyz(lat, lon) - to_xyz(other_lat, other_lon))
+    return 2 * EARTH_RADIUS_M * np.arcsin(np.minimum(chord_m / (2 * EARTH_RADIUS_M), 1))
+
+
 @dataclass(frozen=True)
 class Frames(Rows):
     """One frame per case."""
 
+    lat: Floats
+    lon: Floats
+    course_deg: Floats
     origin_xyz: Floats  # [case, 3]
     axes: Floats  # [case, 2, 3]: the Earth-centred directions of ahead and starboard
 
     @classmethod
     def at(cls, lat: Floats, lon: Floats, course_deg: Floats) -> Frames:
-        return cls(to_xyz(lat, lon), rotation(course_deg) @ compass_axes(lat, lon))
+        return cls(lat, lon, course_deg, to_xyz(lat, lon), rotation(course_deg) @ compass_axes(lat, lon))
 
     def project(self, xyz: Floats) -> Floats:
         """[case, point, 3] to metres ahead and to starboard."""
         return (xyz - self.origin_xyz[:, None]) @ self.axes.transpose(0, 2, 1)
+
+    def reckon(self, speed_m_s: Floats, leads_s: Floats) -> Floats:
+        """[case, lead, 2]: where each course leads at a steady speed."""
+        north_m, east_m = (unit_vector(self.course_deg) * speed_m_s[:, None]).T[..., None] * leads_s
+        return self.project(to_xyz(*sail_rhumb_line(self.lat[:, None], self.lon[:, None], north_m, east_m)))
 
     def locate(self, offset_m: Floats) -> tuple[Floats, Floats]:
         """The inverse of `project`, as latitude and longitude."""

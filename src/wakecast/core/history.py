@@ -10,12 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from wakecast.core.arrays import Bools, Floats, Ints, Rows
-from wakecast.core.geodesy import Frames, sail_rhumb_line, to_xyz, unit_vector
+from wakecast.core.geodesy import Frames
 from wakecast.core.interpolation import weights
 from wakecast.core.timing import Timing
 
 STATES = ("under way", "slow", "stopped", "speed unknown")
 UNDER_WAY, SLOW, STOPPED, SPEED_UNKNOWN = range(len(STATES))
+# A fix is a ship's state in the terms of an AIS report: degrees and knots.
+FIELDS = ("lon", "lat", "sog", "cog", "heading")
+LON, LAT, SOG, COG, HEADING = range(len(FIELDS))
 # How long ago a ship's position is compared with a passage's.
 MATCH_LAGS_S = (60.0, 240.0, 720.0, 1500.0)
 # Ways to replay a passage: as sailed, with its pace scaled to the ship's, and at the ship's present speed.
@@ -45,10 +48,7 @@ class History(Rows):
 
     mmsi: Ints
     issued_s: Floats
-    lat: Floats
-    lon: Floats
     speed_m_s: Floats  # zero when stopped, and when not known
-    course_deg: Floats
     heading_deg: Floats  # NaN when not reported
     state: Ints  # into STATES; the speed is unknown at a first report that lacks speed or course
     ship_type: Ints  # into SHIP_TYPES
@@ -57,9 +57,12 @@ class History(Rows):
     report_gap_s: Floats  # since the report before
     past_m: Floats  # [case, lag, 2]
     past_velocity_m_s: Floats  # [case, lag, 2]
-    frames: Frames
+    frames: Frames  # its position and course
     timing: Timing
+    # Only for forecasters that ask, through `Needs`:
     precedents: Precedents | None = None
+    past_fixes: Floats | None = None  # [case, step, FIELDS], oldest first
+    neighbours: Floats | None = None  # [case, ship, step, FIELDS], as past_fixes; NaN where there is no ship
 
     @property
     def moving(self) -> Bools:
@@ -73,9 +76,7 @@ class History(Rows):
 
     def dead_reckoning_m(self, leads_s: Floats) -> Floats:
         """[case, lead, 2]: where the present speed and course lead."""
-        north_m, east_m = (unit_vector(self.course_deg) * self.speed_m_s[:, None]).T[..., None] * leads_s
-        lat, lon = sail_rhumb_line(self.lat[:, None], self.lon[:, None], north_m, east_m)
-        return self.frames.project(to_xyz(lat, lon))
+        return self.frames.reckon(self.speed_m_s, leads_s)
 
 
 @dataclass(frozen=True)
@@ -85,3 +86,4 @@ class Examples(Rows):
     history: History
     truth_m: Floats  # [case, step, 2]; NaN after the track ends
     voyage: Ints  # cases of one voyage are not independent
+    true_fixes: Floats | None = None  # [case, step, FIELDS], if the history has past_fixes

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,8 +13,8 @@ from wakecast.core.clock import Duration, duration_s, spell_duration
 from wakecast.core.errors import SettingError
 from wakecast.core.interpolation import weights
 
-MAX_SPAN_S = 12 * 3600
-MAX_STEPS = 720
+# The longest of each span, in seconds and in steps.
+LIMITS = {"horizon": (12 * 3600, 720), "history": (48 * 3600, 2880)}
 MAX_KNOTS = 12
 
 
@@ -24,17 +24,20 @@ class Timing:
     step_s: float = 60.0
     history_s: float = 1800.0
 
-    @classmethod
-    def parse(cls, horizon: Duration = "30m", step: Duration = "1m", history: Duration = "30m") -> Timing:
-        return cls(duration_s(horizon, "horizon"), duration_s(step, "step"), duration_s(history, "history"))
+    def changed(self, **durations: Duration | None) -> Timing:
+        """With the `horizon`, `step` and `history` that are given."""
+        return replace(
+            self, **{f"{name}_s": duration_s(d, name) for name, d in durations.items() if d is not None}
+        )
 
     def __post_init__(self) -> None:
         if not self.step_s >= 1:
             raise SettingError("step must be at least 1s")
         step = spell_duration(self.step_s)
         for name, span_s in (("horizon", self.horizon_s), ("history", self.history_s)):
-            if not 0 < span_s <= min(MAX_SPAN_S, MAX_STEPS * self.step_s):
-                limit = f"{spell_duration(MAX_SPAN_S)} and {MAX_STEPS} steps of {step}"
+            most_s, most_steps = LIMITS[name]
+            if not 0 < span_s <= min(most_s, most_steps * self.step_s):
+                limit = f"{spell_duration(most_s)} and {most_steps} steps of {step}"
                 raise SettingError(f"{name} {spell_duration(span_s)} is past the limit of {limit}")
         if not math.isclose(self.horizon_s, round(self.horizon_s / self.step_s) * self.step_s):
             horizon = spell_duration(self.horizon_s)
@@ -58,6 +61,17 @@ class Timing:
     @property
     def knots_s(self) -> Floats:
         return self.leads_s[self.knot_steps]
+
+    @property
+    def knot_weights(self) -> Floats:
+        """Turns errors in m/s into metres over the root of the lead, so that early steps count too."""
+        weight = np.sqrt(self.knots_s) * np.diff(self.knots_s, prepend=0)
+        return weight / weight.sum()
+
+    @cached_property
+    def between_knots(self) -> Floats:
+        """The matrix [step, knot] that joins values at the knots by straight lines."""
+        return weights(self.knots_s, self.leads_s, "linear")
 
     @cached_property
     def through_knots(self) -> Floats:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -64,17 +65,19 @@ def compare(
     seed: int = 0,
     device: str = "auto",
     progress: bool = True,
+    mpc: int = 0,
     **settings: object,
 ) -> Evaluation:
     """Score models and dead reckoning on the same cases.
 
     A model given by name is trained here, on reports from before those it is scored on. One that is already
-    trained is scored only outside its training period. Other keywords go to the models with that setting.
+    trained is scored only outside its training period. With `mpc`, each is scored a second time,
+    corrected as in `Model.predict`. Other keywords go to the models with that setting.
     """
     run = Run(seed, epochs, device, progress=progress)
     entrants = _label([models] if isinstance(models, str | Path | Model) else models)
     ready = {label: model for label, model in entrants.items() if isinstance(model, Model)}
-    timing = _shared_timing(list(ready.values()), horizon=horizon, step=step, history=history)
+    timing = _shared_timing(entrants, settings, horizon=horizon, step=step, history=history)
     cleaning = Cleaning.parse(max_gap) if max_gap else next((m.cleaning for m in ready.values()), Cleaning())
     own_settings = _share_out(settings, [name for name in entrants if name not in ready], timing)
     records = [model.record for model in ready.values() if model.record]
@@ -91,7 +94,7 @@ def compare(
         rounds, method = _rounds(reports, plan, timing, cleaning), _describe(plan)
 
     random, kinds, sample = np.random.default_rng(seed), [], None
-    outcomes: dict[str, list[Outcome]] = {label: [] for label in entrants}
+    outcomes: dict[str, list[Outcome]] = defaultdict(list)
     training_s = dict.fromkeys(own_settings, 0.0)
     for number, (training, scored, allowed) in enumerate(rounds):
         trial = draw_trial(scored, allowed & _untouched(scored, records, timing), timing, random)
@@ -107,6 +110,8 @@ def compare(
                 served[label] = fit(served[label], training, run)
                 training_s[label] += time.perf_counter() - started_s
             outcomes[label].extend(_score(served[label], scored, trial))
+            if mpc and label != registry.BASELINE:
+                outcomes[f"{label}+mpc"].extend(_score(served[label], scored, trial, mpc))
         sample = _sample(next(iter(served.values())), scored, trial, random)
     if sample is None:
         raise TooLittleDataError(_why_no_cases(tracks, records, timing))
@@ -138,9 +143,13 @@ def _label(choices: Sequence[ModelChoice]) -> dict[str, str | Model]:
     return entrants
 
 
-def _shared_timing(ready: Sequence[Model], **asked: Duration | None) -> Timing:
+def _shared_timing(
+    entrants: Mapping[str, str | Model], settings: Mapping[str, object], **asked: Duration | None
+) -> Timing:
+    """That of the trained models, or else of the first."""
+    ready = [model for model in entrants.values() if isinstance(model, Model)]
     if not ready:
-        return Timing.parse(**{name: duration for name, duration in asked.items() if duration is not None})
+        return registry.default_timing(next(iter(entrants)), settings).changed(**asked)
     for model in ready:
         check_timing(model, **asked)
         if not np.array_equal(model.timing.leads_s, ready[0].timing.leads_s):
@@ -202,9 +211,9 @@ def _kinds(tracks: Tracks, trial: Trial, timing: Timing, fold: int) -> pl.DataFr
     return kinds.with_columns(voyage=tracks.track[trial.cases.row] + (fold << 40))
 
 
-def _score(model: Model, tracks: Tracks, trial: Trial) -> Iterator[Outcome]:
+def _score(model: Model, tracks: Tracks, trial: Trial, mpc: int = 0) -> Iterator[Outcome]:
     done = 0
-    for _, forecast in model.run(tracks, trial.cases):
+    for _, forecast in model.run(tracks, trial.cases, mpc):
         yield measure(forecast, trial.truth_m[done : done + len(forecast)])
         done += len(forecast)
 

@@ -27,9 +27,10 @@ from wakecast.core.history import History
 from wakecast.core.schema import unix_seconds
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
+from wakecast.forecasters.briefing import Briefing
 from wakecast.forecasters.calibration import stretched
 from wakecast.forecasters.memory.passages import Passages
-from wakecast.forecasters.memory.recall import recall
+from wakecast.forecasters.mpc import correct
 from wakecast.forecasters.prediction import Prediction
 from wakecast.io.atomic import PathLike
 from wakecast.io.reading import Source, read
@@ -41,7 +42,7 @@ from wakecast.tracks.windows import Cases, build_history, cases_at, regular_cuto
 FORMAT = TensorFormat("model", version=1)
 MAX_ROWS = 100_000_000
 
-_BATCH_STEPS = 120_000
+_BATCH_STEPS = 240_000
 
 
 @dataclass(frozen=True)
@@ -85,14 +86,16 @@ class Model:
         at: Moment | None = None,
         max_age: Duration | None = "10m",
         every: Duration | None = None,
+        mpc: int = 0,
     ) -> pl.DataFrame:
         """Forecast every ship from its last usable report: one row per ship and step.
 
         The cut-off is `at`, or else the newest report; nothing after it is used. Ships not heard within
         `max_age` of it are left out, unless that is None. `every` repeats the call at each multiple of a
-        duration up to the cut-off, and adds the column `cutoff`.
+        duration up to the cut-off, and adds the column `cutoff`. `mpc` corrects each path by model
+        predictive control, with that many changes of speed and course per step.
         """
-        return self.forecast(reports, at=at, max_age=max_age, every=every).table
+        return self.forecast(reports, at=at, max_age=max_age, every=every, mpc=mpc).table
 
     def forecast(
         self,
@@ -101,6 +104,7 @@ class Model:
         at: Moment | None = None,
         max_age: Duration | None = "10m",
         every: Duration | None = None,
+        mpc: int = 0,
     ) -> Prediction:
         """As `predict`, but the table comes with counts of what was left out, and can be drawn as a map."""
         max_age_s = np.inf if max_age is None else duration_s(max_age, "max_age")
@@ -109,33 +113,30 @@ class Model:
         cutoffs_s = np.array([cutoff_s])
         if every is not None:
             cutoffs_s = regular_cutoffs_s(tracks.time_s.min(), cutoff_s, duration_s(every, "every"))
-        return self.issue(
-            tracks, cases_at(tracks, cutoffs_s, max_age_s), cutoff_s, repeated=every is not None
-        )
+        return self.issue(tracks, cases_at(tracks, cutoffs_s, max_age_s), cutoff_s, every is not None, mpc)
 
-    def issue(self, tracks: Tracks, cases: Cases, cutoff_s: float, repeated: bool) -> Prediction:
+    def issue(
+        self, tracks: Tracks, cases: Cases, cutoff_s: float, repeated: bool, mpc: int = 0
+    ) -> Prediction:
         if len(cases) * len(self.timing.leads_s) > MAX_ROWS:
             raise SettingError(f"that makes more than {MAX_ROWS:,} rows: use fewer cut-offs or fewer ships")
-        steps = pl.concat(to_table(history, forecast) for history, forecast in self.run(tracks, cases))
-        return Prediction(self.name, self.timing, tracks, cases, steps, cutoff_s, repeated)
+        steps = pl.concat(to_table(history, forecast) for history, forecast in self.run(tracks, cases, mpc))
+        return Prediction(
+            self.name + "+mpc" * bool(mpc), self.timing, tracks, cases, steps, cutoff_s, repeated
+        )
 
-    def run(self, tracks: Tracks, cases: Cases) -> Iterator[tuple[History, Forecast]]:
-        """The forecasts of the cases, in batches. The traffic in `tracks` adds to the route memory."""
-        memories = [] if self.memory is None else [self.memory]
-        if self.forecaster.passages:
-            memories.append(Passages.from_tracks(tracks, self.timing.horizon_s))
-        for rows in batches(len(cases), _BATCH_STEPS // len(self.timing.leads_s)):
+    def run(self, tracks: Tracks, cases: Cases, mpc: int = 0) -> Iterator[tuple[History, Forecast]]:
+        """The forecasts of the cases, in batches."""
+        briefing = Briefing(self.forecaster, tracks, self.memory)
+        for rows in batches(len(cases), _BATCH_STEPS // (len(self.timing.leads_s) + len(self.timing.lags_s))):
             history = build_history(tracks, cases.row[rows], self.timing)
             moving, forecast = history.moving, stay_put(history)
             if moving.any():
-                asked = recall(
-                    memories, history[moving], cases.cutoff_s[rows][moving], self.forecaster.passages
-                )
-                answer = self.forecaster.forecast(asked)
+                answer = self.forecaster.forecast(briefing.add(history[moving], cases[rows][moving]))
                 forecast.path_m[moving], forecast.spread_m[moving] = answer.path_m, answer.spread_m
             if self.stretch is not None:
                 forecast = stretched(forecast, self.stretch[history.state])
-            yield history, forecast
+            yield history, correct(history, forecast, mpc) if mpc else forecast
 
     def save(self, path: PathLike) -> None:
         """Write the settings, weights and route memory to one file, which so holds training tracks."""

@@ -57,6 +57,7 @@ def forecast(
     at: Moment | None = None,
     max_age: Duration | None = "10m",
     every: Duration | None = None,
+    mpc: int = 0,
 ) -> Prediction:
     """`Model.forecast`, for a model, a model file or a name.
 
@@ -70,9 +71,9 @@ def forecast(
             duration_s(max_age, "max_age")  # A typing slip should not wait for the training to end.
         reports = known_at(read(reports), at)
         chosen = _on_the_spot(
-            chosen, Timing.parse(horizon or "30m", step or "1m"), reports, every is not None
+            chosen, Timing().changed(horizon=horizon, step=step), reports, every is not None
         )
-    return chosen.forecast(reports, at=at, max_age=max_age, every=every)
+    return chosen.forecast(reports, at=at, max_age=max_age, every=every, mpc=mpc)
 
 
 def predict(reports: Source, model: ModelChoice = registry.DEFAULT, **options: Any) -> pl.DataFrame:

@@ -1,28 +1,38 @@
 """The mean of the nearest past passages."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from wakecast.core.forecast import Forecast, default_spread_m
-from wakecast.core.forecaster import Forecaster
+from wakecast.core.forecaster import Forecaster, Needs
 from wakecast.core.history import REPLAYS, History
+from wakecast.forecasters.settings import bounded
 
-_PASSAGES = 8
-_TEMPERATURE = 1.0
-# Dead reckoning takes part as a passage this poor, so it is what remains in unknown water.
-_DEAD_RECKONING_MISMATCH = 8.0
+
+@dataclass(frozen=True)
+class RoutesSettings:
+    passages: int = bounded(8, 1, 64, tune=(2, 32))
+    temperature: float = bounded(1.0, 0.1, 100, tune=(0.3, 5))
+    # Dead reckoning takes part as a passage with this mismatch, so it is what remains in unknown water.
+    straight_mismatch: float = bounded(8.0, 0, 25, tune=(3, 20))
 
 
 class Routes(Forecaster):
     """Follows the passages that match the ship best, at its own pace, weighted by how well they match."""
 
+    Settings = RoutesSettings
+
+    settings: RoutesSettings
+
     @property
-    def passages(self) -> int:
-        return _PASSAGES
+    def needs(self) -> Needs:
+        return Needs(passages=self.settings.passages)
 
     def forecast(self, history: History) -> Forecast:
         assert history.precedents is not None
         found, timing = history.precedents, self.timing
-        weights = np.exp((_DEAD_RECKONING_MISMATCH - found.mismatch) / _TEMPERATURE)
+        weights = np.exp((self.settings.straight_mismatch - found.mismatch) / self.settings.temperature)
         weights /= 1 + weights.sum(axis=1, keepdims=True)
         departures_m = (
             found.future_m[:, :, REPLAYS.index("scaled")] - history.dead_reckoning_m(timing.knots_s)[:, None]

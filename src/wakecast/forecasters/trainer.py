@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import itertools
 import logging
 import math
 from collections.abc import Iterator
@@ -11,14 +12,13 @@ from dataclasses import asdict, dataclass
 from typing import TypeAlias
 
 import torch
-from rich.console import Console
-from rich.progress import Progress
 from torch import Tensor, nn
 
-from wakecast.core.arrays import Arrays, batches
+from wakecast.core.arrays import Arrays, Ints, batches
 from wakecast.core.errors import SettingError, TrainingError, first_line
-from wakecast.core.forecaster import Run
+from wakecast.core.forecaster import Epoch, Run
 from wakecast.forecasters.checkpoint import Checkpoint
+from wakecast.io.progress import progress_bar
 from wakecast.io.tensor_file import digest
 
 Batch: TypeAlias = dict[str, Tensor]
@@ -26,7 +26,7 @@ Batch: TypeAlias = dict[str, Tensor]
 log = logging.getLogger(__name__)
 
 _MIN_BATCHES_PER_EPOCH = 60
-_WARM_UP_SHARE = 0.03
+_WARM_UP_SHARE, _DECAY = 0.03, 0.95
 
 
 class Network(nn.Module):
@@ -48,7 +48,12 @@ class Recipe:
     learning_rate: float = 3e-3
     weight_decay: float = 0.05
     max_gradient_norm: float = 1.0
-    patience: int = 4  # epochs without a better validation score
+    max_gradient_value: float = math.inf
+    patience: int = 4  # epochs without a better validation score,
+    patience_batches: int = 0  # and batches
+    schedule: str = "cosine"  # of the learning rate; or constant, or decay
+    average: bool = True  # validate a running average of the weights, which is steadier than the last step's
+    epoch_batches: int = 0  # 0: an epoch is one pass over the cases
 
 
 @dataclass
@@ -88,66 +93,111 @@ def load_weights(network: nn.Module, weights: Arrays) -> None:
     network.load_state_dict({name: torch.from_numpy(part) for name, part in weights.items()})
 
 
-def train_network(network: Network, training: Arrays, validation: Arrays, recipe: Recipe, run: Run) -> None:
+def train_network(
+    network: Network,
+    training: Arrays,
+    validation: Arrays,
+    recipe: Recipe,
+    run: Run,
+    groups: Ints | None = None,
+) -> None:
     """Leave in `network`, on the CPU, the weights that validated best.
 
-    What is validated is a running average of the weights, which is steadier than the last step's.
+    With `groups`, the bounds of runs of cases, each pass draws just one case from each run.
     """
-    device, count = choose_device(run.device), len(next(iter(training.values())))
-    epochs = recipe.epochs if run.epochs is None else run.epochs
-    parts = batches(count, max(min(recipe.batch_size, count // _MIN_BATCHES_PER_EPOCH), 16))
+    device, bounds = (
+        choose_device(run.device),
+        torch.arange(_count(training) + 1) if groups is None else torch.tensor(groups),
+    )
+    epochs, cases = recipe.epochs if run.epochs is None else run.epochs, len(bounds) - 1
+    batch_size = (
+        recipe.batch_size
+        if recipe.epoch_batches
+        else max(min(recipe.batch_size, cases // _MIN_BATCHES_PER_EPOCH), 16)
+    )
+    per_epoch = recipe.epoch_batches or math.ceil(cases / batch_size)
+    patience = max(recipe.patience, math.ceil(recipe.patience_batches / per_epoch))
     learner, averaged = copy.deepcopy(network).to(device).train(), copy.deepcopy(network).to(device).eval()
     optimiser = torch.optim.AdamW(learner.parameters(), weight_decay=recipe.weight_decay, fused=True)
 
     checkpoint = None
     if run.checkpoint:
-        identity = digest(
-            repr((recipe, epochs, run.seed, network)), weights_of(network), training, validation
+        settings = repr((recipe, epochs, run.seed, network))
+        identity = digest(settings, weights_of(network), training, validation, {"groups": bounds.numpy()})
+        checkpoint = Checkpoint(
+            run.checkpoint, identity, {"best": network, "learner": learner, "averaged": averaged}, optimiser
         )
-        networks = {"best": network, "learner": learner, "averaged": averaged}
-        checkpoint = Checkpoint(run.checkpoint, identity, networks, optimiser)
     resumed = checkpoint.resume() if checkpoint else None
     standing = _Standing(**resumed) if resumed else _Standing(0, 0, _validate(averaged, validation, device))
 
-    console = Console(stderr=True)
-    hidden = not (run.progress and (console.is_terminal or console.is_jupyter))
-    with Progress(console=console, transient=True, disable=hidden) as progress:
-        steps = epochs * len(parts)
-        bar = progress.add_task("Training", total=steps, completed=standing.epochs_done * len(parts))
-        while standing.epochs_done < min(epochs, standing.best_epoch + recipe.patience):
+    with progress_bar(
+        "Training", epochs * per_epoch, run.progress, standing.epochs_done * per_epoch
+    ) as advance:
+        while (epoch := standing.epochs_done) < min(epochs, standing.best_epoch + patience):
+            losses = []
             # Seeding each epoch afresh makes a resumed run equal to an unbroken one.
-            with seeded(run.seed * 100_003 + standing.epochs_done):
-                order = torch.randperm(count)
-                for step, part in enumerate(parts, start=standing.epochs_done * len(parts)):
-                    optimiser.param_groups[0]["lr"] = recipe.learning_rate * _pace((step + 1) / steps)
-                    _descend(learner, optimiser, to_batch(training, order[part], device), recipe)
-                    _follow(averaged, learner, share=max(2 / len(parts), 1 / (step + 1)))
-                    progress.advance(bar)
+            with seeded(run.seed * 100_003 + epoch):
+                for step, rows in enumerate(
+                    itertools.islice(_draw(bounds, batch_size), per_epoch), epoch * per_epoch + 1
+                ):
+                    optimiser.param_groups[0]["lr"] = _learning_rate(
+                        recipe, step / (epochs * per_epoch), epoch
+                    )
+                    losses.append(_descend(learner, optimiser, to_batch(training, rows, device), recipe))
+                    if math.isnan(losses[-1]):
+                        break
+                    _follow(averaged, learner, share=max(2 / per_epoch, 1 / step) if recipe.average else 1)
+                    advance()
+            score = math.nan if math.isnan(losses[-1]) else _validate(averaged, validation, device)
+            if not math.isfinite(score):
+                _give_up(standing)
+                break
             standing.epochs_done += 1
-            score = _validate(averaged, validation, device)
-            log.debug("epoch %d: validation score %.5g", standing.epochs_done, score)
             if score < standing.best_score:
                 standing.best_epoch, standing.best_score = standing.epochs_done, score
                 network.load_state_dict(averaged.state_dict())
-            progress.update(bar, description=f"Training, epoch {standing.epochs_done} of at most {epochs}")
             if checkpoint:
                 checkpoint.save(asdict(standing))
+            if run.on_epoch:
+                run.on_epoch(Epoch(standing.epochs_done, sum(losses) / len(losses), score))
     if checkpoint:
         checkpoint.discard()
     network.eval()
 
 
-def _pace(done: float) -> float:
-    """The learning rate as a share of its peak: a short rise, then half a cosine."""
-    return min(done / _WARM_UP_SHARE, 1.0) * (0.51 + 0.49 * math.cos(math.pi * done))
+def _count(arrays: Arrays) -> int:
+    return len(next(iter(arrays.values())))
 
 
-def _descend(learner: Network, optimiser: torch.optim.Optimizer, batch: Batch, recipe: Recipe) -> None:
+def _draw(bounds: Tensor, batch_size: int) -> Iterator[Tensor]:
+    while True:
+        rows = bounds[:-1] + torch.randint(2**31, (len(bounds) - 1,)) % bounds.diff()
+        yield from rows[torch.randperm(len(rows))].split(batch_size)
+
+
+def _learning_rate(recipe: Recipe, done: float, epoch: int) -> float:
+    cosine = min(done / _WARM_UP_SHARE, 1.0) * (0.51 + 0.49 * math.cos(math.pi * done))
+    return recipe.learning_rate * {"cosine": cosine, "constant": 1.0, "decay": _DECAY**epoch}[recipe.schedule]
+
+
+def _give_up(standing: _Standing) -> None:
+    cause = f"the loss is no longer a number in epoch {standing.epochs_done + 1}"
+    if not standing.best_epoch:
+        raise TrainingError(f"{cause}, and nothing was learned before: try a lower learning_rate")
+    log.warning("Training stopped: %s. Keeping the weights of epoch %d", cause, standing.best_epoch)
+
+
+def _descend(learner: Network, optimiser: torch.optim.Optimizer, batch: Batch, recipe: Recipe) -> float:
+    """One step down the gradient. Returns the loss, or NaN if no step could be taken."""
     optimiser.zero_grad()
-    learner.loss(batch).backward()
-    if not nn.utils.clip_grad_norm_(learner.parameters(), recipe.max_gradient_norm, foreach=True).isfinite():
-        raise TrainingError("the training loss is no longer a number: try a lower learning rate")
+    (loss := learner.loss(batch)).backward()
+    norm = nn.utils.clip_grad_norm_(learner.parameters(), recipe.max_gradient_norm, foreach=True)
+    if not (norm + loss).isfinite():
+        return math.nan
+    if math.isfinite(recipe.max_gradient_value):
+        nn.utils.clip_grad_value_(learner.parameters(), recipe.max_gradient_value, foreach=True)
     optimiser.step()
+    return loss.item()
 
 
 @torch.no_grad()
@@ -158,7 +208,7 @@ def _follow(averaged: nn.Module, learner: nn.Module, share: float) -> None:
 
 @torch.no_grad()
 def _validate(network: Network, validation: Arrays, device: torch.device) -> float:
-    count = len(next(iter(validation.values())))
+    count = _count(validation)
     parts = batches(count, 512)
     return (
         sum(network.score(to_batch(validation, p, device)).item() * len(range(count)[p]) for p in parts)

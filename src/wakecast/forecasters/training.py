@@ -3,27 +3,27 @@
 from __future__ import annotations
 
 import numpy as np
+import polars as pl
 
-from wakecast.core.arrays import Ints, length
-from wakecast.core.clock import Duration, spell_duration
+from wakecast.core.arrays import length
+from wakecast.core.clock import Duration, spell_duration, to_datetime
 from wakecast.core.errors import TooLittleDataError
 from wakecast.core.forecaster import Run
-from wakecast.core.history import Examples
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
+from wakecast.forecasters.briefing import Briefing
 from wakecast.forecasters.calibration import fit_stretch
-from wakecast.forecasters.memory.passages import Passages
-from wakecast.forecasters.memory.recall import recall
+from wakecast.forecasters.dead_reckoning import DeadReckoning
 from wakecast.forecasters.model import Model, TrainingRecord, stay_put
 from wakecast.io.atomic import PathLike, check_output
 from wakecast.io.reading import Source, read
 from wakecast.tracks.cleaning import Cleaning, to_tracks
+from wakecast.tracks.hmc_lodh import enhance
 from wakecast.tracks.splits import at_most, learnable_rows, split_by_time
 from wakecast.tracks.tracks import Tracks
-from wakecast.tracks.windows import build_history, build_truth
 
 MIN_CASES = 200
-MAX_TRAINING_CASES, MAX_VALIDATION_CASES = 120_000, 15_000
+_TRAINING_CASES_PER_VALIDATION_CASE = 8
 
 # Cases times their steps of history and horizon: long windows are fewer, so memory stays bounded.
 _MAX_CASE_STEPS = 24_000_000
@@ -33,9 +33,9 @@ def train(
     reports: Source,
     model: str = registry.DEFAULT,
     *,
-    horizon: Duration = "30m",
-    step: Duration = "1m",
-    history: Duration = "30m",
+    horizon: Duration | None = None,
+    step: Duration | None = None,
+    history: Duration | None = None,
     max_gap: Duration = "15m",
     epochs: int | None = None,
     seed: int = 0,
@@ -46,10 +46,12 @@ def train(
 ) -> Model:
     """Fit a model to raw reports, and size its ellipses on the newest of them.
 
+    The timing is 30m ahead, in steps of 1m, from 30m of history, unless the model has its own.
     With a `checkpoint` path, an interrupted run resumes there if its data and settings are the same.
     Other keywords are the model's own settings.
     """
-    blank = untrained(model, Timing.parse(horizon, step, history), Cleaning.parse(max_gap), **settings)
+    timing = registry.default_timing(model, settings).changed(horizon=horizon, step=step, history=history)
+    blank = untrained(model, timing, Cleaning.parse(max_gap), **settings)
     run = Run(seed, epochs, device, None if checkpoint is None else check_output(checkpoint), progress)
     return fit(blank, to_tracks(read(reports), blank.cleaning), run)
 
@@ -62,7 +64,7 @@ def fit(blank: Model, tracks: Tracks, run: Run) -> Model:
     """Train the forecaster of a blank model, in place, and return the model that serves it."""
     forecaster, timing, random = blank.forecaster, blank.timing, np.random.default_rng(run.seed)
     rows = learnable_rows(tracks, tracks.moving, timing.step_s)
-    split = split_by_time(tracks, rows, timing.horizon_s)
+    split = split_by_time(tracks, rows, timing.horizon_s, run.validation_share)
     if len(split.training) < MIN_CASES or not len(split.validation):
         horizon = spell_duration(timing.horizon_s)
         found = (
@@ -75,20 +77,23 @@ def fit(blank: Model, tracks: Tracks, run: Run) -> Model:
         )
 
     # One memory holds everything; each case sees only what was known at its own cut-off.
-    memory = Passages.from_tracks(tracks, timing.horizon_s) if forecaster.passages else None
-
-    def examples(rows: Ints, most: int, until_s: float, passages: int = forecaster.passages) -> Examples:
-        rows = at_most(rows, min(most, _MAX_CASE_STEPS // (len(timing.leads_s) + len(timing.lags_s))), random)
-        history = build_history(tracks, rows, timing)
-        truth_m = build_truth(tracks, rows, history, until_s)
-        history = recall([memory] if memory else [], history, history.issued_s, passages)
-        return Examples(history, truth_m, tracks.track[rows])
-
-    validation = examples(split.validation, MAX_VALIDATION_CASES, np.inf)
+    briefing = Briefing(forecaster, tracks)
+    most = min(run.max_cases, _MAX_CASE_STEPS // (len(timing.leads_s) + len(timing.lags_s)))
+    validation = briefing.examples(
+        at_most(split.validation, most // _TRAINING_CASES_PER_VALIDATION_CASE, random)
+    )
     still_rows = learnable_rows(tracks, ~tracks.moving & (tracks.time_s >= split.at_s), timing.step_s)
-    still = examples(still_rows, MAX_VALIDATION_CASES, np.inf, passages=0)
+    still = Briefing(DeadReckoning(timing, None), tracks).examples(
+        at_most(still_rows, len(validation), random)
+    )
     if forecaster.learns:
-        forecaster.fit(examples(split.training, MAX_TRAINING_CASES, split.at_s), validation, run)
+        source, rows = briefing, split.training
+        if forecaster.needs.cleaning == "hmc-lodh":
+            # It looks along whole tracks, so only the training part may pass through it.
+            earlier = tracks.table.filter(pl.col("time") < to_datetime(split.at_s))
+            source = Briefing(forecaster, to_tracks(enhance(earlier)[0], blank.cleaning))
+            rows = learnable_rows(source.tracks, source.tracks.moving, timing.step_s)
+        forecaster.fit(source.examples(at_most(rows, most, random), split.at_s), validation, run)
 
     forecast = forecaster.forecast(validation.history)
     stretch = fit_stretch([(forecast, validation), (stay_put(still.history), still)])
@@ -104,4 +109,4 @@ def fit(blank: Model, tracks: Tracks, run: Run) -> Model:
         validation_error_m=float(np.nanmean(length(forecast.path_m - validation.truth_m))),
         validation_dead_reckoning_m=float(np.nanmean(length(straight_m - validation.truth_m))),
     )
-    return Model(blank.name, forecaster, blank.cleaning, memory, stretch, record)
+    return Model(blank.name, forecaster, blank.cleaning, briefing.recent, stretch, record)

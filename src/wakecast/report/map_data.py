@@ -83,7 +83,7 @@ def _used_water(tracks: Tracks, places: Floats) -> Floats:
 def _ships(prediction: Prediction, middle: float, with_truth: bool) -> list[dict[str, Any]]:
     tracks, rows, timing = prediction.tracks, prediction.cases.row, prediction.timing
     history = build_history(tracks, rows, timing)
-    start = np.stack([middle + wrap_180(history.lon - middle), history.lat], axis=-1)[:, None]
+    start = np.stack([middle + wrap_180(history.frames.lon - middle), history.frames.lat], axis=-1)[:, None]
 
     def line(lat: Floats, lon: Floats) -> Any:
         points = np.stack([start[..., 0] + wrap_180(lon - start[..., 0]), lat], axis=-1)
@@ -126,7 +126,7 @@ def _ships(prediction: Prediction, middle: float, with_truth: bool) -> list[dict
                 "detail": ", ".join([*kind, motion]),
                 "issued": spell_moment(history.issued_s[case]),
                 "at": start[case, 0, ::-1].round(5).tolist(),
-                "course": None if still else round(history.course_deg[case]),
+                "course": None if still else round(history.frames.course_deg[case]),
                 "lines": {} if still else {name: packed[case] for name, packed in lines.items()},
                 "ellipses": [
                     [say_duration(timing.leads_s[s]), *e] for s, e in zip(steps, ellipses[case], strict=True)

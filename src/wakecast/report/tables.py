@@ -75,6 +75,18 @@ def _with_interval(style: str, value: float, low: float | None, high: float | No
     return f"{style.format(value)} ({style.format(low)}-{style.format(high)})"
 
 
+def trials_table(trials: pl.DataFrame) -> Table:
+    best = trials.sort("error_m", nulls_last=True).head(10).rename({"error_m": "error, m"})
+    rows = [
+        ["" if cell is None else f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row]
+        for row in best.rows()
+    ]
+    note = (
+        "Errors are on the validation part, which chose the winner. Score it on later traffic with evaluate."
+    )
+    return Table(f"The best of {len(trials)} trials", best.columns, rows, note)
+
+
 def forecast_table(prediction: Prediction, most_rows: int) -> Table:
     """Where each ship will be at the horizon, moving ships first."""
     steps = len(prediction.timing.leads_s)

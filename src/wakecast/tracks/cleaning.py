@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import datetime as dt
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from wakecast.core.arrays import Bools, Ints, run_bounds
 from wakecast.core.clock import Duration, duration_s
-from wakecast.core.errors import SettingError, TooLittleDataError
+from wakecast.core.errors import SettingError, TooLittleDataError, require_choice
 from wakecast.core.geodesy import KNOT_M_S, to_xyz
 from wakecast.core.schema import numbers, unix_seconds
 from wakecast.io.reading import Source, read
+from wakecast.tracks.hmc_lodh import enhance
 from wakecast.tracks.linking import CONFIRMING_REPORTS, DUPLICATE, JUMP, link
 from wakecast.tracks.motion import find_motion
 from wakecast.tracks.tracks import Tracks
+
+METHODS = ("standard", "hmc-lodh")
 
 
 @dataclass(frozen=True)
@@ -33,13 +37,24 @@ class Cleaning:
         return cls(duration_s(max_gap, "max_gap"), float(max_speed_kn))
 
 
-def clean(source: Source, *, max_gap: Duration = "15m", max_speed_kn: float = 60.0) -> Tracks:
+def clean(
+    source: Source, *, method: str = "standard", max_gap: Duration = "15m", max_speed_kn: float = 60.0
+) -> Tracks:
     """Drop bad reports, separate ships that share an MMSI, split at gaps, and derive missing motion.
 
     A track ends at a silence longer than `max_gap`. A report that its ship could not have reached at
-    `max_speed_kn`, or at well over its reported speed, is a jump.
+    `max_speed_kn`, or at well over its reported speed, is a jump. The method `hmc-lodh` goes on to drop
+    a stopped ship's repeats and to refill outliers; it looks ahead, so do not score forecasts on its tracks.
     """
-    return to_tracks(read(source), Cleaning.parse(max_gap, max_speed_kn))
+    require_choice("cleaning", method, METHODS)
+    cleaning = Cleaning.parse(max_gap, max_speed_kn)
+    tracks = to_tracks(read(source), cleaning)
+    if method == "standard":
+        return tracks
+    reports, repeats = enhance(tracks.table)
+    enhanced = to_tracks(reports, cleaning)
+    dropped = Counter(tracks.dropped) + Counter(enhanced.dropped) + Counter({"repeat while stopped": repeats})
+    return replace(enhanced, dropped=dict(dropped))
 
 
 def to_tracks(reports: pl.DataFrame, cleaning: Cleaning) -> Tracks:

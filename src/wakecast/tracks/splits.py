@@ -11,7 +11,7 @@ from wakecast.core.arrays import Bools, Floats, Ints
 from wakecast.core.errors import SettingError, require_choice
 from wakecast.tracks.tracks import Tracks
 
-VALIDATION_SHARE, TEST_SHARE = 0.15, 0.2
+TEST_SHARE = 0.2
 SPLITS, MAX_FOLDS = ("time", "ship"), 20
 
 # Ships that report every few seconds would otherwise drown out the rest.
@@ -35,11 +35,11 @@ def learnable_rows(tracks: Tracks, among: Bools, step_s: float) -> Ints:
     return rows[(np.diff(slot, append=np.inf) != 0) | (np.diff(tracks.track[rows], append=-1) != 0)]
 
 
-def split_by_time(tracks: Tracks, rows: Ints, horizon_s: float) -> Split:
+def split_by_time(tracks: Tracks, rows: Ints, horizon_s: float, share: float) -> Split:
     """The newest cases validate: enough of them to include some with a whole horizon of truth."""
     time_s = tracks.time_s[rows]
     whole = tracks.time_s[tracks.last_row(rows)] - time_s >= horizon_s
-    at_s = float(np.quantile(time_s[whole], 1 - VALIDATION_SHARE)) if whole.any() else np.inf
+    at_s = float(np.quantile(time_s[whole], 1 - share)) if whole.any() else np.inf
     return Split(rows[time_s < at_s], rows[time_s >= at_s], at_s)
 
 

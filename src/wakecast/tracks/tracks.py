@@ -13,6 +13,7 @@ from wakecast.core.clock import Duration, duration_s
 from wakecast.core.geodesy import KNOT_M_S, unit_vector
 from wakecast.core.history import SLOW, SPEED_UNKNOWN, STOPPED, UNDER_WAY
 from wakecast.core.schema import numbers
+from wakecast.io.tensor_file import digest
 from wakecast.tracks.motion import UNDER_WAY_KN
 
 
@@ -92,8 +93,22 @@ class Tracks:
         return np.nan_to_num(unit_vector(numbers(self.reports, "cog")) * speed_m_s[:, None], copy=False)
 
     @cached_property
+    def heading_vector(self) -> Floats:
+        """North and east; NaN where it is not known."""
+        return unit_vector(numbers(self.reports, "heading"))
+
+    @cached_property
     def moving(self) -> Bools:
         return self.state <= SLOW
+
+    def digest(self, text: str) -> str:
+        """Tells these tracks, with the settings in `text`, from any others."""
+        numeric = [name for name in self.reports.columns if self.reports[name].dtype.is_numeric()]
+        return digest(
+            text,
+            {name: np.nan_to_num(numbers(self.reports, name), nan=-1) for name in numeric},
+            {"time": self.time_s},
+        )
 
     def first_row(self, rows: Ints) -> Ints:
         return self.bounds[self.track[rows]]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wakecast.core.arrays import Floats, Ints, Rows, expand_ranges
+from wakecast.core.arrays import Floats, Ints, Rows, expand_ranges, length
 from wakecast.core.errors import SettingError
-from wakecast.core.geodesy import KNOT_M_S, Frames, rotation
+from wakecast.core.geodesy import KNOT_M_S, Frames, angle_deg, rotation
 from wakecast.core.history import SPEED_UNKNOWN, History
 from wakecast.core.schema import numbers, ship_type
 from wakecast.core.timing import Timing
@@ -67,10 +67,7 @@ def build_history(tracks: Tracks, rows: Ints, timing: Timing) -> History:
     return History(
         mmsi=tracks.mmsi[rows],
         issued_s=tracks.time_s[rows],
-        lat=lat,
-        lon=lon,
         speed_m_s=np.where(tracks.moving[rows], numbers(last, "sog") * KNOT_M_S, 0.0),
-        course_deg=course_deg,
         heading_deg=numbers(last, "heading"),
         state=tracks.state[rows],
         ship_type=ship_type(numbers(last, "vessel_type")),
@@ -86,11 +83,38 @@ def build_history(tracks: Tracks, rows: Ints, timing: Timing) -> History:
 
 def build_truth(tracks: Tracks, rows: Ints, history: History, until_s: float = np.inf) -> Floats:
     """Where each ship went: [case, step, 2], NaN where that takes a report from `until_s` or later."""
-    first, last = tracks.first_row(rows), tracks.last_row(rows)
-    if np.isfinite(until_s):
-        earlier = np.r_[0, np.cumsum(tracks.time_s < until_s)]
-        last = np.maximum(first + earlier[last + 1] - earlier[first] - 1, rows)
-    leads_s, frames = history.timing.leads_s, history.frames
+    last, leads_s, frames = _last_before(tracks, rows, until_s), history.timing.leads_s, history.frames
     truth_m = sample(tracks.time_s, tracks.xyz, rows, last, leads_s, frames.origin_xyz, frames.axes)
     truth_m[leads_s > (tracks.time_s[last] - tracks.time_s[rows])[:, None]] = np.nan
     return truth_m
+
+
+def build_fixes(
+    tracks: Tracks, rows: Ints, frames: Frames, path_m: Floats, offsets_s: Floats, until_s: float = np.inf
+) -> Floats:
+    """A past (negative offsets) or future path as fixes, with the motion reported along it."""
+    ends = _last_before(tracks, rows, until_s) if offsets_s[-1] > 0 else tracks.first_row(rows)
+    as_they_are = np.zeros((len(rows), 2)), np.tile(np.eye(2), (len(rows), 1, 1))
+    velocity_m_s = sample(tracks.time_s, tracks.velocity_m_s, rows, ends, offsets_s, *as_they_are)
+    heading = sample(tracks.time_s, tracks.heading_vector, rows, ends, offsets_s, *as_they_are)
+    lat, lon = frames.locate(path_m)
+    speed_kn = length(velocity_m_s) / KNOT_M_S
+    course_deg = np.where(speed_kn > 0, angle_deg(velocity_m_s), frames.course_deg[:, None])
+    fixes = np.stack([lon, lat, speed_kn, course_deg, angle_deg(heading)], axis=-1)
+    fixes[np.isnan(lat)] = np.nan
+    return fixes
+
+
+def build_past_fixes(tracks: Tracks, rows: Ints, history: History) -> Floats:
+    """As many fixes as the history has steps, the last report last."""
+    return build_fixes(tracks, rows, history.frames, history.past_m[:, :-1], -history.timing.lags_s[:-1])[
+        :, ::-1
+    ]
+
+
+def _last_before(tracks: Tracks, rows: Ints, until_s: float) -> Ints:
+    first, last = tracks.first_row(rows), tracks.last_row(rows)
+    if np.isinf(until_s):
+        return last
+    earlier = np.r_[0, np.cumsum(tracks.time_s < until_s)]
+    return np.maximum(first + earlier[last + 1] - earlier[first] - 1, rows)

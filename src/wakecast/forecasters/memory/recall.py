@@ -27,8 +27,8 @@ def recall(
         return history
     timing, shape = history.timing, (len(history), count)
     asked = Queries(
-        history.lat,
-        history.lon,
+        history.frames.lat,
+        history.frames.lon,
         history.frames.origin_xyz,
         history.frames.axes,
         history.speed_m_s,

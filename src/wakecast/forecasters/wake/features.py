@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from wakecast.core.arrays import Arrays, Floats, length
+from wakecast.core.arrays import Arrays, Floats, length, squash
 from wakecast.core.geodesy import unit_vector
 from wakecast.core.history import MATCH_LAGS_S, History
 from wakecast.core.schema import SHIP_TYPES
@@ -39,11 +39,6 @@ def departure_m_s(history: History, path_m: Floats) -> Floats:
     return np.divide(path_m - straight_m.astype(np.float32), knots_s[:, None], dtype=np.float32)
 
 
-def _squash(values: Floats, unit: float) -> Floats:
-    """Linear below `unit` and logarithmic above: a tanker's 0.1 m/s counts as well as a ferry's 10."""
-    return np.arcsinh(values / np.float32(unit)) / 2
-
-
 def _velocity_m_s(history: History) -> Floats:
     return (history.speed_m_s[:, None] * [1, 0]).astype(np.float32)[:, None]
 
@@ -53,9 +48,9 @@ def _ship(history: History) -> Arrays:
     lags = 1 + np.array(spread_out(len(lags_s) - 1, _PAST_LAGS))
     legs_m_s = -np.diff(history.past_m[:, np.r_[0, lags]], axis=1) / np.diff(lags_s[np.r_[0, lags]])[:, None]
     vectors = [
-        _squash(-history.past_m[:, lags] / lags_s[lags, None] - velocity_m_s, 0.15),
-        _squash(legs_m_s - velocity_m_s, 1.0),
-        _squash(history.past_velocity_m_s[:, lags[:_VELOCITY_LAGS]] - velocity_m_s, 0.15),
+        squash(-history.past_m[:, lags] / lags_s[lags, None] - velocity_m_s, 0.15),
+        squash(legs_m_s - velocity_m_s, 1.0),
+        squash(history.past_velocity_m_s[:, lags[:_VELOCITY_LAGS]] - velocity_m_s, 0.15),
     ]
     facts = [
         history.speed_m_s / 4 - 1,
@@ -63,9 +58,9 @@ def _ship(history: History) -> Arrays:
         history.tracked_s / lags_s[-1],
         np.exp(-history.tracked_s / 120),
         np.log1p(history.report_gap_s / 30) - 1,
-        *_squash(length(legs_m_s) - history.speed_m_s[:, None], 0.3).T,
+        *squash(length(legs_m_s) - history.speed_m_s[:, None], 0.3).T,
     ]
-    drift = unit_vector(history.heading_deg - history.course_deg)
+    drift = unit_vector(history.heading_deg - history.frames.course_deg)
     optional_facts = [
         np.isfinite(history.heading_deg),
         np.isfinite(history.length_m),
@@ -75,7 +70,7 @@ def _ship(history: History) -> Arrays:
     return {
         "ship_vectors": np.concatenate(vectors, axis=1),
         "ship_facts": np.stack(facts, axis=-1),
-        "optional_vectors": _squash(drift - [1, 0], 0.05)[:, None],
+        "optional_vectors": squash(drift - [1, 0], 0.05)[:, None],
         "optional_facts": np.stack(optional_facts, axis=-1),
     }
 
@@ -87,12 +82,12 @@ def _passages(history: History) -> Arrays:
     past_gap_m_s = (found.past_m - history.position_ago_m(lags_s)[:, None]) / lags_s[:, None]
     shown = np.linspace(0, futures_m_s.shape[3] - 1, 5).round().astype(int)
     vectors = [
-        _squash(found.offset_m, 50)[:, :, None],
-        _squash(found.velocity_m_s - _velocity_m_s(history), 0.2)[:, :, None],
-        _squash(past_gap_m_s, 0.2),
-        _squash(futures_m_s[:, :, 0, shown[1:]], 0.5),
-        _squash(futures_m_s[:, :, 1, shown[-1:]], 0.5),
-        _squash(futures_m_s[:, :, 2, shown], 0.5),
+        squash(found.offset_m, 50)[:, :, None],
+        squash(found.velocity_m_s - _velocity_m_s(history), 0.2)[:, :, None],
+        squash(past_gap_m_s, 0.2),
+        squash(futures_m_s[:, :, 0, shown[1:]], 0.5),
+        squash(futures_m_s[:, :, 1, shown[-1:]], 0.5),
+        squash(futures_m_s[:, :, 2, shown], 0.5),
     ]
     present = np.isfinite(found.mismatch)
     facts = [
@@ -106,8 +101,8 @@ def _passages(history: History) -> Arrays:
         np.exp(8 * np.cos(2 * np.pi * found.age_s / _DAY_S) - 8),
         found.known_share[..., 0],
         found.known_share[..., 2],
-        _squash(length(found.offset_m), 50),
-        *np.moveaxis(_squash(length(past_gap_m_s), 0.2), -1, 0),
+        squash(length(found.offset_m), 50),
+        *np.moveaxis(squash(length(past_gap_m_s), 0.2), -1, 0),
     ]
     return {
         "present": present,

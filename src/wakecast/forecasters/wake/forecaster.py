@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from wakecast.core.arrays import Arrays, Floats, Ints, batches, length
+from wakecast.core.arrays import Arrays, Floats, Ints, batches, join, length
 from wakecast.core.forecast import Forecast
-from wakecast.core.forecaster import Forecaster, Run
+from wakecast.core.forecaster import Forecaster, Needs, Run
 from wakecast.core.history import Examples, History
-from wakecast.core.interpolation import weights
 from wakecast.forecasters.settings import bounded
 from wakecast.forecasters.trainer import Recipe, load_weights, seeded, to_batch, train_network, weights_of
 from wakecast.forecasters.wake.features import departure_m_s, describe, input_sizes
@@ -24,11 +23,11 @@ _FLOOR_M = 2.0
 
 @dataclass(frozen=True)
 class WakeSettings:
-    passages: int = bounded(12, 1, 64)
-    width: int = bounded(192, 6, 2048)
-    dropout: float = bounded(0.05, 0, 0.9)
-    learning_rate: float = bounded(3e-3, 1e-6, 1)
-    weight_decay: float = bounded(0.05, 0, 10)
+    passages: int = bounded(12, 1, 64, tune=(6, 24))
+    width: int = bounded(192, 6, 2048, tune=(96, 384))
+    dropout: float = bounded(0.05, 0, 0.9, tune=(0, 0.3))
+    learning_rate: float = bounded(3e-3, 1e-6, 1, tune=(5e-4, 1e-2))
+    weight_decay: float = bounded(0.05, 0, 10, tune=(0.01, 1))
 
 
 class Wake(Forecaster):
@@ -40,15 +39,13 @@ class Wake(Forecaster):
     trust = 1.0  # the share of the network's departure from dead reckoning that is served
 
     @property
-    def passages(self) -> int:
-        return self.settings.passages
+    def needs(self) -> Needs:
+        return Needs(passages=self.settings.passages)
 
     def forecast(self, history: History) -> Forecast:
         timing = self.timing
         departure_m, ellipse = self._ask(history)
-        log_ahead, log_abeam, shear = np.moveaxis(
-            weights(timing.knots_s, timing.leads_s, "linear") @ ellipse, -1, 0
-        )
+        log_ahead, log_abeam, shear = np.moveaxis(timing.between_knots @ ellipse, -1, 0)
         ahead_m, abeam_m = np.exp(np.clip([log_ahead, log_abeam], -8, 4)) * timing.leads_s + _FLOOR_M
         spread_m = np.stack([ahead_m, np.zeros_like(shear), shear * ahead_m, abeam_m], -1).reshape(
             *shear.shape, 2, 2
@@ -76,9 +73,8 @@ class Wake(Forecaster):
 
     def _new_network(self, seed: int) -> WakeNetwork:
         with seeded(seed):
-            knots_s = torch.tensor(self.timing.knots_s, dtype=torch.float32)
             return WakeNetwork(
-                *input_sizes(self.timing), knots_s, self.settings.width, self.settings.dropout
+                *input_sizes(self.timing), self.timing, self.settings.width, self.settings.dropout
             ).eval()
 
     @torch.inference_mode()
@@ -93,8 +89,7 @@ class Wake(Forecaster):
     def _lessons(self, examples: Examples) -> Arrays:
         parts = [describe(examples.history[rows]) for rows in batches(len(examples), _BATCH_CASES)]
         truth = departure_m_s(examples.history, examples.truth_m[:, self.timing.knot_steps])
-        inputs = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
-        return inputs | {"truth": np.nan_to_num(truth), "known": np.isfinite(truth[..., 0])}
+        return join(parts) | {"truth": np.nan_to_num(truth), "known": np.isfinite(truth[..., 0])}
 
 
 def earned_trust(departure_m: Floats, missed_m: Floats, voyage: Ints) -> float:

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from wakecast.core.forecast import COVERAGE
 from wakecast.core.history import REPLAYS
+from wakecast.core.timing import Timing
 from wakecast.forecasters.trainer import Batch, Network
 
 _MIRRORED = ("ship_vectors", "optional_vectors", "passage_vectors", "offsets", "futures", "truth")
@@ -27,15 +28,20 @@ _SPREAD_WEIGHT = 0.03
 class WakeNetwork(Network):
     ship_seen: Tensor
     passage_seen: Tensor
-    knots_s: Tensor
+    lateness: Tensor
+    lead_weights: Tensor
 
     def __init__(
-        self, ship_inputs: int, passage_inputs: int, knots_s: Tensor, width: int, dropout: float
+        self, ship_inputs: int, passage_inputs: int, timing: Timing, width: int, dropout: float
     ) -> None:
         super().__init__()
         ship_inputs += 1  # whether the case is mirrored
-        knots, narrow = len(knots_s), width // 3
-        self.register_buffer("knots_s", knots_s)
+        knots, narrow = len(timing.knots_s), width // 3
+        for name, values in (
+            ("lateness", timing.knots_s / timing.horizon_s),
+            ("lead_weights", timing.knot_weights),
+        ):
+            self.register_buffer(name, torch.tensor(values, dtype=torch.float32), persistent=False)
         # An input that training never saw has meaningless weights, so it is kept at zero.
         self.register_buffer("ship_seen", torch.zeros(ship_inputs))
         self.register_buffer("passage_seen", torch.zeros(passage_inputs))
@@ -80,7 +86,7 @@ class WakeNetwork(Network):
 
         votes = (self.vote(passages) + prior[..., None]).reshape(cases, count * replays, 2)
         early_late = votes.transpose(1, 2).softmax(-1) * any_present[..., None]
-        lateness = (self.knots_s / self.knots_s[-1])[:, None]
+        lateness = self.lateness[:, None]
         early, late = (
             (early_late @ futures.reshape(cases, count * replays, -1)).view(cases, 2, knots, 2).unbind(1)
         )
@@ -117,9 +123,7 @@ class WakeNetwork(Network):
         return self._mean((batch["truth"] - self(batch)[0]).norm(dim=-1), batch)
 
     def _mean(self, error_m_s: Tensor, batch: Batch) -> Tensor:
-        """Metres over the square root of the lead, so that the first minutes count too."""
-        weight = self.knots_s.sqrt() * self.knots_s.diff(prepend=self.knots_s.new_zeros(1))
-        return ((error_m_s * batch["known"]) @ (weight / weight.sum())).mean()
+        return ((error_m_s * batch["known"]) @ self.lead_weights).mean()
 
     def _varied(self, batch: Batch) -> Batch:
         """The batch with some cases mirrored port to starboard, and some inputs hidden."""

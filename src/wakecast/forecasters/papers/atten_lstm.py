@@ -1,0 +1,87 @@
+"""Atten-LSTM.
+
+Liu Chengyong, Qiao Wenjie, Chen Shuzhe and Wan Yi, "基于LSTM与注意力机制的船舶航迹预测模型研究" (A ship track
+prediction model based on LSTM and attention).
+
+One LSTM encodes the ship and each ship within 6 nautical miles. At each step the decoder attends to the
+ship's own states (temporal, section 3.1) and to the other ships' context vectors (spatial, section 3.2),
+and gives a bivariate Gaussian for the position.
+
+Eqs. 13 to 15 are lost. Both attentions here are scaled bilinear scores, and the spatial one also has an empty
+place, so that it can ignore everyone and works in empty water. In a crowd, the nearest `neighbours` are
+taken, moving ships before stopped ones, each with its last six steps. The learning rate falls 5% an epoch.
+"""
+
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor, nn
+
+from wakecast.core.forecaster import Needs
+from wakecast.core.timing import Timing
+from wakecast.forecasters.sequence.forecaster import Paper, SequenceForecaster, SequenceSettings
+from wakecast.forecasters.sequence.frame import Inputs, Sizes
+from wakecast.forecasters.sequence.layers import attend, decode_stepwise
+from wakecast.forecasters.settings import bounded
+
+
+@dataclass(frozen=True)
+class AttenLstmSettings(SequenceSettings):
+    embedding: int = bounded(32, 2, 1024, tune=(16, 96))
+    neighbours: int = bounded(4, 1, 128)
+
+
+class AttenLstmLayers(nn.Module):
+    def __init__(self, sizes: Sizes, settings: AttenLstmSettings) -> None:
+        super().__init__()
+        self.sizes, hidden = sizes, settings.hidden
+        self.embed = nn.Linear(sizes.inputs, settings.embedding)
+        self.encoder = nn.LSTM(settings.embedding, hidden, batch_first=True)
+        self.embed_point = nn.Linear(sizes.means, settings.embedding)
+        self.decoder = nn.LSTMCell(settings.embedding + 2 * hidden, hidden)
+        self.temporal, self.spatial = (nn.Linear(hidden, hidden, bias=False) for _ in range(2))
+        self.output = nn.Linear(hidden, sizes.outputs)
+
+    def forward(self, inputs: Inputs) -> Tensor:
+        assert inputs.neighbours is not None
+        assert inputs.present is not None
+        own, (state, memory) = self.encoder(self.embed(inputs.past).relu())
+        contexts = self.encoder(self.embed(inputs.neighbours.flatten(0, 1)).relu())[0][:, -1]
+        others = nn.functional.pad(contexts.unflatten(0, inputs.present.shape), (0, 0, 1, 0))
+        absent = nn.functional.pad(inputs.present, (1, 0), value=1) == 0
+        carried, scale = (state[0], memory[0]), own.shape[-1] ** -0.5
+
+        def step(previous: Tensor) -> Tensor:
+            nonlocal carried
+            in_time = (own * self.temporal(carried[0])[:, None]).sum(-1) * scale
+            in_space = ((others * self.spatial(carried[0])[:, None]).sum(-1) * scale).masked_fill(
+                absent, -torch.inf
+            )
+            seen = [self.embed_point(previous).relu(), attend(in_time, own), attend(in_space, others)]
+            carried = self.decoder(torch.cat(seen, -1), carried)
+            return self.output(carried[0])
+
+        return decode_stepwise(inputs, self.sizes, step)
+
+
+PAPER = Paper(
+    Timing(horizon_s=5 * 120, step_s=120, history_s=6 * 120),
+    {"hidden": 128, "roll": 5, "features_in": 5, "features_out": 2}
+    | {
+        "learning_rate": 2e-3,
+        "schedule": "decay",
+        "max_epochs": 200,
+        "patience_batches": 400,
+        "max_gradient_value": 5,
+    },
+)
+
+
+class AttenLstm(SequenceForecaster):
+    Settings, Layers = AttenLstmSettings, AttenLstmLayers
+    gaussian = True
+    paper = PAPER.changed(embedding=64, neighbours=16)
+
+    @property
+    def needs(self) -> Needs:
+        return replace(super().needs, neighbours=self.settings.neighbours)

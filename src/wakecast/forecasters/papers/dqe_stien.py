@@ -1,0 +1,105 @@
+"""DQE-STIEN: data quality enhancement and a spatio-temporal information encoding network.
+
+    HMC-LODH cleaning (`tracks/hmc_lodh.py`)
+    -> a Transformer encoder for position and one for motion (section 2.3) -> concatenated
+    -> convolution to 64 channels, kernel 3, ReLU -> GRU -> two linear layers -> positions
+
+The paper contradicts itself on size. We follow its text: 4 layers, 4 heads, 256 wide in all, kernel 3.
+The convolution's 64 x 4 x 3 weights mean that each encoder ends in 2 channels. Table 3's 676,598 parameters
+and kernel 2 cannot be squared with that. It names no scaling, so we scale to 0..1; no width for the
+feed-forward layers, so we take twice the model's; and its 2,000 iterations are read as batches, of 64.
+HMC-LODH looks along whole tracks, so it cleans what the network learns from and never a forecast's input.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from wakecast.core.errors import SettingError
+from wakecast.core.timing import Timing
+from wakecast.forecasters.sequence.forecaster import Paper, SequenceForecaster, SequenceSettings
+from wakecast.forecasters.sequence.frame import Inputs, Sizes
+from wakecast.forecasters.sequence.layers import Dense, Recurrence
+from wakecast.forecasters.settings import bounded, one_of
+
+HEADS, CONVOLUTION_CHANNELS = 4, 64
+
+
+@dataclass(frozen=True)
+class DqeStienSettings(SequenceSettings):
+    width: int = bounded(32, 8, 1024)
+    layers: int = bounded(1, 1, 12, tune=(1, 4))
+    encoded: int = bounded(16, 1, 256, tune=(2, 32))  # channels out of each encoder
+    # The five ablations turn these off, or change the cell.
+    cleaning: str = one_of("hmc-lodh", "standard")
+    motion: bool = True
+    convolution: bool = True
+    encoders: bool = True
+    cell: str = one_of("gru", "lstm")
+
+    def __post_init__(self) -> None:
+        if self.width % (2 * HEADS):
+            raise SettingError(f"width must be a multiple of {2 * HEADS}, not {self.width}")
+
+
+class Encoder(nn.Module):
+    """Sections 2.3.1 and 2.3.2."""
+
+    positions: Tensor
+
+    def __init__(self, inputs: int, steps: int, settings: DqeStienSettings) -> None:
+        super().__init__()
+        width = settings.width
+        angles = torch.arange(steps)[:, None] / 10_000 ** (torch.arange(0, width, 2) / width)
+        self.register_buffer(
+            "positions", torch.stack([angles.sin(), angles.cos()], -1).flatten(1), persistent=False
+        )
+        self.widen, self.narrow = nn.Linear(inputs, width), nn.Linear(width, settings.encoded)
+        layers = (
+            nn.TransformerEncoderLayer(width, HEADS, 2 * width, 0.0, batch_first=True)
+            for _ in range(settings.layers)
+        )
+        self.layers = nn.Sequential(*layers)
+
+    def forward(self, steps: Tensor) -> Tensor:
+        return self.narrow(self.layers(self.widen(steps) + self.positions))
+
+
+class DqeStienLayers(nn.Module):
+    def __init__(self, sizes: Sizes, settings: DqeStienSettings) -> None:
+        super().__init__()
+        motion_inputs = (sizes.inputs - sizes.position_inputs) * settings.motion
+        self.parts = [part for part in (sizes.position_inputs, motion_inputs) if part]
+        self.encoders = nn.ModuleList(
+            Encoder(part, sizes.window, settings) if settings.encoders else nn.Identity()
+            for part in self.parts
+        )
+        fused = settings.encoded * len(self.parts) if settings.encoders else sum(self.parts)
+        self.convolution = (
+            nn.Conv1d(fused, CONVOLUTION_CHANNELS, 3, padding=1) if settings.convolution else None
+        )
+        self.decoder = Recurrence(
+            CONVOLUTION_CHANNELS if settings.convolution else fused, settings.hidden, settings.cell
+        )
+        self.output = nn.Sequential(
+            nn.Linear(settings.hidden, settings.hidden), Dense(settings.hidden, sizes)
+        )
+
+    def forward(self, inputs: Inputs) -> Tensor:
+        parts = inputs.past[..., : sum(self.parts)].split(self.parts, -1)
+        fused = torch.cat([encoder(part) for encoder, part in zip(self.encoders, parts, strict=True)], -1)
+        if self.convolution is not None:
+            fused = self.convolution(fused.transpose(1, 2)).relu().transpose(1, 2)
+        return self.output(self.decoder(fused)[1])
+
+
+PAPER = Paper(
+    Timing(horizon_s=5 * 60, step_s=60, history_s=30 * 60),
+    {"hidden": 256, "learning_rate": 1e-4, "max_epochs": 20, "epoch_batches": 100, "features_out": 2},
+)
+
+
+class DqeStien(SequenceForecaster):
+    Settings, Layers = DqeStienSettings, DqeStienLayers
+    paper = PAPER.changed(width=256, layers=4, encoded=2)

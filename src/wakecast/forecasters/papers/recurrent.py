@@ -1,0 +1,40 @@
+"""RNN, LSTM, GRU, their bidirectional forms, and BiLSTM-Attention: one recurrent layer and a dense one.
+
+Four of the papers compare with these. Their `paper` frame is TCN-ABiLSTM's.
+"""
+
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+from wakecast.forecasters.papers.tcn_abilstm import PAPER
+from wakecast.forecasters.sequence.forecaster import SequenceForecaster, SequenceSettings
+from wakecast.forecasters.sequence.frame import Inputs, Sizes
+from wakecast.forecasters.sequence.layers import CELLS, Dense, Recurrence, TimeAttention
+from wakecast.forecasters.settings import one_of
+
+
+@dataclass(frozen=True)
+class RecurrentSettings(SequenceSettings):
+    cell: str = one_of(*CELLS)
+    both_ways: bool = False
+    attend: bool = False
+
+
+class RecurrentLayers(nn.Module):
+    def __init__(self, sizes: Sizes, settings: RecurrentSettings) -> None:
+        super().__init__()
+        self.recurrence = Recurrence(
+            sizes.inputs, settings.hidden, settings.cell, settings.cell if settings.both_ways else None
+        )
+        self.attention = TimeAttention(self.recurrence.width) if settings.attend else None
+        self.dense = Dense(self.recurrence.width, sizes)
+
+    def forward(self, inputs: Inputs) -> Tensor:
+        states, last = self.recurrence(inputs.past)
+        return self.dense(last if self.attention is None else (self.attention(states) * states).sum(1))
+
+
+class Recurrent(SequenceForecaster):
+    Settings, Layers = RecurrentSettings, RecurrentLayers
+    paper = PAPER

@@ -1,0 +1,1 @@
+"""What the papers' networks share: the two frames, common layers, and the forecaster around them."""

@@ -1,0 +1,57 @@
+import pytest
+from traffic import fairway
+
+import wakecast
+from wakecast.core.errors import ModelFileError, SettingError
+
+TRAFFIC = fairway(14)
+
+
+def tune(model="routes", **options):
+    return wakecast.tune(TRAFFIC, model, **{"horizon": "5m"} | options)
+
+
+def test_it_starts_from_the_defaults_and_returns_the_best_on_validation():
+    tuning = tune(trials=6, passages=4)
+    assert (
+        tuning.trials["error_m"][0]
+        == wakecast.train(TRAFFIC, "routes", horizon="5m", passages=4).record.validation_error_m
+    )
+    assert (
+        tuning.model.record.validation_error_m == tuning.trials["error_m"].min() < tuning.trials["error_m"][0]
+    )
+    assert "passages" not in tuning.best
+    assert (
+        wakecast.train(TRAFFIC, "routes", horizon="5m", passages=4, **tuning.best).record
+        == tuning.model.record
+    )
+
+
+def test_a_study_resumes_but_only_on_the_same_data(tmp_path):
+    study = tmp_path / "my study?.db"
+    first, longer = tune(trials=3, study=study), tune(trials=5, study=study)
+    assert longer.trials[:3].equals(first.trials)
+    assert longer.trials["temperature"].n_unique() == 5
+    assert tune(trials=5, study=study).model.record == longer.model.record
+    with pytest.raises(SettingError, match="other data or settings"):
+        wakecast.tune(TRAFFIC[:-30], "routes", horizon="5m", study=study)
+
+
+def test_a_file_that_is_no_study_is_left_alone(tmp_path):
+    (notes := tmp_path / "notes").write_text("mine")
+    with pytest.raises(ModelFileError, match="not a wakecast study"):
+        tune(study=notes)
+    assert notes.read_text() == "mine"
+
+
+def test_trailing_trials_are_pruned():
+    assert set(tune("gru", trials=8, epochs=4, history="3m").trials["state"]) == {"complete", "pruned"}
+
+
+def test_a_spent_budget_starts_no_further_trial():
+    assert len(tune("kalman", budget="0.005s").trials) == 1
+
+
+def test_dead_reckoning_has_nothing_to_tune():
+    with pytest.raises(SettingError, match="no setting left"):
+        tune("dead-reckoning")
