@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wakecast.core.errors import WakecastError
-    from wakecast.demonstration import demo, sample_reports
+    from wakecast.demonstration import demo
     from wakecast.evaluation.comparison import compare, evaluate
     from wakecast.evaluation.result import Evaluation
     from wakecast.evaluation.tuning import tune
@@ -18,8 +18,9 @@ if TYPE_CHECKING:
     from wakecast.forecasters.prediction import Prediction
     from wakecast.forecasters.registry import models
     from wakecast.forecasters.training import train
-    from wakecast.io.reading import read
+    from wakecast.io.reading import read, sample_reports
     from wakecast.report.writing import write
+    from wakecast.reproduction.reproducing import reproduce
     from wakecast.tracks.cleaning import clean
     from wakecast.tracks.clustering import typical_routes
     from wakecast.tracks.resampling import resample
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that `wakecast --help` loads neither torch nor Numba.
 _HOMES = {
     "core.errors": ("WakecastError",),
-    "demonstration": ("demo", "sample_reports"),
+    "demonstration": ("demo",),
     "evaluation.comparison": ("compare", "evaluate"),
     "evaluation.result": ("Evaluation",),
     "forecasters.model": ("Model", "load"),
@@ -36,7 +37,8 @@ _HOMES = {
     "forecasters.prediction": ("Prediction",),
     "forecasters.registry": ("models",),
     "forecasters.training": ("train",),
-    "io.reading": ("read",),
+    "io.reading": ("read", "sample_reports"),
+    "reproduction.reproducing": ("reproduce",),
     "report.writing": ("write",),
     "tracks.cleaning": ("clean",),
     "tracks.clustering": ("typical_routes",),
@@ -61,6 +63,7 @@ __all__ = [
     "models",
     "predict",
     "read",
+    "reproduce",
     "resample",
     "sample_reports",
     "train",

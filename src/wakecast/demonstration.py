@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
-from wakecast.core.errors import OutputError
 from wakecast.evaluation.comparison import compare
 from wakecast.evaluation.result import Evaluation
-from wakecast.io.atomic import PathLike, check_output, replacing
+from wakecast.io.atomic import PathLike, check_output, make_folder, replacing
+from wakecast.io.reading import sample_reports
 from wakecast.report.pages import evaluation_page
 
 REPORT_NAME = "report.html"
@@ -17,18 +15,9 @@ _EPOCHS = 4
 _CREDIT = "AIS data: U.S. Coast Guard, through NOAA Marine Cadastre and Sandia National Laboratories."
 
 
-def sample_reports() -> Path:
-    """The bundled file of New York Harbor's traffic, 1 to 7 December 2020: positions only."""
-    return Path(__file__).parent / "data" / "new-york.parquet"
-
-
 def demo(out: PathLike = "wakecast-demo", *, epochs: int = _EPOCHS) -> Evaluation:
     """Compare the models on the bundled week, and write `report.html` in the folder `out`."""
-    folder = Path(out).expanduser()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise OutputError(f"cannot make the folder {folder}: {error.strerror}") from None
+    folder = make_folder(out)
     report = check_output(folder / REPORT_NAME)
     evaluation = compare(sample_reports(), epochs=epochs)
     with replacing(report) as scratch:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import wakecast
-from wakecast.cli import forecasting, scoring
+from wakecast.cli import forecasting, reproducing, scoring
 from wakecast.core.errors import WakecastError
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ for command in (
     scoring.evaluate,
     scoring.compare,
     forecasting.tune,
+    reproducing.reproduce,
     forecasting.models,
 ):
     app.command()(command)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from wakecast.core.timing import Timing
 
 DEFAULT, BASELINE = "wake", "dead-reckoning"
+PAPERS = ("tcn-abilstm", "seq2seq-ca", "ab-lgru", "atten-lstm", "dqe-stien")
 COMPARED_BY_DEFAULT = (DEFAULT, "routes", "kalman", BASELINE)
 
 

@@ -26,6 +26,15 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
     return path
 
 
+def make_folder(path: PathLike) -> Path:
+    folder = Path(path).expanduser()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OutputError(f"cannot make the folder {folder}: {error.strerror}") from None
+    return folder
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """A scratch file that takes the place of `path` if the block ends well."""

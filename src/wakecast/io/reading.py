@@ -58,6 +58,11 @@ def read(
     return reports
 
 
+def sample_reports() -> Path:
+    """The bundled file of New York Harbor's traffic, 1 to 7 December 2020: positions only."""
+    return Path(__file__).parent.parent / "data" / "new-york.parquet"
+
+
 def _read_file(path: Path) -> pl.DataFrame:
     try:
         if not path.is_file():

@@ -14,23 +14,21 @@ from wakecast.evaluation.result import Evaluation
 from wakecast.forecasters.registry import BASELINE
 
 # Okabe and Ito's colours, which suit colour-blind readers. The first is the map's forecast.
-_COLOURS = ("#d55e00", "#0072b2", "#cc79a7", "#009e73", "#e69f00", "#56b4e9", "#000000")
-_STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "wakecast", "text.parse_math": False}
+COLOURS = ("#d55e00", "#0072b2", "#cc79a7", "#009e73", "#e69f00", "#56b4e9", "#000000")
+STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "wakecast", "text.parse_math": False}
 
 
 def lead_charts(evaluation: Evaluation) -> list[str]:
     """Error, and how often the ellipse held the ship, against lead time."""
     minutes = evaluation.timing.leads_s / 60
-    with matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(STYLE):
         error = new_axes("Mean error, with 95% interval", "minutes ahead", "metres")
         coverage = new_axes("Ships inside their 90% ellipse", "minutes ahead", "per cent")
         coverage.axhline(100 * COVERAGE, color="black", linewidth=0.6)
         for number, ((model,), scores) in enumerate(
             evaluation.by("lead").group_by("model", maintain_order=True)
         ):
-            colour, dashes = (
-                ("#666666", "--") if model == BASELINE else (_COLOURS[number % len(_COLOURS)], "-")
-            )
+            colour, dashes = ("#666666", "--") if model == BASELINE else (COLOURS[number % len(COLOURS)], "-")
             marker = "o" if len(minutes) < 3 else ""
             error.plot(minutes, scores["error_m"], dashes, color=colour, marker=marker, label=model)
             low, high = (scores[name].to_numpy() for name in ("error_low_m", "error_high_m"))

@@ -18,6 +18,7 @@ class Table(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     note: str = ""
+    text: bool = False  # its cells are sentences, not figures
 
 
 def evaluation_tables(evaluation: Evaluation) -> list[Table]:

@@ -29,10 +29,10 @@ def show(tables: Iterable[Table]) -> None:
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = 160
-    for title, header, rows, note in tables:
+    for title, header, rows, note, text in tables:
         table = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for number, name in enumerate(header):
-            table.add_column(plain(name), justify="right" if number else "left", overflow="fold")
+            table.add_column(plain(name), justify="right" if number and not text else "left", overflow="fold")
         for row in rows:
             table.add_row(*map(plain, row))
         console.print(plain(title), style="bold")

@@ -48,7 +48,7 @@ class SequenceSettings:
     hidden: int = bounded(64, 4, 2048, tune=(32, 192))
     learning_rate: float = bounded(6e-3, 1e-7, 1, tune=(1e-4, 2e-2))
     batch_size: int = bounded(256, 1, 65_536)
-    max_epochs: int = bounded(8, 1, 10**5)
+    max_epochs: int = bounded(6, 1, 10**5)
     epoch_batches: int = bounded(0, 0, 10**6)  # 0: one pass over the windows
     schedule: str = one_of("cosine", "constant", "decay")
     # For these three, 0 means no limit.
@@ -153,7 +153,7 @@ class SequenceForecaster(Forecaster):
 
     def sail(self, history: History) -> tuple[Floats, Floats | None]:
         """The forecast as fixes, and its Gaussians if one call of the network reaches the horizon."""
-        window, steps = _window(history), len(self.timing.leads_s)
+        window, steps = window_of(history), len(self.timing.leads_s)
         legs, spread_m = [], None
         for _ in range(math.ceil(steps / len(self.at_once.leads_s))):
             future, spread_m = self.network.answer(window)
@@ -170,9 +170,9 @@ class SequenceForecaster(Forecaster):
         assert validation.true_fixes is not None
         self.network = self._new_network(run.seed)
         visit = training.voyage * 2**24 + (training.history.issued_s // _VISIT_S).astype(np.int64)
-        lessons = (_window(training.history), training.true_fixes[:, :steps])
+        lessons = (window_of(training.history), training.true_fixes[:, :steps])
         self.learn(
-            lessons, (_window(validation.history), validation.true_fixes[:, :steps]), visit, run, groups
+            lessons, (window_of(validation.history), validation.true_fixes[:, :steps]), visit, run, groups
         )
 
     def learn(
@@ -245,7 +245,7 @@ class SequenceForecaster(Forecaster):
         )
 
 
-def _window(history: History) -> Window:
+def window_of(history: History) -> Window:
     assert history.past_fixes is not None
     return Window(history.past_fixes, history.neighbours)
 

@@ -1,0 +1,59 @@
+"""The command `reproduce`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import wakecast
+from wakecast.cli import options as shared
+from wakecast.forecasters.registry import PAPERS
+from wakecast.io.atomic import check_output
+
+
+def reproduce(
+    paper: Annotated[str, Argument(metavar="PAPER", help=", ".join(PAPERS))],
+    files: Annotated[
+        list[Path] | None, Argument(metavar="[FILE]...", help="AIS reports.", show_default="a bundled week")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option("--out", "-o", metavar="DIR", help="The folder for results.", show_default="reproduce-PAPER"),
+    ] = None,
+    full: Annotated[
+        bool, Option("--full", help="Use the paper's sizes and budget. This takes hours to days.")
+    ] = False,
+    batches: Annotated[
+        int | None, Option(metavar="N", help="Train each network for this many batches.")
+    ] = None,
+    seeds: Annotated[
+        int | None, Option(metavar="N", help="Repeats of the main experiment.", show_default="3")
+    ] = None,
+    series: Annotated[
+        Path | None, Option(metavar="FILE", help="For dqe-stien: a table of other time series.")
+    ] = None,
+    device: shared.Device = "auto",
+    bbox: shared.Bbox = None,
+    start: shared.Start = None,
+    end: shared.End = None,
+    mmsi: shared.Mmsi = None,
+) -> None:
+    """Rerun a paper's experiments and judge its claims. Run it again to resume."""
+    from wakecast.report import terminal
+    from wakecast.reproduction import reproducing, result
+
+    folder = out or reproducing.default_folder(paper)
+    for name in result.FILE_NAMES if folder.is_dir() else ():
+        check_output(folder / name, [*(files or []), *filter(None, [series])])
+    reports = None
+    if files or bbox or start or end or mmsi:
+        reports = wakecast.read(
+            files or wakecast.sample_reports(), bbox=bbox, start=start, end=end, mmsi=mmsi
+        )
+    found = wakecast.reproduce(
+        paper, reports, out=folder, full=full, batches=batches, seeds=seeds, series=series, device=device
+    )
+    for heading, lines in found.notes.items():
+        print(heading, *(f"  {terminal.plain(line)}" for line in lines), sep="\n", end="\n\n")
+    terminal.show([*result.tables_of(found.findings[0])[:1], found.verdict_table()])
+    print(f"Open {folder / result.REPORT_NAME} for every table and figure.")

@@ -1,0 +1,1 @@
+"""Reruns each paper's experiments, and says whether its claims hold."""

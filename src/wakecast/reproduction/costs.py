@@ -1,0 +1,32 @@
+"""What a network costs to keep and to run."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+from wakecast.core.forecaster import Epoch
+from wakecast.forecasters.sequence.forecaster import Framed
+from wakecast.forecasters.sequence.frame import Window
+from wakecast.forecasters.trainer import to_batch
+from wakecast.reproduction.metrics import MEGAFLOPS, PARAMETERS, VALIDATION_LOSS
+
+
+def network_costs(network: Framed, window: Window, curve: Sequence[Epoch]) -> dict[str, float]:
+    """FLOPs are those of the matrix products and convolutions in one call for one ship."""
+    # The counter cannot see inside the fused kernels that MKL-DNN and evaluation mode use.
+    with (
+        torch.backends.mkldnn.flags(enabled=False, allow_tf32=None),
+        torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.MATH),
+    ):
+        layers = copy.deepcopy(network.layers).train()
+        with FlopCounterMode(display=False) as counter, torch.random.fork_rng([]):
+            layers(network.frame.inputs(to_batch(network.frame.encode(window[:1]))))
+    costs = {
+        PARAMETERS.name: sum(part.numel() for part in network.parameters()),
+        MEGAFLOPS.name: counter.get_total_flops() / 1e6,
+    }
+    return costs | ({VALIDATION_LOSS.name: min(epoch.validation_score for epoch in curve)} if curve else {})

@@ -1,0 +1,195 @@
+"""Runs a declared study: every arm on every subject with every seed, each kept on disk when it is done."""
+
+from __future__ import annotations
+
+import dataclasses
+import logging
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wakecast.core.errors import TooLittleDataError, TrainingError
+from wakecast.core.forecaster import Run
+from wakecast.core.geodesy import KNOT_M_S
+from wakecast.core.history import LAT, LON, SOG
+from wakecast.core.timing import Timing
+from wakecast.forecasters import registry
+from wakecast.forecasters.mpc import steer
+from wakecast.forecasters.sequence.forecaster import SequenceForecaster, SequenceSettings
+from wakecast.forecasters.sequence.frame import deviations
+from wakecast.forecasters.sequence.ship_frame import frames_of, path_of
+from wakecast.io.atomic import make_folder
+from wakecast.io.progress import progress_bar
+from wakecast.io.tensor_file import TensorFormat, digest
+from wakecast.reproduction.declarations import Arm, Experiment, Study
+from wakecast.reproduction.findings import Finding
+from wakecast.reproduction.metrics import Answer
+from wakecast.reproduction.subjects import Job, Material, Questions, Subject
+
+log = logging.getLogger(__name__)
+
+# A short run's batches are spread over this many epochs, after each of which it validates.
+_EPOCHS = 10
+_MIN_TRAINING_CASES, _TRAINING_CASES_PER_BATCH = 5000, 25
+_SHORT_TEST_CASES, _FULL_TEST_CASES = 1000, 5000
+_SHORT_WAKE_EPOCHS = 4
+_FORMAT = TensorFormat("result", version=1)
+
+
+@dataclass(frozen=True)
+class Runner:
+    study: Study
+    material: Material
+    folder: Path
+    batches: int | None  # None: the paper's own budget
+    seeds: int
+    device: str
+
+    @property
+    def timing(self) -> Timing:
+        return registry.default_timing(self.study.model, {"frame": "paper"})
+
+    @property
+    def training_cases(self) -> int:
+        """A short run has no use for more windows than it can pass over a few times."""
+        return min(
+            max(_TRAINING_CASES_PER_BATCH * (self.batches or Run.max_cases), _MIN_TRAINING_CASES),
+            Run.max_cases,
+        )
+
+    def run(self, experiment: Experiment) -> tuple[Finding, list[str]]:
+        """What was found, and a note on each subject."""
+        finding, notes = Finding(experiment), []
+        try:
+            subjects = experiment.subjects(self.material)
+        except TooLittleDataError as error:
+            finding.problems.append(str(error))
+            return finding, []
+        timings = [self.timing.changed(**arm.timing) for arm in experiment.arms]
+        widest = Timing(
+            max(t.horizon_s for t in timings), self.timing.step_s, max(t.history_s for t in timings)
+        )
+        log.info("%s", experiment.title)
+        with progress_bar(experiment.title, len(subjects) * len(experiment.arms), wanted=True) as advance:
+            for subject in subjects:
+                try:
+                    questions = subject.questions(
+                        widest, _SHORT_TEST_CASES if self.batches else _FULL_TEST_CASES
+                    )
+                    finding.answers |= self._answers(subject, questions, finding, advance)
+                except TooLittleDataError as error:
+                    finding.problems.append(f"{subject.name}: {error}")
+                    continue
+                finding.questions[subject.name] = questions
+                notes.append(subject.note)
+        return finding, notes
+
+    def seeds_for(self, experiment: Experiment) -> int:
+        return self.seeds if experiment.headline or not self.batches else min(self.seeds, 2)
+
+    def scaled_down(self) -> list[str]:
+        if not self.batches:
+            return []
+        own = dataclasses.asdict(registry.settings_of(self.study.model, {"frame": "paper"}))
+        epoch = f"{own['epoch_batches']} batches" if own["epoch_batches"] else "all windows"
+        return [
+            f"networks train for {self.batches:,} batches, not {own['max_epochs']} epochs of {epoch}",
+            *(f"{name} is {value}, not {own[name]}" for name, value in self.study.smaller.items()),
+            f"at most {self.training_cases:,} windows train and {_SHORT_TEST_CASES:,} test",
+            f"wake trains for {_SHORT_WAKE_EPOCHS} epochs",
+            f"seeds: {self.seeds} for the first experiment, {min(self.seeds, 2)} for the others",
+        ]
+
+    def job(self, arm: Arm, seed: int) -> Job:
+        """Every network gets this paper's shared settings and the same budget."""
+        kind, settings = registry.kind_of(arm.name), dict(arm.settings)
+        run = Run(seed, device=self.device, progress=False, validation_share=self.study.validation_share)
+        budget: dict[str, Any] = {}
+        if self.batches:
+            budget = {"max_epochs": _EPOCHS, "epoch_batches": math.ceil(self.batches / _EPOCHS)}
+            epochs = None if issubclass(kind, SequenceForecaster) else _SHORT_WAKE_EPOCHS
+            run = dataclasses.replace(run, max_cases=self.training_cases, epochs=epochs)
+        if settings.get("frame") == "ship":
+            settings = budget | ({"batch_size": 64} if budget else {}) | settings
+        elif issubclass(kind, SequenceForecaster):
+            paper = registry.settings_of(self.study.model, {"frame": "paper"})
+            shared = {
+                field.name: getattr(paper, field.name) for field in dataclasses.fields(SequenceSettings)
+            }
+            del shared["cleaning"]  # That is part of one model, not of the set-up.
+            own = {field.name for field in dataclasses.fields(kind.Settings)}
+            smaller = {name: value for name, value in self.study.smaller.items() if budget and name in own}
+            settings = shared | smaller | budget | settings
+            in_force = registry.settings_of(arm.name, settings)
+            for name, factor in arm.times.items():
+                value = getattr(in_force, name)
+                settings[name] = max(round(value * factor), 1) if isinstance(value, int) else value * factor
+        interpolation = self.study.interpolation if arm.interpolated else None
+        return Job(arm.name, self.timing.changed(**arm.timing), settings, run, interpolation)
+
+    def _answers(
+        self, subject: Subject, questions: Questions, finding: Finding, advance: Callable[[], None]
+    ) -> dict[tuple[str, str], list[Answer]]:
+        answers = {}
+        for arm in finding.experiment.arms:
+            seeds = range(
+                self.seeds_for(finding.experiment) if registry.kind_of(arm.name).needs_training else 1
+            )
+            try:
+                plain = [self._answer(subject, self.job(arm, seed), questions) for seed in seeds]
+                answers[subject.name, arm.label] = [
+                    _corrected(answer, arm, questions, self.timing.step_s, seed)
+                    for seed, answer in enumerate(plain)
+                ]
+            except TrainingError as error:
+                finding.problems.append(f"{arm.label} on {subject.name}: {error}")
+            advance()
+        return answers
+
+    def _answer(self, subject: Subject, job: Job, questions: Questions) -> Answer:
+        settings = registry.settings_of(job.model, job.settings)
+        identity = repr(
+            (
+                version("wakecast"),
+                subject.identity,
+                registry.kind_of(job.model).__name__,
+                settings,
+                job.timing,
+                job.run,
+                job.interpolation,
+            )
+        )
+        path = self.folder / f"{digest(identity, {'rows': questions.rows})[:24]}.result"
+        if not path.exists():
+            parts = {
+                name: part for name, part in vars(subject.answer(job, questions)).items() if part is not None
+            }
+            arrays = {name: parts.pop(name) for name in list(parts) if isinstance(parts[name], np.ndarray)}
+            make_folder(self.folder)
+            _FORMAT.write(path, parts, arrays)
+        header, arrays = _FORMAT.read(path)
+        header.update(arrays)
+        return Answer(**header)
+
+
+def _corrected(answer: Answer, arm: Arm, questions: Questions, step_s: float, seed: int) -> Answer:
+    """The answer with points sampled from its Gaussians, or steered through by MPC, as the arm asks."""
+    if not (arm.sampled or arm.mpc):
+        return answer
+    frames = frames_of(questions.past)
+    path_m = path_of(answer.forecast, frames)
+    if arm.sampled:
+        assert answer.spread_m is not None
+        path_m += (deviations(answer.spread_m) @ np.random.default_rng(seed).normal(size=(*path_m.shape, 1)))[
+            ..., 0
+        ]
+    if arm.mpc:
+        path_m = steer(path_m, questions.past[:, -1, SOG] * KNOT_M_S, step_s, arm.mpc)
+    forecast = answer.forecast.copy()
+    forecast[..., LAT], forecast[..., LON] = frames.locate(path_m)
+    return dataclasses.replace(answer, forecast=forecast)

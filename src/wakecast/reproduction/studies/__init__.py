@@ -1,0 +1,1 @@
+"""Each paper's experiments and claims, as declarations for the runner."""

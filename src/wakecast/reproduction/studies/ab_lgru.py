@@ -1,0 +1,57 @@
+"""AB-LGRU, section 2: a curved and a straight route, ten minutes ahead in steps of five seconds."""
+
+from wakecast.core.history import FIELDS
+from wakecast.reproduction import figures, protocols
+from wakecast.reproduction.declarations import Arm, Claim, Experiment, Study, beside
+from wakecast.reproduction.metrics import DISTANCE, VALIDATION_LOSS, feature_mse
+from wakecast.reproduction.protocols import CURVED, STRAIGHT
+
+MODEL, RIVALS = "ab-lgru", ["lstm", "gru", "bi-lstm", "bi-gru"]
+
+STUDY = Study(
+    MODEL,
+    "AB-LGRU",
+    interpolation="cubic",
+    batches=600,
+    smaller={},
+    validation_share=0.2,
+    experiments=[
+        Experiment(
+            "120 steps ahead, from twelve, fed back",
+            protocols.two_routes,
+            [Arm(MODEL), *map(Arm, RIVALS), *beside(MODEL)],
+            [DISTANCE, *map(feature_mse, FIELDS), VALIDATION_LOSS],
+            claims=[
+                *(
+                    Claim(f"It has the lowest loss on {route}", VALIDATION_LOSS, [MODEL], RIVALS, where=route)
+                    for route in (CURVED, STRAIGHT)
+                ),
+                *(
+                    Claim(
+                        f"It has the lowest MSE of {name} on {CURVED}",
+                        feature_mse(name),
+                        [MODEL],
+                        RIVALS,
+                        where=CURVED,
+                    )
+                    for name in FIELDS
+                ),
+            ],
+            figures=[
+                figures.loss_curves(MODEL, *RIVALS),
+                figures.features(MODEL, *RIVALS),
+                figures.bars(DISTANCE),
+            ],
+            by=["subject"],
+            headline=True,
+        )
+    ],
+    untestable={},
+    notes=[
+        "routes come from wakecast.typical_routes, since the paper only cites its clustering",
+        "the split is 64 / 16 / 20 by time; MSE is on the scale 0..1, "
+        "with angles compared the short way round",
+        "windows start at real reports and are linear between them; "
+        "only the leaking row uses the paper's cubic spline",
+    ],
+)

@@ -1,0 +1,74 @@
+"""Atten-LSTM, section 4: five steps of two minutes, among neighbours."""
+
+from wakecast.reproduction import figures, protocols
+from wakecast.reproduction.declarations import Arm, Claim, Experiment, Study, beside
+from wakecast.reproduction.metrics import DISTANCE, MAE, RMSE
+
+MODEL, RIVALS = "atten-lstm", ["lstm", "ga-bp"]
+WINDOWS = {
+    steps: Arm(f"{steps} steps in", MODEL, timing={"history": f"{2 * steps}m"}) for steps in (2, 4, 6, 8, 10)
+}
+
+STUDY = Study(
+    MODEL,
+    "Atten-LSTM",
+    interpolation="linear",
+    batches=400,
+    smaller={"hidden": 48, "embedding": 24, "neighbours": 4, "learning_rate": 0.005},
+    experiments=[
+        Experiment(
+            "Five steps ahead, from six",
+            protocols.seventy_thirty,
+            [Arm(MODEL), *map(Arm, RIVALS), *beside(MODEL)],
+            [MAE, RMSE, DISTANCE],
+            claims=[
+                Claim(f"{better} has a lower {metric.name} than {worse}", metric, [better], [worse])
+                for better, worse in ((MODEL, "lstm"), ("lstm", "ga-bp"))
+                for metric in (MAE, RMSE)
+            ],
+            figures=[
+                figures.tracks(MODEL, *RIVALS),
+                figures.tracks_in_time(MODEL, *RIVALS),
+                figures.bars(DISTANCE),
+            ],
+            by=["ship type"],
+            headline=True,
+        ),
+        Experiment(
+            "The length of the input",
+            protocols.seventy_thirty,
+            list(WINDOWS.values()),
+            [MAE, RMSE, DISTANCE],
+            claims=[
+                Claim(
+                    "Six steps in are best",
+                    RMSE,
+                    [WINDOWS[6].label],
+                    [a.label for n, a in WINDOWS.items() if n != 6],
+                )
+            ],
+            figures=[figures.bars(RMSE)],
+        ),
+        Experiment(
+            "Cross-validation within the training part",
+            protocols.folds_of_the_seventy,
+            [Arm(MODEL), *map(Arm, RIVALS), Arm("dead-reckoning")],
+            [RMSE, MAE, DISTANCE],
+            by=["subject"],
+        ),
+        Experiment(
+            "Recursively, to three times the horizon",
+            protocols.seventy_thirty,
+            [Arm(name, timing={"horizon": "30m"}) for name in (MODEL, *RIVALS, "dead-reckoning", "wake")],
+            [MAE, RMSE, DISTANCE],
+        ),
+    ],
+    untestable={},
+    notes=[
+        "one model learns from all ships, where the paper trains on about 400 points of one; "
+        "the split is 70 / 30 by time",
+        "each fold of the cross-validation trains only on what came before it; "
+        "a short run has three folds, not ten",
+        "MAE and RMSE are of longitude and latitude, in degrees",
+    ],
+)

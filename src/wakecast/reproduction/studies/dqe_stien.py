@@ -1,0 +1,138 @@
+"""DQE-STIEN, section 3: single ships, ablations, steps, sweeps, and series from other fields."""
+
+from wakecast.reproduction import figures, protocols, series
+from wakecast.reproduction.declarations import Arm, Claim, Experiment, Study, beside
+from wakecast.reproduction.metrics import (
+    DISTANCE,
+    MAE,
+    MAPE,
+    MEGAFLOPS,
+    MSE,
+    PARAMETERS,
+    PREDICTING_S,
+    RMSE,
+    Metric,
+)
+
+MODEL = "dqe-stien"
+RIVALS = ["cnn", "cnn-gru", "cnn-lstm", "position-kalman", "holt-winters", "arima"]
+COMPARATORS = ["cnn", "cnn-gru"]
+ERRORS: list[Metric] = [DISTANCE, MAE, MSE, RMSE, MAPE]
+# The range of PRR that the paper gives for each.
+ABLATIONS = {
+    "dqe-stien-no-encoders": (0.12, 0.60),
+    "dqe-stien-no-cleaning": (0.08, 0.55),
+    "dqe-stien-no-motion": (0.04, 0.29),
+    "dqe-stien-no-convolution": (0.03, 0.25),
+    "dqe-stien-lstm": (0.01, 0.03),
+}
+STEPS = [(30, 5), (30, 10), (30, 30), (60, 5), (60, 10), (60, 30), (60, 60)]
+SWEEPS = {"layers": (0.5, 1.5), "hidden": (0.5, 2), "learning_rate": (0.1, 10)}
+
+
+def _labels(model: str, steps: list[tuple[int, int]]) -> list[str]:
+    return [f"{model} {past}-{ahead}" for past, ahead in steps]
+
+
+STUDY = Study(
+    MODEL,
+    "DQE-STIEN",
+    interpolation="cubic",
+    batches=120,
+    smaller={"width": 16, "layers": 2, "hidden": 32, "batch_size": 32, "learning_rate": 0.005},
+    full_seeds=5,
+    experiments=[
+        Experiment(
+            "Five steps ahead, from thirty",
+            protocols.five_ships,
+            [*map(Arm, [MODEL, *RIVALS, *ABLATIONS]), *beside(MODEL)],
+            [*ERRORS, PARAMETERS, MEGAFLOPS, PREDICTING_S],
+            claims=[
+                Claim("It beats every baseline", DISTANCE, [MODEL], RIVALS),
+                Claim("It is slower than most", PREDICTING_S, RIVALS, [MODEL], most=True),
+                *(
+                    Claim(
+                        f"{name} is {low:.0%} to {high:.0%} worse", DISTANCE, [MODEL], [name], low / (1 + low)
+                    )
+                    for name, (low, high) in ABLATIONS.items()
+                ),
+                Claim(
+                    "It beats CNN-GRU on curved stretches", DISTANCE, [MODEL], ["cnn-gru"], where="turning"
+                ),
+            ],
+            figures=[
+                figures.tracks(MODEL, "cnn-gru", motion="straight"),
+                figures.tracks(MODEL, "cnn-gru", motion="turning"),
+                figures.precision_lost(MODEL, *ABLATIONS),
+                figures.bars(DISTANCE),
+            ],
+            by=["subject", "motion"],
+            headline=True,
+        ),
+        Experiment(
+            "Steps in and out",
+            protocols.first_ship,
+            [
+                Arm(f"{name} {past}-{ahead}", name, timing={"history": f"{past}m", "horizon": f"{ahead}m"})
+                for past, ahead in STEPS
+                for name in (MODEL, *COMPARATORS, "dead-reckoning")
+            ],
+            ERRORS,
+            claims=[
+                Claim(
+                    "A longer history helps", DISTANCE, _labels(MODEL, STEPS[3:6]), _labels(MODEL, STEPS[:3])
+                ),
+                *(
+                    Claim(
+                        f"It beats {name} at every length",
+                        DISTANCE,
+                        _labels(MODEL, STEPS),
+                        _labels(name, STEPS),
+                    )
+                    for name in COMPARATORS
+                ),
+            ],
+        ),
+        Experiment(
+            "Depth, GRU size and learning rate",
+            protocols.first_ship_unless_full,
+            [
+                Arm(MODEL),
+                *(Arm(f"{name} x {by:g}", MODEL, times={name: by}) for name in SWEEPS for by in SWEEPS[name]),
+            ],
+            [DISTANCE],
+            claims=[
+                Claim(
+                    f"The chosen value of {name} is the best",
+                    DISTANCE,
+                    [MODEL],
+                    [f"{name} x {by:g}" for by in factors],
+                )
+                for name, factors in SWEEPS.items()
+            ],
+            figures=[figures.bars(DISTANCE)],
+        ),
+        Experiment(
+            "A series from another field",
+            series.long_and_short,
+            [*map(Arm, [MODEL, *COMPARATORS]), Arm("the last value, held", "dead-reckoning")],
+            ERRORS[1:],
+            claims=[
+                Claim("It wins on long series", MAE, [MODEL], COMPARATORS, where=series.LONG),
+                Claim("It loses on the shortest", MAE, COMPARATORS, [MODEL], where=series.SHORT),
+            ],
+            by=["subject"],
+        ),
+    ],
+    untestable={
+        "It beats DBDIE, QSD-LSTM, TrajBERT-DSSM and its reference 28": "they are only named in the paper",
+        "Its mean distances are 0.54, 1.79, 0.66, 1.09 and 0.55 km": "that is on its own ships",
+    },
+    notes=[
+        "only ships under way are trained on and scored; errors other than the distance are in degrees",
+        "the statistical models see the same 30 steps as the networks, "
+        "so Holt-Winters' season of 1,140 stays zero",
+        "sweeps try multiples of each setting in force; a short run sweeps on the first ship only",
+        "the default run takes the two busiest ships; one with a chosen budget takes five",
+    ],
+)

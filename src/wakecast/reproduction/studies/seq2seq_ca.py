@@ -1,0 +1,62 @@
+"""Seq2Seq-CA, section 4: attentions, window offsets and MPC."""
+
+from wakecast.reproduction import figures, protocols
+from wakecast.reproduction.declarations import Arm, Claim, Experiment, Study, beside
+from wakecast.reproduction.metrics import (
+    DISTANCE,
+    PARAMETERS,
+    PREDICTING_S,
+    ROUND_DEVIATION,
+    SCALED_MSE,
+    TRAINING_S,
+)
+
+MODEL, PLAIN, FIXED = "seq2seq-ca", "seq2seq", "seq2seq, fixed offsets"
+OTHERS = [f"seq2seq-{kind}" for kind in ("dot", "cosine", "additive", "bilinear")]
+SAMPLED, CORRECTED, MEAN_CORRECTED = "sampled points", "sampled points + MPC", "means + MPC"
+
+STUDY = Study(
+    MODEL,
+    "Seq2Seq-CA with MPC correction",
+    interpolation="quadratic",
+    batches=400,
+    smaller={"hidden": 48, "learning_rate": 0.005},
+    experiments=[
+        Experiment(
+            "Twenty steps ahead, from twenty",
+            protocols.hundred_voyages,
+            [
+                *map(Arm, [MODEL, PLAIN, *OTHERS, "rnn"]),
+                Arm(FIXED, PLAIN, {"windows": "fixed"}),
+                Arm(SAMPLED, MODEL, sampled=True),
+                Arm(CORRECTED, MODEL, sampled=True, mpc=1),
+                Arm(MEAN_CORRECTED, MODEL, mpc=1),
+                *beside(MODEL),
+            ],
+            [SCALED_MSE, ROUND_DEVIATION, DISTANCE, PARAMETERS, TRAINING_S, PREDICTING_S],
+            claims=[
+                Claim("It is 17.2% better than Seq2Seq", SCALED_MSE, [MODEL], [PLAIN], 0.172),
+                Claim("It is 23.4% better than an RNN", SCALED_MSE, [MODEL], ["rnn"], 0.234),
+                Claim("Concatenation is the best attention", SCALED_MSE, [MODEL], OTHERS),
+                Claim("Additive attention is worse than none", SCALED_MSE, [PLAIN], ["seq2seq-additive"]),
+                Claim("Dot attention is 7.1% steadier", ROUND_DEVIATION, ["seq2seq-dot"], [MODEL], 0.071),
+                Claim("MPC gains 39.9% (over sampled points)", SCALED_MSE, [CORRECTED], [SAMPLED], 0.399),
+                Claim("MPC gains 39.9% (over the Gaussians' means)", SCALED_MSE, [CORRECTED], [MODEL], 0.399),
+                Claim("MPC is 9.2% steadier", ROUND_DEVIATION, [CORRECTED], [SAMPLED], 0.092),
+                Claim("Random offsets gain 8.1%", SCALED_MSE, [PLAIN], [FIXED], 0.081),
+                Claim("Random offsets are 73.4% steadier", ROUND_DEVIATION, [PLAIN], [FIXED], 0.734),
+            ],
+            figures=[figures.densities(MODEL, CORRECTED), figures.bars(DISTANCE)],
+            by=["motion"],
+            headline=True,
+        )
+    ],
+    untestable={},
+    notes=[
+        "the 100 test voyages are drawn from the last fifth by time, not from all, "
+        "so that no model learns from their future",
+        "each of the 100 rounds tests a random tenth of the windows; MSE is of the position, "
+        "on the scale 0..1",
+        "MPC changes speed and course once a step, within the paper's limits",
+    ],
+)

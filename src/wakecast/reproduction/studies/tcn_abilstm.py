@@ -1,0 +1,42 @@
+"""TCN-ABiLSTM, section 3: one ship, one step ahead."""
+
+from wakecast.reproduction import figures, protocols
+from wakecast.reproduction.declarations import Arm, Claim, Experiment, Study, beside
+from wakecast.reproduction.metrics import DISTANCE, MAE, R2, RMSE, UNEXPLAINED
+
+MODEL = "tcn-abilstm"
+# How much lower it claims its MAE and RMSE to be.
+RIVALS = {"lstm": (0.92, 0.93), "bi-lstm": (0.66, 0.72), "bilstm-attention": (0.55, 0.64)}
+
+STUDY = Study(
+    MODEL,
+    "TCN-ABiLSTM",
+    interpolation="linear",
+    batches=1000,
+    smaller={"channels": 32},
+    experiments=[
+        Experiment(
+            "One step ahead, from a window of 20",
+            protocols.one_ship_two_days,
+            [Arm(MODEL), *map(Arm, RIVALS), *beside(MODEL)],
+            [MAE, RMSE, R2, DISTANCE],
+            claims=[
+                *(
+                    Claim(f"{metric.name} is {by:.0%} lower than {rival}'s", metric, [MODEL], [rival], by)
+                    for rival, gains in RIVALS.items()
+                    for metric, by in zip((MAE, RMSE), gains, strict=True)
+                ),
+                Claim("It has the highest R²", UNEXPLAINED, [MODEL], list(RIVALS)),
+            ],
+            figures=[figures.tracks(MODEL, "lstm"), figures.bars(DISTANCE)],
+            headline=True,
+        )
+    ],
+    untestable={},
+    notes=[
+        "the paper trains on a month of one ship; here it is whatever the busiest ship has before "
+        "its last two days",
+        "MAE, RMSE and R² are of longitude and latitude in degrees, "
+        "averaged over the two and over the test days",
+    ],
+)
