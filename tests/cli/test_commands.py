@@ -55,6 +55,16 @@ def test_tune_saves_the_best_and_extends_its_study(run):
     assert wakecast.load("a.wake").name == "routes"
 
 
+def test_reproduce_prints_its_verdicts(run):
+    code, out, _ = run("reproduce ab-lgru past.csv --seeds 1")
+    assert ("seeds must be" in code, out) == (True, "")
+    pl.concat(straight(90, begin=120 * trip) for trip in range(8)).write_csv("ferry.csv")
+    code, out, _ = run("reproduce tcn-abilstm ferry.csv --batches 1 --seeds 2 -o found")
+    assert code == 0
+    assert all(text in out for text in ("Scaled down", "It has the highest R²", "dead-reckoning"))
+    assert Path("found/report.html").exists()
+
+
 def test_compare_takes_a_list_of_models(run):
     code, out, _ = run("compare past.csv -m routes,kalman --horizon 5m --split ship --folds 2")
     assert code == 0

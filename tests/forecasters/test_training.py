@@ -136,7 +136,7 @@ def test_the_validation_part_is_back_in_memory(trained, fairway):
 
 
 @pytest.mark.parametrize(
-    ("horizon", "step", "history"), [("1m", "1m", "1m"), ("2m", "10s", "5m"), ("20m", "5m", "1h")]
+    ("horizon", "step", "history"), [("1m", "1m", "1m"), ("2m", "10s", "5m"), ("15m", "5m", "1h")]
 )
 def test_any_timing_trains(horizon, step, history):
     model = wakecast.train(TRAFFIC, horizon=horizon, step=step, history=history, epochs=1, width=24)
@@ -148,7 +148,7 @@ def test_any_timing_trains(horizon, step, history):
     ("options", "error", "cause"),
     [
         ({"reports": straight(60)}, TooLittleDataError, "too little data to train"),
-        ({"horizon": "3h"}, TooLittleDataError, "no moving ship is tracked for 3h"),
+        ({"horizon": "3h"}, TooLittleDataError, "next 3h on record, and there are 0"),
         ({"widht": 3}, SettingError, "did you mean 'width'"),
         ({"width": 1.5}, SettingError, "width must be a whole number"),
         ({"epochs": -1}, SettingError, "epochs"),

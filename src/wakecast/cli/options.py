@@ -25,9 +25,7 @@ ModelOut = Annotated[
 ]
 Land = Annotated[Path | None, Option(metavar="FILE", help="GeoJSON polygons of land, for a map's coastline.")]
 
-Mpc = Annotated[
-    int, Option(metavar="N", min=0, help="Correct paths by MPC, with N changes of course per step.")
-]
+Mpc = Annotated[int, Option(metavar="N", help="Correct paths by MPC, with N changes of course per step.")]
 
 Bbox = Annotated[str | None, _filter("Only reports in this box, in degrees.", "WEST,SOUTH,EAST,NORTH")]
 Start = Annotated[

@@ -29,12 +29,13 @@ def to_lat_lon(xyz: Floats) -> tuple[Floats, Floats]:
 
 
 def wrap_180(degrees: Floats) -> Floats:
-    return (degrees + 180) % 360 - 180
+    return degrees - 360 * np.floor(degrees / 360 + 0.5)
 
 
 def wrap_360(degrees: Floats) -> Floats:
-    # Twice, since a tiny negative angle rounds up to 360 itself.
-    return degrees % 360 % 360
+    wrapped = degrees - 360 * np.floor(degrees / 360)
+    # A tiny negative angle rounds up to 360 itself.
+    return wrapped * (wrapped < 360)
 
 
 def unit_vector(bearing_deg: Floats) -> Floats:

@@ -3,10 +3,13 @@
 import numpy as np
 from scipy.linalg import solve_banded
 
-from wakecast.core.arrays import Floats, Ints
+from wakecast.core.arrays import Floats, Ints, batches
 from wakecast.core.errors import require_choice
 
 METHODS = ("linear", "quadratic", "cubic")
+
+# Small enough for the intermediate arrays to stay in the processor's cache.
+_BATCH_ROWS = 2**14
 
 
 def interpolate(times: Floats, values: Floats, bounds: Ints, left: Ints, at: Floats, method: str) -> Floats:
@@ -16,35 +19,43 @@ def interpolate(times: Floats, values: Floats, bounds: Ints, left: Ints, at: Flo
     by the mean curvature of the parabolas through its two ends, so it reproduces a parabola exactly.
     """
     require_choice("interpolation", method, METHODS)
-    right = np.minimum(left + 1, len(times) - 1)
-    span = (times[right] - times[left])[:, None]
-    share = np.divide((at - times[left])[:, None], span, out=np.zeros_like(span), where=span > 0)
-    line = values[left] + share * (values[right] - values[left])
-    if method == "linear" or len(times) < 3:
-        return line
+    curvature = None if method == "linear" or len(times) < 3 else _curvature(times, values, bounds, method)
+    result = np.empty((len(at), values.shape[1]))
+    for part in batches(len(at), _BATCH_ROWS):
+        ends = np.stack([left[part], np.minimum(left[part] + 1, len(times) - 1)])
+        (start, stop), (first, second) = times[ends][..., None], values.take(ends, axis=0)
+        span = stop - start
+        share = np.divide(at[part, None] - start, span, out=np.zeros_like(span), where=span > 0)
+        result[part] = first + share * (second - first)
+        if curvature is not None:
+            first, second = curvature.take(ends, axis=0)
+            if method == "cubic":
+                bend = (first * (2 - share) + second * (1 + share)) / 6
+            else:
+                # At the end of a series, only the other side of the interval has a parabola.
+                bend = np.nan_to_num(np.fmin(first, second) + np.fmax(first, second)) / 4
+            result[part] -= share * (1 - share) * span**2 * bend
+    return result
 
-    inner = np.ones(len(times), bool)
-    inner[bounds[:-1]] = inner[bounds[1:] - 1] = False
-    rows = np.flatnonzero(inner)
-    before, after = times[rows] - times[rows - 1], times[rows + 1] - times[rows]
-    curvature = np.zeros_like(values)
-    slope_change = (values[rows + 1] - values[rows]) / after[:, None]
-    slope_change -= (values[rows] - values[rows - 1]) / before[:, None]
-    curvature[rows] = 2 * slope_change / (before + after)[:, None]
-    if method == "quadratic":
-        ends = np.maximum(inner[left].astype(int) + inner[right], 1)[:, None]
-        bend = (curvature[left] + curvature[right]) / ends / 2
-    else:
-        # One tridiagonal system serves all series: rows at their ends say only that the curvature is zero.
+
+def _curvature(times: Floats, values: Floats, bounds: Ints, method: str) -> Floats:
+    """The second derivative at each row; at the ends of a series, zero for a spline and NaN for parabolas."""
+    edges, spans = np.r_[bounds[:-1], bounds[1:] - 1], np.diff(times)
+    spans[bounds[1:-1] - 1] = 1
+    both = spans[:-1] + spans[1:]
+    curvature = np.empty(values.shape, order="F")
+    for column in range(values.shape[1]):
+        curvature[1:-1, column] = 2 * np.diff(np.diff(values[:, column]) / spans) / both
+    curvature[edges] = 0 if method == "cubic" else np.nan
+    if method == "cubic":
+        # One tridiagonal system serves all series, since the rows at their ends link to no other.
         bands = np.zeros((3, len(times)))
-        bands[0, rows + 1], bands[1], bands[2, rows - 1] = (
-            after / (before + after),
-            2,
-            before / (before + after),
+        bands[0, 2:], bands[1], bands[2, :-2] = spans[1:] / both / 3, 2 / 3, spans[:-1] / both / 3
+        bands[0, (edges + 1) % len(times)] = bands[2, edges - 1] = 0
+        curvature = solve_banded(
+            (1, 1), bands, curvature, overwrite_ab=True, overwrite_b=True, check_finite=False
         )
-        curvature = solve_banded((1, 1), bands, 3 * curvature)
-        bend = (curvature[left] * (2 - share) + curvature[right] * (1 + share)) / 6
-    return line - share * (1 - share) * span**2 * bend
+    return np.ascontiguousarray(curvature)
 
 
 def weights(knots: Floats, at: Floats, method: str) -> Floats:

@@ -24,6 +24,7 @@ from wakecast.evaluation.result import Evaluation
 from wakecast.evaluation.scores import Outcome, measure, summarise
 from wakecast.forecasters import registry
 from wakecast.forecasters.model import Model, TrainingRecord
+from wakecast.forecasters.mpc import check_updates
 from wakecast.forecasters.predicting import ModelChoice, check_timing, name_or_model
 from wakecast.forecasters.prediction import Prediction
 from wakecast.forecasters.training import fit, untrained
@@ -75,6 +76,7 @@ def compare(
     corrected as in `Model.predict`. Other keywords go to the models with that setting.
     """
     run = Run(seed, epochs, device, progress=progress)
+    check_updates(mpc)
     entrants = _label([models] if isinstance(models, str | Path | Model) else models)
     ready = {label: model for label, model in entrants.items() if isinstance(model, Model)}
     timing = _shared_timing(entrants, settings, horizon=horizon, step=step, history=history)

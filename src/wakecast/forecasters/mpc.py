@@ -30,6 +30,11 @@ _STEPS_AHEAD, _DESCENTS = 5, 40
 _FIRST_STRIDE, _STRIDE_DECAY = 0.6, 0.88
 
 
+def check_updates(per_step: int) -> None:
+    if not isinstance(per_step, int) or not 0 <= per_step <= MAX_UPDATES_PER_STEP:
+        raise SettingError(f"mpc must be a whole number from 0 to {MAX_UPDATES_PER_STEP}, not {per_step!r}")
+
+
 def correct(history: History, forecast: Forecast, updates_per_step: int) -> Forecast:
     """The forecast with paths that a ship could sail, and ellipses grown to hold the old ones."""
     path_m = steer(forecast.path_m, history.speed_m_s, history.timing.step_s, updates_per_step)
@@ -38,10 +43,7 @@ def correct(history: History, forecast: Forecast, updates_per_step: int) -> Fore
 
 def steer(points_m: Floats, speed_m_s: Floats, step_s: float, updates_per_step: int = 1) -> Floats:
     """Sail each ship through its points [case, step, 2], starting at the origin along the first axis."""
-    if not isinstance(updates_per_step, int) or not 1 <= updates_per_step <= MAX_UPDATES_PER_STEP:
-        raise SettingError(
-            f"mpc must be a whole number from 0 to {MAX_UPDATES_PER_STEP}, not {updates_per_step!r}"
-        )
+    check_updates(updates_per_step)
     points_m, path_m = np.ascontiguousarray(points_m, np.float64), np.zeros(points_m.shape)
     limits = (
         SPEED_SHARE * updates_per_step,

@@ -15,6 +15,7 @@ from wakecast.core.forecaster import Run
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.forecasters.model import Model, known_at, load
+from wakecast.forecasters.mpc import check_updates
 from wakecast.forecasters.prediction import Prediction
 from wakecast.forecasters.training import fit, untrained
 from wakecast.io.atomic import PathLike
@@ -64,6 +65,7 @@ def forecast(
     A named model that is of no use untrained first learns from these reports, up to the cut-off.
     """
     chosen = name_or_model(model)
+    check_updates(mpc)
     if isinstance(chosen, Model):
         check_timing(chosen, horizon=horizon, step=step)
     else:
@@ -88,6 +90,7 @@ def _on_the_spot(name: str, timing: Timing, reports: pl.DataFrame, repeated: boo
     reason = "training on these reports would show it the future of the earlier cut-offs"
     if not repeated:
         tracks = to_tracks(reports, blank.cleaning)
+        log.info("Learning from these reports first. To do that only once, save a model with train")
         try:
             return fit(blank, tracks, Run())
         except TooLittleDataError as error:

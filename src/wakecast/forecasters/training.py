@@ -22,7 +22,7 @@ from wakecast.tracks.hmc_lodh import enhance
 from wakecast.tracks.splits import at_most, learnable_rows, split_by_time
 from wakecast.tracks.tracks import Tracks
 
-MIN_CASES = 200
+MIN_CASES = 100
 _TRAINING_CASES_PER_VALIDATION_CASE = 8
 
 # Cases times their steps of history and horizon: long windows are fewer, so memory stays bounded.
@@ -65,16 +65,16 @@ def fit(blank: Model, tracks: Tracks, run: Run) -> Model:
     forecaster, timing, random = blank.forecaster, blank.timing, np.random.default_rng(run.seed)
     rows = learnable_rows(tracks, tracks.moving, timing.step_s)
     split = split_by_time(tracks, rows, timing.horizon_s, run.validation_share)
-    if len(split.training) < MIN_CASES or not len(split.validation):
-        horizon = spell_duration(timing.horizon_s)
-        found = (
-            f"there are {len(split.training)}"
-            if len(split.validation)
-            else f"no moving ship is tracked for {horizon}"
+    # Without whole horizons to learn from, the far end of each forecast would be a guess.
+    whole = (
+        np.minimum(tracks.time_s[tracks.last_row(split.training)], split.at_s) - tracks.time_s[split.training]
+        >= timing.horizon_s
+    ).sum()
+    if whole < MIN_CASES:
+        wanted = (
+            f"{MIN_CASES} reports of moving ships with the next {spell_duration(timing.horizon_s)} on record"
         )
-        raise TooLittleDataError(
-            f"too little data to train: it takes {MIN_CASES} reports of moving ships, but {found}"
-        )
+        raise TooLittleDataError(f"too little data to train: it takes {wanted}, and there are {whole}")
 
     # One memory holds everything; each case sees only what was known at its own cut-off.
     briefing = Briefing(forecaster, tracks)

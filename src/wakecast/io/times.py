@@ -22,6 +22,8 @@ _EPOCH_RANGE_S = (631_152_000, 4_102_444_800)
 
 def to_utc(times: pl.Series) -> pl.Series:
     """Times with no zone are UTC. Those that cannot be read become null."""
+    if times.dtype == TIME:
+        return times
     if isinstance(times.dtype, pl.Datetime):
         zoned = (
             times.dt.convert_time_zone("UTC") if times.dtype.time_zone else times.dt.replace_time_zone("UTC")

@@ -18,7 +18,8 @@ def to_reports(raw: pl.DataFrame) -> pl.DataFrame:
             _refuse_unreadable(raw[name], typed[name])
     for name, limit in _POSITION_LIMITS.items():
         # One more than the limit is the code for "not available".
-        if (beyond := typed[name].filter(typed[name].abs() > limit + 1)).len() > typed[name].count() / 2:
+        degrees = typed[name].to_numpy()
+        if len(beyond := degrees[abs(degrees) > limit + 1]) > typed[name].count() / 2:
             raise InputError(f"{name} holds values such as {beyond[0]:g}: it must be degrees within ±{limit}")
     reports = typed.with_columns(_available(name).cast(COLUMNS[name], strict=False) for name in typed.columns)
     return reports.filter(pl.any_horizontal(pl.col(REQUIRED).is_not_null()))
@@ -33,10 +34,15 @@ def _typed(column: pl.Series) -> pl.Series:
     if column.dtype.is_numeric():
         return (
             column
-            if column.name == "mmsi" and column.dtype.is_integer()
-            else column.cast(pl.Float64).fill_nan(None)
+            if column.dtype.is_integer() and COLUMNS[column.name].is_integer()
+            else column.cast(pl.Float64)
         )
     text = column.cast(pl.String)
+    if (
+        column.name == "mmsi"
+        and (whole := text.cast(pl.Int64, strict=False)).null_count() == text.null_count()
+    ):
+        return whole
     if (
         column.name == "mmsi"
         and (rounded := text.filter(text.str.contains(r"\d[.,]\d{1,7}[eE]\+?0?8"))).len() > len(text) / 2

@@ -57,10 +57,9 @@ class Runner:
     @property
     def training_cases(self) -> int:
         """A short run has no use for more windows than it can pass over a few times."""
-        return min(
-            max(_TRAINING_CASES_PER_BATCH * (self.batches or Run.max_cases), _MIN_TRAINING_CASES),
-            Run.max_cases,
-        )
+        if self.batches is None:
+            return Run.max_cases
+        return min(max(_TRAINING_CASES_PER_BATCH * self.batches, _MIN_TRAINING_CASES), Run.max_cases)
 
     def run(self, experiment: Experiment) -> tuple[Finding, list[str]]:
         """What was found, and a note on each subject."""

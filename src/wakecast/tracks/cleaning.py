@@ -116,7 +116,18 @@ def _drop_incomplete(reports: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int
 
 def _in_order(reports: pl.DataFrame) -> pl.DataFrame:
     """By ship and time; ties by content, so that the order of the input never decides which is kept."""
-    return reports.sort(reports.columns, nulls_last=True)
+    # Sorting each ship's rows, and then only the ties by content, is several times faster than one big sort.
+    by_ship = reports.lazy().with_row_index().group_by("mmsi").agg(pl.col("index").sort_by("time"))
+    order = (
+        by_ship.sort("mmsi").select(pl.col("index").explode()).collect().to_series().to_numpy(writable=True)
+    )
+    mmsi, time = (reports[name].to_physical().to_numpy()[order] for name in ("mmsi", "time"))
+    same = (mmsi[1:] == mmsi[:-1]) & (time[1:] == time[:-1])
+    if (tied := np.flatnonzero(np.r_[same, False] | np.r_[False, same])).size:
+        order[tied] = order[tied][
+            reports[order[tied]].select(pl.arg_sort_by(reports.columns, nulls_last=True)).to_series()
+        ]
+    return reports[order]
 
 
 def _stray_tracks(size: Ints, rival: Ints) -> Bools:

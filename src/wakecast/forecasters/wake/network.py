@@ -10,9 +10,11 @@ position towards the passage's line, and `gate` closes when no passage is worth 
 
 from __future__ import annotations
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from wakecast.core import interpolation
 from wakecast.core.forecast import COVERAGE
 from wakecast.core.history import REPLAYS
 from wakecast.core.timing import Timing
@@ -23,6 +25,7 @@ _ABSENT = -1e4
 # Shares of training cases that lose these inputs, so that the network copes where they are missing.
 _HIDE_MEMORY, _HIDE_PASSAGE, _HIDE_OPTIONAL = 0.05, 0.1, 0.3
 _SPREAD_WEIGHT = 0.03
+_BENDS = 4
 
 
 class WakeNetwork(Network):
@@ -30,6 +33,7 @@ class WakeNetwork(Network):
     passage_seen: Tensor
     lateness: Tensor
     lead_weights: Tensor
+    smooth: Tensor
 
     def __init__(
         self, ship_inputs: int, passage_inputs: int, timing: Timing, width: int, dropout: float
@@ -37,10 +41,17 @@ class WakeNetwork(Network):
         super().__init__()
         ship_inputs += 1  # whether the case is mirrored
         knots, narrow = len(timing.knots_s), width // 3
-        for name, values in (
-            ("lateness", timing.knots_s / timing.horizon_s),
-            ("lead_weights", timing.knot_weights),
-        ):
+        # A few values, joined by a spline, stand for all knots: separate ones make zigzags when data is thin.
+        bends = min(_BENDS, knots)
+        smooth = interpolation.weights(
+            np.arange(bends, dtype=float), np.linspace(0, bends - 1, knots), "cubic"
+        )
+        fixed = {
+            "lateness": timing.knots_s / timing.horizon_s,
+            "lead_weights": timing.knot_weights,
+            "smooth": smooth,
+        }
+        for name, values in fixed.items():
             self.register_buffer(name, torch.tensor(values, dtype=torch.float32), persistent=False)
         # An input that training never saw has meaningless weights, so it is kept at zero.
         self.register_buffer("ship_seen", torch.zeros(ship_inputs))
@@ -55,7 +66,7 @@ class WakeNetwork(Network):
         self.passage_last = nn.Linear(narrow, narrow)
         self.vote = nn.Linear(narrow, 2 * len(REPLAYS))
         self.decide = _layers(2 * width + narrow + 3 * knots, width, dropout)
-        self.output = nn.Linear(width, 7 * knots)
+        self.output = nn.Linear(width, 7 * bends)
         for layer in (self.notice, self.vote, self.output):
             nn.init.zeros_(layer.weight)
             nn.init.zeros_(layer.bias)
@@ -103,7 +114,9 @@ class WakeNetwork(Network):
             (discord * 4).asinh() / 2,
         ]
         decided = self.decide(torch.cat([ship, overview, *evidence], -1))
-        gate, pull, correction, ellipse = self.output(decided).view(cases, knots, 7).split([1, 1, 2, 3], -1)
+        gate, pull, correction, ellipse = (self.smooth @ self.output(decided).view(cases, -1, 7)).split(
+            [1, 1, 2, 3], -1
+        )
         offset = (weights * batch["offsets"]).sum(1, keepdim=True) / lateness
         departure = (
             gate.sigmoid() * (followed + (pull - 2 + 3 * lateness).sigmoid() * offset) + correction.sinh() / 3

@@ -17,7 +17,7 @@ function unpack(steps, data) {
 /** Tiles of coastline, painted over with the water that ships have used: no small coastline knows a harbour. */
 const Chart = L.GridLayer.extend({
   initialize(data) {
-    L.GridLayer.prototype.initialize.call(this, {attribution: "Coastline © OpenStreetMap contributors"});
+    L.GridLayer.prototype.initialize.call(this, {noWrap: true, attribution: "Coastline © OpenStreetMap contributors"});
     const project = (points) => points.map((point) => L.CRS.EPSG3857.latLngToPoint(L.latLng(point), 0));
     this.data = data;
     this.area = L.bounds(project(data.area));

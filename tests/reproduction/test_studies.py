@@ -1,0 +1,112 @@
+import numpy as np
+import polars as pl
+import pytest
+from traffic import fairway, minute, round_the_bend, straight
+
+import wakecast
+from wakecast.core.errors import InputError, SettingError, TooLittleDataError
+from wakecast.core.forecaster import Run
+from wakecast.core.timing import Timing
+from wakecast.forecasters import registry
+from wakecast.reproduction import series
+from wakecast.reproduction.reproducing import study_of
+from wakecast.reproduction.result import FILE_NAMES
+from wakecast.reproduction.runner import Runner
+from wakecast.reproduction.subjects import Job
+from wakecast.reproduction.traffic import Traffic
+from wakecast.reproduction.verdicts import UNTESTABLE
+
+
+@pytest.fixture(scope="module")
+def two_ferries():
+    """One sails the bend, and one a straight line, every three hours for two days."""
+    bend = [round_the_bend(mmsi=1, begin=180 * trip, knots=5 + trip % 3 / 4) for trip in range(16)]
+    line = [straight(80, mmsi=2, begin=180 * trip + 7, course=200.0 + trip % 2) for trip in range(16)]
+    return pl.concat([*bend, *line], how="diagonal")
+
+
+@pytest.mark.parametrize("paper", registry.PAPERS)
+def test_every_claim_gets_a_verdict_and_a_second_run_trains_nothing(
+    paper, two_ferries, tmp_path, monkeypatch
+):
+    options = {"out": tmp_path, "batches": 1, "seeds": 2}
+    result = wakecast.reproduce(paper, two_ferries, **options)
+    study = study_of(paper)
+    assert len(result.verdicts) == sum(len(e.claims) for e in study.experiments) + len(study.untestable)
+    assert result.verdicts["verdict"][0] != UNTESTABLE
+    assert result.verdicts["reason"].str.len_chars().min() > 10
+    assert {paper, "dead-reckoning", "wake"} <= set(result.figures["model"])
+    page, *tables = ((tmp_path / name).read_text(encoding="utf-8") for name in FILE_NAMES)
+    assert all(text in page for text in ("<svg", "scaled down", "heading is missing in 100%"))
+    assert all(tables)
+
+    monkeypatch.setattr(Traffic, "answer", None)
+    monkeypatch.setattr(series.Series, "answer", None)
+    assert wakecast.reproduce(paper, two_ferries, **options).verdicts.equals(result.verdicts)
+
+
+@pytest.mark.parametrize("batches", [None, 50])
+@pytest.mark.parametrize("paper", registry.PAPERS)
+def test_baselines_get_the_same_set_up_and_budget(paper, batches):
+    runner, set_ups = Runner(study_of(paper), None, None, batches, 3, "cpu"), set()
+    for arm in runner.study.experiments[0].arms:
+        if not arm.settings and arm.name != "wake" and registry.kind_of(arm.name).needs_training:
+            job = runner.job(arm, seed=0)
+            own = vars(registry.settings_of(job.model, job.settings))
+            shared = (
+                "frame hidden learning_rate batch_size max_epochs epoch_batches schedule roll features_in"
+            )
+            set_ups.add((job.timing, job.run, *(own[name] for name in shared.split())))
+    assert len(set_ups) == 1
+
+
+def test_the_full_budget_is_the_papers_own():
+    runner = Runner(study_of("dqe-stien"), None, None, None, 5, "cpu")
+    own = registry.settings_of("dqe-stien", runner.job(runner.study.experiments[0].arms[0], 0).settings)
+    assert own == registry.settings_of("dqe-stien", {"frame": "paper"})
+    assert (own.max_epochs * own.epoch_batches, own.width, own.learning_rate) == (2000, 256, 1e-4)
+
+
+def test_only_the_row_that_says_so_knows_the_next_report():
+    def first_forecast(reports, interpolation):
+        subject = Traffic("", wakecast.clean(reports).table, [minute(300).timestamp()])
+        timing = Timing(60, 60, 120)
+        asked = subject.questions(timing, 1000)
+        answer = subject.answer(Job("dead-reckoning", timing, {}, Run(), interpolation), asked)
+        return answer.forecast[0], asked.kinds["time_s"][0]
+
+    reports = fairway(40)
+    issued_s = first_forecast(reports, None)[1]
+    changed = reports.with_columns(lon=pl.col("lon") + 0.001 * (pl.col("time").dt.epoch("s") > issued_s))
+    assert np.array_equal(first_forecast(reports, None)[0], first_forecast(changed, None)[0])
+    assert not np.array_equal(first_forecast(reports, "cubic")[0], first_forecast(changed, "cubic")[0])
+
+
+def test_a_network_learns_any_table_of_series(tmp_path):
+    phase = np.arange(600) / 4
+    pl.DataFrame({"day": "x", "a": np.sin(phase), "b": np.cos(phase)}).write_csv(tmp_path / "waves.csv")
+    subject = series.Series("waves", series.read_series(tmp_path / "waves.csv").to_numpy(), "")
+    timing, settings = Timing(300, 60, 600), {"frame": "paper", "learning_rate": 0.01, "max_epochs": 2}
+    asked = subject.questions(timing, 100)
+    learned, held = (
+        np.abs(subject.answer(Job(name, timing, own, Run(), None), asked).error[..., :2]).mean()
+        for name, own in (("cnn", settings), ("dead-reckoning", {}))
+    )
+    assert learned < 0.2 * held
+
+
+@pytest.mark.parametrize(
+    ("paper", "options", "error", "cause"),
+    [
+        ("ab-lgr", {}, SettingError, "did you mean 'ab-lgru'"),
+        ("ab-lgru", {"seeds": 1}, SettingError, "seeds must be"),
+        ("ab-lgru", {"full": True, "batches": 9}, SettingError, "cannot be combined"),
+        ("ab-lgru", {}, TooLittleDataError, "no two routes"),
+        ("tcn-abilstm", {}, TooLittleDataError, "cannot reproduce"),
+        ("dqe-stien", {"series": pl.DataFrame({"a": [1.0] * 99})}, InputError, "numeric columns"),
+    ],
+)
+def test_wrong_calls_name_their_cause_and_write_nothing(paper, options, error, cause, tmp_path):
+    with pytest.raises(error, match=cause):
+        wakecast.reproduce(paper, straight(40), out=tmp_path / "out", **options)
+    assert not list(tmp_path.iterdir())
