@@ -8,7 +8,7 @@ import logging
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TypeAlias
 
 import torch
@@ -115,6 +115,11 @@ def train_network(
         if recipe.epoch_batches
         else max(min(recipe.batch_size, cases // _MIN_BATCHES_PER_EPOCH), 16)
     )
+    if recipe.schedule == "cosine":
+        # The smaller batches that few cases get are noisier, and would diverge at the full rate.
+        recipe = replace(
+            recipe, learning_rate=recipe.learning_rate * min(batch_size / recipe.batch_size, 1) ** 0.5
+        )
     per_epoch = recipe.epoch_batches or math.ceil(cases / batch_size)
     patience = max(recipe.patience, math.ceil(recipe.patience_batches / per_epoch))
     learner, averaged = copy.deepcopy(network).to(device).train(), copy.deepcopy(network).to(device).eval()

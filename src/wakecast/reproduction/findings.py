@@ -81,7 +81,7 @@ class Finding:
         variance = sum(part for part, _ in sources)
         freedom = variance**2 / sum(part**2 / count for part, count in sources) if variance > 1e-20 else 1
         margin = stats.t.ppf(0.975, freedom) * np.sqrt(variance)
-        return Ratio(*np.exp(np.minimum(logs[0] + np.array([0, -margin, margin]), 50)).tolist())
+        return Ratio(*np.exp(np.minimum(logs[0] + np.array([0, -margin, margin]), 15)).tolist())
 
     def _parts(self, where: str | None) -> Iterator[tuple[str, Bools]]:
         for subject, asked in self.questions.items():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from wakecast.core.errors import SettingError, TooLittleDataError, require_choice
@@ -85,10 +86,28 @@ def reproduce(
     source = ["the bundled week of New York Harbor, not the paper's own data"] * (reports is None)
     data = [*source, *_describe(table, material), *dict.fromkeys(subjects)]
     result = Reproduction.of(
-        study, findings, {"Data": data, "Scaled down": runner.scaled_down(), "Protocol": list(study.notes)}
+        study,
+        findings,
+        {
+            "Data": data,
+            "Scaled down": runner.scaled_down() + _still_learning(findings[0]) * (not full),
+            "Protocol": list(study.notes),
+        },
     )
     result.save(make_folder(folder))
     return result
+
+
+def _still_learning(finding: Finding) -> list[str]:
+    """A network that is cut short is judged on how fast it learns, which readers should know."""
+    curves = [
+        np.array(answer.curve)[:, -1]
+        for seeds in finding.answers.values()
+        for answer in seeds
+        if answer.curve
+    ]
+    late = sum(curve.argmin() >= 0.8 * len(curve) for curve in curves)
+    return [f"{late} of {len(curves)} runs of the first experiment were still improving in their last fifth"]
 
 
 def _describe(table: pl.DataFrame, material: Material) -> list[str]:

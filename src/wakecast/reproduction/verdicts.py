@@ -38,7 +38,7 @@ def judge(claim: Claim, finding: Finding) -> Verdict:
         HOLDS if each.count(HOLDS) >= needed else FAILS if len(each) - each.count(FAILS) < needed else NOISE
     )
     shown = [
-        f"{lower} / {than} = {ratio.value:.2f} ({ratio.low:.2f} to {ratio.high:.3g})"
+        f"{lower} / {than} = {ratio.value:.2f} ({ratio.low:.2f} to {ratio.high:.2f})"
         for (lower, than), ratio in zip(pairs, ratios, strict=True)
     ]
     claimed = f"; claimed {1 - claim.by:.2f}" * bool(claim.by)

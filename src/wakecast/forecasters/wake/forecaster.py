@@ -46,7 +46,7 @@ class Wake(Forecaster):
         timing = self.timing
         departure_m, ellipse = self._ask(history)
         log_ahead, log_abeam, shear = np.moveaxis(timing.between_knots @ ellipse, -1, 0)
-        ahead_m, abeam_m = np.exp(np.clip([log_ahead, log_abeam], -8, 4)) * timing.leads_s + _FLOOR_M
+        ahead_m, abeam_m = np.exp([log_ahead, log_abeam]) * timing.leads_s + _FLOOR_M
         spread_m = np.stack([ahead_m, np.zeros_like(shear), shear * ahead_m, abeam_m], -1).reshape(
             *shear.shape, 2, 2
         )

@@ -24,7 +24,7 @@ _MIRRORED = ("ship_vectors", "optional_vectors", "passage_vectors", "offsets", "
 _ABSENT = -1e4
 # Shares of training cases that lose these inputs, so that the network copes where they are missing.
 _HIDE_MEMORY, _HIDE_PASSAGE, _HIDE_OPTIONAL = 0.05, 0.1, 0.3
-_SPREAD_WEIGHT = 0.03
+_SPREAD_WEIGHT, _ELLIPSE_LIMIT = 0.03, 6.0
 _BENDS = 4
 
 
@@ -118,10 +118,10 @@ class WakeNetwork(Network):
             [1, 1, 2, 3], -1
         )
         offset = (weights * batch["offsets"]).sum(1, keepdim=True) / lateness
-        departure = (
-            gate.sigmoid() * (followed + (pull - 2 + 3 * lateness).sigmoid() * offset) + correction.sinh() / 3
-        )
-        return departure, ellipse
+        # Fine near zero for a tanker, and yet in reach of a ferry's about-turn.
+        correction = correction * (1 + correction.abs()) / 3
+        departure = gate.sigmoid() * (followed + (pull - 2 + 3 * lateness).sigmoid() * offset) + correction
+        return departure, ellipse.clamp(-_ELLIPSE_LIMIT, _ELLIPSE_LIMIT)
 
     def loss(self, batch: Batch) -> Tensor:
         batch = self._varied(batch)
@@ -178,4 +178,4 @@ def _pinball(ellipse: Tensor, miss: Tensor) -> Tensor:
     ahead = miss[..., 0] * (-log_ahead).exp()
     abeam = (miss[..., 1] - shear * miss[..., 0]) * (-log_abeam).exp()
     log_reach = (ahead**2 + abeam**2 + 1e-6).log() / 2
-    return (log_ahead + log_abeam).clamp(min=-10) / 2 + log_reach.relu() / (1 - COVERAGE)
+    return (log_ahead + log_abeam) / 2 + log_reach.relu() / (1 - COVERAGE)
