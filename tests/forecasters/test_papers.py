@@ -13,8 +13,8 @@ from wakecast.core.history import HEADING
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.forecasters.briefing import Briefing
-from wakecast.forecasters.sequence import forecaster as sequence
 from wakecast.forecasters.sequence.frame import Inputs, Sizes, gaussian, gaussian_loss, gaussian_spread
+from wakecast.forecasters.sequence.framed import Framed
 
 FIVE = ["tcn-abilstm", "seq2seq-ca", "ab-lgru", "atten-lstm", "dqe-stien"]
 SIZES = Sizes(window=12, inputs=4, position_inputs=2, steps=5, means=2, outputs=5)
@@ -137,13 +137,13 @@ def test_a_rolling_forecast_feeds_on_itself(name, frame, monkeypatch):
     model = wakecast.train(
         TRAFFIC, name, frame=frame, horizon="5m", step="1m", history="4m", roll=2, epochs=1
     )
-    answer, calls = sequence.Framed.answer, []
+    answer, calls = Framed.answer, []
 
     def watched(network, window):
         calls.append((window.past, (result := answer(network, window))[0]))
         return result
 
-    monkeypatch.setattr(sequence.Framed, "answer", watched)
+    monkeypatch.setattr(Framed, "answer", watched)
     assert len(model.predict(pl.concat([straight(9), straight(9, mmsi=2, course=90.0)]))) == 10
     (first, said), (second, _), _ = calls
     assert np.array_equal(second[..., :2], np.concatenate([first[:, 2:], said], axis=1)[..., :2])

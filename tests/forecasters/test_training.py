@@ -10,6 +10,7 @@ import wakecast
 from wakecast.core.errors import ModelFileError, SettingError, TooLittleDataError, TrainingError
 from wakecast.core.forecaster import Run
 from wakecast.forecasters import trainer
+from wakecast.forecasters.recipe import Recipe
 from wakecast.forecasters.wake.forecaster import earned_trust
 
 TRAFFIC = fairway(12)
@@ -83,7 +84,7 @@ class Constant(trainer.Network):
 
 
 def fit_constant(target, validation, on_epoch=None, groups=None):
-    network, recipe = Constant(), trainer.Recipe(50, learning_rate=0.01, weight_decay=0, patience=2)
+    network, recipe = Constant(), Recipe(50, learning_rate=0.01, weight_decay=0, patience=2)
     trainer.train_network(
         network,
         {"target": target},

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 import wakecast
-from wakecast.cli import forecasting, reproducing, scoring
+from wakecast.cli import forecasting, learning, reproducing, scoring
+from wakecast.cli.options import with_groups
 from wakecast.core.errors import WakecastError
 
 app = typer.Typer(
@@ -18,17 +19,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
+COMMANDS = (
     scoring.demo,
-    forecasting.train,
+    learning.train,
     forecasting.predict,
     scoring.evaluate,
     scoring.compare,
-    forecasting.tune,
+    learning.tune,
     reproducing.reproduce,
-    forecasting.models,
-):
-    app.command()(command)
+    learning.models,
+)
+for command in COMMANDS:
+    app.command()(with_groups(command))
 
 
 def _show_version(wanted: bool) -> None:

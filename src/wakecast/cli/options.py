@@ -1,11 +1,20 @@
 """Arguments and options that several commands share."""
 
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+import wakecast
 from wakecast.core.errors import SettingError
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 def _filter(text: str, metavar: str) -> Any:
@@ -16,52 +25,100 @@ def _training(text: str, metavar: str, *names: str, default: str | bool = True) 
     return Option(*names, help=text, metavar=metavar, rich_help_panel="Training", show_default=default)
 
 
+def output(text: str, metavar: str = "FILE", default: str | bool = True) -> Any:
+    return Option("--out", "-o", help=text, metavar=metavar, show_default=default)
+
+
 Files = Annotated[
-    list[Path], Argument(metavar="FILE...", help="AIS reports: CSV (plain or compressed) or Parquet.")
-]
-Name = Annotated[str, Option("--model", "-m", metavar="NAME", help="One of `wakecast models`.")]
-ModelOut = Annotated[
-    Path, Option("--out", "-o", metavar="FILE", help="The model file to write, such as harbour.wake.")
+    list[Path], Argument(metavar="FILE...", help="AIS reports: CSV, compressed CSV or Parquet.")
 ]
 Land = Annotated[Path | None, Option(metavar="FILE", help="GeoJSON polygons of land, for a map's coastline.")]
-
 Mpc = Annotated[int, Option(metavar="N", help="Correct paths by MPC, with N changes of course per step.")]
-
-Bbox = Annotated[str | None, _filter("Only reports in this box, in degrees.", "WEST,SOUTH,EAST,NORTH")]
-Start = Annotated[
-    str | None, _filter("Only reports from this time on, such as 2024-01-31T12:00 (UTC).", "TIME")
-]
-End = Annotated[str | None, _filter("Only reports before this time.", "TIME")]
-Mmsi = Annotated[list[str] | None, _filter("Only these ships.", "MMSI,...")]
-
 Horizon = Annotated[str | None, _training("How far ahead to forecast.", "DURATION", default="30m")]
 Step = Annotated[str | None, _training("The time between forecast positions.", "DURATION", default="1m")]
-History = Annotated[
-    str | None, _training("How much of a ship's past the model sees.", "DURATION", default="30m")
-]
-MaxGap = Annotated[str | None, _training("A longer silence ends a track.", "DURATION", default="15m")]
-Epochs = Annotated[int | None, _training("The most passes over the data.", "N", default="the model's own")]
-Seed = Annotated[int, _training("The same seed gives the same result.", "N")]
 Device = Annotated[str, _training("auto, cpu or cuda.", "NAME")]
-Settings = Annotated[
-    list[str] | None, _training("A setting of the model. Can be repeated.", "NAME=VALUE", "--set")
-]
 
-Split = Annotated[str, Option(metavar="time|ship", help="Score on a later period, or on unseen ships in it.")]
-Folds = Annotated[int, Option(metavar="K", help="Train and score this many times, on different parts.")]
-Scores = Annotated[
-    Path | None, Option("--out", "-o", metavar="FILE", help="Also write .html, .csv or .parquet.")
-]
+# Keywords of the Python calls that the commands fill in themselves.
+_RESERVED = (
+    "reports",
+    "model",
+    "models",
+    "progress",
+    "checkpoint",
+    "study",
+    "trials",
+    "budget",
+    "split",
+    "folds",
+    "mpc",
+)
 
 
-def keywords(pairs: list[str] | None, **options: object) -> dict[str, Any]:
-    """The options that were given, and each `--set NAME=VALUE`, as keywords for the Python call."""
-    given = {name: value for name, value in options.items() if value is not None}
-    for name, equals, value in (pair.partition("=") for pair in pairs or []):
-        name = name.strip().replace("-", "_")
-        if not equals:
-            raise SettingError(f"--set takes NAME=VALUE, not {name!r}")
-        if name in options or name in ("reports", "model", "models", "progress"):
-            raise SettingError(f"{name} is not a setting of the model: see --help for its own option")
-        given[name] = value
-    return given
+@dataclass(frozen=True)
+class Filters:
+    bbox: Annotated[str | None, _filter("Only reports in WEST,SOUTH,EAST,NORTH, in degrees.", "W,S,E,N")] = (
+        None
+    )
+    start: Annotated[str | None, _filter("Only reports from then on, as 2024-01-31T12:00 (UTC).", "TIME")] = (
+        None
+    )
+    end: Annotated[str | None, _filter("Only reports before then.", "TIME")] = None
+    mmsi: Annotated[list[str] | None, _filter("Only these ships.", "MMSI,...")] = None
+
+    def read(self, files: list[Path]) -> "pl.DataFrame":
+        return wakecast.read(files, **vars(self))
+
+
+@dataclass(frozen=True)
+class Training:
+    horizon: Horizon = None
+    step: Step = None
+    history: Annotated[
+        str | None, _training("How much of a ship's past is seen.", "DURATION", default="30m")
+    ] = None
+    max_gap: Annotated[str | None, _training("A longer silence ends a track.", "DURATION", default="15m")] = (
+        None
+    )
+    epochs: Annotated[int | None, _training("The most passes over the data.", "N", default="the model's")] = (
+        None
+    )
+    seed: Annotated[int, _training("The same seed gives the same result.", "N")] = 0
+    device: Device = "auto"
+    settings: Annotated[
+        list[str] | None, _training("A model's setting. Repeatable.", "NAME=VALUE", "--set")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """The options that were given, and each `--set`, for the Python call."""
+        given = {
+            name: value for name, value in vars(self).items() if value is not None and name != "settings"
+        }
+        for name, equals, value in (pair.partition("=") for pair in self.settings or []):
+            name = name.strip().replace("-", "_")
+            if not equals:
+                raise SettingError(f"--set takes NAME=VALUE, not {name!r}")
+            if name in vars(self) or name in _RESERVED:
+                raise SettingError(f"{name} is not a setting of the model: see --help for its own option")
+            given[name] = value
+        return given
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer has no groups of options, so each parameter that is a dataclass is spread into its fields."""
+    parameters = inspect.signature(command).parameters
+    groups = {name: p.annotation for name, p in parameters.items() if dataclasses.is_dataclass(p.annotation)}
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}  # type: ignore[arg-type]
+
+    @functools.wraps(command)
+    def spread(**given: Any) -> None:
+        gathered = {
+            name: parameters[name].annotation(**{m: given.pop(m) for m in members[name]}) for name in groups
+        }
+        command(**given, **gathered)
+
+    flat = [p for name, p in parameters.items() if name not in groups] + [
+        p for own in members.values() for p in own.values()
+    ]
+    spread.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]
+    spread.__annotations__ = {p.name: p.annotation for p in flat}
+    return spread

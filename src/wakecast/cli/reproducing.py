@@ -6,20 +6,18 @@ from typing import Annotated
 from typer import Argument, Option
 
 import wakecast
-from wakecast.cli import options as shared
+from wakecast.cli.options import Device, Filters, output
 from wakecast.forecasters.registry import PAPERS
 from wakecast.io.atomic import check_output
 
 
 def reproduce(
     paper: Annotated[str, Argument(metavar="PAPER", help=", ".join(PAPERS))],
+    filters: Filters,
     files: Annotated[
         list[Path] | None, Argument(metavar="[FILE]...", help="AIS reports.", show_default="a bundled week")
     ] = None,
-    out: Annotated[
-        Path | None,
-        Option("--out", "-o", metavar="DIR", help="The folder for results.", show_default="reproduce-PAPER"),
-    ] = None,
+    out: Annotated[Path | None, output("The folder for results.", "DIR", "reproduce-PAPER")] = None,
     full: Annotated[
         bool, Option("--full", help="Use the paper's sizes and budget. This takes hours to days.")
     ] = False,
@@ -32,11 +30,7 @@ def reproduce(
     series: Annotated[
         Path | None, Option(metavar="FILE", help="For dqe-stien: a table of other time series.")
     ] = None,
-    device: shared.Device = "auto",
-    bbox: shared.Bbox = None,
-    start: shared.Start = None,
-    end: shared.End = None,
-    mmsi: shared.Mmsi = None,
+    device: Device = "auto",
 ) -> None:
     """Rerun a paper's experiments and judge its claims. Run it again to resume."""
     from wakecast.report import terminal
@@ -45,11 +39,7 @@ def reproduce(
     folder = out or reproducing.default_folder(paper)
     for name in result.FILE_NAMES if folder.is_dir() else ():
         check_output(folder / name, [*(files or []), *filter(None, [series])])
-    reports = None
-    if files or bbox or start or end or mmsi:
-        reports = wakecast.read(
-            files or wakecast.sample_reports(), bbox=bbox, start=start, end=end, mmsi=mmsi
-        )
+    reports = filters.read(files or [wakecast.sample_reports()]) if files or filters != Filters() else None
     found = wakecast.reproduce(
         paper, reports, out=folder, full=full, batches=batches, seeds=seeds, series=series, device=device
     )

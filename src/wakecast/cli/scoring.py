@@ -2,99 +2,68 @@
 
 import logging
 import re
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 import wakecast
-from wakecast.cli import options as shared
+from wakecast.cli.options import Files, Filters, Land, Mpc, Training, output
 from wakecast.forecasters.registry import COMPARED_BY_DEFAULT, DEFAULT
 
 log = logging.getLogger(__name__)
 
 
-def _scoring_command(name: str, summary: str, default_models: str) -> Callable[..., None]:
-    """`evaluate` and `compare` differ only in which models they score when none is named."""
-
-    def command(
-        files: shared.Files,
-        model: Annotated[
-            list[str] | None,
-            Option(
-                "--model", "-m", metavar="FILE|NAME", help="Can be repeated.", show_default=default_models
-            ),
-        ] = None,
-        split: shared.Split = "time",
-        folds: shared.Folds = 1,
-        mpc: shared.Mpc = 0,
-        out: shared.Scores = None,
-        land: shared.Land = None,
-        horizon: shared.Horizon = None,
-        step: shared.Step = None,
-        history: shared.History = None,
-        max_gap: shared.MaxGap = None,
-        epochs: shared.Epochs = None,
-        seed: shared.Seed = 0,
-        device: shared.Device = "auto",
-        settings: shared.Settings = None,
-        bbox: shared.Bbox = None,
-        start: shared.Start = None,
-        end: shared.End = None,
-        mmsi: shared.Mmsi = None,
-    ) -> None:
-        from wakecast.report import writing
-
-        listed = model or [default_models]
-        chosen = [
-            one for text in listed for one in ([text] if Path(text).exists() else re.split(r"\s*,\s*", text))
-        ]
-        if out:
-            writing.check_ahead(out, wakecast.Evaluation, [*files, *chosen], land)
-        given = shared.keywords(
-            settings,
-            split=split,
-            folds=folds,
-            mpc=mpc,
-            horizon=horizon,
-            step=step,
-            history=history,
-            max_gap=max_gap,
-            epochs=epochs,
-            seed=seed,
-            device=device,
-        )
-        evaluation = wakecast.compare(
-            wakecast.read(files, bbox=bbox, start=start, end=end, mmsi=mmsi), chosen, **given
-        )
-        _show(evaluation)
-        if out:
-            wakecast.write(evaluation, out, land=land)
-            log.info("Wrote %s", out)
-
-    command.__name__, command.__doc__ = name, summary
-    return command
+@dataclass(frozen=True)
+class Scoring:
+    model: Annotated[
+        list[str] | None, Option("--model", "-m", metavar="FILE|NAME,...", help="What to score.")
+    ] = None
+    split: Annotated[str, Option(metavar="time|ship", help="Score a later period, or new ships in it.")] = (
+        "time"
+    )
+    folds: Annotated[int, Option(metavar="K", help="Train and score this often, on different parts.")] = 1
+    mpc: Mpc = 0
+    out: Annotated[Path | None, output("Also write .html, .csv or .parquet.")] = None
+    land: Land = None
 
 
-evaluate = _scoring_command(
-    "evaluate", "Score a model beside dead reckoning, on traffic it has not trained on.", DEFAULT
-)
-compare = _scoring_command(
-    "compare", "Score several models on the same cases.", ",".join(COMPARED_BY_DEFAULT)
-)
+def evaluate(files: Files, scoring: Scoring, training: Training, filters: Filters) -> None:
+    """Score a model (by default wake) beside dead reckoning, on traffic that it has not trained on."""
+    _score(files, scoring.model or [DEFAULT], scoring, training, filters)
 
 
-def demo(
-    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder for the report.")] = Path(
-        "wakecast-demo"
-    ),
-) -> None:
+def compare(files: Files, scoring: Scoring, training: Training, filters: Filters) -> None:
+    """Score several models (by default wake, routes and kalman) on the same cases."""
+    _score(files, scoring.model or list(COMPARED_BY_DEFAULT), scoring, training, filters)
+
+
+def demo(out: Annotated[Path, output("The folder for the report.", "DIR")] = Path("wakecast-demo")) -> None:
     """Train on a bundled week of New York Harbor, compare the models, and write a report with a map."""
     from wakecast.demonstration import REPORT_NAME
 
     _show(wakecast.demo(out))
     print(f"Open {out / REPORT_NAME} in a browser. The reports are beside it, to try the other commands on.")
+
+
+def _score(
+    files: list[Path], listed: list[str], scoring: Scoring, training: Training, filters: Filters
+) -> None:
+    from wakecast.report import writing
+
+    models = [
+        one for text in listed for one in ([text] if Path(text).exists() else re.split(r"\s*,\s*", text))
+    ]
+    if scoring.out:
+        writing.check_ahead(scoring.out, wakecast.Evaluation, [*files, *models], scoring.land)
+    keywords = training.keywords()
+    keywords.update(split=scoring.split, folds=scoring.folds, mpc=scoring.mpc)
+    evaluation = wakecast.compare(filters.read(files), models, **keywords)
+    _show(evaluation)
+    if scoring.out:
+        wakecast.write(evaluation, scoring.out, land=scoring.land)
+        log.info("Wrote %s", scoring.out)
 
 
 def _show(evaluation: "wakecast.Evaluation") -> None:

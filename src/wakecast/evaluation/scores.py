@@ -36,9 +36,10 @@ def measure(forecast: Forecast, truth_m: Floats) -> Outcome:
 
 
 def summarise(
-    kinds: pl.DataFrame, outcomes: Mapping[str, Outcome], timing: Timing, seed: int
+    kinds: pl.DataFrame, parts: Mapping[str, list[Outcome]], timing: Timing, seed: int
 ) -> pl.DataFrame:
     """One row per model and group of cases. `kinds` labels the cases, and names the `voyage` of each."""
+    outcomes = {name: Outcome(*map(np.concatenate, zip(*own, strict=True))) for name, own in parts.items()}
     rows = []
     for by, cases, groups in _groups(kinds, timing):
         voyage = np.unique(kinds["voyage"].to_numpy()[cases], return_inverse=True)[1]

@@ -90,7 +90,6 @@ def _on_the_spot(name: str, timing: Timing, reports: pl.DataFrame, repeated: boo
     reason = "training on these reports would show it the future of the earlier cut-offs"
     if not repeated:
         tracks = to_tracks(reports, blank.cleaning)
-        log.info("Learning from these reports first. To do that only once, save a model with train")
         try:
             return fit(blank, tracks, Run())
         except TooLittleDataError as error:

@@ -6,11 +6,12 @@ import copy
 import itertools
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sized
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import TypeAlias
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -18,15 +19,13 @@ from wakecast.core.arrays import Arrays, Ints, batches
 from wakecast.core.errors import SettingError, TrainingError, first_line
 from wakecast.core.forecaster import Epoch, Run
 from wakecast.forecasters.checkpoint import Checkpoint
+from wakecast.forecasters.recipe import Recipe
 from wakecast.io.progress import progress_bar
 from wakecast.io.tensor_file import digest
 
 Batch: TypeAlias = dict[str, Tensor]
 
 log = logging.getLogger(__name__)
-
-_MIN_BATCHES_PER_EPOCH = 60
-_WARM_UP_SHARE, _DECAY = 0.03, 0.95
 
 
 class Network(nn.Module):
@@ -39,21 +38,6 @@ class Network(nn.Module):
     def score(self, batch: Batch) -> Tensor:
         """The mean over the batch of what decides, on validation data, which epoch is kept."""
         return self.loss(batch)
-
-
-@dataclass(frozen=True)
-class Recipe:
-    epochs: int
-    batch_size: int = 256
-    learning_rate: float = 3e-3
-    weight_decay: float = 0.05
-    max_gradient_norm: float = 1.0
-    max_gradient_value: float = math.inf
-    patience: int = 4  # epochs without a better validation score,
-    patience_batches: int = 0  # and batches
-    schedule: str = "cosine"  # of the learning rate; or constant, or decay
-    average: bool = True  # validate a running average of the weights, which is steadier than the last step's
-    epoch_batches: int = 0  # 0: an epoch is one pass over the cases
 
 
 @dataclass
@@ -105,72 +89,93 @@ def train_network(
 
     With `groups`, the bounds of runs of cases, each pass draws just one case from each run.
     """
-    device, bounds = (
-        choose_device(run.device),
-        torch.arange(_count(training) + 1) if groups is None else torch.tensor(groups),
-    )
-    epochs, cases = recipe.epochs if run.epochs is None else run.epochs, len(bounds) - 1
-    batch_size = (
-        recipe.batch_size
-        if recipe.epoch_batches
-        else max(min(recipe.batch_size, cases // _MIN_BATCHES_PER_EPOCH), 16)
-    )
-    if recipe.schedule == "cosine":
-        # The smaller batches that few cases get are noisier, and would diverge at the full rate.
-        recipe = replace(
-            recipe, learning_rate=recipe.learning_rate * min(batch_size / recipe.batch_size, 1) ** 0.5
-        )
-    per_epoch = recipe.epoch_batches or math.ceil(cases / batch_size)
-    patience = max(recipe.patience, math.ceil(recipe.patience_batches / per_epoch))
-    learner, averaged = copy.deepcopy(network).to(device).train(), copy.deepcopy(network).to(device).eval()
-    optimiser = torch.optim.AdamW(learner.parameters(), weight_decay=recipe.weight_decay, fused=True)
-
-    checkpoint = None
+    groups = np.arange(_count(training) + 1) if groups is None else groups
+    recipe = recipe.fitted(len(groups) - 1, run.epochs)
+    learner, checkpoint = _Learner(network, recipe, choose_device(run.device)), None
     if run.checkpoint:
-        settings = repr((recipe, epochs, run.seed, network))
-        identity = digest(settings, weights_of(network), training, validation, {"groups": bounds.numpy()})
-        checkpoint = Checkpoint(
-            run.checkpoint, identity, {"best": network, "learner": learner, "averaged": averaged}, optimiser
+        identity = digest(
+            repr((recipe, run.seed, network)), weights_of(network), training, validation, {"groups": groups}
         )
+        networks = {"best": network, "latest": learner.latest, "averaged": learner.averaged}
+        checkpoint = Checkpoint(run.checkpoint, identity, networks, learner.optimiser)
     resumed = checkpoint.resume() if checkpoint else None
-    standing = _Standing(**resumed) if resumed else _Standing(0, 0, _validate(averaged, validation, device))
+    standing = _Standing(**resumed) if resumed else _Standing(0, 0, learner.validate(validation))
 
+    per_epoch = recipe.epoch_batches
     with progress_bar(
-        "Training", epochs * per_epoch, run.progress, standing.epochs_done * per_epoch
+        "Training", recipe.epochs * per_epoch, run.progress, standing.epochs_done * per_epoch
     ) as advance:
-        while (epoch := standing.epochs_done) < min(epochs, standing.best_epoch + patience):
-            losses = []
+        while standing.epochs_done < min(recipe.epochs, standing.best_epoch + recipe.patience):
             # Seeding each epoch afresh makes a resumed run equal to an unbroken one.
-            with seeded(run.seed * 100_003 + epoch):
-                for step, rows in enumerate(
-                    itertools.islice(_draw(bounds, batch_size), per_epoch), epoch * per_epoch + 1
-                ):
-                    optimiser.param_groups[0]["lr"] = _learning_rate(
-                        recipe, step / (epochs * per_epoch), epoch
-                    )
-                    losses.append(_descend(learner, optimiser, to_batch(training, rows, device), recipe))
-                    if math.isnan(losses[-1]):
-                        break
-                    _follow(averaged, learner, share=max(2 / per_epoch, 1 / step) if recipe.average else 1)
-                    advance()
-            score = math.nan if math.isnan(losses[-1]) else _validate(averaged, validation, device)
-            if not math.isfinite(score):
+            with seeded(run.seed * 100_003 + standing.epochs_done):
+                loss = learner.study(training, groups, standing.epochs_done, advance)
+            score = learner.validate(validation)
+            if not math.isfinite(loss + score):
                 _give_up(standing)
                 break
             standing.epochs_done += 1
             if score < standing.best_score:
                 standing.best_epoch, standing.best_score = standing.epochs_done, score
-                network.load_state_dict(averaged.state_dict())
+                network.load_state_dict(learner.averaged.state_dict())
             if checkpoint:
                 checkpoint.save(asdict(standing))
             if run.on_epoch:
-                run.on_epoch(Epoch(standing.epochs_done, sum(losses) / len(losses), score))
+                run.on_epoch(Epoch(standing.epochs_done, loss, score))
     if checkpoint:
         checkpoint.discard()
     network.eval()
 
 
-def _count(arrays: Arrays) -> int:
+class _Learner:
+    """A working copy of a network, and the running average of its weights."""
+
+    def __init__(self, network: Network, recipe: Recipe, device: torch.device) -> None:
+        self.recipe, self.device = recipe, device
+        self.latest = copy.deepcopy(network).to(device).train()
+        self.averaged = copy.deepcopy(network).to(device).eval()
+        self.optimiser = torch.optim.AdamW(
+            self.latest.parameters(), weight_decay=recipe.weight_decay, fused=True
+        )
+
+    def study(self, training: Arrays, groups: Ints, epoch: int, advance: Callable[[], None]) -> float:
+        """One epoch. Returns its mean loss, or NaN as soon as a step cannot be taken."""
+        recipe, total = self.recipe, 0.0
+        drawn = itertools.islice(_draw(torch.tensor(groups), recipe.batch_size), recipe.epoch_batches)
+        for step, rows in enumerate(drawn, start=epoch * recipe.epoch_batches + 1):
+            self.optimiser.param_groups[0]["lr"] = recipe.rate_at(step)
+            total += self._descend(to_batch(training, rows, self.device))
+            if math.isnan(total):
+                break
+            self._follow(share=min(max(2 / recipe.epoch_batches, 1 / step), 1) if recipe.average else 1)
+            advance()
+        return total / recipe.epoch_batches
+
+    @torch.no_grad()
+    def validate(self, validation: Arrays) -> float:
+        total = 0.0
+        for rows in batches(_count(validation), 512):
+            batch = to_batch(validation, rows, self.device)
+            total += self.averaged.score(batch).item() * _count(batch)
+        return total / _count(validation)
+
+    def _descend(self, batch: Batch) -> float:
+        self.optimiser.zero_grad()
+        (loss := self.latest.loss(batch)).backward()
+        norm = nn.utils.clip_grad_norm_(self.latest.parameters(), self.recipe.max_gradient_norm, foreach=True)
+        if not (norm + loss).isfinite():
+            return math.nan
+        if math.isfinite(self.recipe.max_gradient_value):
+            nn.utils.clip_grad_value_(self.latest.parameters(), self.recipe.max_gradient_value, foreach=True)
+        self.optimiser.step()
+        return loss.item()
+
+    @torch.no_grad()
+    def _follow(self, share: float) -> None:
+        for slow, fast in zip(self.averaged.parameters(), self.latest.parameters(), strict=True):
+            slow.lerp_(fast, share)
+
+
+def _count(arrays: Mapping[str, Sized]) -> int:
     return len(next(iter(arrays.values())))
 
 
@@ -180,42 +185,8 @@ def _draw(bounds: Tensor, batch_size: int) -> Iterator[Tensor]:
         yield from rows[torch.randperm(len(rows))].split(batch_size)
 
 
-def _learning_rate(recipe: Recipe, done: float, epoch: int) -> float:
-    cosine = min(done / _WARM_UP_SHARE, 1.0) * (0.51 + 0.49 * math.cos(math.pi * done))
-    return recipe.learning_rate * {"cosine": cosine, "constant": 1.0, "decay": _DECAY**epoch}[recipe.schedule]
-
-
 def _give_up(standing: _Standing) -> None:
     cause = f"the loss is no longer a number in epoch {standing.epochs_done + 1}"
     if not standing.best_epoch:
         raise TrainingError(f"{cause}, and nothing was learned before: try a lower learning_rate")
     log.warning("Training stopped: %s. Keeping the weights of epoch %d", cause, standing.best_epoch)
-
-
-def _descend(learner: Network, optimiser: torch.optim.Optimizer, batch: Batch, recipe: Recipe) -> float:
-    """One step down the gradient. Returns the loss, or NaN if no step could be taken."""
-    optimiser.zero_grad()
-    (loss := learner.loss(batch)).backward()
-    norm = nn.utils.clip_grad_norm_(learner.parameters(), recipe.max_gradient_norm, foreach=True)
-    if not (norm + loss).isfinite():
-        return math.nan
-    if math.isfinite(recipe.max_gradient_value):
-        nn.utils.clip_grad_value_(learner.parameters(), recipe.max_gradient_value, foreach=True)
-    optimiser.step()
-    return loss.item()
-
-
-@torch.no_grad()
-def _follow(averaged: nn.Module, learner: nn.Module, share: float) -> None:
-    for slow, fast in zip(averaged.parameters(), learner.parameters(), strict=True):
-        slow.lerp_(fast, min(share, 1.0))
-
-
-@torch.no_grad()
-def _validate(network: Network, validation: Arrays, device: torch.device) -> float:
-    count = _count(validation)
-    parts = batches(count, 512)
-    return (
-        sum(network.score(to_batch(validation, p, device)).item() * len(range(count)[p]) for p in parts)
-        / count
-    )

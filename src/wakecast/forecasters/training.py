@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+
 import numpy as np
 import polars as pl
 
@@ -19,11 +21,13 @@ from wakecast.io.atomic import PathLike, check_output
 from wakecast.io.reading import Source, read
 from wakecast.tracks.cleaning import Cleaning, to_tracks
 from wakecast.tracks.hmc_lodh import enhance
-from wakecast.tracks.splits import at_most, learnable_rows, split_by_time
+from wakecast.tracks.splits import Split, at_most, learnable_rows, split_by_time
 from wakecast.tracks.tracks import Tracks
 
+log = logging.getLogger(__name__)
+
 MIN_CASES = 100
-_TRAINING_CASES_PER_VALIDATION_CASE = 8
+_CASES_PER_VALIDATION_CASE = 8
 
 # Cases times their steps of history and horizon: long windows are fewer, so memory stays bounded.
 _MAX_CASE_STEPS = 24_000_000
@@ -63,29 +67,17 @@ def untrained(name: str, timing: Timing, cleaning: Cleaning, /, **settings: obje
 def fit(blank: Model, tracks: Tracks, run: Run) -> Model:
     """Train the forecaster of a blank model, in place, and return the model that serves it."""
     forecaster, timing, random = blank.forecaster, blank.timing, np.random.default_rng(run.seed)
-    rows = learnable_rows(tracks, tracks.moving, timing.step_s)
-    split = split_by_time(tracks, rows, timing.horizon_s, run.validation_share)
-    # Without whole horizons to learn from, the far end of each forecast would be a guess.
-    whole = (
-        np.minimum(tracks.time_s[tracks.last_row(split.training)], split.at_s) - tracks.time_s[split.training]
-        >= timing.horizon_s
-    ).sum()
-    if whole < MIN_CASES:
-        wanted = (
-            f"{MIN_CASES} reports of moving ships with the next {spell_duration(timing.horizon_s)} on record"
-        )
-        raise TooLittleDataError(f"too little data to train: it takes {wanted}, and there are {whole}")
+    split = _split(tracks, timing, run.validation_share)
+    most = min(run.max_cases, _MAX_CASE_STEPS // (len(timing.leads_s) + len(timing.lags_s)))
+    if run.progress and forecaster.needs_training:
+        log.info("Training %s on %s cases", blank.name, f"{min(len(split.training), most):,}")
 
     # One memory holds everything; each case sees only what was known at its own cut-off.
     briefing = Briefing(forecaster, tracks)
-    most = min(run.max_cases, _MAX_CASE_STEPS // (len(timing.leads_s) + len(timing.lags_s)))
-    validation = briefing.examples(
-        at_most(split.validation, most // _TRAINING_CASES_PER_VALIDATION_CASE, random)
-    )
+    validation = briefing.examples(at_most(split.validation, most // _CASES_PER_VALIDATION_CASE, random))
     still_rows = learnable_rows(tracks, ~tracks.moving & (tracks.time_s >= split.at_s), timing.step_s)
-    still = Briefing(DeadReckoning(timing, None), tracks).examples(
-        at_most(still_rows, len(validation), random)
-    )
+    still_rows = at_most(still_rows, len(validation), random)
+    still = Briefing(DeadReckoning(timing, None), tracks).examples(still_rows)
     if forecaster.learns:
         source, rows = briefing, split.training
         if forecaster.needs.cleaning == "hmc-lodh":
@@ -110,3 +102,16 @@ def fit(blank: Model, tracks: Tracks, run: Run) -> Model:
         validation_dead_reckoning_m=float(np.nanmean(length(straight_m - validation.truth_m))),
     )
     return Model(blank.name, forecaster, blank.cleaning, briefing.recent, stretch, record)
+
+
+def _split(tracks: Tracks, timing: Timing, validation_share: float) -> Split:
+    rows = learnable_rows(tracks, tracks.moving, timing.step_s)
+    split = split_by_time(tracks, rows, timing.horizon_s, validation_share)
+    # Without whole horizons to learn from, the far end of each forecast would be a guess.
+    ends_s = np.minimum(tracks.time_s[tracks.last_row(split.training)], split.at_s)
+    if (whole := (ends_s - tracks.time_s[split.training] >= timing.horizon_s).sum()) < MIN_CASES:
+        wanted = f"{MIN_CASES} reports of moving ships with the next {spell_duration(timing.horizon_s)}"
+        raise TooLittleDataError(
+            f"too little data to train: it takes {wanted} on record, and there are {whole}"
+        )
+    return split

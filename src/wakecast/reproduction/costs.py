@@ -9,8 +9,8 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from wakecast.core.forecaster import Epoch
-from wakecast.forecasters.sequence.forecaster import Framed
 from wakecast.forecasters.sequence.frame import Window
+from wakecast.forecasters.sequence.framed import Framed
 from wakecast.forecasters.trainer import to_batch
 from wakecast.reproduction.metrics import MEGAFLOPS, PARAMETERS, VALIDATION_LOSS
 

@@ -20,8 +20,9 @@ from wakecast.core.history import LAT, LON, SOG
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.forecasters.mpc import steer
-from wakecast.forecasters.sequence.forecaster import SequenceForecaster, SequenceSettings
+from wakecast.forecasters.sequence.forecaster import SequenceForecaster
 from wakecast.forecasters.sequence.frame import deviations
+from wakecast.forecasters.sequence.settings import SequenceSettings
 from wakecast.forecasters.sequence.ship_frame import frames_of, path_of
 from wakecast.io.atomic import make_folder
 from wakecast.io.progress import progress_bar

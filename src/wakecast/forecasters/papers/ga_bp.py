@@ -13,9 +13,10 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from wakecast.core.arrays import Arrays
 from wakecast.forecasters.papers.atten_lstm import PAPER
-from wakecast.forecasters.sequence.forecaster import SequenceForecaster, SequenceSettings
+from wakecast.forecasters.sequence.forecaster import SequenceForecaster
 from wakecast.forecasters.sequence.frame import Inputs, Sizes
 from wakecast.forecasters.sequence.layers import Dense
+from wakecast.forecasters.sequence.settings import SequenceSettings
 from wakecast.forecasters.settings import bounded
 from wakecast.forecasters.trainer import to_batch
 

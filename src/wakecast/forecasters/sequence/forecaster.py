@@ -6,116 +6,32 @@ import dataclasses
 import math
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-import torch
-from torch import Tensor, nn
+from torch import nn
 
-from wakecast.core.arrays import Arrays, Floats, Ints, batches, join, length, run_bounds
+from wakecast.core.arrays import Arrays, Floats, Ints, run_bounds
 from wakecast.core.forecast import Forecast, default_spread_m
 from wakecast.core.forecaster import Forecaster, Needs, Run
-from wakecast.core.geodesy import KNOT_M_S, angle_deg, wrap_180, wrap_360
-from wakecast.core.history import COG, HEADING, SOG, Examples, History
+from wakecast.core.history import Examples, History
 from wakecast.core.timing import Timing
+from wakecast.forecasters.recipe import Recipe
 from wakecast.forecasters.sequence import ship_frame
 from wakecast.forecasters.sequence.frame import GAUSSIAN_NUMBERS, Frame, Sizes, Window
+from wakecast.forecasters.sequence.framed import Framed
 from wakecast.forecasters.sequence.paper_frame import PaperFrame
-from wakecast.forecasters.sequence.ship_frame import ShipFrame, frames_of, path_of
-from wakecast.forecasters.settings import bounded, one_of
+from wakecast.forecasters.sequence.rolling import roll
+from wakecast.forecasters.sequence.settings import PLAIN_ADAM, Paper, SequenceSettings
+from wakecast.forecasters.sequence.ship_frame import ShipFrame, path_of
 from wakecast.forecasters.trainer import (
-    Batch,
-    Network,
-    Recipe,
     load_weights,
     seeded,
-    to_batch,
     train_network,
     weights_of,
 )
-from wakecast.tracks.cleaning import METHODS
 
-_BATCH_CASES = 2048
 _VISIT_S = 3600.0
-
-
-@dataclass(frozen=True)
-class SequenceSettings:
-    """The defaults are those of the ship frame. In the paper's frame, the model's `paper` overrides them."""
-
-    frame: str = one_of("ship", "paper")
-    hidden: int = bounded(64, 4, 2048, tune=(32, 192))
-    learning_rate: float = bounded(6e-3, 1e-7, 1, tune=(1e-4, 2e-2))
-    batch_size: int = bounded(256, 1, 65_536)
-    max_epochs: int = bounded(6, 1, 10**5)
-    epoch_batches: int = bounded(0, 0, 10**6)  # 0: one pass over the windows
-    schedule: str = one_of("cosine", "constant", "decay")
-    # For these three, 0 means no limit.
-    patience_batches: int = bounded(0, 0, 10**7)
-    max_gradient_norm: float = bounded(1.0, 0, 1000)
-    max_gradient_value: float = bounded(0.0, 0, 1000)
-    roll: int = bounded(0, 0, 720)  # steps forecast at once, then fed back as past; 0: all
-    windows: str = one_of("all", "random", "fixed")  # or tiled along a track, from a random or a fixed offset
-    cleaning: str = one_of(*METHODS)
-    teacher_forcing: bool = False
-    # In the paper's frame: how many of lon, lat, sog, cog and heading go in, and how many come out.
-    features_in: int = bounded(4, 2, 5)
-    features_out: int = bounded(4, 2, 5)
-
-
-@dataclass(frozen=True)
-class Paper:
-    """What a paper says of its own set-up."""
-
-    timing: Timing
-    settings: Mapping[str, object]
-
-    def changed(self, **settings: object) -> Paper:
-        return dataclasses.replace(self, settings={**self.settings, **settings})
-
-
-# What a paper is taken to use where it says nothing.
-PLAIN_ADAM = {
-    "learning_rate": 1e-3,
-    "batch_size": 64,
-    "max_epochs": 100,
-    "schedule": "constant",
-    "max_gradient_norm": 0,
-}
-
-
-class Framed(Network):
-    """A network in a frame, as the trainer wants it."""
-
-    def __init__(self, frame: Frame, layers: nn.Module, teacher_forcing: bool) -> None:
-        super().__init__()
-        self.frame, self.layers, self.teacher_forcing = frame, layers, teacher_forcing
-
-    def extra_repr(self) -> str:
-        return f"teacher_forcing={self.teacher_forcing}"
-
-    def forward(self, batch: Batch) -> Tensor:
-        teacher = batch["truth"] if self.training and self.teacher_forcing else None
-        return self.layers(self.frame.inputs(batch)._replace(teacher=teacher))
-
-    def loss(self, batch: Batch) -> Tensor:
-        return self.frame.loss(self(batch), batch)
-
-    def score(self, batch: Batch) -> Tensor:
-        return self.frame.score(self(batch), batch)
-
-    def encode(self, window: Window, truth: Floats) -> Arrays:
-        return join(
-            [self.frame.encode(window[rows], truth[rows]) for rows in batches(len(window), _BATCH_CASES)]
-        )
-
-    @torch.inference_mode()
-    def answer(self, window: Window) -> tuple[Floats, Floats | None]:
-        parts = batches(len(window), _BATCH_CASES)
-        return self.frame.decode(
-            window, torch.cat([self(to_batch(self.frame.encode(window[rows]))) for rows in parts])
-        )
 
 
 class SequenceForecaster(Forecaster):
@@ -152,14 +68,7 @@ class SequenceForecaster(Forecaster):
         )
 
     def sail(self, history: History) -> tuple[Floats, Floats | None]:
-        """The forecast as fixes, and its Gaussians if one call of the network reaches the horizon."""
-        window, steps = window_of(history), len(self.timing.leads_s)
-        legs, spread_m = [], None
-        for _ in range(math.ceil(steps / len(self.at_once.leads_s))):
-            future, spread_m = self.network.answer(window)
-            legs.append(_with_motion(window.past, future, self.timing.step_s))
-            window = _slide(window, legs[-1])
-        return np.concatenate(legs, axis=1)[:, :steps], spread_m if len(legs) == 1 else None
+        return roll(self.network, window_of(history), self.timing)
 
     def fit(self, training: Examples, validation: Examples, run: Run) -> None:
         groups = None if self.settings.windows == "all" else self._tiles(training)
@@ -248,27 +157,3 @@ class SequenceForecaster(Forecaster):
 def window_of(history: History) -> Window:
     assert history.past_fixes is not None
     return Window(history.past_fixes, history.neighbours)
-
-
-def _with_motion(past: Floats, future: Floats, step_s: float) -> Floats:
-    """The future, with the speed and course of its legs wherever the network gave none."""
-    frames = frames_of(past)
-    legs_m = np.diff(path_of(future, frames), axis=1, prepend=0)
-    course_deg = wrap_360(frames.course_deg[:, None] + angle_deg(legs_m))
-    drift_deg = (past[:, -1, HEADING] - past[:, -1, COG])[:, None]
-    sailed = future.copy()
-    sailed[..., SOG], sailed[..., COG], sailed[..., HEADING] = (
-        length(legs_m) / step_s / KNOT_M_S,
-        course_deg,
-        wrap_360(course_deg + drift_deg),
-    )
-    return np.where(np.isnan(future), sailed, future)
-
-
-def _slide(window: Window, future: Floats) -> Window:
-    """The window after `future` has happened. Neighbours hold their last leg meanwhile."""
-    past, others, steps = np.concatenate([window.past, future], axis=1), window.neighbours, future.shape[1]
-    if others is not None and others.shape[2] > 1:
-        others = others.copy()
-        others[..., :SOG] += steps * wrap_180(others[:, :, -1:, :SOG] - others[:, :, -2:-1, :SOG])
-    return Window(past[:, steps:], others)

@@ -11,8 +11,9 @@ from wakecast.core.arrays import Arrays, Floats, Ints, batches, join, length
 from wakecast.core.forecast import Forecast
 from wakecast.core.forecaster import Forecaster, Needs, Run
 from wakecast.core.history import Examples, History
+from wakecast.forecasters.recipe import Recipe
 from wakecast.forecasters.settings import bounded
-from wakecast.forecasters.trainer import Recipe, load_weights, seeded, to_batch, train_network, weights_of
+from wakecast.forecasters.trainer import load_weights, seeded, to_batch, train_network, weights_of
 from wakecast.forecasters.wake.features import departure_m_s, describe, input_sizes
 from wakecast.forecasters.wake.network import WakeNetwork
 

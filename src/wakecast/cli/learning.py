@@ -1,0 +1,105 @@
+"""The commands `train`, `tune` and `models`."""
+
+import dataclasses
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import wakecast
+from wakecast.cli.options import Files, Filters, Training, output
+from wakecast.core.clock import spell_duration, spell_moment
+from wakecast.forecasters import registry
+from wakecast.io.atomic import check_output
+
+log = logging.getLogger(__name__)
+
+Name = Annotated[str, Option("--model", "-m", metavar="NAME", help="One of `wakecast models`.")]
+ModelFile = Annotated[Path, output("The model file to write, such as harbour.wake.")]
+
+
+def train(
+    files: Files, out: ModelFile, training: Training, filters: Filters, model: Name = registry.DEFAULT
+) -> None:
+    """Learn from past traffic and save a model. Run it again to resume after an interruption."""
+    checkpoint, keywords = _beside(out, "checkpoint", files), training.keywords()
+    _save(wakecast.train(filters.read(files), model, checkpoint=checkpoint, **keywords), out)
+
+
+def tune(
+    files: Files,
+    out: ModelFile,
+    training: Training,
+    filters: Filters,
+    model: Name = registry.DEFAULT,
+    trials: Annotated[int | None, Option(metavar="N", help="How many in all.", show_default="20")] = None,
+    budget: Annotated[str | None, Option(metavar="DURATION", help="Start no trial after this long.")] = None,
+) -> None:
+    """Search a model's settings on validation data, and save the best. Run it again to resume or extend."""
+    from wakecast.report import tables, terminal
+
+    study, keywords = _beside(out, "study", files), training.keywords()
+    tuning = wakecast.tune(filters.read(files), model, trials=trials, budget=budget, study=study, **keywords)
+    terminal.show([tables.trials_table(tuning.trials)])
+    _save(tuning.model, out)
+
+
+def models(
+    model: Annotated[str | None, Argument(metavar="[NAME|FILE]", help="A model to describe.")] = None,
+) -> None:
+    """List the models, show one's settings, or say what a model file holds."""
+    if model is None:
+        _print_pairs(wakecast.models())
+        return
+    from wakecast.forecasters.predicting import name_or_model
+
+    if isinstance(chosen := name_or_model(model), str):
+        defaults = dataclasses.asdict(registry.settings_of(chosen, {}))
+        _print_pairs(
+            {chosen: wakecast.models()[chosen]}
+            | {f"--set {name}": str(value) for name, value in defaults.items()}
+        )
+    else:
+        _describe(chosen)
+
+
+def _beside(out: Path, suffix: str, inputs: list[Path]) -> Path:
+    """Where work in progress is kept. Both paths are checked before the work begins."""
+    out = check_output(out, inputs)
+    return check_output(out.with_name(f"{out.name}.{suffix}"), inputs)
+
+
+def _save(trained: "wakecast.Model", out: Path) -> None:
+    trained.save(out)
+    _describe(trained)
+    log.info("Wrote %s%s", out, ". It holds tracks from the training data." if trained.memory else "")
+
+
+def _describe(model: "wakecast.Model") -> None:
+    from wakecast.tracks.cleaning import spell_dropped
+
+    timing, record = model.timing, model.record
+    horizon, step, history = map(spell_duration, (timing.horizon_s, timing.step_s, timing.history_s))
+    settings = ", ".join(
+        f"{name}={value}" for name, value in dataclasses.asdict(model.forecaster.settings).items()
+    )
+    facts = {
+        "model": model.name,
+        "forecasts": f"{horizon} ahead in steps of {step}, from {history} of history",
+        "settings": settings,
+    }
+    if record:
+        facts |= {
+            "trained on": f"{record.reports:,} reports from {record.ships:,} ships",
+            "period": f"{spell_moment(record.start_s)} to {spell_moment(record.end_s)}",
+            "dropped": spell_dropped(record.dropped),
+            "validation": f"off by {record.validation_error_m:,.0f} m on average; "
+            f"dead reckoning by {record.validation_dead_reckoning_m:,.0f} m",
+        }
+    _print_pairs(facts)
+
+
+def _print_pairs(pairs: dict[str, str]) -> None:
+    width = max(map(len, pairs))
+    print("\n".join(f"{name:{width}}  {text}" for name, text in pairs.items() if text))

@@ -1,0 +1,55 @@
+"""How a network is trained: batches, rates and when to stop."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+_MIN_BATCHES_PER_EPOCH, _MIN_BATCH_SIZE = 60, 16
+_WARM_UP_SHARE, _DECAY = 0.03, 0.95
+
+
+@dataclass(frozen=True)
+class Recipe:
+    epochs: int
+    batch_size: int = 256
+    learning_rate: float = 3e-3
+    weight_decay: float = 0.05
+    max_gradient_norm: float = 1.0
+    max_gradient_value: float = math.inf
+    patience: int = 4  # epochs without a better validation score,
+    patience_batches: int = 0  # and batches
+    schedule: str = "cosine"  # of the learning rate; or constant, or decay
+    average: bool = True  # validate a running average of the weights, which is steadier than the last step's
+    epoch_batches: int = 0  # 0: an epoch is one pass over the cases
+
+    def fitted(self, cases: int, epochs: int | None) -> Recipe:
+        """With everything in whole epochs of a known length. Few cases get smaller batches, and so more."""
+        batch_size, learning_rate = self.batch_size, self.learning_rate
+        if not self.epoch_batches:
+            batch_size = min(batch_size, max(cases // _MIN_BATCHES_PER_EPOCH, _MIN_BATCH_SIZE))
+        if self.schedule == "cosine":
+            # Smaller batches are noisier, and would diverge at the peak rate.
+            learning_rate *= (batch_size / self.batch_size) ** 0.5
+        epoch_batches = self.epoch_batches or math.ceil(cases / batch_size)
+        return replace(
+            self,
+            epochs=self.epochs if epochs is None else epochs,
+            batch_size=batch_size,
+            learning_rate=learning_rate,
+            epoch_batches=epoch_batches,
+            patience=max(self.patience, math.ceil(self.patience_batches / epoch_batches)),
+        )
+
+    def rate_at(self, step: int) -> float:
+        """The learning rate of a fitted recipe, at a batch counted from 1."""
+        if self.schedule == "cosine":
+            done = step / (self.epochs * self.epoch_batches)
+            return (
+                self.learning_rate
+                * min(done / _WARM_UP_SHARE, 1.0)
+                * (0.51 + 0.49 * math.cos(math.pi * done))
+            )
+        return self.learning_rate * (
+            _DECAY ** ((step - 1) // self.epoch_batches) if self.schedule == "decay" else 1
+        )
