@@ -25,7 +25,7 @@ _MOST_TRACKS = 2
 
 def bars(metric: Metric) -> Figure:
     def draw(finding: Finding) -> list[str]:
-        axes = new_axes(f"{metric.name}: the mean, and each seed", metric.name, "")
+        axes = new_axes("Mean, and each seed", metric.name, "")
         axes.get_figure(root=True).set_figheight(1.2 + 0.26 * len(finding.labels))  # type: ignore[union-attr]
         for row, label in enumerate(finding.labels):
             seeds = finding.values(label, metric)[:, 0]

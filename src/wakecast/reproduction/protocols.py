@@ -21,6 +21,8 @@ from wakecast.tracks.tracks import Tracks
 CURVED, STRAIGHT = "the curved route", "the straight route"
 
 _DAY_S = 86_400
+# A regular ship spends nearly all its later time in cells that it visited early.
+_CELL_DEG, _EARLY_SHARE, _REGULAR_SHARE = 0.01, 0.6, 0.95
 _MIN_TRIP = dt.timedelta(minutes=20)
 _MIN_TRIPS, _ROUTES_CONSIDERED, _MIN_ROUTE_M = 5, 6, 4000.0
 
@@ -99,15 +101,18 @@ def first_ship_unless_full(material: Material) -> list[Subject]:
 
 
 def _busiest(tracks: Tracks, count: int) -> list[tuple[str, pl.DataFrame]]:
-    """By minutes under way."""
-    minutes = (
-        tracks.reports.filter(tracks.state == UNDER_WAY)
-        .select("mmsi", pl.col("time").dt.truncate("1m"))
-        .unique()
-    )
-    if minutes.is_empty():
+    """By minutes under way. Regular ships come first, since absolute coordinates fail in new water."""
+    under_way = tracks.reports.filter(tracks.state == UNDER_WAY)
+    if under_way.is_empty():
         raise TooLittleDataError("no ship is under way")
-    ships = minutes["mmsi"].value_counts().sort("count", "mmsi", descending=True)["mmsi"].head(count)
+    cell = (pl.col("lat") / _CELL_DEG).floor() * 2**20 + (pl.col("lon") / _CELL_DEG).floor()
+    late = pl.col("time").rank() > _EARLY_SHARE * pl.len()
+    ranked = under_way.group_by("mmsi").agg(
+        minutes=pl.col("time").dt.truncate("1m").n_unique(),
+        regular=cell.filter(late).is_in(cell.filter(~late).implode()).mean() >= _REGULAR_SHARE,
+    )
+    busy = ranked.top_k(4 * count, by=["minutes", "mmsi"])
+    ships = busy.sort("regular", "minutes", "mmsi", descending=True)["mmsi"].head(count)
     return [(f"ship {mmsi}", tracks.table.filter(mmsi=mmsi)) for mmsi in ships]
 
 

@@ -34,7 +34,7 @@ STUDY = Study(
     ],
     untestable={},
     notes=[
-        "the paper trains on a month of one ship; here it is whatever the busiest ship has before "
+        "the paper trains on a month of one ship; here it is whatever the busiest regular ship has before "
         "its last two days",
         "MAE, RMSE and R² are of longitude and latitude in degrees, "
         "averaged over the two and over the test days",
