@@ -111,7 +111,9 @@ def _split(tracks: Tracks, timing: Timing, validation_share: float) -> Split:
     ends_s = np.minimum(tracks.time_s[tracks.last_row(split.training)], split.at_s)
     if (whole := (ends_s - tracks.time_s[split.training] >= timing.horizon_s).sum()) < MIN_CASES:
         wanted = f"{MIN_CASES} reports of moving ships with the next {spell_duration(timing.horizon_s)}"
+        sparse = tracks.reports["mmsi"].n_unique() < len(tracks) / 2 < len(tracks.bounds)
+        hint = "; ships here report rarely, so try a longer max_gap" if sparse else ""
         raise TooLittleDataError(
-            f"too little data to train: it takes {wanted} on record, and there are {whole}"
+            f"too little data to train: it takes {wanted} on record, and there are {whole}{hint}"
         )
     return split

@@ -111,7 +111,10 @@ class Runner:
         run = Run(seed, device=self.device, progress=False, validation_share=self.study.validation_share)
         budget: dict[str, Any] = {}
         if self.batches:
-            budget = {"max_epochs": _EPOCHS, "epoch_batches": math.ceil(self.batches / _EPOCHS)}
+            budget = {
+                "max_epochs": min(_EPOCHS, self.batches),
+                "epoch_batches": math.ceil(self.batches / _EPOCHS),
+            }
             epochs = None if issubclass(kind, SequenceForecaster) else _SHORT_WAKE_EPOCHS
             run = dataclasses.replace(run, max_cases=self.training_cases, epochs=epochs)
         if settings.get("frame") == "ship":
