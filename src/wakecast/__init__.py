@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from wakecast.reproduction.reproducing import reproduce
     from wakecast.tracks.cleaning import clean
     from wakecast.tracks.clustering import typical_routes
+    from wakecast.tracks.inspecting import Inspection, inspect
+    from wakecast.tracks.preparing import prepare
     from wakecast.tracks.resampling import resample
     from wakecast.tracks.tracks import Tracks
 
@@ -43,6 +45,8 @@ _HOMES = {
     "tracks.cleaning": ("clean",),
     "tracks.clustering": ("typical_routes",),
     "evaluation.tuning": ("tune",),
+    "tracks.inspecting": ("Inspection", "inspect"),
+    "tracks.preparing": ("prepare",),
     "tracks.resampling": ("resample",),
     "tracks.tracks": ("Tracks",),
 }
@@ -50,6 +54,7 @@ _HOMES = {
 __version__ = "0.1.0"
 __all__ = [
     "Evaluation",
+    "Inspection",
     "Model",
     "Prediction",
     "Tracks",
@@ -59,9 +64,11 @@ __all__ = [
     "demo",
     "evaluate",
     "forecast",
+    "inspect",
     "load",
     "models",
     "predict",
+    "prepare",
     "read",
     "reproduce",
     "resample",

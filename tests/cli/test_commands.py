@@ -65,6 +65,29 @@ def test_reproduce_prints_its_verdicts(run):
     assert Path("found/report.html").exists()
 
 
+def test_inspect_shows_what_was_assumed(run):
+    straight(9).with_columns(pl.col("time").dt.replace_time_zone(None)).rename({"lat": "Breite"}).write_csv(
+        "a.csv"
+    )
+    code, out, _ = run("inspect a.csv --columns lat=Breite --time-zone +01:00 --map a.html")
+    facts = [
+        "lat = Breite",
+        "no zone are +01:00",
+        "2024-02-29 23:00:00 UTC to",
+        "every 60 s",
+        "4.000,50.000,4.000,50.025",
+    ]
+    assert code == 0
+    assert [fact for fact in facts if fact not in out] == []
+    assert Path("a.html").exists()
+
+
+def test_prepared_tracks_serve_other_commands(run):
+    assert "tracks of 71 ships" in run("prepare p*.csv now.parquet --step 1m -o tracks.parquet")[2]
+    assert "prepared tracks" in run("inspect tracks.parquet")[1]
+    assert run("evaluate tracks.parquet -m routes --horizon 5m")[0] == 0
+
+
 def test_compare_takes_a_list_of_models(run):
     code, out, _ = run("compare past.csv -m routes,kalman --horizon 5m --split ship --folds 2")
     assert code == 0
@@ -77,7 +100,18 @@ def test_predict_counts_what_it_leaves_out(run):
     assert "not heard within 10m (see --max-age): 1" in log
 
 
-@pytest.mark.parametrize("command", ["train -o a.wake", "tune -o a.wake", "predict", "evaluate", "compare"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train -o a.wake",
+        "tune -o a.wake",
+        "inspect",
+        "prepare -o a.parquet",
+        "predict",
+        "evaluate",
+        "compare",
+    ],
+)
 @pytest.mark.parametrize(
     "narrowing", ["--bbox 0,0,1,1", "--start 2030-01-01", "--end 2020-01-01", "--mmsi 7"]
 )
@@ -101,6 +135,9 @@ def test_a_name_cannot_steer_the_terminal(run):
         ("predict now.parquet -m cut.wake -o out.csv", "cut.wake is cut short"),
         ("predict now.parquet -m newer.wake -o out.csv", "newer wakecast"),
         ("predict now.parquet -m gone.wake", "no model file gone.wake"),
+        ("prepare past.csv empty.csv now.parquet -o out.parquet", "cannot read empty.csv"),
+        ("prepare *.parquet -o now.parquet", "will not write over the input"),
+        ("predict *.csv -o past.csv", "will not write over the input"),
         ("predict gone.csv", "no such file"),
         ("predict past.csv -o past.csv", "will not write over the input"),
         ("train past.csv -o past.csv", "will not write over the input"),

@@ -78,6 +78,12 @@ def test_a_users_land_replaces_the_coastline(visit, tmp_path):
     assert pixels(visit(prediction, land=tmp_path / "land.json"), ".leaflet-tile", "f1eee4") > 1000
 
 
+def test_a_traffic_map_shows_even_a_single_report(visit):
+    page = visit(wakecast.inspect(straight(0, origin=(40.0, -30.0))))
+    assert 0 < pixels(page, ".leaflet-tile", "d3e5f0") < page.locator(".leaflet-tile").count() * 256**2
+    assert "would drop" in page.inner_text("table")
+
+
 def test_an_evaluation_shows_what_happened_and_the_scores(visit, trained, later):
     evaluation = wakecast.evaluate(later, trained("routes"))
     page = visit(evaluation)

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 import wakecast
-from wakecast.cli.options import Files, Filters, Horizon, Land, Mpc, Step, output
+from wakecast.cli.options import Files, Horizon, Land, Mpc, Reading, Step, output
 from wakecast.core.clock import spell_moment
 from wakecast.core.errors import TooLittleDataError
 from wakecast.forecasters.registry import DEFAULT
@@ -20,7 +20,7 @@ _MODEL = "A model file, or a name. Untrained, wake first learns from the reports
 
 def predict(
     files: Files,
-    filters: Filters,
+    reading: Reading,
     model: Annotated[str, Option("--model", "-m", metavar="FILE|NAME", help=_MODEL)] = DEFAULT,
     out: Annotated[Path | None, output("Write .html, .csv, .parquet or .geojson.")] = None,
     at: Annotated[
@@ -38,7 +38,7 @@ def predict(
 
     if out:
         writing.check_ahead(out, wakecast.Prediction, [*files, model], land)
-    reports = filters.read(files)
+    reports = reading.read(files)
     age = None if max_age.lower() == "none" else max_age
     prediction = wakecast.forecast(
         reports, model, horizon=horizon, step=step, at=at, max_age=age, every=every, mpc=mpc

@@ -8,8 +8,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 import wakecast
-from wakecast.cli.options import Files, Filters, Training, output
+from wakecast.cli.options import Files, Reading, Training, output
 from wakecast.core.clock import spell_duration, spell_moment
+from wakecast.core.errors import spell_counts
 from wakecast.forecasters import registry
 from wakecast.io.atomic import check_output
 
@@ -20,18 +21,18 @@ ModelFile = Annotated[Path, output("The model file to write, such as harbour.wak
 
 
 def train(
-    files: Files, out: ModelFile, training: Training, filters: Filters, model: Name = registry.DEFAULT
+    files: Files, out: ModelFile, training: Training, reading: Reading, model: Name = registry.DEFAULT
 ) -> None:
     """Learn from past traffic and save a model. Run it again to resume after an interruption."""
     checkpoint, keywords = _beside(out, "checkpoint", files), training.keywords()
-    _save(wakecast.train(filters.read(files), model, checkpoint=checkpoint, **keywords), out)
+    _save(wakecast.train(reading.read(files), model, checkpoint=checkpoint, **keywords), out)
 
 
 def tune(
     files: Files,
     out: ModelFile,
     training: Training,
-    filters: Filters,
+    reading: Reading,
     model: Name = registry.DEFAULT,
     trials: Annotated[int | None, Option(metavar="N", help="How many in all.", show_default="20")] = None,
     budget: Annotated[str | None, Option(metavar="DURATION", help="Start no trial after this long.")] = None,
@@ -40,7 +41,7 @@ def tune(
     from wakecast.report import tables, terminal
 
     study, keywords = _beside(out, "study", files), training.keywords()
-    tuning = wakecast.tune(filters.read(files), model, trials=trials, budget=budget, study=study, **keywords)
+    tuning = wakecast.tune(reading.read(files), model, trials=trials, budget=budget, study=study, **keywords)
     terminal.show([tables.trials_table(tuning.trials)])
     _save(tuning.model, out)
 
@@ -77,7 +78,6 @@ def _save(trained: "wakecast.Model", out: Path) -> None:
 
 
 def _describe(model: "wakecast.Model") -> None:
-    from wakecast.tracks.cleaning import spell_dropped
 
     timing, record = model.timing, model.record
     horizon, step, history = map(spell_duration, (timing.horizon_s, timing.step_s, timing.history_s))
@@ -93,7 +93,7 @@ def _describe(model: "wakecast.Model") -> None:
         facts |= {
             "trained on": f"{record.reports:,} reports from {record.ships:,} ships",
             "period": f"{spell_moment(record.start_s)} to {spell_moment(record.end_s)}",
-            "dropped": spell_dropped(record.dropped),
+            "dropped": spell_counts(record.dropped),
             "validation": f"off by {record.validation_error_m:,.0f} m on average; "
             f"dead reckoning by {record.validation_dead_reckoning_m:,.0f} m",
         }

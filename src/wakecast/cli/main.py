@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import wakecast
-from wakecast.cli import forecasting, learning, reproducing, scoring
+from wakecast.cli import forecasting, learning, preparing, reproducing, scoring
 from wakecast.cli.options import with_groups
 from wakecast.core.errors import WakecastError
 
@@ -21,6 +21,8 @@ app = typer.Typer(
 )
 COMMANDS = (
     scoring.demo,
+    preparing.inspect,
+    preparing.prepare,
     learning.train,
     forecasting.predict,
     scoring.evaluate,

@@ -12,13 +12,18 @@ from typer import Argument, Option
 
 import wakecast
 from wakecast.core.errors import SettingError
+from wakecast.io.sources import expand
 
 if TYPE_CHECKING:
     import polars as pl
 
 
 def _filter(text: str, metavar: str) -> Any:
-    return Option(help=text, metavar=metavar, rich_help_panel="Filters")
+    return Option(help=text, metavar=metavar, rich_help_panel="Reading")
+
+
+def _layout(text: str, metavar: str) -> Any:
+    return Option(help=text, metavar=metavar, rich_help_panel="When a file cannot say")
 
 
 def _training(text: str, metavar: str, *names: str, default: str | bool = True) -> Any:
@@ -29,8 +34,16 @@ def output(text: str, metavar: str = "FILE", default: str | bool = True) -> Any:
     return Option("--out", "-o", help=text, metavar=metavar, show_default=default)
 
 
+def _expand(files: list[Path] | None) -> list[Path] | None:
+    # At once, so that no output can be written over a file that a folder or pattern stands for.
+    return files and expand(files)
+
+
 Files = Annotated[
-    list[Path], Argument(metavar="FILE...", help="AIS reports: CSV, compressed CSV or Parquet.")
+    list[Path],
+    Argument(
+        metavar="FILE...", callback=_expand, help="AIS files, folders or patterns; - for standard input."
+    ),
 ]
 Land = Annotated[Path | None, Option(metavar="FILE", help="GeoJSON polygons of land, for a map's coastline.")]
 Mpc = Annotated[int, Option(metavar="N", help="Correct paths by MPC, with N changes of course per step.")]
@@ -55,7 +68,7 @@ _RESERVED = (
 
 
 @dataclass(frozen=True)
-class Filters:
+class Reading:
     bbox: Annotated[str | None, _filter("Only reports in WEST,SOUTH,EAST,NORTH, in degrees.", "W,S,E,N")] = (
         None
     )
@@ -64,6 +77,18 @@ class Filters:
     )
     end: Annotated[str | None, _filter("Only reports before then.", "TIME")] = None
     mmsi: Annotated[list[str] | None, _filter("Only these ships.", "MMSI,...")] = None
+
+    columns: Annotated[
+        str | None, _layout("As mmsi=Boat,time=When; or in order, as time,mmsi,_,lat,lon.", "LIST")
+    ] = None
+    time_format: Annotated[str | None, _layout("Such as '%d/%m/%Y %H:%M:%S', or excel.", "FORMAT")] = None
+    time_zone: Annotated[
+        str | None, _layout("Of times with no zone, as Asia/Shanghai or +08:00.", "ZONE")
+    ] = None
+    scale: Annotated[
+        str | None, _layout("Factors to degrees and knots, as position=1e-6,sog=0.1.", "LIST")
+    ] = None
+    encoding: Annotated[str | None, _layout("Such as gbk or cp1252.", "NAME")] = None
 
     def read(self, files: list[Path]) -> "pl.DataFrame":
         return wakecast.read(files, **vars(self))

@@ -6,14 +6,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 import wakecast
-from wakecast.cli.options import Device, Filters, output
+from wakecast.cli.options import Device, Reading, output
 from wakecast.forecasters.registry import PAPERS
 from wakecast.io.atomic import check_output
+from wakecast.io.sources import expand
 
 
 def reproduce(
     paper: Annotated[str, Argument(metavar="PAPER", help=", ".join(PAPERS))],
-    filters: Filters,
+    reading: Reading,
     files: Annotated[
         list[Path] | None, Argument(metavar="[FILE]...", help="AIS reports.", show_default="a bundled week")
     ] = None,
@@ -38,8 +39,8 @@ def reproduce(
 
     folder = out or reproducing.default_folder(paper)
     for name in result.FILE_NAMES if folder.is_dir() else ():
-        check_output(folder / name, [*(files or []), *filter(None, [series])])
-    reports = filters.read(files or [wakecast.sample_reports()]) if files or filters != Filters() else None
+        check_output(folder / name, [*expand(files or []), *filter(None, [series])])
+    reports = reading.read(files or [wakecast.sample_reports()]) if files or reading != Reading() else None
     found = wakecast.reproduce(
         paper, reports, out=folder, full=full, batches=batches, seeds=seeds, series=series, device=device
     )

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Option
 
 import wakecast
-from wakecast.cli.options import Files, Filters, Land, Mpc, Training, output
+from wakecast.cli.options import Files, Land, Mpc, Reading, Training, output
 from wakecast.forecasters.registry import COMPARED_BY_DEFAULT, DEFAULT
 
 log = logging.getLogger(__name__)
@@ -29,14 +29,14 @@ class Scoring:
     land: Land = None
 
 
-def evaluate(files: Files, scoring: Scoring, training: Training, filters: Filters) -> None:
+def evaluate(files: Files, scoring: Scoring, training: Training, reading: Reading) -> None:
     """Score a model (by default wake) beside dead reckoning, on traffic that it has not trained on."""
-    _score(files, scoring.model or [DEFAULT], scoring, training, filters)
+    _score(files, scoring.model or [DEFAULT], scoring, training, reading)
 
 
-def compare(files: Files, scoring: Scoring, training: Training, filters: Filters) -> None:
+def compare(files: Files, scoring: Scoring, training: Training, reading: Reading) -> None:
     """Score several models (by default wake, routes and kalman) on the same cases."""
-    _score(files, scoring.model or list(COMPARED_BY_DEFAULT), scoring, training, filters)
+    _score(files, scoring.model or list(COMPARED_BY_DEFAULT), scoring, training, reading)
 
 
 def demo(out: Annotated[Path, output("The folder for the report.", "DIR")] = Path("wakecast-demo")) -> None:
@@ -48,7 +48,7 @@ def demo(out: Annotated[Path, output("The folder for the report.", "DIR")] = Pat
 
 
 def _score(
-    files: list[Path], listed: list[str], scoring: Scoring, training: Training, filters: Filters
+    files: list[Path], listed: list[str], scoring: Scoring, training: Training, reading: Reading
 ) -> None:
     from wakecast.report import writing
 
@@ -59,7 +59,7 @@ def _score(
         writing.check_ahead(scoring.out, wakecast.Evaluation, [*files, *models], scoring.land)
     keywords = training.keywords()
     keywords.update(split=scoring.split, folds=scoring.folds, mpc=scoring.mpc)
-    evaluation = wakecast.compare(filters.read(files), models, **keywords)
+    evaluation = wakecast.compare(reading.read(files), models, **keywords)
     _show(evaluation)
     if scoring.out:
         wakecast.write(evaluation, scoring.out, land=scoring.land)

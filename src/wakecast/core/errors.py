@@ -1,7 +1,7 @@
 """The errors that a user can cause and fix. Each message is one line that names the cause."""
 
 import difflib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 
 class WakecastError(Exception):
@@ -43,6 +43,10 @@ def require_choice(kind: str, name: str, choices: Collection[str]) -> None:
     raise SettingError(f"unknown {kind} {name!r}: {hint if choices else 'there are none'}")
 
 
-def first_line(error: BaseException) -> str:
+def spell_counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {reason}" for reason, count in counts.items() if count)
+
+
+def first_line(error: BaseException, most: int = 200) -> str:
     """What another library said, short enough to quote in one of our messages."""
-    return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
+    return (str(error).strip().splitlines() or [type(error).__name__])[0][:most]

@@ -1,5 +1,8 @@
 """The report table: one row per AIS position report, in degrees, knots, metres and UTC."""
 
+import hashlib
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
@@ -7,8 +10,9 @@ from wakecast.core.arrays import Floats, Ints
 
 TIME = pl.Datetime("us", "UTC")
 REQUIRED = ("mmsi", "time", "lat", "lon")
+STATIC = ("vessel_type", "length", "width", "name")
 COLUMNS: dict[str, pl.DataType] = {
-    "mmsi": pl.Int64(),
+    "mmsi": pl.Int64(),  # or text, where ships have other ids
     "time": TIME,
     "lat": pl.Float64(),
     "lon": pl.Float64(),
@@ -43,6 +47,25 @@ for _index, _codes in enumerate(_TYPE_CODES.values()):
 def ship_type(vessel_type: Floats) -> Ints:
     """Indexes into `SHIP_TYPES`, from type codes that may be NaN."""
     return _TYPE_OF_CODE[np.nan_to_num(vessel_type).clip(0, len(_TYPE_OF_CODE) - 1).astype(np.intp)]
+
+
+def join_reports(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """End to end, with every column that any has. If some ids are text, all become text."""
+    joined = tables[0] if len(tables) == 1 else pl.concat(tables, how="diagonal_relaxed")
+    return joined[[name for name in COLUMNS if name in joined.columns]]
+
+
+def ship_numbers(ids: pl.Series) -> Ints:
+    """A number for each ship that is the same in every run: its MMSI, or a negative hash of a text id."""
+    if ids.dtype == pl.String:
+        texts = ids.drop_nulls().unique()
+        hashes = pl.Series(
+            [-int.from_bytes(hashlib.sha256(text.encode()).digest()[:7]) for text in texts], dtype=pl.Int64
+        )
+        ids = ids.replace_strict(
+            texts, texts.cast(pl.Int64, strict=False).fill_null(hashes), default=None, return_dtype=pl.Int64
+        )
+    return ids.fill_null(0).to_numpy(writable=True)
 
 
 def unix_seconds(times: pl.Series) -> Floats:

@@ -26,7 +26,7 @@ from wakecast.forecasters.model import Model
 from wakecast.forecasters.mpc import check_updates
 from wakecast.forecasters.predicting import ModelChoice
 from wakecast.forecasters.prediction import Prediction
-from wakecast.io.reading import Source, read
+from wakecast.io.reading import Source, read_for_cleaning
 from wakecast.tracks.cleaning import to_tracks
 from wakecast.tracks.splits import at_most
 from wakecast.tracks.tracks import Tracks
@@ -67,7 +67,7 @@ def compare(
     check_updates(mpc)
     choices = [models] if isinstance(models, str | Path | Model) else models
     lineup = Lineup.of(choices, settings, max_gap, horizon=horizon, step=step, history=history)
-    reports = read(reports)
+    reports = read_for_cleaning(reports)
     tracks = to_tracks(reports, lineup.cleaning)
     rounds, method = plan_rounds(reports, tracks, lineup, split, folds, seed)
 

@@ -11,6 +11,7 @@ import polars as pl
 from wakecast.core.arrays import Bools
 from wakecast.core.clock import spell_duration, spell_moment, to_datetime
 from wakecast.core.errors import SettingError
+from wakecast.core.schema import ship_numbers
 from wakecast.evaluation.lineup import Lineup
 from wakecast.forecasters import registry
 from wakecast.tracks.cleaning import to_tracks
@@ -49,7 +50,9 @@ def why_no_cases(tracks: Tracks, lineup: Lineup) -> str:
 
 def _round(reports: pl.DataFrame, fold: Fold, lineup: Lineup) -> Round:
     time, held_out = pl.col("time"), [] if fold.held_out is None else fold.held_out.tolist()
-    earlier = reports.filter(time < to_datetime(fold.start_s), ~pl.col("mmsi").is_in(held_out))
+    earlier = reports.filter(
+        time < to_datetime(fold.start_s), ~np.isin(ship_numbers(reports["mmsi"]), held_out)
+    )
     # Only a history's worth of earlier reports, or a held-out ship's old trips would reach the memory.
     scored = to_tracks(
         reports.filter(time >= to_datetime(fold.start_s - lineup.timing.history_s)), lineup.cleaning

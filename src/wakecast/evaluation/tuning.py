@@ -25,7 +25,7 @@ from wakecast.forecasters import registry
 from wakecast.forecasters.model import Model
 from wakecast.forecasters.training import fit, untrained
 from wakecast.io.atomic import PathLike, check_output
-from wakecast.io.reading import Source, read
+from wakecast.io.reading import Source, read_for_cleaning
 from wakecast.tracks.cleaning import Cleaning, to_tracks
 
 log = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ def tune(
         raise SettingError(f"trials must be at least 1, not {trials}")
     budget_s = None if budget is None else duration_s(budget, "budget")
     run, cleaning = Run(seed, epochs, device, progress=progress), Cleaning.parse(max_gap)
-    tracks = to_tracks(read(reports), cleaning)
+    tracks = to_tracks(read_for_cleaning(reports), cleaning)
     best: dict[int, Model] = {}
 
     def train_with(tried: Mapping[str, Any], run: Run) -> Model:

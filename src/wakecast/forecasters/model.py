@@ -33,7 +33,7 @@ from wakecast.forecasters.memory.passages import Passages
 from wakecast.forecasters.mpc import correct
 from wakecast.forecasters.prediction import Prediction
 from wakecast.io.atomic import PathLike
-from wakecast.io.reading import Source, read
+from wakecast.io.reading import Source, read_for_cleaning
 from wakecast.io.tensor_file import TensorFormat, flatten, group
 from wakecast.tracks.cleaning import Cleaning, to_tracks
 from wakecast.tracks.tracks import Tracks
@@ -108,7 +108,7 @@ class Model:
     ) -> Prediction:
         """As `predict`, but the table comes with counts of what was left out, and can be drawn as a map."""
         max_age_s = np.inf if max_age is None else duration_s(max_age, "max_age")
-        tracks = to_tracks(known_at(read(reports), at), self.cleaning)
+        tracks = to_tracks(known_at(read_for_cleaning(reports), at), self.cleaning)
         cutoff_s = float(tracks.time_s.max()) if at is None else moment_s(at, "at")
         cutoffs_s = np.array([cutoff_s])
         if every is not None:

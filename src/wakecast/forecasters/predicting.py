@@ -19,7 +19,7 @@ from wakecast.forecasters.mpc import check_updates
 from wakecast.forecasters.prediction import Prediction
 from wakecast.forecasters.training import fit, untrained
 from wakecast.io.atomic import PathLike
-from wakecast.io.reading import Source, read
+from wakecast.io.reading import Source, read_for_cleaning
 from wakecast.tracks.cleaning import Cleaning, to_tracks
 
 log = logging.getLogger(__name__)
@@ -71,7 +71,7 @@ def forecast(
     else:
         if max_age is not None:
             duration_s(max_age, "max_age")  # A typing slip should not wait for the training to end.
-        reports = known_at(read(reports), at)
+        reports = known_at(read_for_cleaning(reports), at)
         chosen = _on_the_spot(
             chosen, Timing().changed(horizon=horizon, step=step), reports, every is not None
         )

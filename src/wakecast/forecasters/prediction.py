@@ -34,7 +34,7 @@ class Prediction:
     def table(self) -> pl.DataFrame:
         """One row per forecast and step. `twin` is 0, except that it numbers ships that share an MMSI."""
         owner = np.repeat(np.arange(len(self.cases)), len(self.timing.leads_s))
-        return self.steps.hstack(self.ships.select("twin", *["cutoff"] * self.repeated)[owner])
+        return self.steps.with_columns(self.ships.select("mmsi", "twin", *["cutoff"] * self.repeated)[owner])
 
     @property
     def dropped(self) -> dict[str, int]:

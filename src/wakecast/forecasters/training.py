@@ -18,7 +18,7 @@ from wakecast.forecasters.calibration import fit_stretch
 from wakecast.forecasters.dead_reckoning import DeadReckoning
 from wakecast.forecasters.model import Model, TrainingRecord, stay_put
 from wakecast.io.atomic import PathLike, check_output
-from wakecast.io.reading import Source, read
+from wakecast.io.reading import Source, read_for_cleaning
 from wakecast.tracks.cleaning import Cleaning, to_tracks
 from wakecast.tracks.hmc_lodh import enhance
 from wakecast.tracks.splits import Split, at_most, learnable_rows, split_by_time
@@ -57,7 +57,7 @@ def train(
     timing = registry.default_timing(model, settings).changed(horizon=horizon, step=step, history=history)
     blank = untrained(model, timing, Cleaning.parse(max_gap), **settings)
     run = Run(seed, epochs, device, None if checkpoint is None else check_output(checkpoint), progress)
-    return fit(blank, to_tracks(read(reports), blank.cleaning), run)
+    return fit(blank, to_tracks(read_for_cleaning(reports), blank.cleaning), run)
 
 
 def untrained(name: str, timing: Timing, cleaning: Cleaning, /, **settings: object) -> Model:

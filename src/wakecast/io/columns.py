@@ -1,40 +1,138 @@
-"""Finds the report columns by their names, whatever the case, spacing or order."""
+"""Finds the report columns by what their names mean, in English or Chinese."""
 
+from __future__ import annotations
+
+import functools
+import math
 import re
 from collections.abc import Sequence
 
 from wakecast.core.errors import InputError
-from wakecast.core.schema import REQUIRED
+from wakecast.core.geodesy import KNOT_M_S
+from wakecast.io.layout import Hints
 
-# Where a table has several of a column's names, the earliest here wins.
+# Where a table has several names for a column, the earliest here wins, and then the one with fewest affixes.
 _NAMES = {
-    "mmsi": ("mmsi",),
-    "time": ("basedatetime", "timestamp", "datetime", "time"),
-    "lat": ("lat", "latitude"),
-    "lon": ("lon", "longitude", "long", "lng"),
-    "sog": ("sog", "speedoverground", "speed"),
-    "cog": ("cog", "courseoverground", "course"),
-    "heading": ("heading", "trueheading"),
-    "vessel_type": ("vesseltype", "shiptype"),
-    "length": ("length",),
-    "width": ("width",),
-    "status": ("status", "navstatus"),
-    "name": ("vesselname", "shipname", "name"),
+    "mmsi": "mmsi userid 水上移动业务标识码 九位码 "
+    "shipid vesselid boatid 船舶编号 船舶识别码 trackid trajid id",
+    "time": "toa rxuxtime basedatetime datetime timeutc timestamp time 时间戳 时间 "
+    "tstamp ts epoch utc lastdyn dt t",
+    "date": "date day 日期",
+    "lat": "latitude lat 纬度 緯度 y",
+    "lon": "longitude lon lng long 经度 經度 x",
+    "sog": "sog speedoverground speed spd 航速 速度 船速",
+    "cog": "cog courseoverground course 航向 航迹向 direction",
+    "heading": "heading hdg 船首向 船艏向 艏向 首向",
+    "vessel_type": "vesseltype shiptype shipandcargotype typeofship 船舶类型 船型 类型",
+    "length": "length loa 船长 长度",
+    "width": "width beam breadth 船宽 宽度",
+    "status": "navigationalstatus navigationstatus navstatus navistatus navstat status 航行状态 状态",
+    "name": "vesselname shipname 船名 船舶名称 name",
+    # These only help to make the others.
+    "geometry": "geometry geom wkt",
+    "message": "messagetype messageid msgtype msgid",
+    "station": "typeofmobile",
+    **{side: f"to{side} dimensionto{side} dim{side}" for side in ("bow", "stern", "port", "starboard")},
 }
+_PREFIXES = (
+    "ship vessel boat source src ais position pos gps dr true current last updated? recorded record "
+    "report(?:ed)? receiv(?:ed|e) rcv rx message msg local utc unix "
+    "船舶 对地 当前 更新 接收 定位 记录 报位 北京"
+)
+# What a value in each unit is multiplied by.
+_UNITS = {
+    "sog": {"ms": 1 / KNOT_M_S, "mps": 1 / KNOT_M_S, "米秒": 1 / KNOT_M_S, "mph": 1609.344 / 1852}
+    | dict.fromkeys(("kmh", "kph", "kmph", "公里小时", "千米时"), 1 / 1.852),
+    **dict.fromkeys(("lat", "lon", "cog", "heading"), dict.fromkeys(("rad", "radians"), 180 / math.pi)),
+    **dict.fromkeys(("length", "width"), dict.fromkeys(("ft", "feet"), 0.3048)),
+}
+_SUFFIXES = (
+    r"degrees? deg dd decimal wgs84 n e t true knots? kts? kn metres meters m s sec seconds ms "
+    r"utc\d* gmt\d* z local unix epoch beijing text code number no at in x10+ e[67] 节 度 米 号 北京时间"
+)
+# No longer name is one that we know.
+_MAX_NAME = 60
 
 
-def find_columns(header: Sequence[str]) -> dict[str, int]:
-    """The position in the header of each report column that it has."""
-    plain = [re.sub(r"[\W_]", "", name).lower() for name in header]
-    found = {
-        column: [plain.index(name) for name in names if name in plain] for column, names in _NAMES.items()
+@functools.cache
+def _patterns() -> dict[str, re.Pattern[str]]:
+    return {
+        column: re.compile(
+            f"((?:{'|'.join(_PREFIXES.split())}){{0,3}}?)({'|'.join(names.split())})"
+            f"((?:{'|'.join([*_SUFFIXES.split(), *_UNITS.get(column, ())])}){{0,3}})"
+        )
+        for column, names in _NAMES.items()
     }
-    return {column: positions[0] for column, positions in found.items() if positions}
 
 
-def require_columns(header: Sequence[str]) -> dict[str, int]:
-    found = find_columns(header)
-    if missing := [column for column in REQUIRED if column not in found]:
-        shown = ", ".join(repr(name[:30]) for name in header[:12]) + (", ..." if len(header) > 12 else "")
-        raise InputError(f"no column for {' or '.join(missing)} among {shown or 'none'}")
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name[:_MAX_NAME]).lower()
+
+
+@functools.lru_cache(4096)
+def _meaning(name: str) -> tuple[str, tuple[int, int]] | None:
+    """The column that a name stands for, and how poorly."""
+    plain, best = _plain(name), None
+    for column, pattern in _patterns().items():
+        # Affixes on a single letter would make a column of almost any word.
+        if (match := pattern.fullmatch(plain)) and (len(match[2].encode()) > 2 or match[2] == plain):
+            affixes = len(plain) - len(match[2])
+            if best is None or affixes < best[1][1]:
+                best = column, (_NAMES[column].split().index(match[2]), affixes)
+    return best
+
+
+def find_columns(header: Sequence[str], hints: Hints) -> dict[str, int]:
+    """The position in the header of each column that it has."""
+    if hints.in_order:
+        return {name: place for place, name in enumerate(hints.in_order[: len(header)]) if name in _NAMES}
+    plain = [_plain(name) for name in header]
+    told = {
+        column: plain.index(_plain(name)) for column, name in hints.named.items() if _plain(name) in plain
+    }
+    meanings = [
+        (*meaning, place)
+        for place, name in enumerate(header)
+        if place not in told.values() and (meaning := _meaning(name))
+    ]
+    found = {column: place for column, _, place in sorted(meanings, reverse=True)} | told
+    if "time" not in found and "date" in found:
+        found["time"] = found.pop("date")
+    if "lat" in found and "lon" in found:
+        found.pop("geometry", None)
     return found
+
+
+def require_columns(header: Sequence[str], hints: Hints) -> dict[str, int]:
+    found = find_columns(header, hints)
+    required = ("mmsi", "time", *(() if "geometry" in found else ("lat", "lon")))
+    absent = [repr(name) for name in hints.named.values() if _plain(name) not in map(_plain, header)]
+    if missing := absent or [column for column in required if column not in found]:
+        shown = ", ".join(repr(name[:20]) for name in header[:12]) + ", ..." * (len(header) > 12)
+        how = (
+            f"--columns {missing[0]}=NAME"
+            if found
+            else "--columns time,mmsi,_,lat,lon (in order, if there is no header)"
+        )
+        raise InputError(
+            f"no column for {' or '.join(missing)} among {shown or 'none'}"
+            + f": say which, as in {how}" * (not absent)
+        )
+    return found
+
+
+def stated_factor(column: str, name: str) -> float:
+    """What a column's name says that its values must be multiplied by, as in `speed_ms` or `SOGx10`."""
+    match = _patterns()[column].fullmatch(_plain(name))
+    suffix = match[3] if match else ""
+    factor = next((factor for unit, factor in _UNITS.get(column, {}).items() if unit in suffix), 1.0)
+    if tens := re.search(r"x(10+)|e([67])", suffix):
+        factor /= int(tens[1]) if tens[1] else 10 ** int(tens[2])
+    return factor
+
+
+def stated_zone(name: str) -> str | None:
+    """The zone in a time column's name, as in `Time (UTC+8)`."""
+    if offset := re.search(r"(?i)(?:utc|gmt)\s*([+-]\d\d?(?::?\d\d)?)", name):
+        return offset[1]
+    return "+08:00" if re.search("(?i)北京|beijing", name) else None

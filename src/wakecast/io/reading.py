@@ -2,59 +2,63 @@
 
 from __future__ import annotations
 
+import logging
 import os
+import sys
 import tempfile
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import polars as pl
 
 from wakecast.core.clock import Moment
-from wakecast.core.errors import InputError, TooLittleDataError, first_line
-from wakecast.core.schema import COLUMNS
+from wakecast.core.errors import InputError, TooLittleDataError, first_line, spell_counts
+from wakecast.core.schema import join_reports
 from wakecast.io.atomic import PathLike
-from wakecast.io.columns import require_columns
-from wakecast.io.delimited import read_delimited
+from wakecast.io.formats.detection import open_tables
+from wakecast.io.formats.frames import read_frame
+from wakecast.io.formats.raw import RawTable
+from wakecast.io.layout import Columns, Hints, Layout, Scale
 from wakecast.io.selection import Box, Ships, conditions
-from wakecast.io.unpacking import starts_with, unpack
-from wakecast.io.values import to_reports
+from wakecast.io.ships import StaticData
+from wakecast.io.sources import STANDARD_INPUT, expand
+from wakecast.io.unpacking import Unpacker
+from wakecast.io.values import Interpreter, whole_times
 
 if TYPE_CHECKING:
     import pandas as pd
 
+log = logging.getLogger(__name__)
+
 Source: TypeAlias = "PathLike | Sequence[PathLike] | pl.DataFrame | pl.LazyFrame | pd.DataFrame"
 
 
-def read(
-    source: Source,
-    *,
-    bbox: Box | None = None,
-    start: Moment | None = None,
-    end: Moment | None = None,
-    mmsi: Ships | None = None,
-) -> pl.DataFrame:
+def read(source: Source, **options: Any) -> pl.DataFrame:
     """Position reports from files or a data frame, with "not available" as null and otherwise uncleaned.
 
     The result has `mmsi, time, lat, lon`, and whichever of `sog, cog, heading, vessel_type, length, width,
-    status, name` the source has. `bbox` is west, south, east, north; `start` is included and `end` is not.
+    status, name` the source has. Rows with no position are skipped, and counted in the log. The options are:
+
+    - filters: `bbox` (west, south, east, north), `start` (included), `end` (not included), `mmsi`;
+    - for a table that cannot say: `columns`, `time_format`, `time_zone`, `scale`, `encoding`.
     """
-    wanted = conditions(bbox, start, end, mmsi)
-    if isinstance(source, str | os.PathLike):
-        source = [source]
-    if (
-        isinstance(source, Sequence)
-        and source
-        and all(isinstance(path, str | os.PathLike) for path in source)
-    ):
-        tables = [_read_file(Path(path).expanduser()).filter(True, *wanted) for path in source]
-        reports = pl.concat(tables, how="diagonal")
-        reports = reports.select(name for name in COLUMNS if name in reports.columns)
-    else:
-        reports = _read_frame(source).filter(True, *wanted)
-    if wanted and reports.is_empty():
-        hint = " (bbox is WEST,SOUTH,EAST,NORTH: longitude first)" if bbox is not None else ""
-        raise TooLittleDataError(f"no report passes the filters{hint}")
+    return _collect(Reader(source, **options), keep_unplaced=False)
+
+
+def read_for_cleaning(source: Source) -> pl.DataFrame:
+    """As `read`, but reports with no position stay, so that cleaning counts them with the rest."""
+    return _collect(Reader(source), keep_unplaced=True)
+
+
+def _collect(reader: Reader, keep_unplaced: bool) -> pl.DataFrame:
+    reports, skipped = join_reports(list(reader)), reader.skipped
+    if not keep_unplaced and (reports["lat"].has_nulls() or reports["lon"].has_nulls()):
+        placed = reports.drop_nulls(["lat", "lon"])
+        reports, skipped["no position"] = placed, len(reports) - len(placed)
+    if skipped:
+        log.info("Skipped on reading: %s", spell_counts(skipped))
     return reports
 
 
@@ -63,53 +67,90 @@ def sample_reports() -> Path:
     return Path(__file__).parent.parent / "data" / "new-york.parquet"
 
 
-def _read_file(path: Path) -> pl.DataFrame:
-    try:
-        if not path.is_file():
-            raise InputError(
-                "it is a folder: name the files in it" if path.is_dir() else "there is no such file"
+class Reader:
+    """Gives the reports of a source in batches, and keeps what it found and assumed on the way."""
+
+    def __init__(
+        self,
+        source: Source,
+        *,
+        bbox: Box | None = None,
+        start: Moment | None = None,
+        end: Moment | None = None,
+        mmsi: Ships | None = None,
+        columns: Columns | None = None,
+        time_format: str | None = None,
+        time_zone: str | None = None,
+        scale: Scale | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        self.wanted, self.has_box = conditions(bbox, start, end, mmsi), bbox is not None
+        self.hints = Hints.parse(columns, scale, time_format, time_zone, encoding)
+        self.source = [source] if isinstance(source, str | os.PathLike) else source
+        names = list(self.source) if isinstance(self.source, Sequence) else [None]
+        self.files = (
+            expand(map(str, names)) if all(isinstance(name, str | os.PathLike) for name in names) else []
+        )
+        self.layouts: list[Layout] = []
+        self.static = StaticData()
+
+    @property
+    def skipped(self) -> Counter[str]:
+        """What the source held besides ships' position reports, by reason."""
+        return sum((layout.skipped for layout in self.layouts), Counter())
+
+    def __iter__(self) -> Iterator[pl.DataFrame]:
+        found = passed = 0
+        for batch in (
+            (batch for path in self.files for batch in self._file(path)) if self.files else self._frame()
+        ):
+            found += len(batch)
+            batch = batch.filter(self.wanted) if self.wanted else batch
+            passed += len(batch)
+            yield batch
+        if self.files and not found:
+            besides = f" ({spell_counts(self.skipped)})" if self.skipped else ""
+            others = " or the others" * (len(self.files) > 1)
+            raise InputError(f"cannot read {self.files[0]}{others}: there are no reports{besides}")
+        if self.wanted and not passed:
+            raise TooLittleDataError(
+                "no report passes the filters"
+                + " (bbox is WEST,SOUTH,EAST,NORTH: longitude first)" * self.has_box
             )
-        with tempfile.TemporaryDirectory(prefix="wakecast-") as folder:
-            tables = [_read_table(plain, Path(folder)) for plain in unpack(path, Path(folder))]
-        reports = pl.concat(tables, how="diagonal")
-        if reports.is_empty():
-            raise InputError("it has a header but no reports")
-        return reports
-    except (InputError, OSError, pl.exceptions.PolarsError) as error:
-        raise InputError(
-            f"cannot read {path}: {getattr(error, 'strerror', None) or first_line(error)}"
-        ) from None
 
+    def _frame(self) -> Iterator[pl.DataFrame]:
+        try:
+            yield from self._table(
+                layout := Layout("the data frame"), read_frame(self.source, self.hints, layout)
+            )
+        except pl.exceptions.PolarsError as error:
+            raise InputError(f"a column has a type that cannot be used: {first_line(error)}") from None
 
-def _read_table(path: Path, scratch: Path) -> pl.DataFrame:
-    if starts_with(path, b"PAR1"):
-        return _read_frame(pl.scan_parquet(path, glob=False))
-    return to_reports(read_delimited(path, scratch))
+    def _file(self, path: Path) -> Iterator[pl.DataFrame]:
+        name = "standard input" if path == STANDARD_INPUT else str(path)
+        try:
+            with tempfile.TemporaryDirectory(prefix="wakecast-", ignore_cleanup_errors=True) as folder:
+                if path == STANDARD_INPUT or not path.is_file():
+                    stream = sys.stdin.buffer if path == STANDARD_INPUT else path.open("rb")
+                    path = Unpacker(Path(folder), None).copy(stream, "stream")
+                for plain in Unpacker(Path(folder), path.stat().st_size or 1).files(path):
+                    for layout, table in open_tables(plain, name, self.hints, Path(folder)):
+                        yield from self._table(layout, table)
+        except (InputError, OSError, pl.exceptions.PolarsError) as error:
+            raise InputError(
+                f"cannot read {name}: {getattr(error, 'strerror', None) or first_line(error, 400)}"
+            ) from None
 
+    def _table(self, layout: Layout, table: RawTable) -> Iterator[pl.DataFrame]:
+        self.layouts.append(layout)
+        interpreter = None
 
-def _read_frame(frame: object) -> pl.DataFrame:
-    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        columns = require_columns(frame.collect_schema().names())
-        raw = (
-            frame.lazy().select(pl.nth(position).alias(name) for name, position in columns.items()).collect()
-        )
-    elif hasattr(frame, "reset_index") and hasattr(frame, "columns"):
-        raw = _from_pandas(frame)
-    else:
-        raise InputError(
-            f"reports must be a path, a list of paths or a data frame, not {type(frame).__name__}"
-        )
-    try:
-        return to_reports(raw)
-    except pl.exceptions.PolarsError as error:
-        raise InputError(f"a column has a type that cannot be used: {first_line(error)}") from None
+        def all_times() -> pl.Series:
+            return whole_times(table.whole().select("^(date|time)$").unique().collect(engine="streaming"))
 
-
-def _from_pandas(frame: pd.DataFrame) -> pl.DataFrame:
-    """The report columns, also those in the index."""
-    if levels := [name for name in frame.index.names if name and name not in frame.columns]:
-        frame = frame.reset_index(levels)
-    columns = require_columns([str(name) for name in frame.columns])
-    parts = {name: frame.iloc[:, position] for name, position in columns.items()}
-    parts = {name: part.astype("string") if part.dtype == object else part for name, part in parts.items()}
-    return pl.DataFrame({name: pl.from_pandas(part) for name, part in parts.items()})
+        for raw in table.batches:
+            interpreter = interpreter or Interpreter(layout, self.hints, all_times, table.trusted)
+            reports, static = interpreter.interpret(raw)
+            if static is not None:
+                self.static.learn(static)
+            yield self.static.fill(reports)

@@ -26,7 +26,7 @@ def conditions(
     if start is not None and end is not None and moment_s(start, "start") >= moment_s(end, "end"):
         raise SettingError(f"start {start} must come before end {end}")
     if mmsi is not None:
-        found.append(pl.col("mmsi").is_in(_numbers(mmsi)))
+        found.append(pl.col("mmsi").cast(pl.String).str.strip_chars_start("0").is_in(_ids(mmsi)))
     return found
 
 
@@ -46,13 +46,10 @@ def _inside(bbox: Box) -> pl.Expr:
     return across & pl.col("lat").is_between(south, north)
 
 
-def _numbers(mmsi: Ships) -> list[int]:
-    parts = _parts(
-        " ".join(map(str, mmsi)) if isinstance(mmsi, Iterable) and not isinstance(mmsi, str) else str(mmsi)
-    )
-    if wrong := [part for part in parts if not re.fullmatch("[0-9]{1,18}", part)]:
-        raise SettingError(f"mmsi must be whole numbers, such as 367000140, not {wrong[0]!r}")
-    return [int(part) for part in parts]
+def _ids(mmsi: Ships) -> list[str]:
+    listed = mmsi if isinstance(mmsi, Iterable) and not isinstance(mmsi, str) else [mmsi]
+    parts = [part.strip() for text in listed for part in re.split(r"[,;]|(?<=\d)\s+(?=\d)", str(text))]
+    return [part.lstrip("0") for part in parts if part]
 
 
 def _parts(text: str) -> list[str]:

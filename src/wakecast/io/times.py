@@ -1,78 +1,162 @@
 """A column of times, however it is typed or spelled, as UTC."""
 
+from __future__ import annotations
+
+import datetime as dt
+import re
+import zoneinfo
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import polars as pl
 
-from wakecast.core.errors import InputError
+from wakecast.core.errors import InputError, SettingError, first_line
 from wakecast.core.schema import TIME
+from wakecast.io.layout import Layout
 
-_CLOCKS = ("%H:%M:%S%.f", "%H:%M:%S%.f%#z", "%H:%M:%S%.f %#z", "%H:%M", "%H:%M%#z", "%I:%M:%S %p", "%I:%M %p")
+_CLOCKS = (
+    "%H:%M:%S%.f",
+    "%H:%M:%S%.f%#z",
+    "%H:%M:%S%.f %#z",
+    "%H:%M",
+    "%H:%M%#z",
+    "%I:%M:%S %p",
+    "%I:%M %p",
+    "%H%M%S%.f",
+)
 # Each date format with the shape that it must have, or "%Y" would take the year 24 from "1/2/24".
 _DATES = {
     "%Y-%m-%d": r"^\d{4}-",
     "%Y/%m/%d": r"^\d{4}/",
+    "%Y.%m.%d": r"^\d{4}\.",
+    "%Y%m%d": r"^\d{8} ",
     "%d.%m.%Y": r"^\d\d?\.\d\d?\.\d{4} ",
-    "%d %b %Y": r"^\d\d? [A-Za-z]{3} \d{4} ",
+    "%d %B %Y": r"^\d\d? [A-Za-z]+ \d{4} ",
     "%d-%b-%Y": r"^\d\d?-[A-Za-z]{3}-\d{4} ",
-    "%b %d, %Y": r"^[A-Za-z]{3} \d\d?, \d{4} ",
+    "%B %d, %Y": r"^[A-Za-z]+ \d\d?, \d{4} ",
 }
-_SLASHED = r"^\d\d?/\d\d?/\d{4} "
+_EITHER_ORDER = r"^(\d\d?)/(\d\d?)/\d{4} "
+_RESPELLINGS = {
+    r"(\d)[Tt_](\d)": "$1 $2",
+    r"^(\d{8})(\d{6})$": "$1 $2",
+    r"^(\d{4})年(\d+)月(\d+)日\s*": "$1-$2-$3 ",
+    r"^(\d\d?)-(\d\d?)-(\d{4}) ": "$1/$2/$3 ",
+    r"([+-]\d{4}) [A-Z]+$": "$1",
+    r" ?(UTC|GMT|[Zz])$": "+0000",
+}
 # The years 1990 to 2100, which no two units of an epoch share.
 _EPOCH_RANGE_S = (631_152_000, 4_102_444_800)
+_SPREADSHEET_EPOCH_DAYS = 25_569
 
 
-def to_utc(times: pl.Series) -> pl.Series:
-    """Times with no zone are UTC. Those that cannot be read become null."""
-    if times.dtype == TIME:
-        return times
-    if isinstance(times.dtype, pl.Datetime):
-        zoned = (
-            times.dt.convert_time_zone("UTC") if times.dtype.time_zone else times.dt.replace_time_zone("UTC")
+@dataclass
+class TimeReader:
+    """Reads one table's times, batch by batch."""
+
+    layout: Layout
+    format: str | None
+    zone: str | None
+    survey: Callable[[], pl.Series]  # every time in the table, for when a batch cannot tell day from month
+    day_first: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.zone and self._offset() is None and self.zone not in zoneinfo.available_timezones():
+            raise SettingError(f"unknown time zone {self.zone!r}: give one such as Asia/Shanghai or +08:00")
+
+    def read(self, times: pl.Series) -> pl.Series:
+        """Those that cannot be read become null."""
+        if times.dtype == TIME:
+            return times
+        if isinstance(times.dtype, pl.Datetime):
+            return (
+                times.dt.convert_time_zone("UTC") if times.dtype.time_zone else self._localised(times)
+            ).cast(TIME)
+        if times.dtype.is_numeric() and not self.format and (epochs := _from_epoch(times)).count():
+            return epochs
+        # A day of reports has far fewer different times than rows.
+        times = times.cast(pl.String)
+        spellings = times.drop_nulls().unique(maintain_order=True)
+        parsed = (
+            self._as_told(spellings.str.strip_chars())
+            if self.format
+            else self._from_text(_respelled(spellings))
         )
-        return zoned.cast(TIME)
-    if times.dtype.is_numeric():
-        return _from_epoch(times.cast(pl.Float64))
-    # A day of reports has far fewer different times than rows.
-    times = times.cast(pl.String)
-    spellings = times.drop_nulls().unique(maintain_order=True)
-    return times.replace_strict(spellings, _from_text(spellings), default=None, return_dtype=TIME)
+        return times.replace_strict(spellings, parsed, default=None, return_dtype=TIME)
+
+    def _as_told(self, text: pl.Series) -> pl.Series:
+        if self.format == "excel":
+            days = text.str.replace(",", ".").cast(pl.Float64, strict=False) - _SPREADSHEET_EPOCH_DAYS
+            tenths_s = (days * 864_000).round().cast(pl.Int64, strict=False)
+            return self._localised((tenths_s * 100_000).cast(pl.Datetime("us")))
+        assert self.format
+        try:
+            return self._strptime(text, self.format.replace(".%f", "%.f"))
+        except pl.exceptions.PolarsError as error:
+            raise SettingError(
+                f"the time format {self.format!r} cannot be used: {first_line(error)}"
+            ) from None
+
+    def _from_text(self, text: pl.Series) -> pl.Series:
+        times, dates = _from_epoch(text.str.replace(",", ".").cast(pl.Float64, strict=False)), dict(_DATES)
+        if text.str.contains(_EITHER_ORDER).any():
+            dates["%d/%m/%Y" if self._is_day_first(text) else "%m/%d/%Y"] = _EITHER_ORDER
+        for date, shape in dates.items():
+            fits = text.str.contains(shape)
+            for clock in _CLOCKS:
+                if not (todo := (fits & times.is_null()).arg_true()).len():
+                    break
+                times = times.scatter(todo, self._strptime(text[todo], f"{date} {clock}"))
+        return times
+
+    def _strptime(self, text: pl.Series, form: str) -> pl.Series:
+        times = text.str.to_datetime(form, time_unit="us", strict=False)
+        return times.cast(TIME) if "z" in form or not times.count() else self._localised(times)
+
+    def _is_day_first(self, text: pl.Series) -> bool:
+        if self.day_first is None:
+            if (verdict := _order(text)) is None:
+                verdict = _order(text := _respelled(self.survey()))
+            parts = text.str.extract_groups(_EITHER_ORDER).struct
+            if verdict is None and (unclear := text.filter(parts[0].cast(int) != parts[1].cast(int))).len():
+                fix = "give --time-format, such as '%d/%m/%Y %H:%M:%S'"
+                raise InputError(f"the time {unclear[0]!r} could be day-first or month-first: {fix}")
+            self.day_first = verdict is not False
+        self.layout.assume(f"dates are {'day' if self.day_first else 'month'}-first")
+        return self.day_first
+
+    def _localised(self, naive: pl.Series) -> pl.Series:
+        """An hour that daylight saving skips or repeats becomes null, since nothing tells which it was."""
+        self.layout.assume(f"times with no zone are {self.zone or 'UTC'}")
+        if (offset := self._offset()) is not None or self.zone is None:
+            return (naive - offset if offset else naive).dt.replace_time_zone("UTC")
+        return naive.dt.replace_time_zone(
+            self.zone, ambiguous="null", non_existent="null"
+        ).dt.convert_time_zone("UTC")
+
+    def _offset(self) -> dt.timedelta | None:
+        found = re.fullmatch(r"(?i)(?:utc|gmt)?([+-])(\d\d?)(?::?(\d\d))?", self.zone or "")
+        return found and dt.timedelta(hours=int(found[2]), minutes=int(found[3] or 0)) * int(f"{found[1]}1")
+
+
+def _order(text: pl.Series) -> bool | None:
+    """True for day-first, False for month-first, None if the dates allow both or neither."""
+    first, second = (
+        (part.cast(int) > 12).any() for part in text.str.extract_groups(_EITHER_ORDER).struct.unnest()
+    )
+    return None if first == second else first
+
+
+def _respelled(text: pl.Series) -> pl.Series:
+    spelled = pl.first().str.strip_chars()
+    for pattern, replacement in _RESPELLINGS.items():
+        spelled = spelled.str.replace(pattern, replacement)
+    return text.to_frame().select(spelled).to_series()
 
 
 def _from_epoch(numbers: pl.Series) -> pl.Series:
-    epoch = pl.first()
+    epoch = pl.first().cast(pl.Float64)
     in_units = [
         pl.when((epoch / per_s).is_between(*_EPOCH_RANGE_S)).then(epoch * (1e6 / per_s))
         for per_s in (1, 1e3, 1e6, 1e9)
     ]
     return numbers.to_frame().select(pl.coalesce(in_units).round().cast(pl.Int64).cast(TIME)).to_series()
-
-
-def _from_text(text: pl.Series) -> pl.Series:
-    text = text.str.strip_chars().str.replace(r"(\d)[Tt](\d)", "$1 $2").str.replace(r" ?(UTC|GMT|[Zz])$", "")
-    times = _from_epoch(text.cast(pl.Float64, strict=False))
-    for date_format, shape in _DATES.items():
-        times = times.fill_null(_parse(text, date_format, shape))
-    day_first, month_first = _parse(text, "%d/%m/%Y", _SLASHED), _parse(text, "%m/%d/%Y", _SLASHED)
-    only_day, only_month = (
-        (day_first.is_not_null() & month_first.is_null()),
-        (month_first.is_not_null() & day_first.is_null()),
-    )
-    if (
-        only_day.any() == only_month.any()
-        and (unclear := text.filter(day_first.ne_missing(month_first))).len()
-    ):
-        raise InputError(
-            f"the time {unclear[0]!r} could be day-first or month-first: save dates as 2024-01-31"
-        )
-    return times.fill_null(day_first if only_day.any() else month_first)
-
-
-def _parse(text: pl.Series, date_format: str, shape: str) -> pl.Series:
-    times = pl.Series(dtype=TIME).extend_constant(None, len(text))
-    fits = text.str.contains(shape)
-    for clock in _CLOCKS:
-        if (todo := (fits & times.is_null()).arg_true()).len():
-            parsed = text[todo].str.to_datetime(
-                f"{date_format} {clock}", time_unit="us", time_zone="UTC", strict=False
-            )
-            times = times.scatter(todo, parsed)
-    return times

@@ -4,13 +4,15 @@ import bz2
 import gzip
 import lzma
 import sys
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from pathlib import Path, PurePosixPath
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 from wakecast.core.errors import InputError, first_line
+from wakecast.io.sources import likely_data
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -20,8 +22,9 @@ else:
 MAX_UNPACKED_BYTES = 32 * 2**30
 # AIS tables shrink by 3 to 20 times. The floor lets small, repetitive files through.
 MAX_EXPANSION, _EXPANSION_FLOOR_BYTES = 200, 2**26
+MAX_NESTING = 3
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
+_ZIP = b"PK\x03\x04"
 _OPENERS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -35,42 +38,84 @@ _DAMAGE = (
     zstd.ZstdError,
     zlib.error,
     zipfile.BadZipFile,
-    RuntimeError,
+    tarfile.TarError,
 )
 
 
-def starts_with(path: Path, magic: bytes) -> bool:
+def starts_with(path: Path, magic: bytes, offset: int = 0) -> bool:
     with path.open("rb") as file:
-        return file.read(len(magic)) == magic
+        return file.read(offset + len(magic))[offset:] == magic
 
 
-def unpack(path: Path, scratch: Path) -> Iterator[Path]:
-    """Each table in a file, as a plain file that lasts until the next is asked for."""
-    opener = next((opener for magic, opener in _OPENERS.items() if starts_with(path, magic)), None)
-    if not opener and not starts_with(path, b"PK\x03\x04"):
-        yield path
-        return
-    allowed = left = min(max(path.stat().st_size * MAX_EXPANSION, _EXPANSION_FLOOR_BYTES), MAX_UNPACKED_BYTES)
-    try:
-        for number, packed in enumerate([opener(path)] if opener else _zip_members(path)):
-            plain = scratch / f"unpacked-{number}"
-            with packed, plain.open("wb") as out:
-                while block := packed.read(2**22):
-                    if (left := left - out.write(block)) < 0:
-                        raise InputError(
-                            f"it unpacks to more than {allowed >> 20:,} MiB, the limit for its size"
-                        )
-            yield plain
-            plain.unlink()
-    except _DAMAGE as error:
-        raise InputError(f"the archive is cut short or damaged: {first_line(error)}") from None
+def is_workbook(path: Path) -> bool:
+    if not starts_with(path, _ZIP):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return "xl/workbook.xml" in archive.namelist()
+
+
+class Unpacker:
+    """Unpacks one file, and the archives in it, within one allowance of bytes."""
+
+    def __init__(self, scratch: Path, packed_bytes: int | None) -> None:
+        """With no size, as for a stream, only the absolute limit applies."""
+        in_proportion = max((packed_bytes or MAX_UNPACKED_BYTES) * MAX_EXPANSION, _EXPANSION_FLOOR_BYTES)
+        self.scratch, self.allowed, self.used = scratch, min(in_proportion, MAX_UNPACKED_BYTES), 0
+
+    def files(self, path: Path, depth: int = 0) -> Iterator[Path]:
+        """Each plain file inside, which lasts until the next is asked for."""
+        try:
+            if (members := self._members(path)) is None:
+                yield path
+                return
+            if depth == MAX_NESTING:
+                raise InputError(f"its archives are nested more than {MAX_NESTING} deep")
+            for member in members:
+                yield from self.files(plain := self.copy(member, f"unpacked-{depth}"), depth + 1)
+                plain.unlink()
+        except _DAMAGE as error:
+            raise InputError(f"the archive is cut short or damaged: {first_line(error)}") from None
+
+    def copy(self, stream: IO[bytes], name: str) -> Path:
+        with stream, (self.scratch / name).open("wb") as out:
+            while block := stream.read(2**22):
+                self._spend(out.write(block))
+        return self.scratch / name
+
+    def _spend(self, size: int) -> None:
+        self.used += size
+        if self.used > self.allowed:
+            raise InputError(f"it unpacks to more than {self.allowed >> 20:,} MiB, the limit for its size")
+
+    def _members(self, path: Path) -> Iterator[Any] | None:
+        if is_workbook(path):
+            with zipfile.ZipFile(path) as workbook:
+                self._spend(sum(member.file_size for member in workbook.infolist()))
+            return None
+        if starts_with(path, _ZIP):
+            return _zip_members(path)
+        if starts_with(path, b"ustar", offset=257):
+            return _tar_members(path)
+        return next(
+            (iter([opener(path)]) for magic, opener in _OPENERS.items() if starts_with(path, magic)), None
+        )
 
 
 def _zip_members(path: Path) -> Iterator[Any]:
     with zipfile.ZipFile(path) as archive:
-        files = [member for member in archive.infolist() if not member.is_dir()]
-        files = [member for member in files if not PurePosixPath(member.filename).name.startswith(".")]
-        tables = [member for member in files if member.filename.lower().endswith(_TABLE_SUFFIXES)]
-        if not tables and len(files) != 1:
-            raise InputError("the archive holds no CSV or Parquet file")
-        yield from map(archive.open, tables or files)
+        for name in _chosen([member.filename for member in archive.infolist() if not member.is_dir()]):
+            try:
+                yield archive.open(name)
+            except RuntimeError as error:  # A password, or a method that Python lacks.
+                raise InputError(first_line(error)) from None
+
+
+def _tar_members(path: Path) -> Iterator[Any]:
+    with tarfile.open(path, "r:") as archive:
+        yield from map(archive.extractfile, _chosen([member.name for member in archive if member.isfile()]))
+
+
+def _chosen(names: list[str]) -> list[str]:
+    if not (chosen := likely_data(names)):
+        raise InputError("the archive holds no data file")
+    return chosen

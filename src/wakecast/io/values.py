@@ -1,99 +1,156 @@
-"""Columns as they came, turned into the report table."""
+"""Turns the batches of one raw table into reports."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
 
 import polars as pl
 
 from wakecast.core.errors import InputError
-from wakecast.core.schema import COLUMNS, REQUIRED
-from wakecast.io.times import to_utc
+from wakecast.core.schema import COLUMNS, REQUIRED, STATIC
+from wakecast.io import cells
+from wakecast.io.columns import stated_factor, stated_zone
+from wakecast.io.layout import SCALED, Hints, Layout
+from wakecast.io.plausibility import Legs, check_ranges
+from wakecast.io.times import TimeReader
 
-_MISSING = r"(?i)^\s*(|nan|null|none|n/?a|-)\s*$"
-_POSITION_LIMITS = {"lat": 90, "lon": 180}
+log = logging.getLogger(__name__)
 
-
-def to_reports(raw: pl.DataFrame) -> pl.DataFrame:
-    """Give each column its type, and turn "not available" codes and unreadable cells into nulls."""
-    typed = pl.DataFrame([_typed(raw[name]).alias(name) for name in COLUMNS if name in raw.columns])
-    for name in (*REQUIRED, "sog", "cog"):
-        if name in raw.columns:
-            _refuse_unreadable(raw[name], typed[name])
-    for name, limit in _POSITION_LIMITS.items():
-        # One more than the limit is the code for "not available".
-        degrees = typed[name].to_numpy()
-        if len(beyond := degrees[abs(degrees) > limit + 1]) > typed[name].count() / 2:
-            raise InputError(f"{name} holds values such as {beyond[0]:g}: it must be degrees within ±{limit}")
-    reports = typed.with_columns(_available(name).cast(COLUMNS[name], strict=False) for name in typed.columns)
-    return reports.filter(pl.any_horizontal(pl.col(REQUIRED).is_not_null()))
+POSITION_MESSAGES, STATIC_MESSAGES = (1, 2, 3, 18, 19, 27), (5, 24)
 
 
-def _typed(column: pl.Series) -> pl.Series:
-    if column.name == "time":
-        return to_utc(column)
-    if column.name == "name":
-        # AIS pads names with @.
-        return column.cast(pl.String).str.strip_chars(" @\0\t\xa0").replace("", None)
-    if column.dtype.is_numeric():
-        return (
-            column
-            if column.dtype.is_integer() and COLUMNS[column.name].is_integer()
-            else column.cast(pl.Float64)
+class Interpreter:
+    """Units and the order of dates are settled on the first batch, and hold for the rest."""
+
+    def __init__(
+        self, layout: Layout, hints: Hints, all_times: Callable[[], pl.Series], trusted: bool
+    ) -> None:
+        """A `trusted` table is in our own units by definition, so it is not checked against itself."""
+        self.layout, self.hints, self.checked = layout, hints, trusted
+        stated = {name: stated_factor(name, own) for name, own in layout.columns.items() if name in SCALED}
+        self.factors = {name: factor for name, factor in (stated | dict(hints.scale)).items() if factor != 1}
+        for name, factor in self.factors.items():
+            layout.assume(f"{name} is multiplied by {factor:.6g}")
+        zone = hints.time_zone or stated_zone(layout.columns["time"])
+        # Only the Danish Maritime Authority's layout has this column, and it writes the day first.
+        self.times = TimeReader(
+            layout, hints.time_format, zone, all_times, "station" in layout.columns or None
         )
-    text = column.cast(pl.String)
-    if (
-        column.name == "mmsi"
-        and (whole := text.cast(pl.Int64, strict=False)).null_count() == text.null_count()
-    ):
-        return whole
-    if (
-        column.name == "mmsi"
-        and (rounded := text.filter(text.str.contains(r"\d[.,]\d{1,7}[eE]\+?0?8"))).len() > len(text) / 2
-    ):
-        raise InputError(
-            f"a spreadsheet has rounded the MMSIs to values such as {rounded[0]!r}: export them as text"
-        )
-    numbers = text.cast(pl.Float64, strict=False)
-    if (odd := (numbers.is_null() & text.is_not_null()).arg_true()).len():
-        plain = (
-            text[odd].str.normalize("NFKC").str.replace_all(r'[\s"]', "").str.replace("\N{MINUS SIGN}", "-")
-        )
-        # No other column reaches a thousand, so there a comma is a decimal one.
-        plain = (
-            plain.str.replace_all(r"[,.'](\d{3})", "$1")
-            if column.name == "mmsi"
-            else plain.str.replace(",", ".")
-        )
-        numbers = numbers.scatter(odd, plain.cast(pl.Float64, strict=False))
-    return numbers.fill_nan(None)
+
+    def interpret(self, raw: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame | None]:
+        """The position reports, with "not available" as null, and any rows that only describe a ship."""
+        raw = _assembled(raw)
+        table = pl.DataFrame([self._typed(raw[name]).alias(name) for name in COLUMNS if name in raw.columns])
+        for name in {"time", "lat", "lon", "sog", "cog"} & set(raw.columns):
+            if cells.is_widespread(unread := cells.unreadable(raw[name], table[name]), table[name]):
+                wanted = "a time that we know: give --time-format" if name == "time" else "a number"
+                raise InputError(f"{name} holds values such as {unread[0][:40]!r}, which is not {wanted}")
+        table, static = self._ships_only(table, raw)
+        check_ranges(table, ("lat", "lon"))
+        if not self.checked:
+            table, self.checked = self._check(table), True
+        check_ranges(table, ("sog", "cog", "heading"))
+        return _with_nulls(table), None if static is None else _with_nulls(static)
+
+    def _typed(self, column: pl.Series) -> pl.Series:
+        if column.name in ("time", "mmsi", "name"):
+            return {"time": self.times.read, "mmsi": cells.to_ids, "name": cells.to_names}[column.name](
+                column
+            )
+        numbers = column if column.dtype == COLUMNS[column.name] else cells.to_numbers(column)
+        return (numbers * self.factors[column.name]).round(9) if column.name in self.factors else numbers
+
+    def _ships_only(self, table: pl.DataFrame, raw: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame | None]:
+        other, static = pl.repeat(False, len(raw), eager=True), None
+        if "station" in raw.columns:
+            other |= (
+                raw["station"]
+                .cast(pl.String)
+                .str.contains("(?i)base|aton|sar|search|overboard|beacon")
+                .fill_null(False)
+            )
+        if (
+            "message" in raw.columns
+            and (message := cells.to_numbers(raw["message"]).cast(int, strict=False)).is_between(1, 27).all()
+        ):
+            static = table.filter(message.is_in(STATIC_MESSAGES)).select(
+                pl.col("mmsi", "time", f"^({'|'.join(STATIC)})$")
+            )
+            other |= ~message.is_in(POSITION_MESSAGES).fill_null(True)
+        if skipped := int(other.sum()) - (0 if static is None else len(static)):
+            self.layout.skipped["not a ship's position"] += skipped
+        empty = table.select(pl.all_horizontal(pl.col(REQUIRED).is_null())).to_series()
+        return table.filter(~(other | empty)) if (other | empty).any() else table, static
+
+    def _check(self, table: pl.DataFrame) -> pl.DataFrame:
+        if (
+            self.layout.columns["mmsi"].strip().lower() == "id"
+            and "mmsi" not in self.hints.named
+            and table["mmsi"].n_unique() == len(table) > 1
+        ):
+            raise InputError("its id differs in every row: name the ships' column, as in --columns mmsi=NAME")
+        legs = Legs(table)
+        if not {"lat", "lon"} <= self.hints.named.keys():
+            legs.check_axes()
+        if "sog" in self.hints.scale or not (found := legs.speed_unit()):
+            return table
+        unit, factor = found
+        self.factors["sog"] = self.factors.get("sog", 1) * factor
+        self.layout.assume(f"speeds are in {unit}, since that is what fits the positions")
+        log.warning("%s: %s", self.layout.source, self.layout.assumed[-1])
+        return table.with_columns((pl.col("sog") * factor).round(9))
 
 
-def _refuse_unreadable(raw: pl.Series, typed: pl.Series) -> None:
-    """A few bad cells are dropped and counted. Many mean that the column is in a form that we do not know."""
-    if typed.null_count() == raw.null_count():
-        return
-    unread = raw.filter(typed.is_null()).drop_nulls().cast(pl.String)
-    unread = unread.filter(~unread.str.contains(_MISSING))
-    if len(unread) > typed.count() or len(unread) > max(typed.count() / 10, 3):
-        wanted = "a time such as 2024-01-31T12:00:00" if raw.name == "time" else "a number"
-        raise InputError(
-            f"{raw.name} holds {len(unread):,} values such as {unread[0][:40]!r}, which is not {wanted}"
-        )
+def _assembled(raw: pl.DataFrame) -> pl.DataFrame:
+    """With the columns that a table gives in parts: position, time and size."""
+    if "geometry" in raw.columns:
+        lon, lat = cells.to_points(raw["geometry"])
+        raw = raw.with_columns(lon=lon, lat=lat)
+    if "date" in raw.columns:
+        raw = raw.with_columns(time=whole_times(raw))
+    for size, sides in (("length", ("bow", "stern")), ("width", ("port", "starboard"))):
+        if size not in raw.columns and set(sides) <= set(raw.columns):
+            raw = raw.with_columns(
+                (cells.to_numbers(raw[sides[0]]) + cells.to_numbers(raw[sides[1]])).alias(size)
+            )
+    return raw
+
+
+def whole_times(raw: pl.DataFrame) -> pl.Series:
+    """The times, joined to the dates where those have a column of their own."""
+    if "date" not in raw.columns or raw["time"].dtype not in (pl.String, pl.Time):
+        return raw["time"]
+    # A spreadsheet gives a bare time of day a date in 1899, and a bare date a time at midnight.
+    time = pl.col("time").cast(pl.String).str.strip_chars().str.replace(r"^1899-12-3\d ", "")
+    date = pl.col("date").cast(pl.String).str.strip_chars().str.replace(r"[ T]00:00:00.*$", "")
+    return raw.select(
+        pl.when(time.str.contains(r"^(\d\d?:\d\d|\d{6}$)")).then(date + " " + time).otherwise(time)
+    ).to_series()
+
+
+def _with_nulls(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(
+        _available(name).cast(COLUMNS[name], strict=False)
+        for name in table.columns
+        if name not in ("mmsi", "time", "name")
+    )
 
 
 def _available(name: str) -> pl.Expr:
     value = pl.col(name)
     match name:
-        case "mmsi":
-            return pl.when(value > 0, value % 1 == 0).then(value)
         case "lat" | "lon":
-            return pl.when(value.abs() <= _POSITION_LIMITS[name]).then(value)
+            return pl.when(value.abs() <= (90 if name == "lat" else 180)).then(value)
         case "sog":
             return _unsigned(value, wrap=102.4, limit=102.25)
         case "cog":
             return _unsigned(value, wrap=409.6, limit=359.995)
         case "heading":
             return pl.when(value.is_between(0, 360, closed="left")).then(value)
-        case "length" | "width" | "vessel_type":
-            return pl.when(value.is_between(0, 2000, closed="right")).then(value)
-    return value
+        case "status":
+            return pl.when(value.is_between(0, 15)).then(value)
+    return pl.when(value.is_between(0, 2000, closed="right")).then(value)
 
 
 def _unsigned(value: pl.Expr, wrap: float, limit: float) -> pl.Expr:

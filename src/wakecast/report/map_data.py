@@ -33,8 +33,14 @@ def map_data(prediction: Prediction, land: list[Floats] | None, with_truth: bool
         raise SettingError(
             f"a map holds up to {MAX_FORECASTS:,} forecasts: filter the reports, or write a table"
         )
-    reports = prediction.tracks.reports
-    lat, lon = numbers(reports, "lat"), numbers(reports, "lon")
+    data = basemap_data(prediction.tracks, land)
+    ships = _ships(prediction, data["middleLon"], with_truth)
+    return data | {"model": prediction.model_name, "oneAtATime": with_truth, "ships": ships}
+
+
+def basemap_data(tracks: Tracks, land: list[Floats] | None, every_report: bool = False) -> dict[str, Any]:
+    """The coast and the water that ships used; with `every_report`, also where they lay or were heard."""
+    lat, lon = numbers(tracks.reports, "lat"), numbers(tracks.reports, "lon")
     # Longitudes are kept within half a turn of the middle of the traffic, so that 180 degrees is no seam.
     middle = float(wrap_180(angle_deg(unit_vector(lon[:: 1 + len(lon) // 10_000]).mean(axis=0))))
     places = np.stack([middle + wrap_180(lon - middle), lat], axis=-1)
@@ -47,10 +53,9 @@ def map_data(prediction: Prediction, land: list[Floats] | None, with_truth: bool
         "area": [low[::-1].tolist(), high[::-1].tolist()],
         "outlineIsLand": land is not None,
         "outline": [_pack(ring) for ring in outline(low, high, land)],
-        "water": _pack(_used_water(prediction.tracks, places)),
-        "model": prediction.model_name,
-        "oneAtATime": with_truth,
-        "ships": _ships(prediction, middle, with_truth),
+        "water": _pack(_used_water(tracks, places, every_report)),
+        "traffic": np.quantile(places[:, ::-1], [0.001, 0.999], axis=0).tolist(),
+        "middleLon": middle,
     }
 
 
@@ -60,7 +65,7 @@ def _pack(lon_lat: Floats) -> Any:
     return steps.reshape(*steps.shape[:-2], 2 * steps.shape[-2]).tolist()
 
 
-def _used_water(tracks: Tracks, places: Floats) -> Floats:
+def _used_water(tracks: Tracks, places: Floats, every_report: bool) -> Floats:
     """Pairs of points: legs that ships sailed, thinned so that a busy lane costs no more than a quiet one."""
     rows = np.flatnonzero(tracks.moving & ~tracks.stray)
     ends = np.unique(lay_grid(tracks, 60.0, rows).left)
@@ -70,6 +75,8 @@ def _used_water(tracks: Tracks, places: Floats) -> Floats:
     )
     joined &= np.abs(places[start, 0] - places[end, 0]) < 180
     legs = np.stack([places[start[joined]], places[end[joined]]], axis=1)
+    if every_report:
+        legs = np.concatenate([legs, np.repeat(places[~tracks.stray, None], 2, axis=1)])
     cell_deg = _FINEST_CELL_DEG
     while len(legs) > _MAX_WATER_LEGS:
         cells = pl.DataFrame(legs.mean(axis=1) // cell_deg, schema=["x", "y"], orient="row")

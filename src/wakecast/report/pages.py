@@ -9,11 +9,12 @@ from xstatic.pkg import leaflet
 
 from wakecast.core.arrays import Floats
 from wakecast.core.clock import say_duration, spell_moment
+from wakecast.core.errors import TooLittleDataError, spell_counts
 from wakecast.evaluation.result import Evaluation
 from wakecast.forecasters.prediction import Prediction
-from wakecast.report.map_data import map_data
+from wakecast.report.map_data import basemap_data, map_data
 from wakecast.report.tables import evaluation_tables
-from wakecast.tracks.cleaning import spell_dropped
+from wakecast.tracks.inspecting import Inspection
 
 
 def render(template: str, **values: object) -> str:
@@ -30,8 +31,16 @@ def forecast_page(prediction: Prediction, land: list[Floats] | None = None) -> s
         prediction=prediction,
         horizon=say_duration(prediction.timing.horizon_s),
         cutoff=spell_moment(prediction.cutoff_s),
-        dropped=spell_dropped(prediction.dropped),
+        dropped=spell_counts(prediction.dropped),
         map=map_data(prediction, land, with_truth=False),
+    )
+
+
+def traffic_page(inspection: Inspection, land: list[Floats] | None = None) -> str:
+    if inspection.tracks.table.is_empty():
+        raise TooLittleDataError("there is no usable report to draw")
+    return render(
+        "traffic.html", facts=inspection.facts(), map=basemap_data(inspection.tracks, land, every_report=True)
     )
 
 
@@ -51,7 +60,7 @@ def evaluation_page(
         evaluation=evaluation,
         best=evaluation.summary.row(0, named=True),
         horizon=say_duration(evaluation.timing.horizon_s),
-        dropped=spell_dropped(evaluation.dropped),
+        dropped=spell_counts(evaluation.dropped),
         tables=evaluation_tables(evaluation),
         charts=lead_charts(evaluation),
         map=map_data(evaluation.sample, land, with_truth=True),

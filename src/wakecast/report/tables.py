@@ -91,8 +91,12 @@ def trials_table(trials: pl.DataFrame) -> Table:
 def forecast_table(prediction: Prediction, most_rows: int) -> Table:
     """Where each ship will be at the horizon, moving ships first."""
     steps = len(prediction.timing.leads_s)
-    ships = prediction.ships.select(pl.col("^(name|stopped)$"))
-    ends = prediction.steps.gather_every(steps, steps - 1).hstack(ships).sort("stopped", maintain_order=True)
+    ships = prediction.ships.select(pl.col("^(mmsi|name|stopped)$"))
+    ends = (
+        prediction.steps.gather_every(steps, steps - 1)
+        .with_columns(ships)
+        .sort("stopped", maintain_order=True)
+    )
     rows = [
         [
             " ".join(filter(None, [str(row["mmsi"]), row.get("name")])),

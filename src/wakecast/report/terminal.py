@@ -9,15 +9,15 @@ from rich import box
 from rich.console import Console
 from rich.text import Text
 
+from wakecast.core.errors import spell_counts
 from wakecast.report.tables import Table
-from wakecast.tracks.cleaning import spell_dropped
 
 log = logging.getLogger(__name__)
 
 
 def log_dropped(dropped: dict[str, int]) -> None:
     if dropped:
-        log.info("Reports dropped: %s", spell_dropped(dropped))
+        log.info("Reports dropped: %s", spell_counts(dropped))
 
 
 def plain(text: str) -> Text:

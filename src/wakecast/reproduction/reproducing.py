@@ -8,18 +8,18 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from wakecast.core.errors import SettingError, TooLittleDataError, require_choice
+from wakecast.core.errors import SettingError, TooLittleDataError, require_choice, spell_counts
 from wakecast.forecasters.registry import PAPERS
 from wakecast.forecasters.trainer import choose_device
 from wakecast.io.atomic import PathLike, make_folder
-from wakecast.io.reading import Source, read, sample_reports
+from wakecast.io.reading import Source, read_for_cleaning, sample_reports
 from wakecast.reproduction.declarations import Study
 from wakecast.reproduction.findings import Finding
 from wakecast.reproduction.result import Reproduction
 from wakecast.reproduction.runner import Runner
 from wakecast.reproduction.series import read_series
 from wakecast.reproduction.subjects import Material
-from wakecast.tracks.cleaning import Cleaning, spell_dropped, to_tracks
+from wakecast.tracks.cleaning import Cleaning, to_tracks
 
 MAX_SEEDS = 100
 
@@ -62,7 +62,7 @@ def reproduce(
     if series is not None and paper != "dqe-stien":
         raise SettingError("only dqe-stien has an experiment on other series")
     choose_device(device)
-    table = read(sample_reports() if reports is None else reports)
+    table = read_for_cleaning(sample_reports() if reports is None else reports)
     material = Material(
         to_tracks(table, Cleaning()),
         None if series is None else read_series(series),
@@ -123,4 +123,4 @@ def _describe(table: pl.DataFrame, material: Material) -> list[str]:
     ):
         share = table[name].null_count() / len(table) if name in table.columns else 1.0
         lines += [f"{name} is {fate} in {share:.0%} of them"] * (share >= 0.005)
-    return lines + [f"dropped: {spell_dropped(material.tracks.dropped)}"] * bool(material.tracks.dropped)
+    return lines + [f"dropped: {spell_counts(material.tracks.dropped)}"] * bool(material.tracks.dropped)

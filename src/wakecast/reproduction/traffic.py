@@ -125,9 +125,8 @@ class Traffic:
     def _interpolated(self, job: Job, rows: Ints) -> tuple[Tracks, Tracks, Ints]:
         """The tracks resampled whole, and each case moved on to its ship's next tick."""
         assert job.interpolation
-        training, tracks = self._split(
-            resample(self.tracks, spell_duration(job.timing.step_s), job.interpolation)
-        )
+        resampled = resample(self.tracks, spell_duration(job.timing.step_s), job.interpolation)
+        training, tracks = self._split(resampled.select(self.reports.columns))
         ticks = tracks.reports.select("mmsi", "time").with_row_index().sort("time")
         asked = self.tracks.reports[rows].select("mmsi", "time").with_row_index("case").sort("time")
         found = asked.join_asof(ticks, on="time", by="mmsi", strategy="forward", check_sortedness=False)

@@ -11,10 +11,10 @@ import polars as pl
 
 from wakecast.core.arrays import Bools, Ints, run_bounds
 from wakecast.core.clock import Duration, duration_s
-from wakecast.core.errors import SettingError, TooLittleDataError, require_choice
+from wakecast.core.errors import SettingError, TooLittleDataError, require_choice, spell_counts
 from wakecast.core.geodesy import KNOT_M_S, to_xyz
-from wakecast.core.schema import numbers, unix_seconds
-from wakecast.io.reading import Source, read
+from wakecast.core.schema import numbers, ship_numbers, unix_seconds
+from wakecast.io.reading import Source, read_for_cleaning
 from wakecast.tracks.hmc_lodh import enhance
 from wakecast.tracks.linking import CONFIRMING_REPORTS, DUPLICATE, JUMP, link
 from wakecast.tracks.motion import find_motion
@@ -48,20 +48,23 @@ def clean(
     """
     require_choice("cleaning", method, METHODS)
     cleaning = Cleaning.parse(max_gap, max_speed_kn)
-    tracks = to_tracks(read(source), cleaning)
-    if method == "standard":
-        return tracks
+    tracks = to_tracks(read_for_cleaning(source), cleaning)
+    return tracks if method == "standard" else enhanced(tracks, cleaning)
+
+
+def enhanced(tracks: Tracks, cleaning: Cleaning) -> Tracks:
+    """After HMC-LODH."""
     reports, repeats = enhance(tracks.table)
-    enhanced = to_tracks(reports, cleaning)
-    dropped = Counter(tracks.dropped) + Counter(enhanced.dropped) + Counter({"repeat while stopped": repeats})
-    return replace(enhanced, dropped=dict(dropped))
+    again = to_tracks(reports, cleaning)
+    dropped = Counter(tracks.dropped) + Counter(again.dropped) + Counter({"repeat while stopped": repeats})
+    return replace(again, dropped=dict(dropped))
 
 
-def to_tracks(reports: pl.DataFrame, cleaning: Cleaning) -> Tracks:
+def to_tracks(reports: pl.DataFrame, cleaning: Cleaning, allow_empty: bool = False) -> Tracks:
     """`clean`, for a table from `read`."""
     reports, dropped = _drop_incomplete(reports)
-    if reports.is_empty():
-        reasons = f" ({spell_dropped(dropped)})" if any(dropped.values()) else ""
+    if reports.is_empty() and not allow_empty:
+        reasons = f" ({spell_counts(dropped)})" if any(dropped.values()) else ""
         raise TooLittleDataError(f"there is no usable report{reasons}")
     reports = _in_order(reports)
 
@@ -69,7 +72,7 @@ def to_tracks(reports: pl.DataFrame, cleaning: Cleaning) -> Tracks:
     sog = numbers(reports, "sog")
     # Some encoders send zeros when they have no speed and course.
     speed_m_s = np.where((sog == 0) & (numbers(reports, "cog") == 0), np.nan, sog * KNOT_M_S)
-    mmsi = reports["mmsi"].to_numpy(writable=True)
+    mmsi = ship_numbers(reports["mmsi"])
     links = link(mmsi, time_s, xyz, speed_m_s, cleaning.max_gap_s, cleaning.max_speed_kn * KNOT_M_S)
 
     rows = np.flatnonzero(links.track >= 0)
@@ -89,10 +92,6 @@ def to_tracks(reports: pl.DataFrame, cleaning: Cleaning) -> Tracks:
     )
     dropped = {reason: count for reason, count in dropped.items() if count}
     return Tracks(reports, dropped, time_s, xyz, links.current_until_s[rows], stray)
-
-
-def spell_dropped(dropped: dict[str, int]) -> str:
-    return ", ".join(f"{count:,} {reason}" for reason, count in dropped.items() if count)
 
 
 def _drop_incomplete(reports: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int]]:
@@ -119,9 +118,13 @@ def _in_order(reports: pl.DataFrame) -> pl.DataFrame:
     # Sorting each ship's rows, and then only the ties by content, is several times faster than one big sort.
     by_ship = reports.lazy().with_row_index().group_by("mmsi").agg(pl.col("index").sort_by("time"))
     order = (
-        by_ship.sort("mmsi").select(pl.col("index").explode()).collect().to_series().to_numpy(writable=True)
+        by_ship.sort("mmsi")
+        .select(pl.col("index").explode().drop_nulls())
+        .collect()
+        .to_series()
+        .to_numpy(writable=True)
     )
-    mmsi, time = (reports[name].to_physical().to_numpy()[order] for name in ("mmsi", "time"))
+    mmsi, time = ship_numbers(reports["mmsi"])[order], reports["time"].to_physical().to_numpy()[order]
     same = (mmsi[1:] == mmsi[:-1]) & (time[1:] == time[:-1])
     if (tied := np.flatnonzero(np.r_[same, False] | np.r_[False, same])).size:
         order[tied] = order[tied][

@@ -50,7 +50,7 @@ def typical_routes(tracks: Tracks, *, tolerance: float = 0.15, min_length_m: flo
     lat, lon = to_lat_lon(shapes[central])
     sinuosity = length_m[central] / np.maximum(length(shapes[central, -1] - shapes[central, 0]), 1)
     routes = {"trips": np.bincount(route), "length_m": length_m[central], "sinuosity": sinuosity}
-    trips: dict[str, object] = {"mmsi": tracks.mmsi[first], "track": tracks.track[first]}
+    trips: dict[str, object] = {"mmsi": tracks.reports["mmsi"][first], "track": tracks.track[first]}
     trips |= {"start": time_column(tracks.time_s[first]), "end": time_column(tracks.time_s[last])}
     return TypicalRoutes(
         pl.DataFrame(routes | {"lat": lat.tolist(), "lon": lon.tolist()}).with_row_index("route"),

@@ -11,6 +11,7 @@ from wakecast.core.errors import SettingError
 from wakecast.core.geodesy import to_lat_lon, wrap_180, wrap_360
 from wakecast.core.interpolation import interpolate
 from wakecast.core.schema import numbers, time_column
+from wakecast.io.formats.prepared import INTERPOLATED, REAL
 from wakecast.tracks.tracks import Tracks
 
 MAX_ROWS = 200_000_000
@@ -41,7 +42,8 @@ def resample(tracks: Tracks, step: Duration = "1m", method: str = "linear") -> p
     Speed, course and heading are always interpolated linearly, angles the short way round: a curve would
     overshoot into negative speeds. Other columns keep their last value.
 
-    Each row already knows the report after it, so forecast from raw reports and not from these.
+    Each row already knows the report after it. So it also carries the last real report at or before it, as
+    `report_time`, `report_lat` and so on, and a model that is given this table uses those.
     """
     left, time_s = lay_grid(tracks, duration_s(step, "step"), np.flatnonzero(~tracks.stray))
     lat, lon = to_lat_lon(interpolate(tracks.time_s, tracks.xyz, tracks.bounds, left, time_s, method))
@@ -56,4 +58,5 @@ def resample(tracks: Tracks, step: Duration = "1m", method: str = "linear") -> p
         return pl.Series(name, result, nan_to_null=True)
 
     motion = [between(name) for name in ("sog", "cog", "heading") if name in tracks.reports.columns]
-    return tracks.reports[left].with_columns(time_column(time_s), *motion, lat=lat, lon=lon)
+    real = (pl.col(name).alias(REAL + name) for name in INTERPOLATED if name in tracks.reports.columns)
+    return tracks.reports[left].with_columns(time_column(time_s), *motion, *real, lat=lat, lon=lon)

@@ -12,7 +12,7 @@ from wakecast.core.arrays import Bools, Floats, Ints, run_bounds
 from wakecast.core.clock import Duration, duration_s
 from wakecast.core.geodesy import KNOT_M_S, unit_vector
 from wakecast.core.history import SLOW, SPEED_UNKNOWN, STOPPED, UNDER_WAY
-from wakecast.core.schema import numbers
+from wakecast.core.schema import numbers, ship_numbers
 from wakecast.io.tensor_file import digest
 from wakecast.tracks.motion import UNDER_WAY_KN
 
@@ -61,7 +61,8 @@ class Tracks:
 
     @cached_property
     def mmsi(self) -> Ints:
-        return self.reports["mmsi"].to_numpy()
+        """As numbers, also where ids are text."""
+        return ship_numbers(self.reports["mmsi"])
 
     @cached_property
     def track(self) -> Ints:

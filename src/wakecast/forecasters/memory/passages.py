@@ -9,7 +9,7 @@ import numpy as np
 from wakecast.core.arrays import Arrays, Bools, Floats, Ints, run_bounds
 from wakecast.core.geodesy import to_lat_lon
 from wakecast.core.interpolation import interpolate
-from wakecast.core.schema import numbers, ship_type
+from wakecast.core.schema import numbers, ship_numbers, ship_type
 from wakecast.tracks.resampling import lay_grid
 from wakecast.tracks.tracks import Tracks
 
@@ -57,7 +57,7 @@ class Passages(NamedTuple):
                 "moving": tracks.moving[left],
                 "bounds": bounds,
                 "start_s": time_s[bounds[:-1]],
-                "mmsi": opening["mmsi"].to_numpy(writable=True),
+                "mmsi": ship_numbers(opening["mmsi"]),
                 "ship_type": ship_type(numbers(opening, "vessel_type")),
                 "length_m": numbers(opening, "length").copy(),
             }

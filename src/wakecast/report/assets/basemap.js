@@ -1,7 +1,7 @@
 "use strict";
 
 const LAND = "#f1eee4", SEA = "#d3e5f0", USED_WATER = "#bdd8ea";
-const USED_WATER_WIDTH_M = 120;
+const USED_WATER_STYLE = {color: USED_WATER, widthM: 120, leastWidth: 1.5};
 
 /** A line of whole-number steps in longitude and latitude, as [lat, lon] points. */
 function unpack(steps, data) {
@@ -16,10 +16,10 @@ function unpack(steps, data) {
 
 /** Tiles of coastline, painted over with the water that ships have used: no small coastline knows a harbour. */
 const Chart = L.GridLayer.extend({
-  initialize(data) {
+  initialize(data, style) {
     L.GridLayer.prototype.initialize.call(this, {noWrap: true, attribution: "Coastline © OpenStreetMap contributors"});
     const project = (points) => points.map((point) => L.CRS.EPSG3857.latLngToPoint(L.latLng(point), 0));
-    this.data = data;
+    Object.assign(this, {data, style});
     this.area = L.bounds(project(data.area));
     this.rings = data.outline.map((ring) => project(unpack(ring, data))).map((points) => ({points, box: L.bounds(points)}));
     this.legs = project(unpack(data.water, data));
@@ -32,7 +32,7 @@ const Chart = L.GridLayer.extend({
     const pixel = (point) => [point.x * scale - x * size, point.y * scale - y * size];
     const latitude = this._map.unproject([x * size, y * size], z).lat * Math.PI / 180;
     const pixelM = 2 * Math.PI * this.data.earthRadiusM * Math.cos(latitude) / (size * scale);
-    const width = Math.max(USED_WATER_WIDTH_M / pixelM, 1.5);
+    const width = Math.max(this.style.widthM / pixelM, this.style.leastWidth);
     const seen = L.bounds([(x * size - width) / scale, (y * size - width) / scale], [((x + 1) * size + width) / scale, ((y + 1) * size + width) / scale]);
 
     const [outside, inside] = this.data.outlineIsLand ? [SEA, LAND] : [LAND, SEA];
@@ -46,21 +46,22 @@ const Chart = L.GridLayer.extend({
     pen.fillStyle = inside;
     pen.fill("evenodd");
 
-    Object.assign(pen, {strokeStyle: USED_WATER, lineWidth: width, lineCap: "round"});
+    Object.assign(pen, {strokeStyle: this.style.color, lineWidth: width, lineCap: "round"});
     for (let index = 0; index < this.legs.length; index += 2) {
       const from = this.legs[index], to = this.legs[index + 1];
       if (Math.max(from.x, to.x) < seen.min.x || Math.min(from.x, to.x) > seen.max.x) continue;
       if (Math.max(from.y, to.y) < seen.min.y || Math.min(from.y, to.y) > seen.max.y) continue;
       pen.beginPath();
       pen.moveTo(...pixel(from));
-      pen.lineTo(...pixel(to));
+      // A line of no length would leave no dot.
+      pen.lineTo(pixel(to)[0] + 0.01, pixel(to)[1]);
       pen.stroke();
     }
     return tile;
   },
 });
 
-function drawBasemap(elementId, data) {
+function drawBasemap(elementId, data, waterStyle = USED_WATER_STYLE) {
   const map = L.map(elementId, {renderer: L.canvas({tolerance: 4}), maxZoom: 18, minZoom: 1});
   map.fitBounds(data.area, {animate: false});
   map.attributionControl.setPrefix("Leaflet");
@@ -68,7 +69,7 @@ function drawBasemap(elementId, data) {
     "OpenStreetMap (online)": L.tileLayer("https://tile.openstreetmap.org/{z}/{x}/{y}.png", {attribution: "© OpenStreetMap contributors", zIndex: 2}),
     "OpenSeaMap (online)": L.tileLayer("https://tiles.openseamap.org/seamark/{z}/{x}/{y}.png", {attribution: "© OpenSeaMap", zIndex: 3}),
   };
-  new Chart(data).addTo(map);
+  new Chart(data, waterStyle).addTo(map);
   L.control.layers({}, online, {collapsed: false}).addTo(map);
   L.control.scale({imperial: false, position: "bottomright"}).addTo(map);
   return map;

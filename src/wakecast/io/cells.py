@@ -1,0 +1,155 @@
+"""Numbers, ship ids, words and points, from cells as people type them."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import polars as pl
+
+from wakecast.core.errors import InputError
+
+_MISSING = r"(?i)^\s*(|nan|null|none|n/?a|-|unknown)\s*$"
+# Words for AIS codes. The first pattern that fits wins, so "Sailing Vessel" is no vessel in general.
+_WORDS = {
+    "vessel_type": {
+        "undefined|unspecified|unknown|not available|未知": 0,
+        "tanker|油|液|lng|lpg": 80,
+        "passenger|ferry|客": 60,
+        "tug|拖轮": 52,
+        "tow|拖": 31,
+        "cargo|container|bulk|carrier|reefer|货|集装箱": 70,
+        "fish|trawl|渔|捕捞": 30,
+        "sail|帆": 36,
+        "pleasure|yacht|游艇": 37,
+        "dredg|疏浚": 33,
+        "diving": 34,
+        "military|军": 35,
+        "hsc|high speed|高速": 40,
+        "pilot|引航": 50,
+        r"\bsar\b|rescue|搜救": 51,
+        "tender": 53,
+        "pollution": 54,
+        "law|执法": 55,
+        r"[^\W\d]": 90,
+    },
+    "status": {
+        "engine|发动机|机动": 0,
+        "anchor|锚泊": 1,
+        "not under command|失控": 2,
+        "restricted|操纵": 3,
+        "constrained|吃水": 4,
+        "moored|系泊|靠泊": 5,
+        "aground|搁浅": 6,
+        "fishing|捕捞": 7,
+        "sailing|帆": 8,
+        "towing astern": 11,
+        "pushing": 12,
+        r"[^\W\d]": 15,
+    },
+}
+
+
+def to_numbers(column: pl.Series) -> pl.Series:
+    if column.dtype.is_numeric():
+        return column.cast(pl.Float64)
+    text = column.cast(pl.String)
+    numbers = text.cast(pl.Float64, strict=False)
+    if numbers.null_count() == text.null_count():
+        return numbers
+    odd = (numbers.is_null() & text.is_not_null()).arg_true()
+    if column.name in _WORDS:
+        words = text[odd].unique()
+        return numbers.scatter(
+            odd,
+            text[odd].replace_strict(
+                words, pl.Series([_code(column.name, word) for word in words], dtype=pl.Float64)
+            ),
+        )
+    plain = text[odd].str.normalize("NFKC").str.replace_all(r'[\s"°]', "").str.replace("\N{MINUS SIGN}", "-")
+    if column.name in ("lat", "lon"):
+        plain = plain.str.replace(r"^([\d.,]+)[NE]$", "$1").str.replace(r"^([\d.,]+)[SW]$", "-$1")
+    # No other column reaches a thousand, so there a comma is a decimal one.
+    plain = plain.str.replace_all(r"[,.'](\d{3})", "$1") if column.name == "mmsi" else plain
+    return numbers.scatter(odd, plain.str.replace(",", ".").cast(pl.Float64, strict=False))
+
+
+def _code(column: str, word: str) -> float | None:
+    if leading := re.match(r'[\s"]*(\d{1,4})', word):
+        return float(leading[1])
+    if re.match(_MISSING, word):
+        return None
+    return next((code for pattern, code in _WORDS[column].items() if re.search(pattern, word.lower())), None)
+
+
+def to_ids(column: pl.Series) -> pl.Series:
+    """Whole numbers; or text, if more than a few ids are no numbers."""
+    if not column.dtype.is_numeric():
+        column = column.cast(pl.String)
+        if (whole := column.cast(pl.Int64, strict=False)).null_count() == column.null_count():
+            column = whole
+    if column.dtype.is_integer():
+        ids = column.cast(pl.Int64, strict=False)
+    else:
+        numbers = to_numbers(column).fill_nan(None)
+        if is_widespread(unreadable(column, numbers), numbers):
+            text = column.str.strip_chars(' "')
+            return text.set(text.str.contains(_MISSING).fill_null(False), None)
+        ids = numbers.set((numbers % 1 != 0).fill_null(False), None).cast(pl.Int64, strict=False)
+        # Spreadsheets keep at most six digits of a number that they show with an exponent.
+        if ((ids >= 10**8) & (ids % 1000 == 0)).sum() > max(ids.count() / 2, 0) and column.dtype == pl.String:
+            example = column.filter(ids % 1000 == 0)[0]
+            if "e" in example.lower():
+                raise InputError(
+                    f"a spreadsheet has rounded the MMSIs to values such as {example!r}: export them as text"
+                )
+    return ids.set((ids <= 0).fill_null(False), None) if (ids <= 0).any() else ids
+
+
+def to_names(column: pl.Series) -> pl.Series:
+    # AIS pads names with @.
+    return column.cast(pl.String).str.strip_chars(" @\0\t\xa0").replace("", None)
+
+
+def to_points(geometry: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Longitudes and latitudes, from points as WKB, hexadecimal WKB, WKT or GeoArrow."""
+    if isinstance(geometry.dtype, pl.Extension):
+        geometry = geometry.ext.storage()
+    if isinstance(geometry.dtype, pl.Struct):
+        return geometry.struct[0], geometry.struct[1]
+    if geometry.dtype == pl.String:
+        if geometry.str.contains("(?i)point").any():
+            found = geometry.str.extract_groups(r"(?i)^[^(]*\bpoint[ z]*\(\s*(\S+)\s+([^\s)]+)").struct
+            return found[0], found[1]
+        geometry = geometry.str.decode("hex", strict=False)
+    wkb, axes = pl.first(), []
+    for offset in (0, 8):
+        # Byte order and type; the third has an SRID before its numbers.
+        starts: dict[bytes, tuple[int, Any]] = {
+            b"\x01\x01\0\0\0": (5, "little"),
+            b"\0\0\0\0\x01": (5, "big"),
+            b"\x01\x01\0\0\x20": (9, "little"),
+        }
+        axis = pl.coalesce(
+            pl.when(wkb.bin.starts_with(head)).then(
+                wkb.bin.slice(start + offset, 8).bin.reinterpret(dtype=pl.Float64, endianness=order)
+            )
+            for head, (start, order) in starts.items()
+        )
+        axes.append(geometry.to_frame().select(axis).to_series())
+    if geometry.count() and not axes[0].count():
+        raise InputError("its geometries are not points")
+    return axes[0], axes[1]
+
+
+def unreadable(raw: pl.Series, typed: pl.Series) -> pl.Series:
+    """The cells that said something, but nothing that we understood."""
+    if typed.null_count() == raw.null_count():
+        return pl.Series(dtype=pl.String)
+    cells = raw.filter(typed.is_null()).drop_nulls().cast(pl.String)
+    return cells.filter(~cells.str.contains(_MISSING))
+
+
+def is_widespread(unread: pl.Series, typed: pl.Series) -> bool:
+    """A few bad cells are dropped and counted. Many mean that the column is in a form that we do not know."""
+    return len(unread) > min(typed.count(), max(typed.count() / 10, 3))

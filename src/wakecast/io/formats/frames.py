@@ -1,0 +1,66 @@
+"""Tables that already have types: Parquet, and Polars, pandas and GeoPandas frames."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from wakecast.core.errors import InputError
+from wakecast.io.formats import prepared
+from wakecast.io.formats.raw import BATCH_ROWS, RawTable, choose, renamed
+from wakecast.io.layout import Hints, Layout
+
+
+def read_parquet(path: Path, hints: Hints, layout: Layout) -> RawTable:
+    is_prepared = prepared.check_version(pl.read_parquet_metadata(path))
+    layout.format = "prepared tracks" if is_prepared else "Parquet"
+    table = _chosen(pl.scan_parquet(path, glob=False), hints, layout)
+    return RawTable(table.collect_batches(chunk_size=BATCH_ROWS), lambda: table, trusted=is_prepared)
+
+
+def read_frame(frame: object, hints: Hints, layout: Layout) -> RawTable:
+    if hasattr(frame, "reset_index") and hasattr(frame, "columns"):
+        frame = _from_pandas(frame, hints)
+    if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        raise InputError(
+            f"reports must be a path, a list of paths or a data frame, not {type(frame).__name__}"
+        )
+    layout.format, table = "a data frame", _chosen(frame.lazy(), hints, layout)
+    # A frame with our own names is taken at its word, so that nothing after a cut-off can change its reading.
+    return RawTable(
+        [table.collect()], lambda: table, trusted=all(name == own for name, own in layout.columns.items())
+    )
+
+
+def _chosen(table: pl.LazyFrame, hints: Hints, layout: Layout) -> pl.LazyFrame:
+    table = prepared.real_reports(table, layout)
+    return renamed(table, choose(table.collect_schema().names(), hints, layout))
+
+
+def _from_pandas(frame: Any, hints: Hints) -> pl.DataFrame:
+    """The columns that may be wanted, also those in the index."""
+    if levels := [name for name in frame.index.names if name and name not in frame.columns]:
+        frame = frame.reset_index(levels)
+    if getattr(frame, "active_geometry_name", None):
+        points = frame.geometry.to_crs(4326) if frame.crs else frame.geometry
+        frame = frame.drop(columns=points.name).assign(geometry=points.to_wkb().to_numpy())
+    header = [str(name) for name in frame.columns]
+    places = {
+        *choose(header, hints, Layout("")).values(),
+        *(p for p, name in enumerate(header) if name.startswith(prepared.REAL)),
+    }
+    parts = {
+        header[place]: frame.iloc[:, place]
+        for place in sorted(range(len(header)) if hints.in_order else places)
+    }
+    as_text = [
+        name for name, part in parts.items() if part.dtype == object and not part.map(type).eq(bytes).any()
+    ]
+    return pl.DataFrame(
+        {
+            name: pl.from_pandas(part.astype("string") if name in as_text else part)
+            for name, part in parts.items()
+        }
+    )

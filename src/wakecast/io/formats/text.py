@@ -1,0 +1,55 @@
+"""The first look at a text file."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from pathlib import Path
+
+import charset_normalizer
+
+from wakecast.core.errors import InputError
+
+MAX_LINE_BYTES = 2**20
+
+_SAMPLE_BYTES = 2**16
+
+
+def sample_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        # End on a whole character: at a line's end, which in UTF-16 has a zero after it.
+        sample = file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES)
+        return sample + b"\0" * (file.read(1) == b"\0")
+
+
+def decode(sample: bytes, encoding: str | None) -> tuple[str, str]:
+    """The sample as text, and its encoding."""
+    if encoding:
+        return sample.decode(encoding, "replace").removeprefix("\ufeff"), encoding
+    if (best := charset_normalizer.from_bytes(sample).best()) is None:
+        raise InputError("it is not text, nor any other format that wakecast reads")
+    return str(best), best.encoding
+
+
+def as_utf8(path: Path, text: str, encoding: str, scratch: Path) -> Path:
+    """The file itself, or a copy with the encoding and the line ends that Polars reads."""
+    if encoding in ("ascii", "utf_8") and not re.search("\r(?!\n)", text):
+        return path
+    with (
+        path.open(encoding=encoding, errors="replace") as source,
+        (scratch / "utf-8").open("w", encoding="utf-8") as target,
+    ):
+        shutil.copyfileobj(source, target)
+    return scratch / "utf-8"
+
+
+def check_lines(path: Path) -> None:
+    """Refuse an endless line before anything tries to hold it. Each probe stops at the first line end."""
+    line_end, half = re.compile(b"[\r\n]"), MAX_LINE_BYTES // 2
+    with path.open("rb") as file:
+        for start in range(0, path.stat().st_size - half, half):
+            file.seek(start)
+            if not line_end.search(file.readline(half)):
+                raise InputError(
+                    f"it has a line of about {MAX_LINE_BYTES >> 20} MiB or more, which no report needs"
+                )

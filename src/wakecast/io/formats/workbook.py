@@ -1,0 +1,39 @@
+"""Excel workbooks. Each sheet of reports is saved as CSV, and read as one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import fastexcel
+
+from wakecast.core.errors import InputError, first_line
+from wakecast.io.columns import find_columns
+from wakecast.io.layout import Hints
+
+_MAX_ROWS_ABOVE_HEADER = 100
+
+
+def sheets_as_csv(path: Path, hints: Hints, scratch: Path) -> Iterator[Path]:
+    """The sheets that have the required columns, or else the first, to be refused for what it lacks."""
+    try:
+        book = fastexcel.read_excel(path.read_bytes())
+        sheets = [
+            book.load_sheet(name, header_row=None, dtypes="string").to_polars() for name in book.sheet_names
+        ]
+    except fastexcel.FastExcelError as error:
+        raise InputError(f"the workbook is damaged: {first_line(error)}") from None
+    sheets = [sheet for sheet in sheets if sheet.width]
+    if not sheets:
+        raise InputError("the workbook is empty")
+    with_reports = [
+        sheet
+        for sheet in sheets
+        if any(
+            {"mmsi", "time"} <= find_columns(row, hints).keys()
+            for row in sheet.head(_MAX_ROWS_ABOVE_HEADER).fill_null("").rows()
+        )
+    ]
+    for sheet in with_reports or sheets[:1]:
+        sheet.write_csv(scratch / "sheet.csv", include_header=False)
+        yield scratch / "sheet.csv"

@@ -1,0 +1,90 @@
+"""What the user says about a source, and what was found or assumed in reading it."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from wakecast.core.errors import SettingError, require_choice
+from wakecast.core.schema import COLUMNS
+
+Columns: TypeAlias = str | Sequence[str] | Mapping[str, str]
+Scale: TypeAlias = str | Mapping[str, float]
+
+SCALED = ("lat", "lon", "sog", "cog", "heading", "length", "width")
+_SKIP = ("", "_", "-")
+
+
+@dataclass(frozen=True)
+class Hints:
+    in_order: tuple[str, ...] = ()  # the columns of a table that has no header
+    named: Mapping[str, str] = field(default_factory=dict)  # our column: the table's own name for it
+    scale: Mapping[str, float] = field(default_factory=dict)
+    time_format: str | None = None
+    time_zone: str | None = None
+    encoding: str | None = None
+
+    @classmethod
+    def parse(
+        cls,
+        columns: Columns | None = None,
+        scale: Scale | None = None,
+        time_format: str | None = None,
+        time_zone: str | None = None,
+        encoding: str | None = None,
+    ) -> Hints:
+        if isinstance(columns, str):
+            columns = (
+                _pairs(columns, "columns")
+                if "=" in columns
+                else [name.strip().lower() for name in columns.split(",")]
+            )
+        named, in_order = (dict(columns), ()) if isinstance(columns, Mapping) else ({}, tuple(columns or ()))
+        for name in (*named, *in_order):
+            if name not in _SKIP:
+                require_choice("column", name, [*COLUMNS, "date"])
+        try:
+            "".encode(encoding or "utf-8")
+        except LookupError:
+            raise SettingError(f"unknown encoding {encoding!r}: try utf-8, gbk or cp1252") from None
+        return cls(in_order, named, _factors(scale or {}), time_format, time_zone, encoding)
+
+
+@dataclass
+class Layout:
+    """One table's, filled in as it is read."""
+
+    source: str
+    format: str = ""
+    columns: dict[str, str] = field(default_factory=dict)  # our column: the table's own name for it
+    assumed: list[str] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)  # what was no ship's position report, by reason
+
+    def assume(self, fact: str) -> None:
+        if fact not in self.assumed:
+            self.assumed.append(fact)
+
+
+def _pairs(text: str, option: str) -> dict[str, str]:
+    parts = [part.partition("=") for part in text.split(",")]
+    if not all(equals for _, equals, _ in parts):
+        raise SettingError(f"{option} takes NAME=VALUE pairs with commas between, not {text!r}")
+    return {name.strip().lower(): value.strip() for name, _, value in parts}
+
+
+def _factors(scale: Scale) -> dict[str, float]:
+    factors: dict[str, float] = {}
+    for name, value in (_pairs(scale, "scale") if isinstance(scale, str) else scale).items():
+        require_choice("column to scale", name, ("position", *SCALED))
+        try:
+            top, _, bottom = str(value).partition("/")
+            factor = float(top) / float(bottom or 1)
+        except (ValueError, ZeroDivisionError):
+            factor = 0
+        if not (factor and math.isfinite(factor)):
+            raise SettingError(f"the scale of {name} must be a factor such as 0.1 or 1/600000, not {value!r}")
+        factors |= dict.fromkeys(("lat", "lon") if name == "position" else (name,), factor)
+    return factors

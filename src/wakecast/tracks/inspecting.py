@@ -1,0 +1,87 @@
+"""What a source holds, and what would become of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from wakecast.core.clock import Duration, spell_moment
+from wakecast.core.errors import TooLittleDataError, spell_counts
+from wakecast.core.geodesy import wrap_180
+from wakecast.core.history import STATES
+from wakecast.core.schema import REQUIRED, join_reports, numbers
+from wakecast.io.layout import Layout
+from wakecast.io.reading import Reader, Source
+from wakecast.tracks.cleaning import Cleaning, to_tracks
+from wakecast.tracks.tracks import Tracks
+
+
+@dataclass(frozen=True, repr=False)
+class Inspection:
+    layouts: list[Layout]  # one per table read
+    skipped: dict[str, int]  # on reading, as no ship's position
+    reports: pl.DataFrame
+    tracks: Tracks
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{name:12}{text}" for name, text in self.facts().items())
+
+    def facts(self) -> dict[str, str]:
+        """Everything in words; empty where there is nothing to say."""
+        reports, renamed = self.reports, []
+        for layout in self.layouts:
+            renamed += [name if own == name else f"{name} = {own}" for name, own in layout.columns.items()]
+        known = {
+            name: reports[name].count() / len(reports) for name in reports.columns if name not in REQUIRED
+        }
+        facts = {
+            "format": "; ".join(dict.fromkeys(layout.format for layout in self.layouts))
+            + f" ({len(self.layouts)} tables)" * (len(self.layouts) > 1),
+            "columns": ", ".join(dict.fromkeys(renamed)),
+            "assumed": "; ".join(dict.fromkeys(fact for layout in self.layouts for fact in layout.assumed)),
+            "skipped": spell_counts(self.skipped),
+            "reports": f"{len(reports):,}",
+            "filled": ", ".join(f"{name} {share:.0%}" for name, share in known.items()),
+            "would drop": spell_counts(self.tracks.dropped) or "nothing",
+        }
+        return {name: text for name, text in (facts | self._of_tracks()).items() if text}
+
+    def _of_tracks(self) -> dict[str, str]:
+        tracks, table = self.tracks, self.tracks.table
+        if table.is_empty():
+            return {}
+        lat, lon = numbers(table, "lat"), np.sort(numbers(table, "lon"))
+        # The box leaves out the widest stretch of longitude with no report, which need not be at 180 degrees.
+        east = np.argmax(np.diff(lon, append=lon[0] + 360))
+        gaps_s = np.diff(tracks.time_s)[(np.diff(tracks.track) == 0) & tracks.moving[1:]]
+        shares = np.bincount(tracks.state, minlength=len(STATES)) / len(tracks)
+        box = (wrap_180(lon[(east + 1) % len(lon)]), lat.min(), lon[east], lat.max())
+        return {
+            "ships": f"{table['mmsi'].n_unique():,}, in {table['track'].n_unique():,} tracks",
+            "period": f"{spell_moment(tracks.time_s.min())} to {spell_moment(tracks.time_s.max())}",
+            "area": f"{','.join(f'{edge:.3f}' for edge in box)} (west, south, east, north)",
+            "sampling": "every {:.0f} s from a moving ship; nine in ten within {:.0f} s".format(
+                *np.quantile(gaps_s, [0.5, 0.9])
+            )
+            if len(gaps_s)
+            else "",
+            "motion": ", ".join(
+                f"{state} {share:.0%}" for state, share in zip(STATES, shares, strict=True) if share >= 0.005
+            ),
+        }
+
+
+def inspect(source: Source, *, max_gap: Duration = "15m", **reading: Any) -> Inspection:
+    """Read and clean a source, to see its layout and what was assumed. Other keywords are those of `read`."""
+    reader = Reader(source, **reading)
+    if (reports := join_reports(list(reader))).is_empty():
+        raise TooLittleDataError("there is no report")
+    return Inspection(
+        reader.layouts,
+        dict(reader.skipped),
+        reports,
+        to_tracks(reports, Cleaning.parse(max_gap), allow_empty=True),
+    )

@@ -1,0 +1,78 @@
+from pathlib import Path
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from traffic import minute, round_the_bend, straight
+
+import wakecast
+from wakecast.core.errors import InputError, TooLittleDataError
+from wakecast.io.formats.prepared import VERSION, VERSION_KEY
+from wakecast.tracks import preparing
+
+
+def in_order(table):
+    return table.drop("track").sort("mmsi", "time")
+
+
+@pytest.mark.parametrize("step", [None, "2m"])
+def test_spilling_to_disk_changes_nothing_and_tracks_run_on_across_files(
+    fairway, tmp_path, monkeypatch, step
+):
+    monkeypatch.setattr(preparing, "_ROWS_IN_MEMORY", 700)
+    monkeypatch.setattr(preparing, "_ROWS_AT_ONCE", 400)
+    (days := tmp_path / "days").mkdir()
+    for (hour,), reports in pl.concat([fairway, fairway[:3]]).group_by(pl.col("time").dt.hour()):
+        reports.write_csv(days / f"{hour}.csv")
+    done = wakecast.prepare(days, out := tmp_path / "tracks.parquet", step=step, interpolation="cubic")
+    tracks, written = wakecast.clean(fairway), pl.read_parquet(out)
+    assert_frame_equal(
+        in_order(written), in_order(wakecast.resample(tracks, step, "cubic") if step else tracks.table)
+    )
+    assert (done.ships, done.tracks, written["track"].n_unique(), done.dropped) == (
+        61,
+        61,
+        61,
+        {"duplicate": 3},
+    )
+    assert sorted(tmp_path.iterdir()) == [days, out]
+
+
+def test_files_may_differ_in_columns_and_in_their_kind_of_id(tmp_path, monkeypatch):
+    monkeypatch.setattr(preparing, "_ROWS_AT_ONCE", 1)
+    straight(3).write_csv(tmp_path / "a.csv")
+    straight(3, name="ANNA").with_columns(mmsi=pl.lit("x1")).drop("sog").write_csv(tmp_path / "b.csv")
+    wakecast.prepare(tmp_path / "*.csv", tmp_path / "out.parquet")
+    assert sorted(pl.read_parquet(tmp_path / "out.parquet").select("mmsi", "name").unique().rows()) == [
+        ("1", None),
+        ("x1", "ANNA"),
+    ]
+
+
+def test_resampled_tracks_give_models_only_real_reports(tmp_path, trained):
+    ship, cutoff = round_the_bend(mmsi=5, begin=2000.3, every_s=70), minute(2018)
+    swerved = ship.with_columns(lon=pl.col("lon") + 0.002 * (pl.col("time") > cutoff))
+    expected = trained("routes").predict(ship, at=cutoff)
+    for reports in (ship, swerved):
+        wakecast.prepare(reports, out := tmp_path / "tracks.parquet", step="1m", interpolation="cubic")
+        for source in (out, pl.read_parquet(out), pl.read_parquet(out).to_pandas()):
+            assert_frame_equal(trained("routes").predict(source, at=cutoff), expected)
+
+
+def test_nothing_usable_writes_nothing(tmp_path):
+    with pytest.raises(TooLittleDataError, match="4 no MMSI"):
+        wakecast.prepare(straight(3, mmsi=0), tmp_path / "out.parquet", step="1m")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    straight(3).write_parquet(tmp_path / "new.parquet", metadata={VERSION_KEY: str(VERSION + 1)})
+    with pytest.raises(InputError, match="newer wakecast"):
+        wakecast.read(tmp_path / "new.parquet")
+
+
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_stored_tracks_open_whole(version):
+    """The file is `round_the_bend(mmsi=5, begin=0.5)`, as that version prepared it with a step of 30 s."""
+    stored = wakecast.read(Path(__file__).parent.parent / "stored" / f"tracks-format-{version}.parquet")
+    assert_frame_equal(stored, wakecast.read(round_the_bend(mmsi=5, begin=0.5)))
