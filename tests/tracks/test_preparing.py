@@ -8,7 +8,7 @@ from traffic import minute, round_the_bend, straight
 import wakecast
 from wakecast.core.errors import InputError, TooLittleDataError
 from wakecast.io.formats.prepared import VERSION, VERSION_KEY
-from wakecast.tracks import preparing
+from wakecast.tracks import buckets
 
 
 def in_order(table):
@@ -19,8 +19,8 @@ def in_order(table):
 def test_spilling_to_disk_changes_nothing_and_tracks_run_on_across_files(
     fairway, tmp_path, monkeypatch, step
 ):
-    monkeypatch.setattr(preparing, "_ROWS_IN_MEMORY", 700)
-    monkeypatch.setattr(preparing, "_ROWS_AT_ONCE", 400)
+    monkeypatch.setattr(buckets, "_ROWS_IN_MEMORY", 700)
+    monkeypatch.setattr(buckets, "_ROWS_AT_ONCE", 400)
     (days := tmp_path / "days").mkdir()
     for (hour,), reports in pl.concat([fairway, fairway[:3]]).group_by(pl.col("time").dt.hour()):
         reports.write_csv(days / f"{hour}.csv")
@@ -39,7 +39,7 @@ def test_spilling_to_disk_changes_nothing_and_tracks_run_on_across_files(
 
 
 def test_files_may_differ_in_columns_and_in_their_kind_of_id(tmp_path, monkeypatch):
-    monkeypatch.setattr(preparing, "_ROWS_AT_ONCE", 1)
+    monkeypatch.setattr(buckets, "_ROWS_AT_ONCE", 1)
     straight(3).write_csv(tmp_path / "a.csv")
     straight(3, name="ANNA").with_columns(mmsi=pl.lit("x1")).drop("sog").write_csv(tmp_path / "b.csv")
     wakecast.prepare(tmp_path / "*.csv", tmp_path / "out.parquet")

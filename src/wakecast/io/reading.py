@@ -19,7 +19,7 @@ from wakecast.core.schema import join_reports
 from wakecast.io.atomic import PathLike
 from wakecast.io.formats.detection import open_tables
 from wakecast.io.formats.frames import read_frame
-from wakecast.io.formats.raw import RawTable
+from wakecast.io.formats.raw import RawTable, without_stub
 from wakecast.io.layout import Columns, Hints, Layout, Scale
 from wakecast.io.selection import Box, Ships, conditions
 from wakecast.io.ships import StaticData
@@ -148,7 +148,7 @@ class Reader:
         def all_times() -> pl.Series:
             return whole_times(table.whole().select("^(date|time)$").unique().collect(engine="streaming"))
 
-        for raw in table.batches:
+        for raw in without_stub(table.batches):
             interpreter = interpreter or Interpreter(layout, self.hints, all_times, table.trusted)
             reports, static = interpreter.interpret(raw)
             if static is not None:

@@ -6,15 +6,33 @@ its time, and wakecast reads those, never the interpolated values.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from wakecast.core.errors import InputError
 from wakecast.io.layout import Layout
 
 VERSION, VERSION_KEY = 1, "wakecast.tracks.version"
 REAL, INTERPOLATED = "report_", ("time", "lat", "lon", "sog", "cog", "heading")
+
+
+def write_tracks(tables: Iterable[pl.DataFrame], schema: pl.Schema, path: Path) -> None:
+    """Write tables one after another, holding few at a time."""
+    failures = []
+
+    def source(*_: object) -> Iterator[pl.DataFrame]:
+        try:
+            yield from tables
+        except Exception as error:  # Polars would wrap it in one of its own.
+            failures.append(error)
+
+    rows = register_io_source(source, schema=schema)
+    rows.sink_parquet(path, compression="lz4", metadata={VERSION_KEY: str(VERSION)})
+    if failures:
+        raise failures[0]
 
 
 def check_version(metadata: Mapping[str, str]) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import polars as pl
@@ -19,6 +19,19 @@ class RawTable(NamedTuple):
     batches: Iterable[pl.DataFrame]
     whole: Callable[[], pl.LazyFrame]  # for a look at all of it
     trusted: bool = False  # its units are ours by definition
+
+
+def without_stub(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """A short batch joins the one before, or its one bad cell would pass for a whole unreadable column."""
+    held = None
+    for batch in batches:
+        if held is not None and len(batch) < len(held) / 100:
+            batch = pl.concat([held, batch], how="diagonal_relaxed")
+        elif held is not None:
+            yield held
+        held = batch
+    if held is not None:
+        yield held
 
 
 def choose(header: list[str], hints: Hints, layout: Layout) -> dict[str, int]:
