@@ -11,6 +11,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from wakecast.core.forecaster import Epoch
 from wakecast.forecasters.sequence.frame import Window
 from wakecast.forecasters.sequence.framed import Framed
+from wakecast.forecasters.sequence.paper_frame import MinMaxFrame
 from wakecast.forecasters.trainer import to_batch
 from wakecast.reproduction.metrics import MEGAFLOPS, PARAMETERS, VALIDATION_LOSS
 
@@ -29,4 +30,7 @@ def network_costs(network: Framed, window: Window, curve: Sequence[Epoch]) -> di
         PARAMETERS.name: sum(part.numel() for part in network.parameters()),
         MEGAFLOPS.name: counter.get_total_flops() / 1e6,
     }
-    return costs | ({VALIDATION_LOSS.name: min(epoch.validation_score for epoch in curve)} if curve else {})
+    # The ship frame's loss is in other units, and would mislead in the same column.
+    if curve and isinstance(network.frame, MinMaxFrame):
+        costs[VALIDATION_LOSS.name] = min(epoch.validation_score for epoch in curve)
+    return costs

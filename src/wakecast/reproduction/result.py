@@ -103,11 +103,12 @@ def tables_of(finding: Finding) -> list[Table]:
         return []
 
     def table(title: str, columns: dict[str, tuple[Metric, str | None]], note: str = "") -> Table:
-        rows = [
-            [label, *(_cell(finding, label, *column) for column in columns.values())]
-            for label in finding.labels
-        ]
-        return Table(title, ["model", *columns], rows, note)
+        cells = {
+            name: [_cell(finding, label, *column) for label in finding.labels]
+            for name, column in columns.items()
+        }
+        filled = {"model": finding.labels} | {name: column for name, column in cells.items() if any(column)}
+        return Table(title, list(filled), [list(row) for row in zip(*filled.values(), strict=True)], note)
 
     cases = sum(len(asked.rows) for asked in finding.questions.values())
     seeds = max(map(len, finding.answers.values()))

@@ -102,7 +102,8 @@ class Runner:
             *(f"{name} is {value}, not {own[name]}" for name, value in self.study.smaller.items()),
             f"at most {self.training_cases:,} windows train and {_SHORT_TEST_CASES:,} test",
             f"wake trains for {_SHORT_WAKE_EPOCHS} epochs",
-            f"seeds: {self.seeds} for the first experiment, {min(self.seeds, 2)} for the others",
+            *["experiments after the first have 2 seeds"]
+            * (len(self.study.experiments) > 1 and self.seeds > 2),
         ]
 
     def job(self, arm: Arm, seed: int) -> Job:
@@ -195,4 +196,4 @@ def _corrected(answer: Answer, arm: Arm, questions: Questions, step_s: float, se
         path_m = steer(path_m, questions.past[:, -1, SOG] * KNOT_M_S, step_s, arm.mpc)
     forecast = answer.forecast.copy()
     forecast[..., LAT], forecast[..., LON] = frames.locate(path_m)
-    return dataclasses.replace(answer, forecast=forecast)
+    return dataclasses.replace(answer, forecast=forecast, costs={})

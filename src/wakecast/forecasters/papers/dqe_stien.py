@@ -1,5 +1,8 @@
 """DQE-STIEN: data quality enhancement and a spatio-temporal information encoding network.
 
+Shi Yue, Luo He, Jiang Ruhao and Wang Guoqiang, "Ship Maritime Trajectory Prediction Method Integrating Data
+Quality Enhancement and Spatio-Temporal Information Encoding Network".
+
     HMC-LODH cleaning (`tracks/hmc_lodh.py`)
     -> a Transformer encoder for position and one for motion (section 2.3) -> concatenated
     -> convolution to 64 channels, kernel 3, ReLU -> GRU -> two linear layers -> positions
