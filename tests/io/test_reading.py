@@ -325,6 +325,11 @@ def test_folders_patterns_and_standard_input(tmp_path, monkeypatch):
     assert [len(wakecast.read(name)) for name in (tmp_path, tmp_path / "*" / "a.*", "-")] == [4, 2, 2]
 
 
+def test_ids_in_single_precision_are_refused():
+    with pytest.raises(InputError, match="32-bit floats"):
+        wakecast.read(EXPECTED.cast({"mmsi": pl.Float32}))
+
+
 def test_ids_may_be_text(fairway, trained):
     named = fairway.with_columns(mmsi=pl.format("ship {}", "mmsi"))
     forecast = trained("routes").predict(wakecast.read(named, mmsi="ship 259,ship 9"), max_age=None)

@@ -60,12 +60,8 @@ def to_numbers(column: pl.Series) -> pl.Series:
     odd = (numbers.is_null() & text.is_not_null()).arg_true()
     if column.name in _WORDS:
         words = text[odd].unique()
-        return numbers.scatter(
-            odd,
-            text[odd].replace_strict(
-                words, pl.Series([_code(column.name, word) for word in words], dtype=pl.Float64)
-            ),
-        )
+        codes = pl.Series([_code(column.name, word) for word in words], dtype=pl.Float64)
+        return numbers.scatter(odd, text[odd].replace_strict(words, codes))
     plain = text[odd].str.normalize("NFKC").str.replace_all(r'[\s"°]', "").str.replace("\N{MINUS SIGN}", "-")
     if column.name in ("lat", "lon"):
         plain = plain.str.replace(r"^([\d.,]+)[NE]$", "$1").str.replace(r"^([\d.,]+)[SW]$", "-$1")
@@ -96,14 +92,19 @@ def to_ids(column: pl.Series) -> pl.Series:
             text = column.str.strip_chars(' "')
             return text.set(text.str.contains(_MISSING).fill_null(False), None)
         ids = numbers.set((numbers % 1 != 0).fill_null(False), None).cast(pl.Int64, strict=False)
-        # Spreadsheets keep at most six digits of a number that they show with an exponent.
-        if ((ids >= 10**8) & (ids % 1000 == 0)).sum() > max(ids.count() / 2, 0) and column.dtype == pl.String:
-            example = column.filter(ids % 1000 == 0)[0]
-            if "e" in example.lower():
-                raise InputError(
-                    f"a spreadsheet has rounded the MMSIs to values such as {example!r}: export them as text"
-                )
+        _refuse_rounded(column)
     return ids.set((ids <= 0).fill_null(False), None) if (ids <= 0).any() else ids
+
+
+def _refuse_rounded(ids: pl.Series) -> None:
+    """An MMSI has nine digits. A spreadsheet's exponent keeps at most seven, and so does a 32-bit float."""
+    if ids.dtype == pl.Float32 and (ids > 2**24).any():
+        raise InputError("the MMSIs are 32-bit floats, which have rounded them: keep them as integers")
+    text = ids.cast(pl.String).drop_nulls()
+    if len(rounded := text.filter(text.str.contains(r'^[\s"]*\d([.,]\d{1,6})?[eE]\+?0?8'))) > len(text) / 2:
+        raise InputError(
+            f"a spreadsheet has rounded the MMSIs to values such as {rounded[0]!r}: export them as text"
+        )
 
 
 def to_names(column: pl.Series) -> pl.Series:

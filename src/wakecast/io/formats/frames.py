@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -51,16 +52,21 @@ def _from_pandas(frame: Any, hints: Hints) -> pl.DataFrame:
         *choose(header, hints, Layout("")).values(),
         *(p for p, name in enumerate(header) if name.startswith(prepared.REAL)),
     }
-    parts = {
-        header[place]: frame.iloc[:, place]
-        for place in sorted(range(len(header)) if hints.in_order else places)
-    }
-    as_text = [
-        name for name, part in parts.items() if part.dtype == object and not part.map(type).eq(bytes).any()
-    ]
-    return pl.DataFrame(
-        {
-            name: pl.from_pandas(part.astype("string") if name in as_text else part)
-            for name, part in parts.items()
-        }
-    )
+    wanted = range(len(header)) if hints.in_order else sorted(places)
+    return pl.DataFrame({header[place]: _column(frame.iloc[:, place]) for place in wanted})
+
+
+def _column(values: Any) -> pl.Series:
+    """By way of NumPy, since Polars' own conversion needs PyArrow and pandas does not."""
+    if getattr(values.dtype, "tz", None):
+        return pl.Series(values.dt.tz_convert(None).to_numpy("datetime64[us]")).dt.replace_time_zone("UTC")
+    if values.dtype.kind == "M":
+        return pl.Series(values.to_numpy("datetime64[us]"))
+    if values.dtype.kind in "iuf":
+        return pl.Series(
+            values.to_numpy(float, na_value=math.nan) if values.hasnans else values.to_numpy(),
+            nan_to_null=True,
+        )
+    is_binary = values.count() and isinstance(values.dropna().iloc[0], bytes)
+    cells = (values if is_binary else values.astype("string")).to_numpy(object, na_value=None).tolist()
+    return pl.Series(cells, dtype=pl.Binary if is_binary else pl.String)
