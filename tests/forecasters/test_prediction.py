@@ -84,10 +84,10 @@ def test_a_name_alone_learns_from_the_past_of_the_reports(caplog):
 
 
 @pytest.mark.parametrize("options", [{}, {"every": "5m"}])
-def test_where_it_cannot_train_it_says_so_and_uses_routes(caplog, options):
+def test_where_it_cannot_train_it_says_so_and_uses_dead_reckoning(caplog, options):
     with caplog.at_level(logging.WARNING):
         prediction = wakecast.forecast(straight(10), **options)
-    assert prediction.model_name == "routes"
+    assert prediction.model_name == "dead-reckoning"
     assert "in place of an untrained wake" in caplog.text
 
 

@@ -26,8 +26,6 @@ log = logging.getLogger(__name__)
 
 ModelChoice: TypeAlias = Model | PathLike
 
-_WITHOUT_TRAINING = "routes"
-
 
 def name_or_model(choice: ModelChoice) -> str | Model:
     """Names stay names; files are opened."""
@@ -87,12 +85,13 @@ def _on_the_spot(name: str, timing: Timing, reports: pl.DataFrame, repeated: boo
     blank = untrained(name, timing, Cleaning())
     if not blank.forecaster.needs_training:
         return blank
-    reason = "training on these reports would show it the future of the earlier cut-offs"
+    reason = "it would learn the future of the earlier cut-offs: train on older reports, or use routes"
     if not repeated:
         tracks = to_tracks(reports, blank.cleaning)
         try:
             return fit(blank, tracks, Run())
         except TooLittleDataError as error:
             reason = str(error)
-    log.warning("Using %s in place of an untrained %s (%s)", _WITHOUT_TRAINING, name, reason)
-    return untrained(_WITHOUT_TRAINING, timing, blank.cleaning)
+    # Not `routes`, which on thin traffic can be worse than a ruler.
+    log.warning("Using %s in place of an untrained %s (%s)", registry.BASELINE, name, reason)
+    return untrained(registry.BASELINE, timing, blank.cleaning)
