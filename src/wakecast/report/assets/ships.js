@@ -34,9 +34,9 @@ function drawInFull(ship, data) {
     L.polyline(points, style).addTo(layers);
     if (kind !== "past") L.circleMarker(points.at(-1), {...style, dashArray: null, radius: 3, fillOpacity: 1}).addTo(layers);
   }
-  for (const [lead, lat, lon] of ship.course === null ? [] : ship.ellipses) {
+  for (const [index, [lead, lat, lon]] of (ship.course === null ? [] : ship.ellipses).entries()) {
     L.circleMarker([lat, lon], {color, radius: 2.5, fillOpacity: 1, interactive: false})
-      .bindTooltip(element("span", `+${lead}`), {permanent: true, direction: "right", className: "lead"})
+      .bindTooltip(element("span", `+${lead}`), {permanent: true, direction: index % 2 ? "left" : "right", className: "lead"})
       .addTo(layers);
   }
   L.circleMarker(ship.at, {color: "white", fillColor: STYLES.past.color, fillOpacity: 1, weight: 2, radius: 7, interactive: false}).addTo(layers);
