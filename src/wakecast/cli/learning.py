@@ -47,7 +47,7 @@ def tune(
 
 
 def models(
-    model: Annotated[str | None, Argument(metavar="[NAME|FILE]", help="A model to describe.")] = None,
+    model: Annotated[str | None, Argument(metavar="NAME|FILE", help="A model to describe.")] = None,
 ) -> None:
     """List the models, show one's settings, or say what a model file holds."""
     if model is None:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def _filter(text: str, metavar: str) -> Any:
-    return Option(help=text, metavar=metavar, rich_help_panel="Reading")
+    return Option(help=text, metavar=metavar, rich_help_panel="Filters")
 
 
 def _layout(text: str, metavar: str) -> Any:
@@ -41,9 +41,7 @@ def _expand(files: list[Path] | None) -> list[Path] | None:
 
 Files = Annotated[
     list[Path],
-    Argument(
-        metavar="FILE...", callback=_expand, help="AIS files, folders or patterns; - for standard input."
-    ),
+    Argument(metavar="FILE", callback=_expand, help="AIS files, folders or patterns; - for standard input."),
 ]
 Land = Annotated[Path | None, Option(metavar="FILE", help="GeoJSON polygons of land, for a map's coastline.")]
 Mpc = Annotated[int, Option(metavar="N", help="Correct paths by MPC, with N changes of course per step.")]

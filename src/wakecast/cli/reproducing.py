@@ -16,7 +16,7 @@ def reproduce(
     paper: Annotated[str, Argument(metavar="PAPER", help=", ".join(PAPERS))],
     reading: Reading,
     files: Annotated[
-        list[Path] | None, Argument(metavar="[FILE]...", help="AIS reports.", show_default="a bundled week")
+        list[Path] | None, Argument(metavar="FILE", help="AIS reports.", show_default="a bundled week")
     ] = None,
     out: Annotated[Path | None, output("The folder for results.", "DIR", "reproduce-PAPER")] = None,
     full: Annotated[
