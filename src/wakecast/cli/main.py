@@ -1,5 +1,7 @@
 """The entry point: lists the commands, and turns errors into one line."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -51,6 +53,9 @@ def _options(
 
 
 def main() -> None:
+    # PyTorch and Numba make a million lasting objects; looking for garbage among them costs a second a run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A ship's name must not end the run on a terminal that cannot show it.
         sys.stdout.reconfigure(errors="replace")

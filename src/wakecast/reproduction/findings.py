@@ -64,6 +64,8 @@ class Finding:
                 for answer in self.answers[subject, label]
             ]
             parts.append(np.broadcast_to(by_seed, (len(by_seed), RESAMPLES + 1 if resampled else 1)))
+        # A subject may lack a feature, such as the heading, that another has.
+        parts = [part for part in parts if np.isfinite(part[:, 0]).all()]
         return np.mean(parts, axis=0) if parts else np.full((1, 1), np.nan)
 
     def ratio(self, label: str, other: str, metric: Metric, where: str | None = None) -> Ratio:
@@ -72,7 +74,9 @@ class Finding:
             np.maximum(self.values(name, metric, where, resampled=True), 1e-30) for name in (label, other)
         ]
         logs = np.log(figures[0].mean(axis=0)) - np.log(figures[1].mean(axis=0))
-        sources = [(float(logs.var()), RESAMPLES)]
+        if np.isnan(logs[0]):
+            return Ratio(np.nan, np.nan, np.nan)
+        sources = [(float(np.nanvar(logs)), RESAMPLES)]
         sources += [
             (np.log(seeds[:, 0]).var(ddof=1) / len(seeds), len(seeds) - 1)
             for seeds in figures
