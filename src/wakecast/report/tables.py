@@ -28,7 +28,7 @@ def evaluation_tables(evaluation: Evaluation) -> list[Table]:
     summary = evaluation.summary.sort("error_m")
     headline = Table(
         f"Ships under way, up to {horizon} ahead",
-        ["model", "mean error, m", "gain", "in ellipse", f"km² at {horizon}", "training"],
+        ["model", "mean error, m", "gain", "inside", "km²", "train"],
         [
             [
                 row["model"],
@@ -44,7 +44,8 @@ def evaluation_tables(evaluation: Evaluation) -> list[Table]:
         ],
         f"{summary['cases'][0]:,} cases from {summary['voyages'][0]:,} voyages. "
         "Gain is dead reckoning's error over the model's. "
-        "Brackets give 95% intervals, from resampling whole voyages. Ellipses aim to hold 90%.",
+        "Brackets give 95% intervals, from resampling whole voyages. "
+        f"Ellipses aim to have 90% inside; their area is given at {horizon}.",
     )
     models = summary["model"].to_list()
     return [

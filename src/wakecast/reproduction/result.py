@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import math
 import re
 from dataclasses import dataclass
@@ -87,7 +88,8 @@ class Reproduction:
         page, verdicts, figures, markdown, latex = (folder / name for name in FILE_NAMES)
         texts = {
             page: render("reproduction.html", result=self, sections=sections),
-            markdown: notes + "\n".join(map(_markdown, tables)),
+            # Ships' ids and a series' column names are users' text.
+            markdown: html.escape(notes + "\n".join(map(_markdown, tables)), quote=False),
             latex: "\n".join(map(_latex, tables)),
         }
         for path, text in texts.items():
