@@ -102,6 +102,7 @@ SAME = {
         "SOG [kn],courseOverGround,true heading,Name,IMO,Ship type,LOA",
     ),
     "units": NOAA.replace("SOG", "SPEED_KNOTSx10").replace("10.5,90.5", "105,90.5"),
+    "long names": NOAA.replace("MMSI,BaseDateTime,LAT,LON", "CRAFT_ID,dt_pos_utc,Lat_d,Lon_d"),
     "metric": NOAA.replace("SOG", "Speed (km/h)").replace("10.5,90.5", "19.446,90.5"),
     "words": NOAA.replace(",70,", ",Container Ship,").replace(",52,", ",Tug,"),
     "hemispheres": NOAA.replace("40.5", "40.5 N").replace("-74.25", "74.25°W"),

@@ -13,10 +13,10 @@ from wakecast.io.layout import Hints
 
 # Where a table has several names for a column, the earliest here wins, and then the one with fewest affixes.
 _NAMES = {
-    "mmsi": "mmsi userid 水上移动业务标识码 九位码 "
-    "shipid vesselid boatid 船舶编号 船舶识别码 trackid trajid id",
-    "time": "toa rxuxtime basedatetime datetime timeutc timestamp time 时间戳 时间 "
-    "tstamp ts epoch utc lastdyn dt t",
+    "mmsi": "mmsi ssvid userid 水上移动业务标识码 九位码 "
+    "shipid vesselid boatid craftid 船舶编号 船舶识别码 vessel ship trackid trajid id",
+    "time": "toa rxuxtime basedatetime datetime timeutc timestamp time 日期时间 时间戳 时间 "
+    "dtpos tspos tstamp ts epoch utc lastdyn lastseen createdat dt t",
     "date": "date day 日期",
     "lat": "latitude lat 纬度 緯度 y",
     "lon": "longitude lon lng long 经度 經度 x",
@@ -37,18 +37,20 @@ _NAMES = {
 _PREFIXES = (
     "ship vessel boat source src ais position pos gps dr true current last updated? recorded record "
     "report(?:ed)? receiv(?:ed|e) rcv rx message msg local utc unix "
-    "船舶 对地 当前 更新 接收 定位 记录 报位 北京"
+    "location movement fix tagblock 数据 船舶 对地 当前 更新 接收 定位 记录 报位 北京"
 )
 # What a value in each unit is multiplied by.
 _UNITS = {
-    "sog": {"ms": 1 / KNOT_M_S, "mps": 1 / KNOT_M_S, "米秒": 1 / KNOT_M_S, "mph": 1609.344 / 1852}
+    "sog": {"mph": 1609.344 / 1852}
+    | dict.fromkeys(("ms", "mps", "meterspersecond", "metrespersecond", "米秒"), 1 / KNOT_M_S)
     | dict.fromkeys(("kmh", "kph", "kmph", "公里小时", "千米时"), 1 / 1.852),
     **dict.fromkeys(("lat", "lon", "cog", "heading"), dict.fromkeys(("rad", "radians"), 180 / math.pi)),
     **dict.fromkeys(("length", "width"), dict.fromkeys(("ft", "feet"), 0.3048)),
 }
 _SUFFIXES = (
     r"degrees? deg dd decimal wgs84 n e t true knots? kts? kn metres meters m s sec seconds ms "
-    r"utc\d* gmt\d* z local unix epoch beijing text code number no at in x10+ e[67] 节 度 米 号 北京时间"
+    r"utc\d* gmt\d* z local unix epoch beijing text code number no at in x10+ e[67] "
+    "iso8601 iso offix external overall nr d 节 度 米 号 北京时间"
 )
 # No longer name is one that we know.
 _MAX_NAME = 60
