@@ -152,7 +152,7 @@ def test_a_rolling_forecast_feeds_on_itself(name, frame, monkeypatch):
 def test_fixes_are_the_reports_and_a_missing_heading_loses_only_itself():
     track = straight(20, course=30.0).with_columns(heading=pl.when(pl.int_range(21) < 12).then(33.0))
     forecaster = registry.create("ab-lgru", Timing(180, 60, 180), {})
-    examples = Briefing(forecaster, wakecast.clean(track)).examples(np.array([10]))
+    examples = Briefing(forecaster.needs, forecaster.timing, wakecast.clean(track)).examples(np.array([10]))
     fixes = np.concatenate([examples.history.past_fixes[0], examples.true_fixes[0]])
     np.testing.assert_allclose(
         fixes, track[8:14].select("lon", "lat", "sog", "cog", "heading").to_numpy(), atol=1e-5

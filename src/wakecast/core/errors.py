@@ -49,4 +49,6 @@ def spell_counts(counts: Mapping[str, int]) -> str:
 
 def first_line(error: BaseException, most: int = 200) -> str:
     """What another library said, short enough to quote in one of our messages."""
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
     return (str(error).strip().splitlines() or [type(error).__name__])[0][:most]

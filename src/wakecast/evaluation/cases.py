@@ -37,7 +37,7 @@ def draw_trial(tracks: Tracks, allowed: Bools, timing: Timing, random: np.random
     cutoffs_s = regular_cutoffs_s(tracks.time_s.min(), tracks.time_s.max(), CUTOFF_EVERY_S)
     cases = cases_at(tracks, cutoffs_s, np.nextafter(CUTOFF_EVERY_S, 0))
     rows = cases.row
-    whole = tracks.time_s[tracks.last_row(rows)] - tracks.time_s[rows] >= timing.horizon_s
+    whole = tracks.remaining_s(rows) >= timing.horizon_s
     cases = cases[whole & allowed[rows]]
     fast = tracks.state[cases.row] == UNDER_WAY
     kept = [

@@ -7,8 +7,9 @@ import dataclasses
 import numpy as np
 
 from wakecast.core.arrays import Ints
-from wakecast.core.forecaster import Forecaster
+from wakecast.core.forecaster import Needs
 from wakecast.core.history import Examples, History
+from wakecast.core.timing import Timing
 from wakecast.forecasters.memory.passages import Passages
 from wakecast.forecasters.memory.recall import recall
 from wakecast.tracks.neighbours import NeighbourIndex
@@ -17,9 +18,9 @@ from wakecast.tracks.windows import Cases, build_fixes, build_history, build_pas
 
 
 class Briefing:
-    def __init__(self, forecaster: Forecaster, tracks: Tracks, stored: Passages | None = None) -> None:
+    def __init__(self, needs: Needs, timing: Timing, tracks: Tracks, stored: Passages | None = None) -> None:
         """The traffic in `tracks` is route memory too, beside what a model has `stored`."""
-        self.needs, self.timing, self.tracks = forecaster.needs, forecaster.timing, tracks
+        self.needs, self.timing, self.tracks = needs, timing, tracks
         self.recent = Passages.from_tracks(tracks, self.timing.horizon_s) if self.needs.passages else None
         self.memories = [memory for memory in (stored, self.recent) if memory is not None]
         self.nearby = NeighbourIndex(tracks) if self.needs.neighbours else None

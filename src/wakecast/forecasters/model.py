@@ -127,7 +127,7 @@ class Model:
 
     def run(self, tracks: Tracks, cases: Cases, mpc: int = 0) -> Iterator[tuple[History, Forecast]]:
         """The forecasts of the cases, in batches."""
-        briefing = Briefing(self.forecaster, tracks, self.memory)
+        briefing = Briefing(self.forecaster.needs, self.timing, tracks, self.memory)
         for rows in batches(len(cases), _BATCH_STEPS // (len(self.timing.leads_s) + len(self.timing.lags_s))):
             history = build_history(tracks, cases.row[rows], self.timing)
             moving, forecast = history.moving, stay_put(history)

@@ -10,12 +10,11 @@ import polars as pl
 from wakecast.core.arrays import length
 from wakecast.core.clock import Duration, spell_duration, to_datetime
 from wakecast.core.errors import TooLittleDataError
-from wakecast.core.forecaster import Run
+from wakecast.core.forecaster import Needs, Run
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.forecasters.briefing import Briefing
 from wakecast.forecasters.calibration import fit_stretch
-from wakecast.forecasters.dead_reckoning import DeadReckoning
 from wakecast.forecasters.model import Model, TrainingRecord, stay_put
 from wakecast.io.atomic import PathLike, check_output
 from wakecast.io.reading import Source, read_for_cleaning
@@ -73,17 +72,17 @@ def fit(blank: Model, tracks: Tracks, run: Run) -> Model:
         log.info("Training %s on %s cases", blank.name, f"{min(len(split.training), most):,}")
 
     # One memory holds everything; each case sees only what was known at its own cut-off.
-    briefing = Briefing(forecaster, tracks)
+    briefing = Briefing(forecaster.needs, timing, tracks)
     validation = briefing.examples(at_most(split.validation, most // _CASES_PER_VALIDATION_CASE, random))
     still_rows = learnable_rows(tracks, ~tracks.moving & (tracks.time_s >= split.at_s), timing.step_s)
     still_rows = at_most(still_rows, len(validation), random)
-    still = Briefing(DeadReckoning(timing, None), tracks).examples(still_rows)
+    still = Briefing(Needs(), timing, tracks).examples(still_rows)
     if forecaster.learns:
         source, rows = briefing, split.training
         if forecaster.needs.cleaning == "hmc-lodh":
             # It looks along whole tracks, so only the training part may pass through it.
             earlier = tracks.table.filter(pl.col("time") < to_datetime(split.at_s))
-            source = Briefing(forecaster, to_tracks(enhance(earlier)[0], blank.cleaning))
+            source = Briefing(forecaster.needs, timing, to_tracks(enhance(earlier)[0], blank.cleaning))
             rows = learnable_rows(source.tracks, source.tracks.moving, timing.step_s)
         forecaster.fit(source.examples(at_most(rows, most, random), split.at_s), validation, run)
 

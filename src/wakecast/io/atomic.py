@@ -48,6 +48,6 @@ def replacing(path: PathLike) -> Iterator[Path]:
             os.fsync(written.fileno())
         scratch.replace(target)
     except OSError as error:
-        raise OutputError(f"cannot write {path}: {error.strerror or first_line(error)}") from None
+        raise OutputError(f"cannot write {path}: {first_line(error)}") from None
     finally:
         scratch.unlink(missing_ok=True)

@@ -137,9 +137,7 @@ class Reader:
                     for layout, table in open_tables(plain, name, self.hints, Path(folder)):
                         yield from self._table(layout, table)
         except (InputError, OSError, pl.exceptions.PolarsError) as error:
-            raise InputError(
-                f"cannot read {name}: {getattr(error, 'strerror', None) or first_line(error, 400)}"
-            ) from None
+            raise InputError(f"cannot read {name}: {first_line(error, 400)}") from None
 
     def _table(self, layout: Layout, table: RawTable) -> Iterator[pl.DataFrame]:
         self.layouts.append(layout)

@@ -42,9 +42,7 @@ def read_land(path: PathLike) -> list[Floats]:
         if not rings or not (np.abs(np.concatenate(rings)) <= [360, 90]).all():
             raise ValueError("it has no polygons in degrees of longitude and latitude")
     except (OSError, ValueError, TypeError, IndexError, AttributeError, RecursionError) as error:
-        raise InputError(
-            f"cannot read {path} as GeoJSON: {getattr(error, 'strerror', None) or first_line(error)}"
-        ) from None
+        raise InputError(f"cannot read {path} as GeoJSON: {first_line(error)}") from None
     return rings
 
 

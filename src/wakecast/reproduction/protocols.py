@@ -86,14 +86,14 @@ def folds_of_the_seventy(material: Material) -> list[Subject]:
     ]
 
 
-def five_ships(material: Material) -> list[Subject]:
+def five_ships(material: Material, most: int = 5) -> list[Subject]:
     """The five busiest ships, or two by default, each by itself; the last fifth of each tests."""
     ships = _busiest(material.tracks, 2 if material.quick else 5)
-    return [Traffic(name, reports, _after(reports, 0.8)) for name, reports in ships]
+    return [Traffic(name, reports, _after(reports, 0.8)) for name, reports in ships[:most]]
 
 
 def first_ship(material: Material) -> list[Subject]:
-    return five_ships(material)[:1]
+    return five_ships(material, most=1)
 
 
 def first_ship_unless_full(material: Material) -> list[Subject]:
@@ -113,7 +113,8 @@ def _busiest(tracks: Tracks, count: int) -> list[tuple[str, pl.DataFrame]]:
     )
     busy = ranked.top_k(4 * count, by=["minutes", "mmsi"])
     ships = busy.sort("regular", "minutes", "mmsi", descending=True)["mmsi"].head(count)
-    return [(f"ship {mmsi}", tracks.table.filter(mmsi=mmsi)) for mmsi in ships]
+    table = tracks.table
+    return [(f"ship {mmsi}", table.filter(mmsi=mmsi)) for mmsi in ships]
 
 
 def _times_under_way(reports: pl.DataFrame) -> Floats:

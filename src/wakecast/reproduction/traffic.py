@@ -13,13 +13,12 @@ from wakecast.core.arrays import Floats, Ints
 from wakecast.core.clock import spell_duration, spell_moment, to_datetime
 from wakecast.core.errors import TooLittleDataError
 from wakecast.core.forecast import to_table
-from wakecast.core.forecaster import Epoch
+from wakecast.core.forecaster import Epoch, Needs
 from wakecast.core.geodesy import wrap_180
 from wakecast.core.history import COG, FIELDS, HEADING, LON, UNDER_WAY, Examples
 from wakecast.core.schema import numbers
 from wakecast.core.timing import Timing
 from wakecast.evaluation.cases import classify
-from wakecast.forecasters import registry
 from wakecast.forecasters.briefing import Briefing
 from wakecast.forecasters.sequence.forecaster import SequenceForecaster, window_of
 from wakecast.forecasters.training import fit, untrained
@@ -57,9 +56,7 @@ class Traffic:
             tracks, (tracks.state == UNDER_WAY) & (tracks.time_s >= self.starts_s[0]), timing.step_s
         )
         # A step to spare, since the leaking row starts from the tick after the report.
-        rows = rows[
-            tracks.time_s[tracks.last_row(rows)] - tracks.time_s[rows] >= timing.horizon_s + 2 * timing.step_s
-        ]
+        rows = rows[tracks.remaining_s(rows) >= timing.horizon_s + 2 * timing.step_s]
         rows = rows[tracks.time_s[rows] - tracks.time_s[tracks.first_row(rows)] >= timing.history_s]
         rows = rows[
             np.isin(
@@ -91,7 +88,7 @@ class Traffic:
         costs = {TRAINING_S.name: time.perf_counter() - started_s}
 
         forecaster, spread_m = model.forecaster, None
-        history = Briefing(forecaster, tracks, model.memory).examples(rows).history
+        history = Briefing(forecaster.needs, job.timing, tracks, model.memory).examples(rows).history
         started_s = time.perf_counter()
         if isinstance(forecaster, SequenceForecaster):
             fixes, spread_m = forecaster.sail(history)
@@ -149,4 +146,4 @@ class Traffic:
 
     @staticmethod
     def _examples(tracks: Tracks, rows: Ints, timing: Timing) -> Examples:
-        return Briefing(registry.create("lstm", timing, {}), tracks).examples(rows)
+        return Briefing(Needs(fixes=True), timing, tracks).examples(rows)

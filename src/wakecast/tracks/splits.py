@@ -29,7 +29,7 @@ class Split(NamedTuple):
 def learnable_rows(tracks: Tracks, among: Bools, step_s: float) -> Ints:
     """Reports, evenly spread in time, that at least one step of truth follows."""
     rows = np.flatnonzero(among & tracks.usable & ~tracks.stray)
-    rows = rows[tracks.time_s[tracks.last_row(rows)] - tracks.time_s[rows] >= step_s]
+    rows = rows[tracks.remaining_s(rows) >= step_s]
     slot = tracks.time_s[rows] // min(_MIN_SPACING_S, step_s)
     # The last of each slot: the first would favour reports that end a silence.
     return rows[(np.diff(slot, append=np.inf) != 0) | (np.diff(tracks.track[rows], append=-1) != 0)]
@@ -38,7 +38,7 @@ def learnable_rows(tracks: Tracks, among: Bools, step_s: float) -> Ints:
 def split_by_time(tracks: Tracks, rows: Ints, horizon_s: float, share: float) -> Split:
     """The newest cases validate: enough of them to include some with a whole horizon of truth."""
     time_s = tracks.time_s[rows]
-    whole = tracks.time_s[tracks.last_row(rows)] - time_s >= horizon_s
+    whole = tracks.remaining_s(rows) >= horizon_s
     at_s = float(np.quantile(time_s[whole], 1 - share)) if whole.any() else np.inf
     return Split(rows[time_s < at_s], rows[time_s >= at_s], at_s)
 

@@ -111,6 +111,10 @@ class Tracks:
             {"time": self.time_s},
         )
 
+    def remaining_s(self, rows: Ints) -> Floats:
+        """How long each report's track goes on after it."""
+        return self.time_s[self.last_row(rows)] - self.time_s[rows]
+
     def first_row(self, rows: Ints) -> Ints:
         return self.bounds[self.track[rows]]
 
