@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint format
+.PHONY: demo test bench lint format
 
 demo: $(READY)
 	$(BIN)/wakecast demo
 
 test: $(READY)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# The manual's figures are for REPORTS=a day of NOAA's, as CSV. Without it, made-up traffic is timed.
+bench: $(READY)
+	$(BIN)/python benchmarks/speed.py $(REPORTS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,10 +1,16 @@
 import functools
+import os
+import shutil
 
 import pytest
 import traffic
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 import wakecast
+from wakecast.core.cluster import PRIVATE
+
+os.environ |= PRIVATE
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -18,10 +24,24 @@ def fairway():
 @pytest.fixture(scope="session")
 def trained(fairway):
     """Each model by name, trained once on the first ten hours of the fairway."""
-    return functools.cache(lambda name: wakecast.train(fairway, name, horizon="10m", history="10m", epochs=3))
+    own = {"traisformer": {"stride_s": 300, "width": 32, "layers": 1, "bins": 96, "learning_rate": 0.01}}
+    return functools.cache(
+        lambda name: wakecast.train(
+            fairway, name, horizon="10m", history="10m", epochs=3, **own.get(name, {})
+        )
+    )
 
 
 @pytest.fixture(scope="session")
 def later():
     """The fairway from minute 1000 to about 1130, with other ships."""
     return traffic.fairway(10, first=100)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not chromium:
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

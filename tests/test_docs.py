@@ -4,9 +4,12 @@ import re
 from pathlib import Path
 
 import pytest
+import typer
+
+from wakecast.cli.main import app
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 EXAMPLES = {
     page.name: examples
     for page in PAGES
@@ -17,11 +20,25 @@ EXAMPLES = {
 @pytest.mark.parametrize("page", EXAMPLES)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {}
+    monkeypatch.setattr("wakecast.forecasters.registry._REGISTERED", {})
+    names = {"__name__": "__main__"}
     for example in EXAMPLES[page]:
         # One epoch, and not the minutes that an example of real training takes.
-        exec(example.replace('"wake"', '"wake", epochs=1'), names)
+        exec(example.replace('), "wake"', '), "wake", epochs=1'), names)
     assert "wakecast" in names
+
+
+def test_every_command_in_the_manual_has_only_real_options():
+    group = typer.main.get_command(app)
+    lines = [
+        line
+        for page in PAGES
+        for line in re.findall(r"(?m)^wakecast (\w[^#\n]*)", page.read_text(encoding="utf-8"))
+    ]
+    assert len(lines) > 40
+    for name, *words in map(str.split, lines):
+        known = {option for parameter in group.commands[name].params for option in parameter.opts}
+        assert {word for word in words if re.match(r"--?[a-z]", word)} <= known, name
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -1,9 +1,12 @@
 """Made-up traffic whose right answers can be worked out by hand."""
 
 import datetime as dt
+import functools
+import operator
 
 import numpy as np
 import polars as pl
+import pyais
 
 START = dt.datetime(2024, 3, 1, tzinfo=dt.UTC)
 DEGREE_M = 6_371_008.8 * np.pi / 180
@@ -22,7 +25,10 @@ def reports(seconds, north_m, east_m=0.0, *, mmsi=1, origin=(50.0, 4.0), **colum
     frame = pl.DataFrame({"time": [START + dt.timedelta(seconds=s) for s in seconds], "lat": lat})
     columns = {name: pl.lit(v) if np.isscalar(v) else pl.Series(v) for name, v in columns.items()}
     return frame.select(
-        pl.lit(mmsi, pl.Int64).alias("mmsi"), pl.all(), lon=(lon + 180) % 360 - 180, **columns
+        pl.lit(mmsi, pl.String if isinstance(mmsi, str) else pl.Int64).alias("mmsi"),
+        pl.all(),
+        lon=(lon + 180) % 360 - 180,
+        **columns,
     )
 
 
@@ -33,15 +39,15 @@ def straight(minutes, *, knots=10.0, course=0.0, begin=0, **options):
     return reports((begin + np.arange(minutes + 1)) * 60, north_m, east_m, sog=knots, cog=course, **options)
 
 
-def round_the_bend(*, mmsi, begin=0.0, knots=10.0, offset_m=0.0, every_s=60.0, origin=(50.0, 4.0)):
-    """North for 6 km, a quarter circle of 1 km to starboard, then east for 6 km."""
+def round_the_bend(*, mmsi, begin=0.0, knots=10.0, offset_m=0.0, every_s=60.0, origin=(50.0, 4.0), side=1):
+    """North for 6 km, a quarter circle of 1 km to starboard, then east for 6 km; or with side -1, west."""
     seconds = np.arange(0, 13_500 / (knots * KNOT), every_s)
     run_m = seconds * knots * KNOT
     angle = np.clip((run_m - 6000) / 1000, 0, np.pi / 2)
     north_m = np.minimum(run_m, 6000) + 1000 * np.sin(angle) + offset_m
     east_m = 1000 * (1 - np.cos(angle)) + np.maximum(run_m - 6000 - 500 * np.pi, 0) + offset_m
-    motion = {"sog": knots, "cog": np.degrees(angle), "vessel_type": 70 + 10 * (mmsi % 2)}
-    return reports(seconds + begin * 60, north_m, east_m, mmsi=mmsi, origin=origin, **motion)
+    motion = {"sog": knots, "cog": side * np.degrees(angle) % 360, "vessel_type": 70 + 10 * (mmsi % 2)}
+    return reports(seconds + begin * 60, north_m, side * east_m, mmsi=mmsi, origin=origin, **motion)
 
 
 def fairway(ships=60, *, first=0, origin=(50.0, 4.0)):
@@ -61,6 +67,46 @@ def fairway(ships=60, *, first=0, origin=(50.0, 4.0)):
     swing_m = random.normal(0, 4, (2, len(seconds)))
     anchored = reports(seconds, *swing_m - 900, mmsi=9, origin=origin, sog=0.1, cog=77.0, vessel_type=30)
     return pl.concat([*passing, anchored])
+
+
+def meeting(course, *, miss_m=0.0, knots=(10.0, 10.0), minutes=20, until=30, origin=(50.0, 4.0), ids=(1, 2)):
+    """A ship bound north and one on `course`, that are `miss_m` apart abeam after so many minutes."""
+    seconds, ships = np.arange(0, until * 60 + 1, 30), []
+    for mmsi, speed, bearing, aside_m in zip(ids, knots, (0.0, course), (0.0, miss_m), strict=True):
+        run_m, angle = (seconds - 60 * minutes) * speed * KNOT, np.radians(bearing)
+        ships.append(
+            reports(
+                seconds,
+                run_m * np.cos(angle),
+                run_m * np.sin(angle) + aside_m,
+                mmsi=mmsi,
+                origin=origin,
+                sog=speed,
+                cog=bearing,
+            )
+        )
+    return pl.concat(ships)
+
+
+def as_nmea(table, stamped=True):
+    """Position reports as a receiver sends them, in order of time."""
+    lines = []
+    for row in table.sort("time").iter_rows(named=True):
+        tag = f"c:{row['time'].timestamp():.0f}"
+        fields = {
+            "type": 1,
+            "mmsi": row["mmsi"],
+            "lat": row["lat"],
+            "lon": row["lon"],
+            "speed": row["sog"],
+            "course": round(row["cog"], 1),
+            "heading": 511,
+        }
+        [sentence] = pyais.encode_dict(fields, talker_id="AI", sentence_type="VDM")
+        lines.append(
+            f"\\{tag}*{functools.reduce(operator.xor, tag.encode()):02X}\\" * stamped + f"{sentence}\r\n"
+        )
+    return "".join(lines).encode()
 
 
 def apart_m(a, b):

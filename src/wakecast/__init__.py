@@ -8,7 +8,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wakecast.core.cluster import cluster
     from wakecast.core.errors import WakecastError
+    from wakecast.core.forecast import Forecast
+    from wakecast.core.forecaster import Forecaster, Needs
+    from wakecast.core.history import History
     from wakecast.demonstration import demo
     from wakecast.evaluation.comparison import compare, evaluate
     from wakecast.evaluation.result import Evaluation
@@ -16,9 +20,11 @@ if TYPE_CHECKING:
     from wakecast.forecasters.model import Model, load
     from wakecast.forecasters.predicting import forecast, predict
     from wakecast.forecasters.prediction import Prediction
-    from wakecast.forecasters.registry import models
+    from wakecast.forecasters.registry import models, register
     from wakecast.forecasters.training import train
+    from wakecast.io.exports import to_geopandas, to_movingpandas
     from wakecast.io.reading import read, sample_reports
+    from wakecast.live.serving import serve
     from wakecast.report.writing import write
     from wakecast.reproduction.reproducing import reproduce
     from wakecast.tracks.cleaning import clean
@@ -27,6 +33,7 @@ if TYPE_CHECKING:
     from wakecast.tracks.preparing import prepare
     from wakecast.tracks.resampling import resample
     from wakecast.tracks.tracks import Tracks
+    from wakecast.watch.reviewing import anomalies, encounter_risk, encounters
 
 # Each name is imported on first use, so that `wakecast --help` loads neither torch nor Numba.
 _HOMES = {
@@ -37,8 +44,12 @@ _HOMES = {
     "forecasters.model": ("Model", "load"),
     "forecasters.predicting": ("forecast", "predict"),
     "forecasters.prediction": ("Prediction",),
-    "forecasters.registry": ("models",),
+    "forecasters.registry": ("models", "register"),
+    "core.forecast": ("Forecast",),
+    "core.forecaster": ("Forecaster", "Needs"),
+    "core.history": ("History",),
     "forecasters.training": ("train",),
+    "io.exports": ("to_geopandas", "to_movingpandas"),
     "io.reading": ("read", "sample_reports"),
     "reproduction.reproducing": ("reproduce",),
     "report.writing": ("write",),
@@ -49,19 +60,30 @@ _HOMES = {
     "tracks.preparing": ("prepare",),
     "tracks.resampling": ("resample",),
     "tracks.tracks": ("Tracks",),
+    "watch.reviewing": ("anomalies", "encounter_risk", "encounters"),
+    "live.serving": ("serve",),
+    "core.cluster": ("cluster",),
 }
 
 __version__ = "0.1.0"
 __all__ = [
     "Evaluation",
+    "Forecast",
+    "Forecaster",
+    "History",
     "Inspection",
     "Model",
+    "Needs",
     "Prediction",
     "Tracks",
     "WakecastError",
+    "anomalies",
     "clean",
+    "cluster",
     "compare",
     "demo",
+    "encounter_risk",
+    "encounters",
     "evaluate",
     "forecast",
     "inspect",
@@ -70,9 +92,13 @@ __all__ = [
     "predict",
     "prepare",
     "read",
+    "register",
     "reproduce",
     "resample",
     "sample_reports",
+    "serve",
+    "to_geopandas",
+    "to_movingpandas",
     "train",
     "tune",
     "typical_routes",

@@ -1,12 +1,15 @@
 import dataclasses
+import json
 import logging
+import multiprocessing
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import polars as pl
 import pytest
-from traffic import straight
+from traffic import meeting, straight
 
 import wakecast
 from wakecast.cli.main import main
@@ -131,7 +134,7 @@ def test_a_name_cannot_steer_the_terminal(run):
     [
         ("train empty.csv -o out.wake", "empty.csv: the file is empty"),
         ("predict no-lat.csv -o out.csv", "no column for lat"),
-        ("train short.csv -o out.wake", "too little data to train"),
+        ("train short.csv -m gru -o out.wake", "too little data to train"),
         ("predict now.parquet -m cut.wake -o out.csv", "cut.wake is cut short"),
         ("predict now.parquet -m newer.wake -o out.csv", "newer wakecast"),
         ("predict now.parquet -m gone.wake", "no model file gone.wake"),
@@ -183,3 +186,76 @@ def test_the_demo_beats_dead_reckoning_on_real_traffic(tmp_path):
     gains = dict(wakecast.demo(tmp_path / "demo", epochs=1).summary.select("model", "gain").rows())
     assert gains["wake"] > gains["routes"] > 2
     assert "40 cases, drawn at random" in (tmp_path / "demo" / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("line", "key"),
+    [
+        ("inspect past.csv", "bbox"),
+        ("prepare past.csv -o t.parquet", "rows"),
+        ("train past.csv -o a.wake --epochs 0", "record"),
+        ("tune past.csv -m routes -o a.wake --trials 1", "trials"),
+        ("predict now.parquet --routes", "probability"),
+        ("evaluate past.csv -m routes --horizon 10m", "summary"),
+        ("models", "wake"),
+        ("models wake", "settings"),
+        ("encounters meeting.csv", "closest_m"),
+        ("anomalies jump.csv", "reason"),
+    ],
+)
+def test_json_is_all_that_is_printed(run, line, key):
+    meeting(180.0).write_csv("meeting.csv")
+    straight(20).with_columns(pl.col("lon") + (pl.int_range(21) > 10)).write_csv("jump.csv")
+    code, out, _ = run(f"{line} --json")
+    printed = json.loads(out)
+    assert code == 0
+    assert key in (printed[0] if isinstance(printed, list) else printed)
+
+
+def test_remember_and_list_alerts(run):
+    meeting(180.0).write_csv("meeting.csv")
+    assert run("train past.csv -o a.wake --epochs 0")[0] == 0
+    assert "over the input" in run("remember now.parquet -m a.wake -o a.wake")[0]
+    assert "70 passages" in run("remember now.parquet -m a.wake -o b.wake")[1]
+    assert "Head-on" in run("encounters meeting.csv -m b.wake")[1]
+    assert "Alerts: 0 in" in run("anomalies past.csv -o none.csv")[2]
+    assert pl.read_csv("none.csv").is_empty()
+
+
+def test_a_plugin_file_adds_a_model(run, monkeypatch):
+    monkeypatch.setattr("wakecast.forecasters.registry._REGISTERED", {})
+    Path("mine.py").write_text(
+        "import wakecast.forecasters.routes as r, wakecast\nwakecast.register('mine', r.Routes)"
+    )
+    assert "mine" in run("--plugin mine.py compare past.csv -m mine --horizon 10m")[1]
+
+
+def test_the_shell_can_complete_commands():
+    asked = {"_WAKECAST_COMPLETE": "complete_bash", "COMP_WORDS": "wakecast enc", "COMP_CWORD": "1"}
+    done = subprocess.run(
+        [sys.executable, "-m", "wakecast"], env=os.environ | asked, capture_output=True, text=True, check=True
+    )
+    assert done.stdout.split() == ["encounters"]
+
+
+def test_a_foreign_locale_a_pattern_and_a_chinese_path(tmp_path):
+    """As on Windows: the shell expands nothing, and text is not UTF-8 unless a program says so."""
+    (folder := tmp_path / "船 舶").mkdir()
+    meeting(180.0).with_columns(name=pl.lit("海龙")).write_csv(folder / "一月 1.csv")
+    latin = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0", "PYTHONIOENCODING": "cp1252"}
+    for arguments in (
+        ["encounters"],
+        ["predict", "-o", folder / "图.html"],
+        ["prepare", "-o", folder / "迹.parquet"],
+    ):
+        subprocess.run(
+            [sys.executable, "-m", "wakecast", *arguments, folder / "*.csv"],
+            env=os.environ | latin,
+            check=True,
+        )
+    assert "\\u6d77\\u9f99" in (folder / "图.html").read_text(encoding="utf-8")
+
+
+def test_a_spawned_process_forecasts_as_this_one_does(trained, later):
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(wakecast.predict, [later, trained("wake")]).equals(trained("wake").predict(later))

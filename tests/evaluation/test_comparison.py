@@ -35,12 +35,12 @@ def test_errors_agree_with_a_sum_by_hand_and_stopped_ships_are_apart():
 def test_no_fold_scores_what_it_trained_on(fairway, monkeypatch, split, folds):
     score, seen = comparison._score, []
 
-    def watched(model, tracks, trial):
+    def watched(model, tracks, trial, water):
         rows = trial.cases.row
         seen.append(tracks.time_s[rows].min() - model.record.end_s)
         if split == "ship" and model.memory:
             assert not set(tracks.mmsi[rows]) & set(model.memory.mmsi)
-        return score(model, tracks, trial)
+        return score(model, tracks, trial, water)
 
     monkeypatch.setattr(comparison, "_score", watched)
     wakecast.evaluate(fairway, "routes", horizon="10m", split=split, folds=folds)
@@ -80,5 +80,5 @@ def test_motion_is_told_from_what_the_ship_did():
     tracks = wakecast.clean(pl.concat([straight(30), round_the_bend(mmsi=2), about_turn], how="diagonal"))
     rows = tracks.bounds[:-1] + 18
     history = build_history(tracks, rows, Timing(horizon_s=600))
-    kinds = classify(history, build_truth(tracks, rows, history))
+    kinds = classify(history, build_truth(tracks, rows, history.frames, history.timing.leads_s))
     assert kinds["motion"].to_list() == ["straight", "turning", "sharp change"]

@@ -65,7 +65,9 @@ def test_saving_and_loading_change_nothing(model, later, tmp_path):
     assert_same(loaded.predict(later, at=CUTOFF), model.predict(later, at=CUTOFF))
 
 
-@pytest.mark.parametrize("name", [name for name in wakecast.models() if kind_of(name).needs_training])
+@pytest.mark.parametrize(
+    "name", [name for name in wakecast.models() if kind_of(name).needs_training or name == "wake"]
+)
 def test_every_network_learns_the_bend(trained, later, name):
     assert wakecast.evaluate(later, trained(name)).summary["gain"][0] > 2
 

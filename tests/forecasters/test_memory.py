@@ -4,6 +4,7 @@ import pytest
 from traffic import KNOT, minute, reports, round_the_bend, straight
 
 import wakecast
+from wakecast.core.forecaster import Needs
 from wakecast.core.history import REPLAYS
 from wakecast.core.timing import Timing
 from wakecast.forecasters.memory.passages import Passages
@@ -18,7 +19,7 @@ def precedents(ship, *remembered):
     tracks = wakecast.clean(ship)
     history = build_history(tracks, np.array([len(tracks) - 1]), TIMING)
     memories = [Passages.from_tracks(wakecast.clean(part), TIMING.horizon_s) for part in remembered]
-    return recall(memories, history, history.issued_s, 4).precedents[0]
+    return recall(memories, history, history.issued_s, Needs(passages=4)).precedents[0]
 
 
 def found(ship, *remembered):

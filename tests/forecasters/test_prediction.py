@@ -86,9 +86,9 @@ def test_a_name_alone_learns_from_the_past_of_the_reports(caplog):
 @pytest.mark.parametrize("options", [{}, {"every": "5m"}])
 def test_where_it_cannot_train_it_says_so_and_uses_dead_reckoning(caplog, options):
     with caplog.at_level(logging.WARNING):
-        prediction = wakecast.forecast(straight(10), **options)
+        prediction = wakecast.forecast(straight(10), "gru", **options)
     assert prediction.model_name == "dead-reckoning"
-    assert "in place of an untrained wake" in caplog.text
+    assert "in place of an untrained gru" in caplog.text
 
 
 def test_positions_alone_serve_a_model_that_trained_on_more(trained):
@@ -96,12 +96,9 @@ def test_positions_alone_serve_a_model_that_trained_on_more(trained):
     assert error_m(trained("wake").predict(ship, at=minute(2018)), ship)[-1] < 200
 
 
-def test_a_field_that_training_never_saw_is_ignored(trained):
-    ship = round_the_bend(mmsi=5, begin=2000)[:18]
-    assert (
-        apart_m(trained("wake").predict(ship), trained("wake").predict(ship.with_columns(heading=33.0))).max()
-        == 0
-    )
+def test_a_field_that_training_never_saw_is_ignored(fairway):
+    ship, model = round_the_bend(mmsi=5, begin=2000)[:18], wakecast.train(fairway, epochs=1, width=24)
+    assert apart_m(model.predict(ship), model.predict(ship.with_columns(heading=33.0))).max() == 0
 
 
 @pytest.mark.parametrize(

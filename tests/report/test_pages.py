@@ -1,25 +1,14 @@
 """The pages, in a real browser."""
 
 import json
-import shutil
 
 import polars as pl
 import pytest
-from playwright.sync_api import sync_playwright
 from traffic import straight
 
 import wakecast
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 HOSTILE = "</script><img src=x onerror=alert(1)>"
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @pytest.fixture

@@ -20,9 +20,14 @@ def test_the_past_lies_astern_and_is_carried_on_before_the_track_began():
 def test_truth_ends_with_the_track_or_at_the_split():
     tracks, rows = wakecast.clean(straight(9)), np.array([2, 7])
     history = build_history(tracks, rows, TIMING)
-    ahead = build_truth(tracks, rows, history)[..., 0] / MINUTE_M
+    ahead = build_truth(tracks, rows, history.frames, history.timing.leads_s)[..., 0] / MINUTE_M
     np.testing.assert_allclose(ahead, [[1, 2, 3, 4], [1, 2, np.nan, np.nan]], atol=1e-4)
-    before_split = build_truth(tracks, rows, history, until_s=minute(5).timestamp())[0, :, 0] / MINUTE_M
+    before_split = (
+        build_truth(tracks, rows, history.frames, history.timing.leads_s, until_s=minute(5).timestamp())[
+            0, :, 0
+        ]
+        / MINUTE_M
+    )
     np.testing.assert_allclose(before_split, [1, 2, np.nan, np.nan], atol=1e-4)
 
 

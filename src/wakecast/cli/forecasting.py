@@ -7,7 +7,8 @@ from typing import Annotated
 from typer import Option
 
 import wakecast
-from wakecast.cli.options import Files, Horizon, Land, Mpc, Reading, Step, output
+from wakecast.cli.options import Files, Horizon, Json, Land, Mpc, Reading, Step, output
+from wakecast.cli.output import show_json, wrote
 from wakecast.core.clock import spell_moment
 from wakecast.core.errors import TooLittleDataError
 from wakecast.forecasters.registry import DEFAULT
@@ -15,7 +16,7 @@ from wakecast.forecasters.registry import DEFAULT
 log = logging.getLogger(__name__)
 
 _TERMINAL_ROWS = 50
-_MODEL = "A model file, or a name. Untrained, wake first learns from the reports."
+_MODEL = "A model file, or a name. By its name, wake needs no training."
 
 
 def predict(
@@ -28,17 +29,21 @@ def predict(
     ] = None,
     max_age: Annotated[str, Option(metavar="DURATION|none", help="Leave out ships silent longer.")] = "10m",
     every: Annotated[str | None, Option(metavar="DURATION", help="Repeat, up to the cut-off.")] = None,
+    routes: Annotated[
+        bool, Option("--routes", help="Also write the other routes where a fairway forks.")
+    ] = False,
     mpc: Mpc = 0,
     land: Land = None,
     horizon: Horizon = None,
     step: Step = None,
+    json: Json = False,
 ) -> None:
     """Forecast every ship from its last report, to the terminal, a table or a map."""
     from wakecast.report import tables, terminal, writing
 
     if out:
         writing.check_ahead(out, wakecast.Prediction, [*files, model], land)
-    reports = reading.read(files)
+    reports = reading.open(files)
     age = None if max_age.lower() == "none" else max_age
     prediction = wakecast.forecast(
         reports, model, horizon=horizon, step=step, at=at, max_age=age, every=every, mpc=mpc
@@ -56,7 +61,9 @@ def predict(
         )
     log.info("Forecasts: %s, from reports up to %s", f"{len(prediction.cases):,}", cutoff)
     if out:
-        wakecast.write(prediction, out, land=land)
-        log.info("Wrote %s", out)
-    else:
+        wakecast.write(prediction, out, land=land, routes=routes)
+        wrote(out)
+    if json:
+        show_json(prediction.routes if routes else prediction.table)
+    elif not out:
         terminal.show([tables.forecast_table(prediction, _TERMINAL_ROWS)])

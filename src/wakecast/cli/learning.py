@@ -1,31 +1,47 @@
-"""The commands `train`, `tune` and `models`."""
+"""The commands `train`, `remember`, `tune` and `models`."""
 
 import dataclasses
-import logging
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 import wakecast
-from wakecast.cli.options import Files, Reading, Training, output
+from wakecast.cli.options import Files, Json, Reading, Training, output
+from wakecast.cli.output import show_json, wrote
 from wakecast.core.clock import spell_duration, spell_moment
 from wakecast.core.errors import spell_counts
 from wakecast.forecasters import registry
 from wakecast.io.atomic import check_output
-
-log = logging.getLogger(__name__)
+from wakecast.io.remote import is_remote
 
 Name = Annotated[str, Option("--model", "-m", metavar="NAME", help="One of `wakecast models`.")]
 ModelFile = Annotated[Path, output("The model file to write, such as harbour.wake.")]
 
 
 def train(
-    files: Files, out: ModelFile, training: Training, reading: Reading, model: Name = registry.DEFAULT
+    files: Files,
+    out: ModelFile,
+    training: Training,
+    reading: Reading,
+    model: Name = registry.DEFAULT,
+    json: Json = False,
 ) -> None:
     """Learn from past traffic and save a model. Run it again to resume after an interruption."""
     checkpoint, keywords = _beside(out, "checkpoint", files), training.keywords()
-    _save(wakecast.train(reading.read(files), model, checkpoint=checkpoint, **keywords), out)
+    _save(wakecast.train(reading.open(files), model, checkpoint=checkpoint, **keywords), out, json)
+
+
+def remember(
+    files: Files,
+    model: Annotated[Path, Option("--model", "-m", metavar="FILE", help="The model to start from.")],
+    out: ModelFile,
+    reading: Reading,
+    json: Json = False,
+) -> None:
+    """Add new traffic to a model's route memory, without training it again."""
+    out = check_output(out, [*files, model])
+    _save(wakecast.load(model).remember(reading.open(files)), out, json)
 
 
 def tune(
@@ -36,49 +52,57 @@ def tune(
     model: Name = registry.DEFAULT,
     trials: Annotated[int | None, Option(metavar="N", help="How many in all.", show_default="20")] = None,
     budget: Annotated[str | None, Option(metavar="DURATION", help="Start no trial after this long.")] = None,
+    json: Json = False,
 ) -> None:
     """Search a model's settings on validation data, and save the best. Run it again to resume or extend."""
     from wakecast.report import tables, terminal
 
     study, keywords = _beside(out, "study", files), training.keywords()
-    tuning = wakecast.tune(reading.read(files), model, trials=trials, budget=budget, study=study, **keywords)
-    terminal.show([tables.trials_table(tuning.trials)])
-    _save(tuning.model, out)
+    tuning = wakecast.tune(reading.open(files), model, trials=trials, budget=budget, study=study, **keywords)
+    if not json:
+        terminal.show([tables.trials_table(tuning.trials)])
+    _save(tuning.model, out, json, best=tuning.best, trials=tuning.trials)
 
 
 def models(
     model: Annotated[str | None, Argument(metavar="NAME|FILE", help="A model to describe.")] = None,
+    json: Json = False,
 ) -> None:
     """List the models, show one's settings, or say what a model file holds."""
     if model is None:
-        _print_pairs(wakecast.models())
+        (show_json if json else _print_pairs)(wakecast.models())
         return
     from wakecast.forecasters.predicting import name_or_model
 
     if isinstance(chosen := name_or_model(model), str):
         defaults = dataclasses.asdict(registry.settings_of(chosen, {}))
-        _print_pairs(
-            {chosen: wakecast.models()[chosen]}
-            | {f"--set {name}": str(value) for name, value in defaults.items()}
-        )
+        summary = wakecast.models()[chosen]
+        if json:
+            show_json({"name": chosen, "summary": summary, "settings": defaults})
+        else:
+            _print_pairs(
+                {chosen: summary} | {f"--set {name}": str(value) for name, value in defaults.items()}
+            )
     else:
-        _describe(chosen)
+        _describe(chosen, json)
 
 
-def _beside(out: Path, suffix: str, inputs: list[Path]) -> Path:
-    """Where work in progress is kept. Both paths are checked before the work begins."""
+def _beside(out: Path, suffix: str, inputs: list[Path]) -> Path | None:
+    """Where work in progress is kept, if on this machine. Both paths are checked before the work begins."""
     out = check_output(out, inputs)
-    return check_output(out.with_name(f"{out.name}.{suffix}"), inputs)
+    return None if is_remote(out) else check_output(out.with_name(f"{out.name}.{suffix}"), inputs)
 
 
-def _save(trained: "wakecast.Model", out: Path) -> None:
+def _save(trained: "wakecast.Model", out: Path, json: bool, **more: object) -> None:
     trained.save(out)
-    _describe(trained)
-    log.info("Wrote %s%s", out, ". It holds tracks from the training data." if trained.memory else "")
+    _describe(trained, json, **more)
+    wrote(out, ". It holds tracks from the training data." if trained.memory else "")
 
 
-def _describe(model: "wakecast.Model") -> None:
-
+def _describe(model: "wakecast.Model", json: bool, **more: object) -> None:
+    if json:
+        show_json(model.header() | more)
+        return
     timing, record = model.timing, model.record
     horizon, step, history = map(spell_duration, (timing.horizon_s, timing.step_s, timing.history_s))
     settings = ", ".join(
@@ -94,9 +118,14 @@ def _describe(model: "wakecast.Model") -> None:
             "trained on": f"{record.reports:,} reports from {record.ships:,} ships",
             "period": f"{spell_moment(record.start_s)} to {spell_moment(record.end_s)}",
             "dropped": spell_counts(record.dropped),
-            "validation": f"off by {record.validation_error_m:,.0f} m on average; "
-            f"dead reckoning by {record.validation_dead_reckoning_m:,.0f} m",
         }
+    if record and record.validation_cases:
+        facts["validation"] = (
+            f"off by {record.validation_error_m:,.0f} m on average; "
+            f"dead reckoning by {record.validation_dead_reckoning_m:,.0f} m"
+        )
+    if model.memory:
+        facts["memory"] = f"{len(model.memory.mmsi):,} passages, {len(model.memory.xyz):,} minutes in all"
     _print_pairs(facts)
 
 

@@ -4,34 +4,39 @@ import atexit
 import gc
 import io
 import logging
+import runpy
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import wakecast
-from wakecast.cli import forecasting, learning, preparing, reproducing, scoring
-from wakecast.cli.options import with_groups
+from wakecast.cli import forecasting, learning, preparing, reproducing, scoring, watching
+from wakecast.cli.options import on_cluster, with_groups
 from wakecast.core.errors import WakecastError
 
 app = typer.Typer(
     help="Say where ships will be, from AIS data. Start with: wakecast demo",
     no_args_is_help=True,
-    add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 COMMANDS = (
     scoring.demo,
     preparing.inspect,
-    preparing.prepare,
+    on_cluster(preparing.prepare),
     learning.train,
-    forecasting.predict,
-    scoring.evaluate,
-    scoring.compare,
-    learning.tune,
-    reproducing.reproduce,
+    learning.remember,
+    on_cluster(forecasting.predict),
+    on_cluster(scoring.evaluate),
+    on_cluster(scoring.compare),
+    on_cluster(learning.tune),
+    on_cluster(reproducing.reproduce),
     learning.models,
+    watching.serve,
+    on_cluster(watching.encounters),
+    on_cluster(watching.anomalies),
 )
 for command in COMMANDS:
     app.command()(with_groups(command))
@@ -48,8 +53,18 @@ def _options(
     version: Annotated[
         bool, typer.Option("--version", help="Show the version.", callback=_show_version)
     ] = False,
+    plugin: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE.py",
+            exists=True,
+            dir_okay=False,
+            help="Run a file that registers models of your own.",
+        ),
+    ] = None,
 ) -> None:
-    pass
+    for path in plugin or ():
+        runpy.run_path(str(path))
 
 
 def main() -> None:

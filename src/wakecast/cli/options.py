@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import contextlib
 import dataclasses
 import functools
 import inspect
@@ -15,7 +16,7 @@ from wakecast.core.errors import SettingError
 from wakecast.io.sources import expand
 
 if TYPE_CHECKING:
-    import polars as pl
+    from wakecast.io.reading import Reader
 
 
 def _filter(text: str, metavar: str) -> Any:
@@ -44,6 +45,8 @@ Files = Annotated[
     Argument(metavar="FILE", callback=_expand, help="AIS files, folders or patterns; - for standard input."),
 ]
 Land = Annotated[Path | None, Option(metavar="FILE", help="GeoJSON polygons of land, for a map's coastline.")]
+Json = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS|local", help="Spread the work over a Ray cluster.")]
 Mpc = Annotated[int, Option(metavar="N", help="Correct paths by MPC, with N changes of course per step.")]
 Horizon = Annotated[str | None, _training("How far ahead to forecast.", "DURATION", default="30m")]
 Step = Annotated[str | None, _training("The time between forecast positions.", "DURATION", default="1m")]
@@ -88,8 +91,10 @@ class Reading:
     ] = None
     encoding: Annotated[str | None, _layout("Such as gbk or cp1252.", "NAME")] = None
 
-    def read(self, files: list[Path]) -> "pl.DataFrame":
-        return wakecast.read(files, **vars(self))
+    def open(self, files: list[Path]) -> "Reader":
+        from wakecast.io.reading import Reader
+
+        return Reader(files, **vars(self))
 
 
 @dataclass(frozen=True)
@@ -124,6 +129,19 @@ class Training:
                 raise SettingError(f"{name} is not a setting of the model: see --help for its own option")
             given[name] = value
         return given
+
+
+def on_cluster(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds `--cluster`, which a command does not have to know about."""
+
+    @functools.wraps(command)
+    def joined(*, cluster: str | None, **given: Any) -> None:
+        with wakecast.cluster(cluster) if cluster else contextlib.nullcontext():
+            command(**given)
+
+    option = inspect.Parameter("cluster", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Cluster)
+    joined.__signature__ = inspect.Signature([*inspect.signature(command).parameters.values(), option])  # type: ignore[attr-defined]
+    return joined
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

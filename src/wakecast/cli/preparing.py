@@ -7,8 +7,10 @@ from typing import Annotated
 from typer import Option
 
 import wakecast
-from wakecast.cli.options import Files, Land, Reading, output
+from wakecast.cli.options import Files, Json, Land, Reading, output
+from wakecast.cli.output import show_json, wrote
 from wakecast.core.errors import spell_counts
+from wakecast.io.remote import spell_path
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +25,7 @@ def inspect(
     ] = None,
     land: Land = None,
     max_gap: MaxGap = "15m",
+    json: Json = False,
 ) -> None:
     """Show how a file is read, what it holds, and what cleaning would drop."""
     from wakecast.report import terminal, writing
@@ -30,10 +33,13 @@ def inspect(
     if out:
         writing.check_ahead(out, wakecast.Inspection, files, land)
     inspection = wakecast.inspect(files, max_gap=max_gap, **vars(reading))
-    print(*map(terminal.plain, repr(inspection).split("\n")), sep="\n")
+    if json:
+        show_json(inspection.figures())
+    else:
+        print(*map(terminal.plain, repr(inspection).split("\n")), sep="\n")
     if out:
         wakecast.write(inspection, out, land=land)
-        log.info("Wrote %s", out)
+        wrote(out)
 
 
 def prepare(
@@ -44,6 +50,7 @@ def prepare(
     interpolation: Annotated[str, Option(metavar="NAME", help="linear, quadratic or cubic.")] = "linear",
     cleaning: Annotated[str, Option(metavar="NAME", help="standard or hmc-lodh.")] = "standard",
     max_gap: MaxGap = "15m",
+    json: Json = False,
 ) -> None:
     """Clean reports of any size into tracks, in a Parquet file that every command accepts."""
     done = wakecast.prepare(
@@ -55,6 +62,8 @@ def prepare(
         max_gap=max_gap,
         **vars(reading),
     )
+    if json:
+        show_json(vars(done) | {"path": spell_path(done.path)})
     if done.dropped:
         log.info("Dropped: %s", spell_counts(done.dropped))
-    log.info("Wrote %s: %s", out, f"{done.rows:,} rows in {done.tracks:,} tracks of {done.ships:,} ships")
+    wrote(out, f": {done.rows:,} rows in {done.tracks:,} tracks of {done.ships:,} ships")

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 import wakecast
-from wakecast.cli.options import Device, Reading, output
+from wakecast.cli.options import Device, Json, Reading, output
+from wakecast.cli.output import show_json
 from wakecast.forecasters.registry import PAPERS
 from wakecast.io.atomic import check_output
 from wakecast.io.sources import expand
@@ -32,6 +33,7 @@ def reproduce(
         Path | None, Option(metavar="FILE", help="For dqe-stien: a table of other time series.")
     ] = None,
     device: Device = "auto",
+    json: Json = False,
 ) -> None:
     """Rerun a paper's experiments and judge its claims. Run it again to resume."""
     from wakecast.report import terminal
@@ -40,10 +42,13 @@ def reproduce(
     folder = out or reproducing.default_folder(paper)
     for name in result.FILE_NAMES if folder.is_dir() else ():
         check_output(folder / name, [*expand(files or []), *filter(None, [series])])
-    reports = reading.read(files or [wakecast.sample_reports()]) if files or reading != Reading() else None
+    reports = reading.open(files or [wakecast.sample_reports()]) if files or reading != Reading() else None
     found = wakecast.reproduce(
         paper, reports, out=folder, full=full, batches=batches, seeds=seeds, series=series, device=device
     )
+    if json:
+        show_json({"notes": found.notes, "verdicts": found.verdicts, "figures": found.figures})
+        return
     for heading, lines in found.notes.items():
         print(heading, *(f"  {terminal.plain(line)}" for line in lines), sep="\n", end="\n\n")
     terminal.show([*result.tables_of(found.findings[0])[:1], found.verdict_table()])

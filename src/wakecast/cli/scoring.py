@@ -1,6 +1,5 @@
 """The commands `evaluate`, `compare` and `demo`."""
 
-import logging
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +8,9 @@ from typing import Annotated
 from typer import Option
 
 import wakecast
-from wakecast.cli.options import Files, Land, Mpc, Reading, Training, output
+from wakecast.cli.options import Files, Json, Land, Mpc, Reading, Training, output
+from wakecast.cli.output import show_json, wrote
 from wakecast.forecasters.registry import COMPARED_BY_DEFAULT, DEFAULT
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -27,6 +25,7 @@ class Scoring:
     mpc: Mpc = 0
     out: Annotated[Path | None, output("Also write .html, .csv or .parquet.")] = None
     land: Land = None
+    json: Json = False
 
 
 def evaluate(files: Files, scoring: Scoring, training: Training, reading: Reading) -> None:
@@ -39,12 +38,18 @@ def compare(files: Files, scoring: Scoring, training: Training, reading: Reading
     _score(files, scoring.model or list(COMPARED_BY_DEFAULT), scoring, training, reading)
 
 
-def demo(out: Annotated[Path, output("The folder for the report.", "DIR")] = Path("wakecast-demo")) -> None:
+def demo(
+    out: Annotated[Path, output("The folder for the report.", "DIR")] = Path("wakecast-demo"),
+    json: Json = False,
+) -> None:
     """Train on a bundled week of New York Harbor, compare the models, and write a report with a map."""
     from wakecast.demonstration import REPORT_NAME
 
-    _show(wakecast.demo(out))
-    print(f"Open {out / REPORT_NAME} in a browser. The reports are beside it, to try the other commands on.")
+    _show(wakecast.demo(out), json)
+    if not json:
+        print(
+            f"Open {out / REPORT_NAME} in a browser. The reports are beside it, to try the other commands on."
+        )
 
 
 def _score(
@@ -59,16 +64,24 @@ def _score(
         writing.check_ahead(scoring.out, wakecast.Evaluation, [*files, *models], scoring.land)
     keywords = training.keywords()
     keywords.update(split=scoring.split, folds=scoring.folds, mpc=scoring.mpc)
-    evaluation = wakecast.compare(reading.read(files), models, **keywords)
-    _show(evaluation)
+    evaluation = wakecast.compare(reading.open(files), models, **keywords)
+    _show(evaluation, scoring.json)
     if scoring.out:
         wakecast.write(evaluation, scoring.out, land=scoring.land)
-        log.info("Wrote %s", scoring.out)
+        wrote(scoring.out)
 
 
-def _show(evaluation: "wakecast.Evaluation") -> None:
+def _show(evaluation: "wakecast.Evaluation", json: bool) -> None:
     from wakecast.report import tables, terminal
 
     terminal.log_dropped(evaluation.dropped)
+    if json:
+        show_json(
+            {
+                name: getattr(evaluation, name)
+                for name in ("method", "summary", "scores", "training_s", "dropped")
+            }
+        )
+        return
     print(evaluation.method, end="\n\n")
     terminal.show(tables.evaluation_tables(evaluation))

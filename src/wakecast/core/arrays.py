@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -22,9 +23,24 @@ class Rows:
         return len(getattr(self, dataclasses.fields(self)[0].name))
 
     def __getitem__(self, rows: slice | Ints | Bools) -> Self:
-        parts = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-        taken = {name: part[rows] for name, part in parts.items() if isinstance(part, np.ndarray | Rows)}
-        return dataclasses.replace(self, **taken)
+        return self._changed(lambda part: part[rows])
+
+    def among(self, chosen: Bools) -> Self:
+        """The inverse of `[chosen]`, with zeros in the other rows."""
+
+        def widen(part: Any) -> Any:
+            if isinstance(part, Rows):
+                return part.among(chosen)
+            whole = np.zeros((len(chosen), *part.shape[1:]), part.dtype)
+            whole[chosen] = part
+            return whole
+
+        return self._changed(widen)
+
+    def _changed(self, change: Callable[[Any], Any]) -> Self:
+        parts = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        changed = {name: change(part) for name, part in parts.items() if isinstance(part, np.ndarray | Rows)}
+        return dataclasses.replace(self, **changed)
 
 
 def batches(count: int, size: int) -> list[slice]:

@@ -13,14 +13,14 @@ _UNIT_S = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _PART = r"(\d{1,9}(?:\.\d+)?)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?)\s*"
 
 
-def duration_s(duration: Duration, name: str) -> float:
+def duration_s(duration: Duration, name: str, zero_ok: bool = False) -> float:
     """A positive duration in seconds. A bare number is refused: it could be minutes or seconds."""
-    seconds = 0.0
+    seconds = -1.0
     if isinstance(duration, dt.timedelta):
         seconds = duration.total_seconds()
     elif re.fullmatch(f"(?:{_PART})+", text := str(duration).strip().lower()):
         seconds = sum(float(number) * _UNIT_S[unit[0]] for number, unit in re.findall(_PART, text))
-    if seconds <= 0:
+    if seconds < 0 or not (seconds or zero_ok):
         raise SettingError(f"{name} must be a duration such as 90s, 30m or 1h30m, not {duration!r}")
     return seconds
 

@@ -1,15 +1,20 @@
 """The one way in which loops over reports are compiled and spread over cores."""
 
-import os
+import functools
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
 import numba
+from threadpoolctl import ThreadpoolController
 
 from wakecast.core.arrays import batches
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
+
+# Those that this process may use, which in a container or on a cluster are fewer than the machine has.
+CORES = int(vars(numba.config)["NUMBA_NUM_THREADS"])
 
 
 def compiled(function: Function) -> Function:
@@ -17,10 +22,21 @@ def compiled(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
-def in_threads(job: Callable[[slice], None], count: int, batch_size: int) -> None:
-    """Run a compiled job over `count` rows. Plain threads, since Numba's own clash with torch's OpenMP."""
-    if count <= batch_size:
-        job(slice(0, count))
-        return
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(job, batches(count, batch_size)))
+def inlined(function: Function) -> Function:
+    """For a few lines in the innermost loop of compiled code, where a call would cost more than they do."""
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
+
+
+def in_threads(job: Callable[[slice], Result], count: int, batch_size: int) -> list[Result]:
+    """Run compiled or NumPy code on batches of rows. Plain threads, as Numba's own clash with torch's."""
+    parts = batches(count, batch_size)
+    if len(parts) == 1:
+        return [job(parts[0])]
+    # Small products gain nothing from the threads of BLAS, which would only fight these.
+    with _thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(CORES) as pool:
+        return list(pool.map(job, parts))
+
+
+@functools.cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()

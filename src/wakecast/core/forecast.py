@@ -1,16 +1,13 @@
-"""A forecast in the ship's frame, and its conversion to the table that users get."""
+"""A forecast in the ship's frame."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
-from wakecast.core.arrays import Floats, Rows, length
-from wakecast.core.geodesy import KNOT_M_S, angle_deg, compass_axes
+from wakecast.core.arrays import Bools, Floats, Ints, Rows
 from wakecast.core.history import SPEED_UNKNOWN, STOPPED, History
-from wakecast.core.schema import time_column
 
 COVERAGE = 0.9
 
@@ -23,9 +20,41 @@ _UNKNOWN_SPEED_M_S = 8.0
 
 
 @dataclass(frozen=True)
+class Branches(Rows):
+    """Other routes that a ship may take, likeliest first. The forecast has the rest of the probability."""
+
+    probability: Floats  # [case, branch]; zero where there is none
+    path_m: Floats  # [case, branch, step, 2]
+
+
+@dataclass(frozen=True)
+class Support(Rows):
+    """The past passages that a forecast leaned on most. Shapes start [case, passage]."""
+
+    weight: Floats  # its share in the forecast; zero where there is none
+    path_m: Floats  # [.., point, 2], from where it came closest to the ship
+    mmsi: Ints
+    age_s: Floats
+    backwards: Bools
+
+
+@dataclass(frozen=True)
 class Forecast(Rows):
     path_m: Floats  # [case, step, 2]
     spread_m: Floats  # [case, step, 2, 2]: maps the unit circle to the 90% ellipse around the path
+    branches: Branches | None = None
+    support: Support | None = None
+
+    @classmethod
+    def along(cls, history: History, path_m: Floats) -> Forecast:
+        """Paths with the default ellipses, which training then sizes."""
+        return cls(path_m, default_spread_m(history))
+
+    def moved_to(self, path_m: Floats) -> Forecast:
+        """With other paths, and ellipses grown to hold the old ones."""
+        return replace(
+            self, path_m=path_m, spread_m=self.spread_m * (1 + self.reach(path_m))[..., None, None]
+        )
 
     def reach(self, truth_m: Floats) -> Floats:
         """How far out the truth lies, in ellipses: at most 1 is inside."""
@@ -42,42 +71,11 @@ class Forecast(Rows):
         return major_m, minor_m, np.arctan2(2 * joint, along - across) / 2
 
 
-def default_spread_m(history: History) -> Floats:
+def default_spread_m(history: History, leads_s: Floats | None = None) -> Floats:
     """Ellipses for a forecaster that has no opinion of its own."""
     growth_m_s = history.speed_m_s[:, None] * _SHARE_OF_RUN + _DRIFT_M_S
     growth_m_s[history.state == STOPPED] = _STOPPED_DRIFT_M_S
     growth_m_s[history.state == SPEED_UNKNOWN] = _UNKNOWN_SPEED_M_S
-    half_axes_m = _FLOOR_M + growth_m_s[:, None] * history.timing.leads_s[:, None]
+    leads_s = history.timing.leads_s if leads_s is None else leads_s
+    half_axes_m = _FLOOR_M + growth_m_s[:, None] * leads_s[:, None]
     return half_axes_m[..., None] * np.eye(2)
-
-
-def to_table(history: History, forecast: Forecast) -> pl.DataFrame:
-    """One row per case and step, in degrees, knots and UTC."""
-    leads_s = history.timing.leads_s
-    lat, lon = history.frames.locate(forecast.path_m)
-    from_start_m = np.pad(forecast.path_m, ((0, 0), (1, 0), (0, 0)))
-    velocity_m_s = np.gradient(from_start_m, history.timing.step_s, axis=1)[:, 1:]
-    major_m, minor_m, angle = forecast.ellipses()
-
-    # North at the forecast position is not north at the ship, least of all near a pole.
-    compass = compass_axes(lat, lon)
-
-    def bearing_deg(direction: Floats) -> Floats:
-        return angle_deg(np.einsum("csij,csj->csi", compass, direction @ history.frames.axes))
-
-    speed_m_s = length(velocity_m_s)
-    course_deg = np.where(speed_m_s > 0, bearing_deg(velocity_m_s), history.frames.course_deg[:, None])
-    return pl.DataFrame(
-        {
-            "mmsi": np.repeat(history.mmsi, len(leads_s)),
-            "issued": time_column(np.repeat(history.issued_s, len(leads_s))),
-            "time": time_column((history.issued_s[:, None] + leads_s).ravel()),
-            "lat": lat.ravel(),
-            "lon": lon.ravel(),
-            "sog": speed_m_s.ravel() / KNOT_M_S,
-            "cog": course_deg.ravel(),
-            "major_m": major_m.ravel(),
-            "minor_m": minor_m.ravel(),
-            "bearing_deg": bearing_deg(np.stack([np.cos(angle), np.sin(angle)], axis=-1)).ravel() % 180,
-        }
-    )

@@ -20,14 +20,30 @@ class Epoch(NamedTuple):
     validation_score: float
 
 
+class Matching(NamedTuple):
+    """A passage's mismatch with a ship is a sum of differences, each in its own unit, and of penalties."""
+
+    position_m: float = 150.0
+    velocity_m_s: float = 1.0
+    four_minutes_ago_m: float = 400.0
+    twelve_minutes_ago_m: float = 1500.0
+    other_ship: float = 1.0
+    other_type: float = 0.5
+    backwards: float = 2.0
+    unseen_future: float = 3.0
+    worst: float = 25.0  # the most that still counts as a match
+
+
 @dataclass(frozen=True)
 class Needs:
     """What a forecaster wants beyond each ship's own past."""
 
     passages: int = 0  # from route memory
+    matching: Matching = Matching()  # noqa: RUF009 - a tuple
     fixes: bool = False  # the past, and in training the future, in the terms of AIS reports
     neighbours: int = 0  # how many of the ships nearby
     cleaning: str = "standard"  # of the tracks that it learns from
+    timing: Timing | None = None  # of its histories and examples, if that differs from its forecasts'
 
 
 @dataclass(frozen=True)
@@ -64,7 +80,8 @@ class Forecaster(Protocol):
 
     Settings: ClassVar[type[Any]] = NoSettings  # a frozen dataclass of JSON values, all with defaults
     learns: ClassVar[bool] = False  # whether `fit` wants training examples
-    needs_training: ClassVar[bool] = False  # whether it is of no use before `fit`
+    needs_training: bool = False  # whether it is of no use before `fit`
+    pretrained: bool = False  # whether it comes with weights and ellipses that `fit` only tunes
 
     timing: Timing
     settings: Any

@@ -23,6 +23,9 @@ LON, LAT, SOG, COG, HEADING = range(len(FIELDS))
 MATCH_LAGS_S = (60.0, 240.0, 720.0, 1500.0)
 # Ways to replay a passage: as sailed, with its pace scaled to the ship's, and at the ship's present speed.
 REPLAYS = ("as sailed", "scaled", "steady")
+STEADY = REPLAYS.index("steady")
+# The steady replay goes on to these multiples of the horizon, for a ship that gathers speed.
+BEYOND = (1.15, 1.35, 1.6, 2.0)
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Precedents(Rows):
     velocity_m_s: Floats  # [.., 2]
     past_m: Floats  # [.., MATCH_LAGS_S, 2], from its closest point
     future_m: Floats  # [.., REPLAYS, knot, 2], from its closest point
+    beyond_m: Floats  # [.., BEYOND, 2]
     known_share: Floats  # [.., REPLAYS]: how much of the future was seen; the rest is carried straight on
     age_s: Floats
     backwards: Bools  # sailed the other way, and replayed in reverse
@@ -57,6 +61,7 @@ class History(Rows):
     report_gap_s: Floats  # since the report before
     past_m: Floats  # [case, lag, 2]
     past_velocity_m_s: Floats  # [case, lag, 2]
+
     frames: Frames  # its position and course
     timing: Timing
     # Only for forecasters that ask, through `Needs`:

@@ -65,11 +65,11 @@ def ship_numbers(ids: pl.Series) -> Ints:
         ids = ids.replace_strict(
             texts, texts.cast(pl.Int64, strict=False).fill_null(hashes), default=None, return_dtype=pl.Int64
         )
-    return ids.fill_null(0).to_numpy(writable=True)
+    return (ids.fill_null(0) if ids.has_nulls() else ids).to_numpy(writable=True)
 
 
 def unix_seconds(times: pl.Series) -> Floats:
-    return times.dt.epoch("us").to_numpy() / 1e6
+    return times.to_physical().to_numpy() / 1e6
 
 
 def time_column(unix_s: Floats) -> pl.Series:
@@ -80,4 +80,5 @@ def numbers(reports: pl.DataFrame, name: str) -> Floats:
     """A column as floats, with NaN where a value or the whole column is missing."""
     if name not in reports.columns:
         return np.full(len(reports), np.nan)
-    return reports[name].cast(pl.Float64).to_numpy()
+    column = reports[name]
+    return (column if column.dtype == pl.Float64 else column.cast(pl.Float64)).to_numpy()

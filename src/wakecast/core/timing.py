@@ -75,8 +75,11 @@ class Timing:
 
     @cached_property
     def through_knots(self) -> Floats:
-        """The matrix [step, knot] that draws a smooth path from zero through values at the knots."""
-        return weights(np.r_[0.0, self.knots_s], self.leads_s, "cubic")[:, 1:]
+        return self.through_knots_at(self.leads_s)
+
+    def through_knots_at(self, leads_s: Floats) -> Floats:
+        """The matrix [lead, knot] that draws a smooth path from zero through values at the knots."""
+        return weights(np.r_[0.0, self.knots_s], leads_s, "cubic")[:, 1:]
 
 
 def spread_out(count: int, most: int) -> list[int]:

@@ -45,7 +45,8 @@ def draw_trial(tracks: Tracks, allowed: Bools, timing: Timing, random: np.random
         at_most(np.flatnonzero(~fast), MAX_OTHER_CASES, random),
     ]
     cases = cases[np.concatenate(kept)]
-    return Trial(cases, build_truth(tracks, cases.row, build_history(tracks, cases.row, timing)))
+    frames = build_history(tracks, cases.row, timing).frames
+    return Trial(cases, build_truth(tracks, cases.row, frames, timing.leads_s))
 
 
 def classify(history: History, truth_m: Floats) -> pl.DataFrame:

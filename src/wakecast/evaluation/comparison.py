@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,16 +17,19 @@ from wakecast.core.errors import TooLittleDataError
 from wakecast.core.forecaster import Run
 from wakecast.core.history import UNDER_WAY
 from wakecast.core.timing import Timing
+from wakecast.core.workers import spread
 from wakecast.evaluation.cases import Trial, classify, draw_trial
 from wakecast.evaluation.lineup import Lineup
 from wakecast.evaluation.result import Evaluation
 from wakecast.evaluation.rounds import plan_rounds, why_no_cases
 from wakecast.evaluation.scores import Outcome, measure, summarise
+from wakecast.evaluation.water import UsedWater
 from wakecast.forecasters import registry
 from wakecast.forecasters.model import Model
 from wakecast.forecasters.mpc import check_updates
 from wakecast.forecasters.predicting import ModelChoice
 from wakecast.forecasters.prediction import Prediction
+from wakecast.forecasters.training import fit
 from wakecast.io.reading import Source, read_for_cleaning
 from wakecast.tracks.cleaning import to_tracks
 from wakecast.tracks.splits import at_most
@@ -71,28 +75,38 @@ def compare(
     tracks = to_tracks(reports, lineup.cleaning)
     rounds, method = plan_rounds(reports, tracks, lineup, split, folds, seed)
 
-    random, kinds, sample = np.random.default_rng(seed), [], None
+    random, kinds, sample, water = np.random.default_rng(seed), [], None, UsedWater(tracks)
     outcomes: dict[str, list[Outcome]] = defaultdict(list)
     training_s: dict[str, float] = defaultdict(float)
-    for number, (training, scored, allowed) in enumerate(rounds):
-        trial = draw_trial(scored, allowed, lineup.timing, random)
-        if UNDER_WAY not in scored.state[trial.cases.row]:
+    for number, round_ in enumerate(rounds):
+        trial = draw_trial(round_.scored, round_.allowed, lineup.timing, random)
+        if UNDER_WAY not in round_.scored.state[trial.cases.row]:
             continue
-        kinds.append(_kinds(scored, trial, lineup.timing, number))
-        for place, label in enumerate(lineup.entrants):
-            started_s = time.perf_counter()
-            model = lineup.serve(label, training, run)
-            if training is not None and label in lineup.settings:
-                training_s[label] += time.perf_counter() - started_s
-            outcomes[label].extend(_score(model, scored, trial))
+        kinds.append(_kinds(round_.scored, trial, lineup.timing, number))
+        served = {label: lineup.model(label) for label in lineup.entrants}
+        if round_.training is not None:
+            blanks = [served[label] for label in lineup.settings]
+            for label, (model, took_s) in zip(
+                lineup.settings,
+                spread(functools.partial(_timed_fit, round_.training, run), blanks),
+                strict=True,
+            ):
+                served[label], training_s[label] = model, training_s[label] + took_s
+        for label, model in served.items():
+            outcomes[label].extend(_score(model, round_.scored, trial, water))
             if mpc and label != registry.BASELINE:
-                outcomes[f"{label}+mpc"].extend(_score(model, scored, trial, mpc))
-            if place == 0:
-                sample = _sample(model, scored, trial, random)
+                outcomes[f"{label}+mpc"].extend(_score(model, round_.scored, trial, water, mpc))
+            if label == next(iter(lineup.entrants)):
+                sample = _sample(model, round_.scored, trial, random)
     if sample is None:
         raise TooLittleDataError(why_no_cases(tracks, lineup))
     scores = summarise(pl.concat(kinds), outcomes, lineup.timing, seed)
     return Evaluation(scores, lineup.timing, method, dict(training_s), tracks.dropped, sample)
+
+
+def _timed_fit(training: Tracks, run: Run, blank: Model) -> tuple[Model, float]:
+    started_s = time.perf_counter()
+    return fit(blank, training, run), time.perf_counter() - started_s
 
 
 def _kinds(tracks: Tracks, trial: Trial, timing: Timing, fold: int) -> pl.DataFrame:
@@ -100,10 +114,14 @@ def _kinds(tracks: Tracks, trial: Trial, timing: Timing, fold: int) -> pl.DataFr
     return kinds.with_columns(voyage=tracks.track[trial.cases.row] + (fold << 40))
 
 
-def _score(model: Model, tracks: Tracks, trial: Trial, mpc: int = 0) -> Iterator[Outcome]:
+def _score(model: Model, tracks: Tracks, trial: Trial, water: UsedWater, mpc: int = 0) -> Iterator[Outcome]:
     done = 0
-    for _, forecast in model.run(tracks, trial.cases, mpc):
-        yield measure(forecast, trial.truth_m[done : done + len(forecast)])
+    for history, forecast in model.run(tracks, trial.cases, mpc):
+        yield measure(
+            forecast,
+            trial.truth_m[done : done + len(forecast)],
+            water.missed(history.frames, forecast.path_m),
+        )
         done += len(forecast)
 
 

@@ -11,14 +11,12 @@ import numpy as np
 
 from wakecast.core.clock import Duration
 from wakecast.core.errors import SettingError, require_choice
-from wakecast.core.forecaster import Run
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.forecasters.model import Model, TrainingRecord
 from wakecast.forecasters.predicting import ModelChoice, check_timing, name_or_model
-from wakecast.forecasters.training import fit, untrained
+from wakecast.forecasters.training import untrained
 from wakecast.tracks.cleaning import Cleaning
-from wakecast.tracks.tracks import Tracks
 
 
 @dataclass(frozen=True)
@@ -53,11 +51,14 @@ class Lineup:
     def records(self) -> list[TrainingRecord]:
         return [model.record for model in self.entrants.values() if isinstance(model, Model) and model.record]
 
-    def serve(self, label: str, training: Tracks | None, run: Run) -> Model:
-        if isinstance(entrant := self.entrants[label], Model):
-            return entrant
-        blank = untrained(entrant, self.timing, self.cleaning, **self.settings[entrant])
-        return blank if training is None else fit(blank, training, run)
+    def model(self, label: str) -> Model:
+        """As it was given, or else new and untrained."""
+        entrant = self.entrants[label]
+        return (
+            entrant
+            if isinstance(entrant, Model)
+            else untrained(entrant, self.timing, self.cleaning, **self.settings[entrant])
+        )
 
 
 def _label(choices: Sequence[ModelChoice]) -> dict[str, str | Model]:

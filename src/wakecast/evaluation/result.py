@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -10,14 +11,19 @@ from wakecast.core.errors import require_choice
 from wakecast.core.history import STATES, UNDER_WAY
 from wakecast.core.timing import Timing
 from wakecast.forecasters.prediction import Prediction
+from wakecast.io.exports import Drawable, to_pandas
+
+# A forecast point is off the water when no ship has come this near to it.
+OFF_WATER_M = 200.0
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Evaluation:
+class Evaluation(Drawable):
     """`scores` has one row per model and group of cases.
 
     Its columns are `model, by, group, cases, voyages, error_m, error_low_m, error_high_m, gain, gain_low,
-    gain_high, coverage, area_km2`. The gain is dead reckoning's error over the model's; intervals are 95%.
+    gain_high, coverage, area_km2, off_water, best_of_n_m`. The gain is dead reckoning's error over the
+    model's; intervals are 95%.
     """
 
     scores: pl.DataFrame
@@ -35,6 +41,9 @@ class Evaluation:
     def summary(self) -> pl.DataFrame:
         """One row per model, for ships under way."""
         return self.by("state").filter(group=STATES[UNDER_WAY]).drop("group")
+
+    def to_pandas(self) -> Any:
+        return to_pandas(self.scores)
 
     def by(self, what: str) -> pl.DataFrame:
         """The scores by `lead`, `ship type`, `motion` or `state`."""

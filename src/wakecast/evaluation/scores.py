@@ -26,13 +26,22 @@ class Outcome(NamedTuple):
     error_m: Floats
     inside: Bools
     area_km2: Floats
+    off_water: Bools
+    best_of_n_m: Floats  # the error of whichever of its routes came nearest, which only hindsight can choose
 
 
-def measure(forecast: Forecast, truth_m: Floats) -> Outcome:
+def measure(forecast: Forecast, truth_m: Floats, off_water: Bools) -> Outcome:
     major_m, minor_m, _ = forecast.ellipses()
-    return Outcome(
-        length(forecast.path_m - truth_m), forecast.reach(truth_m) <= 1, np.pi * major_m * minor_m / 1e6
-    )
+    error_m = best_m = length(forecast.path_m - truth_m)
+    if forecast.branches:
+        others_m = np.where(
+            forecast.branches.probability[..., None] > 0,
+            length(forecast.branches.path_m - truth_m[:, None]),
+            np.inf,
+        )
+        errors_m = np.concatenate([error_m[:, None], others_m], axis=1)
+        best_m = errors_m[np.arange(len(errors_m)), errors_m.sum(axis=2).argmin(axis=1)]
+    return Outcome(error_m, forecast.reach(truth_m) <= 1, np.pi * major_m * minor_m / 1e6, off_water, best_m)
 
 
 def summarise(
@@ -65,6 +74,8 @@ def summarise(
                     | {
                         "coverage": outcome.inside[:, steps].mean(),
                         "area_km2": outcome.area_km2[:, steps].mean(),
+                        "off_water": outcome.off_water[:, steps].mean(),
+                        "best_of_n_m": outcome.best_of_n_m[:, steps].mean(),
                     }
                 )
     return pl.DataFrame(rows).fill_nan(None)

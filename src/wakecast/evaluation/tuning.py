@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import logging
 import math
 import sqlite3
+import statistics
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -18,21 +21,25 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from optuna.trial import TrialState
 
 from wakecast.core.clock import Duration, duration_s, spell_duration
-from wakecast.core.errors import ModelFileError, SettingError, TrainingError
+from wakecast.core.errors import ModelFileError, SettingError, TooLittleDataError, TrainingError
 from wakecast.core.forecaster import Epoch, Run
 from wakecast.core.timing import Timing
+from wakecast.core.workers import spread
 from wakecast.forecasters import registry
 from wakecast.forecasters.model import Model
 from wakecast.forecasters.training import fit, untrained
 from wakecast.io.atomic import PathLike, check_output
 from wakecast.io.reading import Source, read_for_cleaning
 from wakecast.tracks.cleaning import Cleaning, to_tracks
+from wakecast.tracks.tracks import Tracks
 
 log = logging.getLogger(__name__)
 
 DEFAULT_TRIALS = 20
 
 _STUDY_NAME = "wakecast 1"  # with the version of what is stored
+# Trials are drawn a few at a time, with or without a cluster, so that both give the same search.
+_TRIALS_PER_ROUND, _LEAST_CURVES = 4, 3
 _HISTORY_STEPS = (10, 20, 30, 60)
 _FINISHED = (TrialState.COMPLETE, TrialState.PRUNED)
 
@@ -71,40 +78,27 @@ def tune(
     space, defaults = _space(model, timing, fixed, history is None)
     if trials is not None and trials < 1:
         raise SettingError(f"trials must be at least 1, not {trials}")
-    budget_s = None if budget is None else duration_s(budget, "budget")
+    budget_s = math.inf if budget is None else duration_s(budget, "budget")
     run, cleaning = Run(seed, epochs, device, progress=progress), Cleaning.parse(max_gap)
     tracks = to_tracks(read_for_cleaning(reports), cleaning)
     best: dict[int, Model] = {}
 
-    def train_with(tried: Mapping[str, Any], run: Run) -> Model:
+    def blank_with(tried: Mapping[str, Any]) -> Model:
         settings = {name: value for name, value in tried.items() if name != "history"}
-        blank = untrained(model, timing.changed(history=tried.get("history")), cleaning, **fixed, **settings)
-        return fit(blank, tracks, run)
+        return untrained(model, timing.changed(history=tried.get("history")), cleaning, **fixed, **settings)
 
-    def objective(trial: optuna.Trial) -> float:
-        def prune_if_trailing(epoch: Epoch) -> None:
-            trial.report(epoch.validation_score, epoch.number)
-            if trial.should_prune():
-                log.info("Trial %d: pruned after epoch %d", trial.number, epoch.number)
-                raise optuna.TrialPruned
-
-        tried = {name: _suggest(trial, name, choice) for name, choice in space.items()}
-        try:
-            trained = train_with(tried, dataclasses.replace(run, on_epoch=prune_if_trailing))
-        except TrainingError as error:
-            log.info("Trial %d: %s", trial.number, error)
-            raise optuna.TrialPruned from None
-        assert trained.record is not None
-        error_m = trained.record.validation_error_m
-        log.info("Trial %d: off by %s m", trial.number, f"{error_m:,.1f}")
-        if all(
-            error_m < other.value
-            for other in search.get_trials(states=[TrialState.COMPLETE])
-            if other.value is not None
-        ):
-            best.clear()
-            best[trial.number] = trained
-        return error_m
+    def run_round(count: int) -> None:
+        asked, medians = [search.ask(space) for _ in range(count)], _medians(search)
+        results = spread(
+            functools.partial(_attempt, tracks, run, medians), (blank_with(trial.params) for trial in asked)
+        )
+        for trial, (trained, epochs_run) in zip(asked, results, strict=True):
+            _tell(search, trial, trained, epochs_run)
+            if isinstance(trained, Model) and search.best_trial.number == trial.number:
+                best.clear()
+                best[trial.number] = trained
+            if time.monotonic() > deadline_s:
+                return
 
     identity = tracks.digest(repr((model, timing, cleaning, epochs, seed, sorted(fixed.items()), space)))
     with _open_study(study, identity, seed) as search:
@@ -113,8 +107,12 @@ def tune(
             log.info("Resuming after %d trials", done)
         else:
             search.enqueue_trial(defaults)
-        wanted = trials or (None if budget_s else DEFAULT_TRIALS)
-        search.optimize(objective, n_trials=wanted and max(wanted - done, 0), timeout=budget_s)
+        wanted, deadline_s = trials or (math.inf if budget else DEFAULT_TRIALS), time.monotonic() + budget_s
+        while done < wanted:
+            run_round(count := int(min(wanted - done, _TRIALS_PER_ROUND)))
+            done += count
+            if time.monotonic() > deadline_s:
+                break
         if not search.get_trials(states=[TrialState.COMPLETE]):
             raise TrainingError("no trial finished: fix a lower learning_rate, or allow more trials")
         winner, finished = search.best_trial, search.get_trials(states=_FINISHED)
@@ -129,7 +127,7 @@ def tune(
     ]
     # A winner from an earlier run is trained again, which with the same seed gives the same model.
     return Tuning(
-        best.get(winner.number) or train_with(winner.params, run),
+        best.get(winner.number) or fit(blank_with(winner.params), tracks, run),
         winner.params,
         pl.DataFrame(rows, infer_schema_length=None),
     )
@@ -148,7 +146,7 @@ def _space(
             low, high = min(field.metadata["tune"][0], default), max(field.metadata["tune"][1], default)
             kind = IntDistribution if isinstance(default, int) else FloatDistribution
             space[field.name] = kind(low, high, log=low > 0)
-    if with_history and name != registry.BASELINE:
+    if with_history and name not in (registry.BASELINE, registry.DEFAULT):
         own = math.ceil(timing.history_s / timing.step_s)
         spelled = {steps: spell_duration(steps * timing.step_s) for steps in sorted({own, *_HISTORY_STEPS})}
         space["history"], defaults["history"] = CategoricalDistribution(list(spelled.values())), spelled[own]
@@ -157,11 +155,47 @@ def _space(
     return space, defaults
 
 
-def _suggest(trial: optuna.Trial, name: str, choice: Any) -> Any:
-    if isinstance(choice, CategoricalDistribution):
-        return trial.suggest_categorical(name, choice.choices)
-    suggest = trial.suggest_int if isinstance(choice, IntDistribution) else trial.suggest_float
-    return suggest(name, choice.low, choice.high, log=choice.log)
+def _attempt(
+    tracks: Tracks, run: Run, medians: Mapping[int, float], blank: Model
+) -> tuple[Model | str, list[Epoch]]:
+    """The trained model, or why there is none, and its epochs."""
+    epochs: list[Epoch] = []
+
+    def prune_if_trailing(epoch: Epoch) -> None:
+        epochs.append(epoch)
+        if min(one.validation_score for one in epochs) > medians.get(epoch.number, math.inf):
+            raise TrainingError(f"pruned after epoch {epoch.number}")
+
+    try:
+        return fit(blank, tracks, dataclasses.replace(run, on_epoch=prune_if_trailing)), epochs
+    except TrainingError as error:
+        return str(error), epochs
+
+
+def _medians(search: optuna.Study) -> dict[int, float]:
+    """By epoch, the score that a trial must not trail. Optuna's own pruner cannot travel to a cluster."""
+    curves = [trial.intermediate_values for trial in search.get_trials(states=[TrialState.COMPLETE])]
+    numbers = (
+        {number for curve in curves for number in curve if number > 1}
+        if len(curves) >= _LEAST_CURVES
+        else set()
+    )
+    return {
+        number: statistics.median(curve[number] for curve in curves if number in curve) for number in numbers
+    }
+
+
+def _tell(search: optuna.Study, trial: optuna.Trial, trained: Model | str, epochs: list[Epoch]) -> None:
+    for epoch in epochs:
+        trial.report(epoch.validation_score, epoch.number)
+    if isinstance(trained, str):
+        log.info("Trial %d: %s", trial.number, trained)
+        search.tell(trial, state=TrialState.PRUNED)
+    elif trained.record and trained.record.validation_cases:
+        log.info("Trial %d: off by %s m", trial.number, f"{trained.record.validation_error_m:,.1f}")
+        search.tell(trial, trained.record.validation_error_m)
+    else:
+        raise TooLittleDataError("too little data to tune: there is none to spare for validation")
 
 
 @contextmanager
@@ -171,10 +205,7 @@ def _open_study(path: PathLike | None, identity: str, seed: int) -> Iterator[opt
     try:
         if path is not None:
             storage = _storage(check_output(path))
-        pruner = optuna.pruners.MedianPruner(n_startup_trials=3, n_warmup_steps=2)
-        study = optuna.create_study(
-            storage=storage, study_name=_STUDY_NAME, pruner=pruner, load_if_exists=True
-        )
+        study = optuna.create_study(storage=storage, study_name=_STUDY_NAME, load_if_exists=True)
         if study.trials and study.user_attrs.get("identity") != identity:
             raise SettingError(f"the study {path} is of other data or settings: remove it, or name another")
         study.set_user_attr("identity", identity)

@@ -1,6 +1,7 @@
 """Sizes ellipses so that they held nine in ten validation cases, step by step."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,20 +11,27 @@ from wakecast.core.history import STATES, Examples
 
 _MIN_CASES = 20
 _MIN_HALF_AXIS_M = 5.0
+# Ellipses that were sized on other waters count for as much as this many voyages here.
+_PRIOR_VOYAGES = 10
 
 
 def stretched(forecast: Forecast, stretch: Floats) -> Forecast:
     """The forecast with each ellipse's two own axes lengthened by `stretch`: [..., step, 2]."""
-    return Forecast(forecast.path_m, forecast.spread_m * stretch[..., None, :])
+    return replace(forecast, spread_m=forecast.spread_m * stretch[..., None, :])
 
 
-def fit_stretch(checked: Sequence[tuple[Forecast, Examples]]) -> Floats:
-    """[state, step, axis]: a ship at a crawl, or at a berth, misses in its own way, so each has its own."""
+def fit_stretch(checked: Sequence[tuple[Forecast, Examples, bool]]) -> Floats:
+    """[state, step, axis]: a ship at a crawl, or at a berth, misses in its own way, so each has its own.
+
+    Each forecast comes with its truth, and with whether its ellipses were already sized on other waters.
+    """
     stretch = np.ones((len(STATES), checked[0][1].truth_m.shape[1], 2))
-    for forecast, examples in checked:
+    for forecast, examples, sized in checked:
         for state in np.unique(examples.history.state):
             cases = examples.history.state == state
-            stretch[state] = _fit(forecast[cases], examples.truth_m[cases])
+            voyages = len(np.unique(examples.voyage[cases]))
+            say = voyages / (voyages + _PRIOR_VOYAGES * sized)
+            stretch[state] = _fit(forecast[cases], examples.truth_m[cases]) ** say
     return stretch
 
 

@@ -1,6 +1,6 @@
 """The ruler that every other model is measured against."""
 
-from wakecast.core.forecast import Forecast, default_spread_m
+from wakecast.core.forecast import Forecast
 from wakecast.core.forecaster import Forecaster
 from wakecast.core.history import History
 
@@ -9,4 +9,4 @@ class DeadReckoning(Forecaster):
     """Holds the last reported speed and course; where a file has none, those of the last minute."""
 
     def forecast(self, history: History) -> Forecast:
-        return Forecast(history.dead_reckoning_m(self.timing.leads_s), default_spread_m(history))
+        return Forecast.along(history, history.dead_reckoning_m(self.timing.leads_s))

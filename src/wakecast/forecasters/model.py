@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -21,17 +22,21 @@ from wakecast.core.clock import (
     to_datetime,
 )
 from wakecast.core.errors import ModelFileError, SettingError, TooLittleDataError, first_line
-from wakecast.core.forecast import Forecast, default_spread_m, to_table
+from wakecast.core.forecast import Forecast, default_spread_m
 from wakecast.core.forecaster import Forecaster
 from wakecast.core.history import History
 from wakecast.core.schema import unix_seconds
 from wakecast.core.timing import Timing
+from wakecast.core.workers import spread
 from wakecast.forecasters import registry
+from wakecast.forecasters.archive import Archive, Census, gather
 from wakecast.forecasters.briefing import Briefing
 from wakecast.forecasters.calibration import stretched
+from wakecast.forecasters.memory.merging import merged, to_minutes
 from wakecast.forecasters.memory.passages import Passages
 from wakecast.forecasters.mpc import correct
 from wakecast.forecasters.prediction import Prediction
+from wakecast.forecasters.wake.migration import from_format_1
 from wakecast.io.atomic import PathLike
 from wakecast.io.reading import Source, read_for_cleaning
 from wakecast.io.tensor_file import TensorFormat, flatten, group
@@ -39,25 +44,20 @@ from wakecast.tracks.cleaning import Cleaning, to_tracks
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases, build_history, cases_at, regular_cutoffs_s
 
-FORMAT = TensorFormat("model", version=1)
+FORMAT = TensorFormat("model", version=2)
 MAX_ROWS = 100_000_000
 
 _BATCH_STEPS = 240_000
 
 
 @dataclass(frozen=True)
-class TrainingRecord:
-    """What a model learned from, and how it did on the part kept for validation."""
+class TrainingRecord(Census):
+    """What a model learned from, and how it did on the part kept for validation, if any."""
 
-    start_s: float
-    end_s: float
-    reports: int
-    ships: int
-    dropped: dict[str, int]
     seed: int
-    validation_cases: int
-    validation_error_m: float
-    validation_dead_reckoning_m: float
+    validation_cases: int = 0
+    validation_error_m: float = 0.0
+    validation_dead_reckoning_m: float = 0.0
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -120,55 +120,89 @@ class Model:
     ) -> Prediction:
         if len(cases) * len(self.timing.leads_s) > MAX_ROWS:
             raise SettingError(f"that makes more than {MAX_ROWS:,} rows: use fewer cut-offs or fewer ships")
-        steps = pl.concat(to_table(history, forecast) for history, forecast in self.run(tracks, cases, mpc))
+        answers = list(self.run(tracks, cases, mpc))
         return Prediction(
-            self.name + "+mpc" * bool(mpc), self.timing, tracks, cases, steps, cutoff_s, repeated
+            self.name + "+mpc" * bool(mpc), self.timing, tracks, cases, answers, cutoff_s, repeated
         )
 
     def run(self, tracks: Tracks, cases: Cases, mpc: int = 0) -> Iterator[tuple[History, Forecast]]:
         """The forecasts of the cases, in batches."""
-        briefing = Briefing(self.forecaster.needs, self.timing, tracks, self.memory)
-        for rows in batches(len(cases), _BATCH_STEPS // (len(self.timing.leads_s) + len(self.timing.lags_s))):
-            history = build_history(tracks, cases.row[rows], self.timing)
-            moving, forecast = history.moving, stay_put(history)
-            if moving.any():
-                answer = self.forecaster.forecast(briefing.add(history[moving], cases[rows][moving]))
-                forecast.path_m[moving], forecast.spread_m[moving] = answer.path_m, answer.spread_m
-            if self.stretch is not None:
-                forecast = stretched(forecast, self.stretch[history.state])
-            yield history, correct(history, forecast, mpc) if mpc else forecast
+        size = _BATCH_STEPS // (len(self.timing.leads_s) + len(self.timing.lags_s))
+        answer = functools.partial(self.answer, self.brief(tracks), mpc=mpc)
+        return spread(answer, (cases[rows] for rows in batches(len(cases), size)))
 
-    def save(self, path: PathLike) -> None:
-        """Write the settings, weights and route memory to one file, which so holds training tracks."""
-        header = {
+    def brief(self, tracks: Tracks) -> Briefing:
+        return Briefing(self.forecaster.needs, self.timing, tracks, [self.memory])
+
+    def answer(self, briefing: Briefing, cases: Cases, mpc: int = 0) -> tuple[History, Forecast]:
+        history = build_history(briefing.tracks, cases.row, self.timing)
+        moving, forecast = history.moving, stay_put(history)
+        if moving.any():
+            answer = self.forecaster.forecast(briefing.add(history[moving], cases[moving]))
+            if answer.path_m.shape != (shape := (int(moving.sum()), len(self.timing.leads_s), 2)):
+                raise SettingError(f"{self.name} gave paths of the shape {answer.path_m.shape}, not {shape}")
+            forecast.path_m[moving], forecast.spread_m[moving] = answer.path_m, answer.spread_m
+            forecast = dataclasses.replace(
+                answer.among(moving), path_m=forecast.path_m, spread_m=forecast.spread_m
+            )
+        if self.stretch is not None:
+            forecast = stretched(forecast, self.stretch[history.state])
+        return history, correct(history, forecast, mpc) if mpc else forecast
+
+    def remember(self, reports: Source) -> Model:
+        """A copy with this traffic added to its route memory, and nothing retrained.
+
+        The memory holds at most four million minutes of sailing. Past that, it forgets the oldest passages
+        of the busiest waters.
+        """
+        if not self.forecaster.needs.passages:
+            raise SettingError(f"{self.name} has no route memory: train it again on all the traffic")
+        archive = self.gather(reports)
+        memories = self.memory, archive.memory or self.brief(archive.tracks).recent
+        return dataclasses.replace(self, memory=merged(to_minutes(memory) for memory in memories if memory))
+
+    def gather(self, reports: Source) -> Archive:
+        needs = self.forecaster.needs
+        return gather(reports, self.cleaning, needs.timing or self.timing, with_memory=bool(needs.passages))
+
+    def header(self) -> dict[str, Any]:
+        return {
             "name": self.name,
             "timing": dataclasses.asdict(self.timing),
             "cleaning": dataclasses.asdict(self.cleaning),
             "settings": dataclasses.asdict(self.forecaster.settings),
             "record": self.record and dataclasses.asdict(self.record),
         }
+
+    def save(self, path: PathLike) -> None:
+        """Write the settings, weights and route memory to one file, which so holds training tracks."""
         parts = {
             "forecaster": self.forecaster.state(),
             "memory": {} if self.memory is None else self.memory.state(),
             "ellipses": {} if self.stretch is None else {"stretch": self.stretch},
         }
-        FORMAT.write(path, header, flatten(parts))
+        FORMAT.write(path, self.header(), flatten(parts))
 
 
 def load(path: PathLike) -> Model:
     """Open a model file. No code in it is run."""
     header, arrays = FORMAT.read(path)
     try:
-        if header["name"] not in registry.models():
-            raise ValueError(f"it holds the model {header['name']!r}, which needs a newer wakecast")
+        if not registry.is_model(header["name"]):
+            raise ValueError(
+                f"it holds the model {header['name']!r}, which needs a newer wakecast or a plug-in"
+            )
         return _restore(header, group(arrays))
     except (KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
         raise ModelFileError(f"cannot open {path}: {first_line(error)}") from None
 
 
 def _restore(header: dict[str, Any], parts: dict[str, Any]) -> Model:
-    forecaster = registry.create(header["name"], Timing(**header["timing"]), header["settings"])
-    forecaster.restore(parts.get("forecaster", {}))
+    timing, settings, state = Timing(**header["timing"]), header["settings"], parts.get("forecaster", {})
+    if (header["version"], header["name"]) == (1, "wake"):
+        settings, state = from_format_1(timing, settings, state)
+    forecaster = registry.create(header["name"], timing, settings)
+    forecaster.restore(state)
     return Model(
         header["name"],
         forecaster,

@@ -36,9 +36,10 @@ def check_updates(per_step: int) -> None:
 
 
 def correct(history: History, forecast: Forecast, updates_per_step: int) -> Forecast:
-    """The forecast with paths that a ship could sail, and ellipses grown to hold the old ones."""
-    path_m = steer(forecast.path_m, history.speed_m_s, history.timing.step_s, updates_per_step)
-    return Forecast(path_m, forecast.spread_m * (1 + forecast.reach(path_m))[..., None, None])
+    """The forecast with paths that a ship could sail."""
+    return forecast.moved_to(
+        steer(forecast.path_m, history.speed_m_s, history.timing.step_s, updates_per_step)
+    )
 
 
 def steer(points_m: Floats, speed_m_s: Floats, step_s: float, updates_per_step: int = 1) -> Floats:

@@ -29,12 +29,21 @@ ModelChoice: TypeAlias = Model | PathLike
 
 def name_or_model(choice: ModelChoice) -> str | Model:
     """Names stay names; files are opened."""
-    if isinstance(choice, Model) or choice in registry.models():
+    if isinstance(choice, Model) or registry.is_model(choice):
         return choice if isinstance(choice, Model) else str(choice)
     path = Path(choice) if isinstance(choice, str | os.PathLike) else None
     if path is None or not (path.suffix or len(path.parts) > 1 or path.exists()):
         require_choice("model", str(choice), registry.models())
     return load(choice)
+
+
+def ready_model(choice: ModelChoice) -> Model:
+    """A model that can forecast as it is: a trained one, or the name of one that needs no training."""
+    if isinstance(chosen := name_or_model(choice), Model):
+        return chosen
+    if (blank := untrained(chosen, Timing(), Cleaning())).forecaster.needs_training:
+        raise SettingError(f"{chosen} must be trained first: give the model file that train writes")
+    return blank
 
 
 def check_timing(model: Model, **asked: Duration | None) -> None:
@@ -60,19 +69,20 @@ def forecast(
 ) -> Prediction:
     """`Model.forecast`, for a model, a model file or a name.
 
-    A named model that is of no use untrained first learns from these reports, up to the cut-off.
+    By its name alone, `wake` uses its base weights, with the reports' own past as its memory. A model
+    that is of no use untrained first learns from these reports, up to the cut-off.
     """
     chosen = name_or_model(model)
     check_updates(mpc)
     if isinstance(chosen, Model):
         check_timing(chosen, horizon=horizon, step=step)
     else:
-        if max_age is not None:
-            duration_s(max_age, "max_age")  # A typing slip should not wait for the training to end.
-        reports = known_at(read_for_cleaning(reports), at)
-        chosen = _on_the_spot(
-            chosen, Timing().changed(horizon=horizon, step=step), reports, every is not None
-        )
+        chosen = untrained(chosen, Timing().changed(horizon=horizon, step=step), Cleaning())
+        if chosen.forecaster.needs_training:
+            if max_age is not None:
+                duration_s(max_age, "max_age")  # A typing slip should not wait for the training to end.
+            reports = known_at(read_for_cleaning(reports), at)
+            chosen = _on_the_spot(chosen, reports, every is not None)
     return chosen.forecast(reports, at=at, max_age=max_age, every=every, mpc=mpc)
 
 
@@ -81,17 +91,13 @@ def predict(reports: Source, model: ModelChoice = registry.DEFAULT, **options: A
     return forecast(reports, model, **options).table
 
 
-def _on_the_spot(name: str, timing: Timing, reports: pl.DataFrame, repeated: bool) -> Model:
-    blank = untrained(name, timing, Cleaning())
-    if not blank.forecaster.needs_training:
-        return blank
-    reason = "it would learn the future of the earlier cut-offs: train on older reports, or use routes"
+def _on_the_spot(blank: Model, reports: pl.DataFrame, repeated: bool) -> Model:
+    reason = "it would learn the future of the earlier cut-offs: train on older reports, or use wake"
     if not repeated:
         tracks = to_tracks(reports, blank.cleaning)
         try:
             return fit(blank, tracks, Run())
         except TooLittleDataError as error:
             reason = str(error)
-    # Not `routes`, which on thin traffic can be worse than a ruler.
-    log.warning("Using %s in place of an untrained %s (%s)", registry.BASELINE, name, reason)
-    return untrained(registry.BASELINE, timing, blank.cleaning)
+    log.warning("Using %s in place of an untrained %s (%s)", registry.BASELINE, blank.name, reason)
+    return untrained(registry.BASELINE, blank.timing, blank.cleaning)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import pkgutil
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from wakecast.core.errors import require_choice
+from wakecast.core.errors import SettingError, first_line, require_choice
 from wakecast.forecasters.settings import parse_settings
 
 if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
     from wakecast.core.forecaster import Forecaster
     from wakecast.core.timing import Timing
 
@@ -62,6 +66,9 @@ _ENTRIES = {
     "position-kalman": Entry("papers.classical:PositionKalman", "A Kalman filter with no velocity."),
     "holt-winters": Entry("papers.classical:HoltWinters", "Additive exponential smoothing."),
     "arima": Entry("papers.classical:Arima", "ARIMA(2,1,0)."),
+    "traisformer": Entry(
+        "papers.traisformer:Traisformer", "A causal Transformer over binned states, sampled."
+    ),
     "dqe-stien-no-cleaning": Entry(_DQE_STIEN, "dqe-stien without HMC-LODH.", {"cleaning": "standard"}),
     "dqe-stien-no-motion": Entry(_DQE_STIEN, "dqe-stien without speed and course.", {"motion": False}),
     "dqe-stien-no-convolution": Entry(
@@ -72,14 +79,53 @@ _ENTRIES = {
 }
 
 
+_REGISTERED: dict[str, type[Forecaster]] = {}
+
+
+def register(name: str, kind: type[Forecaster]) -> None:
+    """Make a forecaster of your own known by a name, wherever a model is named.
+
+    An installed package can do the same with an entry point in the group `wakecast.models`.
+    """
+    if name in _ENTRIES or not re.fullmatch(r"[A-Za-z][\w-]*", name):
+        raise SettingError(f"{name!r} is taken, or is not a name of letters, digits and hyphens")
+    if not (isinstance(kind, type) and hasattr(kind, "Settings") and hasattr(kind, "forecast")):
+        raise SettingError(f"the model {name} must be a subclass of wakecast.Forecaster")
+    _REGISTERED[name] = kind
+
+
 def models() -> dict[str, str]:
     """The name of every model, with a line about it."""
-    return {name: entry.summary for name, entry in _ENTRIES.items()}
+    own = {
+        name: (kind.__doc__ or "Your own.").strip().partition("\n")[0] for name, kind in _REGISTERED.items()
+    }
+    installed = {name: f"From {point.value}." for name, point in _installed().items()}
+    return {name: entry.summary for name, entry in _ENTRIES.items()} | installed | own
+
+
+def is_model(name: object) -> bool:
+    return name in _ENTRIES or name in models()
 
 
 def kind_of(name: str) -> type[Forecaster]:
-    require_choice("model", name, _ENTRIES)
-    return pkgutil.resolve_name(f"wakecast.forecasters.{_ENTRIES[name].location}")
+    if name in _ENTRIES:
+        return pkgutil.resolve_name(f"wakecast.forecasters.{_ENTRIES[name].location}")
+    require_choice("model", name, models())
+    if name not in _REGISTERED:
+        try:
+            register(name, _installed()[name].load())
+        except (ImportError, AttributeError) as error:
+            raise SettingError(f"cannot load the model {name}: {first_line(error)}") from None
+    return _REGISTERED[name]
+
+
+@functools.cache
+def _installed() -> dict[str, EntryPoint]:
+    from importlib.metadata import entry_points  # slow to import, and most runs do without
+
+    return {
+        point.name: point for point in entry_points(group="wakecast.models") if point.name not in _ENTRIES
+    }
 
 
 def default_timing(name: str, given: Mapping[str, object]) -> Timing:
@@ -88,7 +134,8 @@ def default_timing(name: str, given: Mapping[str, object]) -> Timing:
 
 def settings_of(name: str, given: Mapping[str, object]) -> Any:
     kind = kind_of(name)
-    return parse_settings(kind.Settings, {**kind.defaults(given)[1], **_ENTRIES[name].preset, **given})
+    preset = _ENTRIES[name].preset if name in _ENTRIES else {}
+    return parse_settings(kind.Settings, {**kind.defaults(given)[1], **preset, **given})
 
 
 def create(name: str, timing: Timing, given: Mapping[str, object]) -> Forecaster:

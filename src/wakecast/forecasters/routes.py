@@ -7,6 +7,7 @@ import numpy as np
 from wakecast.core.forecast import Forecast, default_spread_m
 from wakecast.core.forecaster import Forecaster, Needs
 from wakecast.core.history import REPLAYS, History
+from wakecast.forecasters.memory.recall import support_of
 from wakecast.forecasters.settings import bounded
 
 
@@ -38,4 +39,5 @@ class Routes(Forecaster):
             found.future_m[:, :, REPLAYS.index("scaled")] - history.dead_reckoning_m(timing.knots_s)[:, None]
         )
         departure_m = timing.through_knots @ np.einsum("cp,cpki->cki", weights, departures_m)
-        return Forecast(history.dead_reckoning_m(timing.leads_s) + departure_m, default_spread_m(history))
+        path_m = history.dead_reckoning_m(timing.leads_s) + departure_m
+        return Forecast(path_m, default_spread_m(history), support=support_of(found, weights))

@@ -1,6 +1,7 @@
 """Checks a forecaster's settings, whether they come from Python, the command line or a file."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -35,7 +36,9 @@ def _parse(field: dataclasses.Field[Any], text: str) -> object:
     if "choices" in field.metadata:
         require_choice(field.name, text, field.metadata["choices"])
         return text
-    least, most = field.metadata["range"]
+    if isinstance(field.default, str):
+        return text
+    least, most = field.metadata.get("range", (-math.inf, math.inf))
     number = int if isinstance(field.default, int) else float
     try:
         if least <= number(text) <= most:

@@ -84,8 +84,8 @@ def train_network(
     recipe: Recipe,
     run: Run,
     groups: Ints | None = None,
-) -> None:
-    """Leave in `network`, on the CPU, the weights that validated best.
+) -> bool:
+    """Leave in `network`, on the CPU, the weights that validated best. Returns whether they are new.
 
     With `groups`, the bounds of runs of cases, each pass draws just one case from each run.
     """
@@ -124,6 +124,7 @@ def train_network(
     if checkpoint:
         checkpoint.discard()
     network.eval()
+    return standing.best_epoch > 0
 
 
 class _Learner:

@@ -3,30 +3,36 @@
 from __future__ import annotations
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from wakecast.core.arrays import length
+from wakecast.core.arrays import Ints, length
 from wakecast.core.clock import Duration, spell_duration, to_datetime
 from wakecast.core.errors import TooLittleDataError
 from wakecast.core.forecaster import Needs, Run
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
+from wakecast.forecasters.archive import Archive, Census
 from wakecast.forecasters.briefing import Briefing
 from wakecast.forecasters.calibration import fit_stretch
+from wakecast.forecasters.memory.merging import MAX_MINUTES, merged, to_minutes
 from wakecast.forecasters.model import Model, TrainingRecord, stay_put
 from wakecast.io.atomic import PathLike, check_output
-from wakecast.io.reading import Source, read_for_cleaning
+from wakecast.io.reading import Source
 from wakecast.tracks.cleaning import Cleaning, to_tracks
 from wakecast.tracks.hmc_lodh import enhance
 from wakecast.tracks.splits import Split, at_most, learnable_rows, split_by_time
 from wakecast.tracks.tracks import Tracks
+from wakecast.tracks.windows import build_truth
 
 log = logging.getLogger(__name__)
 
 MIN_CASES = 100
 _CASES_PER_VALIDATION_CASE = 8
+# With nothing to learn, more of the traffic can size the ellipses.
+_CALIBRATING_SHARE = 0.5
 
 # Cases times their steps of history and horizon: long windows are fewer, so memory stays bounded.
 _MAX_CASE_STEPS = 24_000_000
@@ -49,6 +55,7 @@ def train(
 ) -> Model:
     """Fit a model to raw reports, and size its ellipses on the newest of them.
 
+    `wake` starts from its base weights, and with `epochs=0` keeps them.
     The timing is 30m ahead, in steps of 1m, from 30m of history, unless the model has its own.
     With a `checkpoint` path, an interrupted run resumes there if its data and settings are the same.
     Other keywords are the model's own settings.
@@ -56,51 +63,71 @@ def train(
     timing = registry.default_timing(model, settings).changed(horizon=horizon, step=step, history=history)
     blank = untrained(model, timing, Cleaning.parse(max_gap), **settings)
     run = Run(seed, epochs, device, None if checkpoint is None else check_output(checkpoint), progress)
-    return fit(blank, to_tracks(read_for_cleaning(reports), blank.cleaning), run)
+    return fit(blank, blank.gather(reports), run)
 
 
 def untrained(name: str, timing: Timing, cleaning: Cleaning, /, **settings: object) -> Model:
     return Model(name, registry.create(name, timing, settings), cleaning)
 
 
-def fit(blank: Model, tracks: Tracks, run: Run) -> Model:
+def fit(blank: Model, tracks: Tracks | Archive, run: Run) -> Model:
     """Train the forecaster of a blank model, in place, and return the model that serves it."""
-    forecaster, timing, random = blank.forecaster, blank.timing, np.random.default_rng(run.seed)
-    split = _split(tracks, timing, run.validation_share)
-    most = min(run.max_cases, _MAX_CASE_STEPS // (len(timing.leads_s) + len(timing.lags_s)))
-    if run.progress and forecaster.needs_training:
-        log.info("Training %s on %s cases", blank.name, f"{min(len(split.training), most):,}")
-
+    archive = tracks if isinstance(tracks, Archive) else Archive(tracks, Census.of(tracks))
+    forecaster, tracks = blank.forecaster, archive.tracks
     # One memory holds everything; each case sees only what was known at its own cut-off.
-    briefing = Briefing(forecaster.needs, timing, tracks)
-    validation = briefing.examples(at_most(split.validation, most // _CASES_PER_VALIDATION_CASE, random))
-    still_rows = learnable_rows(tracks, ~tracks.moving & (tracks.time_s >= split.at_s), timing.step_s)
-    still_rows = at_most(still_rows, len(validation), random)
-    still = Briefing(Needs(), timing, tracks).examples(still_rows)
-    if forecaster.learns:
-        source, rows = briefing, split.training
-        if forecaster.needs.cleaning == "hmc-lodh":
-            # It looks along whole tracks, so only the training part may pass through it.
-            earlier = tracks.table.filter(pl.col("time") < to_datetime(split.at_s))
-            source = Briefing(forecaster.needs, timing, to_tracks(enhance(earlier)[0], blank.cleaning))
-            rows = learnable_rows(source.tracks, source.tracks.moving, timing.step_s)
-        forecaster.fit(source.examples(at_most(rows, most, random), split.at_s), validation, run)
+    briefing = Briefing(forecaster.needs, blank.timing, tracks, [archive.memory])
+    memory = archive.memory or briefing.recent
+    if memory and len(memory.xyz) > MAX_MINUTES:
+        memory = merged([to_minutes(memory)])
+    record = TrainingRecord(**vars(archive.census), seed=run.seed)
+    untuned = forecaster.pretrained and run.epochs == 0
+    try:
+        split = _split(tracks, blank.timing, _CALIBRATING_SHARE if untuned else run.validation_share)
+    except TooLittleDataError as error:
+        if not forecaster.pretrained:
+            raise
+        log.warning("Keeping the base weights and their ellipses, as there is %s", error)
+        return replace(blank, memory=memory, record=record)
 
-    forecast = forecaster.forecast(validation.history)
-    stretch = fit_stretch([(forecast, validation), (stay_put(still.history), still)])
-    straight_m = validation.history.dead_reckoning_m(timing.leads_s)
-    record = TrainingRecord(
-        start_s=float(tracks.time_s.min()),
-        end_s=float(tracks.time_s.max()),
-        reports=len(tracks) - int(tracks.stray.sum()),
-        ships=tracks.reports["mmsi"].n_unique(),
-        dropped=tracks.dropped,
-        seed=run.seed,
+    random, sight = np.random.default_rng(run.seed), briefing.timing
+    most = min(run.max_cases, _MAX_CASE_STEPS // (len(sight.leads_s) + len(sight.lags_s)))
+    checked_rows = at_most(split.validation, most // _CASES_PER_VALIDATION_CASE, random)
+    validation = briefing.examples(checked_rows)
+    still_rows = learnable_rows(tracks, ~tracks.moving & (tracks.time_s >= split.at_s), blank.timing.step_s)
+    still = Briefing(Needs(), blank.timing, tracks).examples(at_most(still_rows, len(validation), random))
+    if forecaster.learns:
+        source, rows = _to_learn_from(briefing, split, blank)
+        rows = at_most(rows, 0 if untuned else most, random)
+        if run.progress and len(rows) and (forecaster.needs_training or forecaster.pretrained):
+            log.info("Training %s on %s cases", blank.name, f"{len(rows):,}")
+        forecaster.fit(source.examples(rows, split.at_s), validation, run)
+
+    forecast, leads_s = forecaster.forecast(validation.history), blank.timing.leads_s
+    validation = replace(
+        validation, truth_m=build_truth(tracks, checked_rows, validation.history.frames, leads_s)
+    )
+    stretch = fit_stretch(
+        [(forecast, validation, forecaster.pretrained), (stay_put(still.history), still, False)]
+    )
+    straight_m = validation.history.dead_reckoning_m(leads_s)
+    record = replace(
+        record,
         validation_cases=len(validation),
         validation_error_m=float(np.nanmean(length(forecast.path_m - validation.truth_m))),
         validation_dead_reckoning_m=float(np.nanmean(length(straight_m - validation.truth_m))),
     )
-    return Model(blank.name, forecaster, blank.cleaning, briefing.recent, stretch, record)
+    return replace(blank, memory=memory, stretch=stretch, record=record)
+
+
+def _to_learn_from(briefing: Briefing, split: Split, blank: Model) -> tuple[Briefing, Ints]:
+    if briefing.needs.cleaning != "hmc-lodh":
+        return briefing, split.training
+    # It looks along whole tracks, so only the training part may pass through it.
+    earlier = briefing.tracks.table.filter(pl.col("time") < to_datetime(split.at_s))
+    tracks = to_tracks(enhance(earlier)[0], blank.cleaning)
+    return Briefing(briefing.needs, blank.timing, tracks), learnable_rows(
+        tracks, tracks.moving, blank.timing.step_s
+    )
 
 
 def _split(tracks: Tracks, timing: Timing, validation_share: float) -> Split:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from wakecast.core.errors import OutputError, first_line
+from wakecast.io.remote import check_bucket, is_remote, spell_path, uploading
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -15,6 +16,12 @@ PathLike: TypeAlias = str | os.PathLike[str]
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
     """Refuse a path that cannot or must not be written. Call it before long work, too."""
     path = Path(path).expanduser()
+    if is_remote(path):
+        if path in map(Path, inputs):
+            raise OutputError(f"will not write over the input {spell_path(path)}: choose another output")
+        with _naming(path):
+            check_bucket(path)
+        return path
     if not path.parent.is_dir():
         raise OutputError(f"cannot write {path}: there is no folder {path.parent}")
     if path.exists() and not path.is_file():
@@ -27,7 +34,8 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
 
 
 def make_folder(path: PathLike) -> Path:
-    folder = Path(path).expanduser()
+    if is_remote(folder := Path(path).expanduser()):
+        raise OutputError(f"{spell_path(folder)} must be a folder on this machine")
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -38,7 +46,14 @@ def make_folder(path: PathLike) -> Path:
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """A scratch file that takes the place of `path` if the block ends well."""
-    target = check_output(path).resolve()
+    target = check_output(path)
+    with _naming(target), (uploading if is_remote(target) else _renaming)(target) as scratch:
+        yield scratch
+
+
+@contextmanager
+def _renaming(path: Path) -> Iterator[Path]:
+    target = path.resolve()
     scratch = target.with_name(f".{secrets.token_hex(6)}.part")
     try:
         # A private file stays private when it is replaced.
@@ -47,7 +62,13 @@ def replacing(path: PathLike) -> Iterator[Path]:
         with scratch.open("r+b") as written:
             os.fsync(written.fileno())
         scratch.replace(target)
-    except OSError as error:
-        raise OutputError(f"cannot write {path}: {first_line(error)}") from None
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"cannot write {spell_path(path)}: {first_line(error)}") from None

@@ -51,7 +51,12 @@ class Legs:
     """Pairs of successive reports of moving ships, to compare what they say with what they did."""
 
     def __init__(self, table: pl.DataFrame) -> None:
-        table = table.head(_SAMPLE_ROWS).drop_nulls(["mmsi", "time", "lat", "lon"]).sort("mmsi", "time")
+        table = (
+            table.head(_SAMPLE_ROWS)
+            .select("^(mmsi|time|lat|lon|sog|cog)$")
+            .drop_nulls(["mmsi", "time", "lat", "lon"])
+            .sort("mmsi", "time")
+        )
         lat, lon, span_s = numbers(table, "lat"), numbers(table, "lon"), np.diff(unix_seconds(table["time"]))
         with np.errstate(invalid="ignore"):
             run_m = distance_m(lat[:-1], lon[:-1], lat[1:], lon[1:])

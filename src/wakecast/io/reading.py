@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import logging
 import os
-import sys
-import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,25 +13,23 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import polars as pl
 
 from wakecast.core.clock import Moment
-from wakecast.core.errors import InputError, TooLittleDataError, first_line, spell_counts
+from wakecast.core.errors import InputError, TooLittleDataError, spell_counts
 from wakecast.core.schema import join_reports
+from wakecast.core.workers import on_cluster, spread
 from wakecast.io.atomic import PathLike
-from wakecast.io.formats.detection import open_tables
-from wakecast.io.formats.frames import read_frame
-from wakecast.io.formats.raw import RawTable, without_stub
 from wakecast.io.layout import Columns, Hints, Layout, Scale
+from wakecast.io.parsing import Batch, parse_file, parse_frame, parse_whole_file
+from wakecast.io.remote import is_remote
 from wakecast.io.selection import Box, Ships, conditions
 from wakecast.io.ships import StaticData
 from wakecast.io.sources import STANDARD_INPUT, expand
-from wakecast.io.unpacking import Unpacker
-from wakecast.io.values import Interpreter, whole_times
 
 if TYPE_CHECKING:
     import pandas as pd
 
 log = logging.getLogger(__name__)
 
-Source: TypeAlias = "PathLike | Sequence[PathLike] | pl.DataFrame | pl.LazyFrame | pd.DataFrame"
+Source: TypeAlias = "PathLike | Sequence[PathLike] | pl.DataFrame | pl.LazyFrame | pd.DataFrame | Reader"
 
 
 def read(source: Source, **options: Any) -> pl.DataFrame:
@@ -49,16 +46,15 @@ def read(source: Source, **options: Any) -> pl.DataFrame:
 
 def read_for_cleaning(source: Source) -> pl.DataFrame:
     """As `read`, but reports with no position stay, so that cleaning counts them with the rest."""
-    return _collect(Reader(source), keep_unplaced=True)
+    return _collect(Reader.of(source), keep_unplaced=True)
 
 
 def _collect(reader: Reader, keep_unplaced: bool) -> pl.DataFrame:
-    reports, skipped = join_reports(list(reader)), reader.skipped
+    reports, unplaced = join_reports(list(reader)), 0
     if not keep_unplaced and (reports["lat"].has_nulls() or reports["lon"].has_nulls()):
         placed = reports.drop_nulls(["lat", "lon"])
-        reports, skipped["no position"] = placed, len(reports) - len(placed)
-    if skipped:
-        log.info("Skipped on reading: %s", spell_counts(skipped))
+        reports, unplaced = placed, len(reports) - len(placed)
+    reader.log_skipped(unplaced)
     return reports
 
 
@@ -94,6 +90,14 @@ class Reader:
         self.layouts: list[Layout] = []
         self.static = StaticData()
 
+    @classmethod
+    def of(cls, source: Source) -> Reader:
+        return source if isinstance(source, Reader) else cls(source)
+
+    def log_skipped(self, unplaced: int = 0) -> None:
+        if skipped := self.skipped + Counter({"no position": unplaced}):
+            log.info("Skipped on reading: %s", spell_counts(skipped))
+
     @property
     def skipped(self) -> Counter[str]:
         """What the source held besides ships' position reports, by reason."""
@@ -101,12 +105,11 @@ class Reader:
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         found = passed = 0
-        for batch in (
-            (batch for path in self.files for batch in self._file(path)) if self.files else self._frame()
-        ):
-            found += len(batch)
-            batch = batch.filter(self.wanted) if self.wanted else batch
-            passed += len(batch)
+        for reports, static in self._batches():
+            if static is not None:
+                self.static.learn(static)
+            batch = self.static.fill(reports.filter(self.wanted) if self.wanted else reports)
+            found, passed = found + len(reports), passed + len(batch)
             yield batch
         if self.files and not found:
             besides = f" ({spell_counts(self.skipped)})" if self.skipped else ""
@@ -118,37 +121,15 @@ class Reader:
                 + " (bbox is WEST,SOUTH,EAST,NORTH: longitude first)" * self.has_box
             )
 
-    def _frame(self) -> Iterator[pl.DataFrame]:
-        try:
-            yield from self._table(
-                layout := Layout("the data frame"), read_frame(self.source, self.hints, layout)
-            )
-        except pl.exceptions.PolarsError as error:
-            raise InputError(f"a column has a type that cannot be used: {first_line(error)}") from None
-
-    def _file(self, path: Path) -> Iterator[pl.DataFrame]:
-        name = "standard input" if path == STANDARD_INPUT else str(path)
-        try:
-            with tempfile.TemporaryDirectory(prefix="wakecast-", ignore_cleanup_errors=True) as folder:
-                if path == STANDARD_INPUT or not path.is_file():
-                    stream = sys.stdin.buffer if path == STANDARD_INPUT else path.open("rb")
-                    path = Unpacker(Path(folder), None).copy(stream, "stream")
-                for plain in Unpacker(Path(folder), path.stat().st_size or 1).files(path):
-                    for layout, table in open_tables(plain, name, self.hints, Path(folder)):
-                        yield from self._table(layout, table)
-        except (InputError, OSError, pl.exceptions.PolarsError) as error:
-            raise InputError(f"cannot read {name}: {first_line(error, 400)}") from None
-
-    def _table(self, layout: Layout, table: RawTable) -> Iterator[pl.DataFrame]:
-        self.layouts.append(layout)
-        interpreter = None
-
-        def all_times() -> pl.Series:
-            return whole_times(table.whole().select("^(date|time)$").unique().collect(engine="streaming"))
-
-        for raw in without_stub(table.batches):
-            interpreter = interpreter or Interpreter(layout, self.hints, all_times, table.trusted)
-            reports, static = interpreter.interpret(raw)
-            if static is not None:
-                self.static.learn(static)
-            yield self.static.fill(reports)
+    def _batches(self) -> Iterator[Batch]:
+        if not self.files:
+            yield from parse_frame(self.source, self.hints, self.layouts)
+        elif on_cluster() and len(self.files) > 1 and STANDARD_INPUT not in self.files:
+            # A worker has a working folder of its own.
+            paths = [path if is_remote(path) else path.absolute() for path in self.files]
+            for layouts, batches in spread(functools.partial(parse_whole_file, self.hints), paths):
+                self.layouts += layouts
+                yield from batches
+        else:
+            for path in self.files:
+                yield from parse_file(path, self.hints, self.layouts)

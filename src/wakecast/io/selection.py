@@ -30,7 +30,7 @@ def conditions(
     return found
 
 
-def _inside(bbox: Box) -> pl.Expr:
+def parse_box(bbox: Box) -> tuple[float, float, float, float]:
     wrong = SettingError(
         f"bbox must be WEST,SOUTH,EAST,NORTH in degrees, such as -74.3,40.4,-73.7,40.9, not {bbox!r}"
     )
@@ -40,7 +40,11 @@ def _inside(bbox: Box) -> pl.Expr:
         raise wrong from None
     if not (-90 <= south < north <= 90 and abs(west) <= 180 and abs(east) <= 180):
         raise wrong
-    lon = pl.col("lon")
+    return west, south, east, north
+
+
+def _inside(bbox: Box) -> pl.Expr:
+    (west, south, east, north), lon = parse_box(bbox), pl.col("lon")
     # As in GeoJSON, a box whose west is beyond its east spans 180 degrees.
     across = lon.is_between(west, east) if west <= east else (lon >= west) | (lon <= east)
     return across & pl.col("lat").is_between(south, north)

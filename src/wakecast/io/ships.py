@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import polars as pl
 
-from wakecast.core.schema import STATIC
+from wakecast.core.schema import STATIC, TIME
 
 
 class StaticData:
@@ -26,6 +26,19 @@ class StaticData:
             self.known = known.filter(pl.struct("mmsi", *facts).rle_id().is_first_distinct()).sort(
                 "time", maintain_order=True
             )
+
+    def keep_latest(self, rows: pl.DataFrame, most_ships: int) -> None:
+        """For a feed: what a ship said last holds at any time. Those silent longest are forgotten."""
+        known = rows if self.known is None else pl.concat([self.known, rows], how="diagonal_relaxed")
+        latest = (
+            known.with_row_index().group_by("mmsi").agg(pl.max("index"), pl.col(STATIC).drop_nulls().last())
+        )
+        self.known = (
+            latest.top_k(most_ships, by="index")
+            .sort("index")
+            .drop("index")
+            .with_columns(time=pl.lit(0).cast(TIME))
+        )
 
     def fill(self, reports: pl.DataFrame) -> pl.DataFrame:
         """Forecasts use type and size, so those reach only later reports. A name reaches earlier ones too."""

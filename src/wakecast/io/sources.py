@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from wakecast.core.errors import InputError
+from wakecast.core.errors import InputError, first_line
 from wakecast.io.atomic import PathLike
+from wakecast.io.remote import is_remote, list_files, spell_path
 
 STANDARD_INPUT = Path("-")
 
@@ -30,22 +31,29 @@ def expand(names: Iterable[PathLike]) -> list[Path]:
     """Every file meant, once each. Patterns are expanded here, since Windows' shells do not."""
     files: list[Path] = []
     for path in (Path(name).expanduser() for name in names):
-        if path.is_dir():
-            inside = [file for file in sorted(path.rglob("*")) if file.is_file()]
-            found = [
-                path / name for name in likely_data([file.relative_to(path).as_posix() for file in inside])
-            ]
+        is_folder = path.is_dir()
+        if is_remote(path):
+            try:
+                found, is_folder = list_files(path)
+            except OSError as error:
+                raise InputError(f"cannot read {spell_path(path)}: {first_line(error)}") from None
+            found = _data_among(found, path) if is_folder else found
+        elif is_folder:
+            found = _data_among([file for file in sorted(path.rglob("*")) if file.is_file()], path)
         elif path == STANDARD_INPUT or path.exists():
             found = [path]
         else:
             matches = glob.glob(str(path), recursive=True)  # noqa: PTH207 - it may be absolute
             found = [file for file in map(Path, sorted(matches)) if file.is_file()]
         if not found:
-            raise InputError(
-                f"cannot read {path}: {'it holds no data file' if path.is_dir() else 'there is no such file'}"
-            )
+            cause = "it holds no data file" if is_folder else "there is no such file"
+            raise InputError(f"cannot read {spell_path(path)}: {cause}")
         files += found
     return list(dict.fromkeys(files))
+
+
+def _data_among(files: list[Path], folder: Path) -> list[Path]:
+    return [folder / name for name in likely_data([file.relative_to(folder).as_posix() for file in files])]
 
 
 def likely_data(names: list[str]) -> list[str]:

@@ -16,6 +16,7 @@ from safetensors import SafetensorError, safe_open
 from wakecast.core.arrays import Arrays
 from wakecast.core.errors import ModelFileError
 from wakecast.io.atomic import PathLike, replacing
+from wakecast.io.remote import downloaded, is_remote, list_files, spell_path
 
 Part = TypeVar("Part")
 
@@ -33,12 +34,13 @@ class TensorFormat:
             scratch.write_bytes(safetensors.numpy.save(arrays, metadata | {"sha256": digest(text, arrays)}))
 
     def read(self, path: PathLike) -> tuple[dict[str, Any], Arrays]:
+        """The header, with the `version` of the file added, and the arrays."""
         path = Path(path).expanduser()
-        if not path.is_file():
-            raise ModelFileError(f"there is no {self.kind} file {path}")
+        if not (list_files(path)[0] == [path] if is_remote(path) else path.is_file()):
+            raise ModelFileError(f"there is no {self.kind} file {spell_path(path)}")
         damaged = ModelFileError(f"{path} is cut short, damaged, or not a wakecast {self.kind}")
         try:
-            with safe_open(path, "np") as file:
+            with downloaded(path) as local, safe_open(local, "np") as file:
                 metadata = file.metadata() or {}
                 if metadata["format"] != f"wakecast {self.kind}":
                     raise damaged
@@ -48,7 +50,7 @@ class TensorFormat:
                 arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - not a dict
             if digest(metadata["header"], arrays) != metadata["sha256"]:
                 raise damaged
-            return json.loads(metadata["header"]), arrays
+            return json.loads(metadata["header"]) | {"version": int(metadata["version"])}, arrays
         except ModelFileError:
             raise
         except (SafetensorError, KeyError, ValueError, TypeError, RecursionError):

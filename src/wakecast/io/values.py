@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import logging
 from collections.abc import Callable
 
@@ -24,9 +25,18 @@ class Interpreter:
     """Units and the order of dates are settled on the first batch, and hold for the rest."""
 
     def __init__(
-        self, layout: Layout, hints: Hints, all_times: Callable[[], pl.Series], trusted: bool
+        self,
+        layout: Layout,
+        hints: Hints,
+        all_times: Callable[[], pl.Series],
+        trusted: bool,
+        strict: bool = True,
     ) -> None:
-        """A `trusted` table is in our own units by definition, so it is not checked against itself."""
+        """A `trusted` table is in our own units by definition, so it is not checked against itself.
+
+        Unless `strict`, it is not refused for values out of range: a feed's batch may be one bad report.
+        """
+        self.strict = strict
         self.layout, self.hints, self.checked = layout, hints, trusted
         stated = {name: stated_factor(name, own) for name, own in layout.columns.items() if name in SCALED}
         self.factors = {name: factor for name, factor in (stated | dict(hints.scale)).items() if factor != 1}
@@ -47,10 +57,10 @@ class Interpreter:
                 wanted = "a time that we know: give --time-format" if name == "time" else "a number"
                 raise InputError(f"{name} holds values such as {unread[0][:40]!r}, which is not {wanted}")
         table, static = self._ships_only(table, raw)
-        check_ranges(table, ("lat", "lon"))
+        check_ranges(table, ("lat", "lon") if self.strict else ())
         if not self.checked:
             table, self.checked = self._check(table), True
-        check_ranges(table, ("sog", "cog", "heading"))
+        check_ranges(table, ("sog", "cog", "heading") if self.strict else ())
         return _with_nulls(table), None if static is None else _with_nulls(static)
 
     def _typed(self, column: pl.Series) -> pl.Series:
@@ -137,6 +147,7 @@ def _with_nulls(table: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+@functools.cache
 def _available(name: str) -> pl.Expr:
     value = pl.col(name)
     match name:

@@ -13,23 +13,28 @@ from wakecast.forecasters.prediction import Prediction
 _PER_STEP = ("sog", "cog", "major_m", "minor_m", "bearing_deg")
 
 
-def to_geojson(prediction: Prediction) -> dict[str, Any]:
-    shape = (len(prediction.cases), len(prediction.timing.leads_s))
-    table = prediction.steps.select(
+def to_geojson(prediction: Prediction, routes: bool = False) -> dict[str, Any]:
+    """With `routes`, a forecast has a feature for each route, with its `route` and `probability`."""
+    table, count = prediction.route_steps if routes else prediction.steps, len(prediction.timing.leads_s)
+    first = table.gather_every(count)
+    table = table.select(
         pl.col("time").dt.to_string("iso:strict"), pl.col("lon", "lat").round(6), pl.col(_PER_STEP).round(1)
     )
-    steps = {name: table[name].to_numpy().reshape(shape) for name in table.columns}
-    ships = prediction.ships.select(
+    steps = {name: table[name].to_numpy().reshape(-1, count) for name in table.columns}
+    ships = prediction.ships[first["case"]].select(
         pl.col("mmsi", "^name$", "twin", "stopped", "lon", "lat"),
         pl.col("time").dt.to_string("iso:strict").alias("issued"),
         pl.col("cutoff").dt.to_string("iso:strict"),
+        *first.select(pl.col("^route$"), pl.col("^probability$").round(3)),
     )
     features = []
     for case, ship in enumerate(ships.iter_rows(named=True)):
         points = np.vstack(
             [[ship.pop("lon"), ship.pop("lat")], np.stack([steps["lon"][case], steps["lat"][case]], -1)]
         )
-        properties = ship | {name: steps[name][case].tolist() for name in ("time", *_PER_STEP)}
+        # Only the forecast itself has ellipses.
+        listed = ("time", *_PER_STEP[: 2 if ship.get("route") else None])
+        properties = ship | {name: steps[name][case].tolist() for name in listed}
         features.append({"type": "Feature", "geometry": _geometry(points.round(6)), "properties": properties})
     return {"type": "FeatureCollection", "features": features}
 

@@ -1,31 +1,27 @@
-"""What the map in a page draws, as JSON values."""
+"""The ships on a map, as JSON values."""
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from wakecast.core.arrays import Floats
+from wakecast.core.arrays import Floats, Ints
 from wakecast.core.clock import say_duration, spell_moment
 from wakecast.core.errors import SettingError
-from wakecast.core.geodesy import EARTH_RADIUS_M, angle_deg, unit_vector, wrap_180
-from wakecast.core.schema import SHIP_TYPES, numbers
+from wakecast.core.geodesy import wrap_180
+from wakecast.core.schema import SHIP_TYPES
 from wakecast.forecasters.prediction import Prediction
-from wakecast.report.coastline import outline
-from wakecast.tracks.resampling import lay_grid
-from wakecast.tracks.tracks import Tracks
+from wakecast.report.basemap import basemap_data, pack, sailed_legs
 from wakecast.tracks.windows import build_history, build_truth
 
 MAX_FORECASTS = 50_000
 
-_UNITS_PER_DEGREE = 100_000
 _MAX_POINTS_PER_LINE = 60
 _ELLIPSES = 3
-_MAX_WATER_LEGS, _LEGS_PER_CELL, _FINEST_CELL_DEG = 60_000, 2, 0.0005
-# Longer legs between reports cut corners, and would paint land as water.
-_MAX_LEG_S = 200.0
 
 
 def map_data(prediction: Prediction, land: list[Floats] | None, with_truth: bool) -> dict[str, Any]:
@@ -33,89 +29,91 @@ def map_data(prediction: Prediction, land: list[Floats] | None, with_truth: bool
         raise SettingError(
             f"a map holds up to {MAX_FORECASTS:,} forecasts: filter the reports, or write a table"
         )
-    data = basemap_data(prediction.tracks, land)
-    ships = _ships(prediction, data["middleLon"], with_truth)
+    data = basemap_data(prediction.tracks, land, sailed_legs(prediction.tracks))
+    ships = ships_data(prediction, data["middleLon"], with_truth)
     return data | {"model": prediction.model_name, "oneAtATime": with_truth, "ships": ships}
 
 
-def basemap_data(tracks: Tracks, land: list[Floats] | None, every_report: bool = False) -> dict[str, Any]:
-    """The coast and the water that ships used; with `every_report`, also where they lay or were heard."""
-    lat, lon = numbers(tracks.reports, "lat"), numbers(tracks.reports, "lon")
-    # Longitudes are kept within half a turn of the middle of the traffic, so that 180 degrees is no seam.
-    middle = float(wrap_180(angle_deg(unit_vector(lon[:: 1 + len(lon) // 10_000]).mean(axis=0))))
-    places = np.stack([middle + wrap_180(lon - middle), lat], axis=-1)
-    low, high = places.min(axis=0), places.max(axis=0)
-    margin = np.maximum(high - low, 1.0).max()
-    low, high = np.maximum(low - margin, [middle - 180, -85]), np.minimum(high + margin, [middle + 180, 85])
-    return {
-        "unitsPerDegree": _UNITS_PER_DEGREE,
-        "earthRadiusM": EARTH_RADIUS_M,
-        "area": [low[::-1].tolist(), high[::-1].tolist()],
-        "outlineIsLand": land is not None,
-        "outline": [_pack(ring) for ring in outline(low, high, land)],
-        "water": _pack(_used_water(tracks, places, every_report)),
-        "traffic": np.quantile(places[:, ::-1], [0.001, 0.999], axis=0).tolist(),
-        "middleLon": middle,
-    }
+class ShipLines:
+    """Each kind of line, packed, case by case."""
 
+    def __init__(self, prediction: Prediction, middle_lon: float) -> None:
+        self.prediction, self.timing = prediction, prediction.timing
+        self.history = build_history(prediction.tracks, prediction.cases.row, self.timing)
+        self.frames = self.history.frames
+        self.start = np.stack(
+            [middle_lon + wrap_180(self.frames.lon - middle_lon), self.frames.lat], axis=-1
+        )[:, None]
 
-def _pack(lon_lat: Floats) -> Any:
-    """Lines [..., point, 2] as whole-number steps, which take a third of the space of degrees."""
-    steps = np.diff(np.round(lon_lat * _UNITS_PER_DEGREE).astype(np.int64), axis=-2, prepend=0)
-    return steps.reshape(*steps.shape[:-2], 2 * steps.shape[-2]).tolist()
+    def past(self, span_s: float = np.inf) -> list[Any]:
+        # The history runs on in a straight line before the track began; the map shows only what was seen.
+        lags = np.flatnonzero(self.timing.lags_s <= span_s)
+        seen = np.minimum(lags, (self.history.tracked_s // self.timing.step_s).astype(int)[:, None])
+        return self._line(
+            *self.frames.locate(np.take_along_axis(self.history.past_m, seen[..., None], axis=1))
+        )
 
+    def forecast(self) -> list[Any]:
+        return self._line(*self._per_step(self.prediction.steps, "lat", "lon"))
 
-def _used_water(tracks: Tracks, places: Floats, every_report: bool) -> Floats:
-    """Pairs of points: legs that ships sailed, thinned so that a busy lane costs no more than a quiet one."""
-    rows = np.flatnonzero(tracks.moving & ~tracks.stray)
-    ends = np.unique(lay_grid(tracks, 60.0, rows).left)
-    start, end = ends[:-1], ends[1:]
-    joined = (tracks.track[start] == tracks.track[end]) & (
-        tracks.time_s[end] - tracks.time_s[start] <= _MAX_LEG_S
-    )
-    joined &= np.abs(places[start, 0] - places[end, 0]) < 180
-    legs = np.stack([places[start[joined]], places[end[joined]]], axis=1)
-    if every_report:
-        legs = np.concatenate([legs, np.repeat(places[~tracks.stray, None], 2, axis=1)])
-    cell_deg = _FINEST_CELL_DEG
-    while len(legs) > _MAX_WATER_LEGS:
-        cells = pl.DataFrame(legs.mean(axis=1) // cell_deg, schema=["x", "y"], orient="row")
-        legs = legs[
-            cells.select(pl.int_range(pl.len()).over("x", "y") < _LEGS_PER_CELL).to_series().to_numpy()
-        ]
-        cell_deg *= 1.5
-    return legs.reshape(-1, 2)
+    def straight(self) -> list[Any]:
+        return self._line(*self.frames.locate(self.history.dead_reckoning_m(self.timing.leads_s)))
 
+    def truth(self) -> list[Any]:
+        truth_m = build_truth(
+            self.prediction.tracks, self.prediction.cases.row, self.frames, self.timing.leads_s
+        )
+        return self._line(*self.frames.locate(truth_m))
 
-def _ships(prediction: Prediction, middle: float, with_truth: bool) -> list[dict[str, Any]]:
-    tracks, rows, timing = prediction.tracks, prediction.cases.row, prediction.timing
-    history = build_history(tracks, rows, timing)
-    start = np.stack([middle + wrap_180(history.frames.lon - middle), history.frames.lat], axis=-1)[:, None]
+    def routes(self) -> dict[int, list[Any]]:
+        """[line, probability]"""
+        forks = self.prediction.branches.gather_every(len(self.timing.leads_s))
+        lines = self._line(
+            *self._per_step(self.prediction.branches, "lat", "lon"), cases=forks["case"].to_numpy()
+        )
+        return _by_case(forks.select("case", pl.col("probability").round(2)), lines)
 
-    def line(lat: Floats, lon: Floats) -> Any:
+    def passages(self) -> dict[int, list[Any]]:
+        """[line, weight, seconds ago, same ship, backwards]"""
+        support, ago_s = self.prediction.support, (pl.col("issued") - pl.col("passed")).dt.total_seconds()
+        lat, lon = (
+            support[name].explode().drop_nulls().to_numpy().reshape(len(support), -1 if len(support) else 1)
+            for name in ("lat", "lon")
+        )
+        lines = self._line(lat, lon, cases=support["case"].to_numpy(), from_ship=False)
+        return _by_case(
+            support.select("case", pl.col("weight").round(2), ago_s, "same_ship", "backwards"), lines
+        )
+
+    def ellipses(self) -> list[list[Any]]:
+        """[lead, lat, lon, major, minor, bearing]"""
+        leads_s = self.timing.leads_s
+        steps = np.unique(np.ceil(np.arange(1, _ELLIPSES + 1) / _ELLIPSES * len(leads_s)).astype(int) - 1)
+        lat, lon, *sizes = self._per_step(
+            self.prediction.steps, "lat", "lon", "major_m", "minor_m", "bearing_deg"
+        )
+        lon = self.start[..., 0] + wrap_180(lon - self.start[..., 0])
+        numbers = np.stack([lat.round(5), lon.round(5), *np.round(sizes)], axis=-1)[:, steps].tolist()
+        leads = [say_duration(float(leads_s[step])) for step in steps]
+        return [[[lead, *one] for lead, one in zip(leads, own, strict=True)] for own in numbers]
+
+    def _per_step(self, table: pl.DataFrame, *names: str) -> list[Floats]:
+        return [table[name].to_numpy().reshape(-1, len(self.timing.leads_s)) for name in names]
+
+    def _line(
+        self, lat: Floats, lon: Floats, *, cases: Ints | None = None, from_ship: bool = True
+    ) -> list[Any]:
+        start = self.start if cases is None else self.start[cases]
         points = np.stack([start[..., 0] + wrap_180(lon - start[..., 0]), lat], axis=-1)
         every = 1 + (points.shape[1] - 1) // _MAX_POINTS_PER_LINE
-        return _pack(np.concatenate([start, points[:, ::-every][:, ::-1]], axis=1))
+        return pack(np.concatenate([start[:, : int(from_ship)], points[:, ::-every][:, ::-1]], axis=1))
 
-    def column(name: str) -> Floats:
-        return prediction.steps[name].to_numpy().reshape(len(rows), len(timing.leads_s))
 
-    # The history runs on in a straight line before the track began; the map shows only what was seen.
-    seen = np.minimum(
-        np.arange(len(timing.lags_s)), (history.tracked_s // timing.step_s).astype(int)[:, None]
-    )
-    lines = {
-        "past": line(*history.frames.locate(np.take_along_axis(history.past_m, seen[..., None], axis=1))),
-        "forecast": line(column("lat"), column("lon")),
-        "straight": line(*history.frames.locate(history.dead_reckoning_m(timing.leads_s))),
-    }
-    if with_truth:
-        lines["truth"] = line(*history.frames.locate(build_truth(tracks, rows, history)))
-    steps = np.unique(np.ceil(np.arange(1, _ELLIPSES + 1) / _ELLIPSES * len(timing.leads_s)).astype(int) - 1)
-    lon = start[..., 0] + wrap_180(column("lon") - start[..., 0])
-    sizes = [column(name).round() for name in ("major_m", "minor_m", "bearing_deg")]
-    ellipses = np.stack([column("lat").round(5), lon.round(5), *sizes], axis=-1)[:, steps].tolist()
-
+def ships_data(prediction: Prediction, middle_lon: float, with_truth: bool) -> list[dict[str, Any]]:
+    drawn = ShipLines(prediction, middle_lon)
+    lines = {"past": drawn.past(), "forecast": drawn.forecast(), "straight": drawn.straight()}
+    lines |= {"truth": drawn.truth()} if with_truth else {}
+    history, routes, passages, ellipses = drawn.history, drawn.routes(), drawn.passages(), drawn.ellipses()
     ships = []
     for case, last in enumerate(prediction.ships.iter_rows(named=True)):
         still = history.speed_m_s[case] == 0
@@ -132,12 +130,19 @@ def _ships(prediction: Prediction, middle: float, with_truth: bool) -> list[dict
                 "label": " · ".join(filter(None, [last.get("name"), str(last["mmsi"])])),
                 "detail": ", ".join([*kind, motion]),
                 "issued": spell_moment(history.issued_s[case]),
-                "at": start[case, 0, ::-1].round(5).tolist(),
+                "at": drawn.start[case, 0, ::-1].round(5).tolist(),
                 "course": None if still else round(history.frames.course_deg[case]),
                 "lines": {} if still else {name: packed[case] for name, packed in lines.items()},
-                "ellipses": [
-                    [say_duration(timing.leads_s[s]), *e] for s, e in zip(steps, ellipses[case], strict=True)
-                ],
+                "routes": routes.get(case, []),
+                "passages": passages.get(case, []),
+                "ellipses": ellipses[case],
             }
         )
     return ships
+
+
+def _by_case(facts: pl.DataFrame, lines: Sequence[Any]) -> dict[int, list[Any]]:
+    found = defaultdict(list)
+    for (case, *own), line in zip(facts.rows(), lines, strict=True):
+        found[case].append([line, *own])
+    return found

@@ -12,9 +12,11 @@ from wakecast.core.clock import say_duration, spell_moment
 from wakecast.core.errors import TooLittleDataError, spell_counts
 from wakecast.evaluation.result import Evaluation
 from wakecast.forecasters.prediction import Prediction
-from wakecast.report.map_data import basemap_data, map_data
+from wakecast.report.basemap import basemap_data, sailed_legs
+from wakecast.report.map_data import map_data
 from wakecast.report.tables import evaluation_tables
 from wakecast.tracks.inspecting import Inspection
+from wakecast.tracks.tracks import Tracks
 
 
 def render(template: str, **values: object) -> str:
@@ -23,6 +25,18 @@ def render(template: str, **values: object) -> str:
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     pages.globals["asset"] = lambda name: loader.get_source(pages, name)[0]
     return pages.get_template(template).render(values)
+
+
+def page_of(result: object, land: list[Floats] | None = None) -> str:
+    match result:
+        case Prediction():
+            return forecast_page(result, land)
+        case Evaluation():
+            return evaluation_page(result, land)
+        case Tracks():
+            return traffic_page(Inspection([], {}, result.table.drop("track", "stopped"), result), land)
+    assert isinstance(result, Inspection)
+    return traffic_page(result, land)
 
 
 def forecast_page(prediction: Prediction, land: list[Floats] | None = None) -> str:
@@ -40,7 +54,9 @@ def traffic_page(inspection: Inspection, land: list[Floats] | None = None) -> st
     if inspection.tracks.table.is_empty():
         raise TooLittleDataError("there is no usable report to draw")
     return render(
-        "traffic.html", facts=inspection.facts(), map=basemap_data(inspection.tracks, land, every_report=True)
+        "traffic.html",
+        facts=inspection.facts(),
+        map=basemap_data(inspection.tracks, land, sailed_legs(inspection.tracks, every_report=True)),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from wakecast.core.clock import say_duration, spell_duration
-from wakecast.evaluation.result import Evaluation
+from wakecast.evaluation.result import OFF_WATER_M, Evaluation
 from wakecast.forecasters.prediction import Prediction
 
 _LEADS_SHOWN = ("1m", "5m", "10m", "20m", "30m", "1h", "2h", "3h", "6h")
@@ -28,7 +28,7 @@ def evaluation_tables(evaluation: Evaluation) -> list[Table]:
     summary = evaluation.summary.sort("error_m")
     headline = Table(
         f"Ships under way, up to {horizon} ahead",
-        ["model", "mean error, m", "gain", "inside", "km²", "train"],
+        ["model", "mean error, m", "gain", "inside", "km²", "off", "train"],
         [
             [
                 row["model"],
@@ -36,6 +36,7 @@ def evaluation_tables(evaluation: Evaluation) -> list[Table]:
                 _with_interval("{:.2f}", row["gain"], row["gain_low"], row["gain_high"]),
                 f"{row['coverage']:.0%}",
                 f"{at_horizon[row['model']]['area_km2']:,.2f}",
+                f"{row['off_water']:.0%}",
                 f"{evaluation.training_s[row['model']]:.0f} s"
                 if row["model"] in evaluation.training_s
                 else "",
@@ -45,7 +46,8 @@ def evaluation_tables(evaluation: Evaluation) -> list[Table]:
         f"{summary['cases'][0]:,} cases from {summary['voyages'][0]:,} voyages. "
         "Gain is dead reckoning's error over the model's. "
         "Brackets give 95% intervals, from resampling whole voyages. "
-        f"Ellipses aim to have 90% inside; their area is given at {horizon}.",
+        f"Ellipses aim to have 90% inside; their area is given at {horizon}. "
+        f"Off is the share of forecast points that no ship came within {OFF_WATER_M:.0f} m of.",
     )
     models = summary["model"].to_list()
     return [
@@ -89,6 +91,17 @@ def trials_table(trials: pl.DataFrame) -> Table:
     return Table(f"The best of {len(trials)} trials", best.columns, rows, note)
 
 
+def alert_table(title: str, alerts: pl.DataFrame, most_rows: int) -> Table:
+    rows = []
+    for alert in alerts.head(most_rows).iter_rows(named=True):
+        sides = [side for side in ("", "_a", "_b") if f"mmsi{side}" in alert]
+        ships = [" ".join(filter(None, [str(alert[f"mmsi{side}"]), alert[f"name{side}"]])) for side in sides]
+        rows.append([f"{alert['opened']:%Y-%m-%d %H:%M}", " and ".join(ships), alert["reason"]])
+    more = f"{len(alerts) - most_rows:,} more are not shown. " if len(alerts) > most_rows else ""
+    note = f"{more}Each is described at its worst. For the full table, give -o with a .csv or .parquet file."
+    return Table(title, ["opened, UTC", "ships", "why"], rows, note, text=True)
+
+
 def forecast_table(prediction: Prediction, most_rows: int) -> Table:
     """Where each ship will be at the horizon, moving ships first."""
     steps = len(prediction.timing.leads_s)
@@ -96,6 +109,7 @@ def forecast_table(prediction: Prediction, most_rows: int) -> Table:
     ends = (
         prediction.steps.gather_every(steps, steps - 1)
         .with_columns(ships)
+        .drop("case")
         .sort("stopped", maintain_order=True)
     )
     rows = [

@@ -13,9 +13,10 @@ from wakecast.core.errors import OutputError
 from wakecast.evaluation.result import Evaluation
 from wakecast.forecasters.prediction import Prediction
 from wakecast.io.atomic import PathLike, check_output, replacing
+from wakecast.io.spreadsheets import write_csv
 from wakecast.report.coastline import read_land
 from wakecast.report.geojson import to_geojson
-from wakecast.report.pages import evaluation_page, forecast_page, traffic_page
+from wakecast.report.pages import page_of
 from wakecast.tracks.inspecting import Inspection
 
 _SUFFIXES = {
@@ -47,43 +48,27 @@ def write(
     path: PathLike,
     *,
     land: PathLike | None = None,
+    routes: bool = False,
 ) -> None:
     """Write `.csv`, `.parquet`, `.html` or, for forecasts, `.geojson`: whole, or not at all.
 
-    `land` is a GeoJSON file of polygons, to draw in place of the bundled coastline.
+    `land` is a GeoJSON file of polygons, to draw in place of the bundled coastline. With `routes`,
+    the table or GeoJSON of forecasts also holds their other routes, as a map always does.
     """
     suffix, rings = _check_format(path, type(result)), None if land is None else read_land(land)
-    with replacing(path) as scratch:
+    with replacing(path) as scratch, scratch.open("wb") as file:
         match result, suffix:
             case Prediction() as prediction, ".geojson":
-                scratch.write_text(json.dumps(to_geojson(prediction)), encoding="utf-8")
-            case Prediction() as prediction, ".html":
-                scratch.write_text(forecast_page(prediction, rings), encoding="utf-8")
-            case Evaluation() as evaluation, ".html":
-                scratch.write_text(evaluation_page(evaluation, rings), encoding="utf-8")
-            case Inspection() as inspection, _:
-                scratch.write_text(traffic_page(inspection, rings), encoding="utf-8")
+                file.write(json.dumps(to_geojson(prediction, routes)).encode())
+            case _, ".html":
+                file.write(page_of(result, rings).encode())
             case _, ".parquet":
-                _table(result).write_parquet(scratch)
+                _table(result, routes).write_parquet(file)
             case _:
-                _for_spreadsheets(_table(result)).write_csv(scratch, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ")
+                write_csv(_table(result, routes), file)
 
 
-def _table(result: Any) -> pl.DataFrame:
-    return (
-        result.table
-        if isinstance(result, Prediction)
-        else result.scores
-        if isinstance(result, Evaluation)
-        else result
-    )
-
-
-def _for_spreadsheets(table: pl.DataFrame) -> pl.DataFrame:
-    """Digits that mean something, times in UTC, and no text that a spreadsheet would run as a formula."""
-    return table.with_columns(
-        pl.selectors.float().exclude("^(report_)?(lat|lon)$").round(3),
-        pl.col("^(report_)?(lat|lon)$").round(6),
-        pl.selectors.datetime(time_zone="*").dt.convert_time_zone("UTC"),
-        pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1"),
-    )
+def _table(result: Any, routes: bool) -> pl.DataFrame:
+    if isinstance(result, Prediction):
+        return result.routes if routes else result.table
+    return result.scores if isinstance(result, Evaluation) else result

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
+import itertools
 import logging
 import math
 from collections.abc import Callable
@@ -18,6 +20,7 @@ from wakecast.core.forecaster import Run
 from wakecast.core.geodesy import KNOT_M_S
 from wakecast.core.history import LAT, LON, SOG
 from wakecast.core.timing import Timing
+from wakecast.core.workers import spread
 from wakecast.forecasters import registry
 from wakecast.forecasters.mpc import steer
 from wakecast.forecasters.sequence.forecaster import SequenceForecaster
@@ -139,23 +142,38 @@ class Runner:
     def _answers(
         self, subject: Subject, questions: Questions, finding: Finding, advance: Callable[[], None]
     ) -> dict[tuple[str, str], list[Answer]]:
-        answers = {}
+        answers, jobs = {}, {}
         for arm in finding.experiment.arms:
-            seeds = range(
-                self.seeds_for(finding.experiment) if registry.kind_of(arm.name).needs_training else 1
-            )
-            try:
-                plain = [self._answer(subject, self.job(arm, seed), questions) for seed in seeds]
+            kind = registry.kind_of(arm.name)
+            seeds = range(self.seeds_for(finding.experiment) if kind.needs_training or kind.pretrained else 1)
+            jobs[arm.label] = {
+                self._path(subject, job := self.job(arm, seed), questions): job for seed in seeds
+            }
+        due = {path: job for own in jobs.values() for path, job in own.items() if not path.exists()}
+        results, failures = (
+            zip(due, spread(functools.partial(_attempt, subject, questions), due.values()), strict=True),
+            {},
+        )
+        for arm in finding.experiment.arms:
+            for path, result in itertools.islice(
+                results, sum(not (path.exists() or path in failures) for path in jobs[arm.label])
+            ):
+                if isinstance(result, str):
+                    failures[path] = result
+                else:
+                    _keep(result, path)
+            if failed := [failures[path] for path in jobs[arm.label] if path in failures]:
+                finding.problems.append(f"{arm.label} on {subject.name}: {failed[0]}")
+            else:
                 answers[subject.name, arm.label] = [
-                    _corrected(answer, arm, questions, self.timing.step_s, seed)
-                    for seed, answer in enumerate(plain)
+                    _corrected(_kept(path), arm, questions, self.timing.step_s, seed)
+                    for seed, path in enumerate(jobs[arm.label])
                 ]
-            except TrainingError as error:
-                finding.problems.append(f"{arm.label} on {subject.name}: {error}")
             advance()
         return answers
 
-    def _answer(self, subject: Subject, job: Job, questions: Questions) -> Answer:
+    def _path(self, subject: Subject, job: Job, questions: Questions) -> Path:
+
         settings = registry.settings_of(job.model, job.settings)
         identity = repr(
             (
@@ -168,17 +186,28 @@ class Runner:
                 job.interpolation,
             )
         )
-        path = self.folder / f"{digest(identity, {'rows': questions.rows})[:24]}.result"
-        if not path.exists():
-            parts = {
-                name: part for name, part in vars(subject.answer(job, questions)).items() if part is not None
-            }
-            arrays = {name: parts.pop(name) for name in list(parts) if isinstance(parts[name], np.ndarray)}
-            make_folder(self.folder)
-            _FORMAT.write(path, parts, arrays)
-        header, arrays = _FORMAT.read(path)
-        header.update(arrays)
-        return Answer(**header)
+        return self.folder / f"{digest(identity, {'rows': questions.rows})[:24]}.result"
+
+
+def _attempt(subject: Subject, questions: Questions, job: Job) -> Answer | str:
+    try:
+        return subject.answer(job, questions)
+    except TrainingError as error:
+        return str(error)
+
+
+def _keep(answer: Answer, path: Path) -> None:
+    parts = {name: part for name, part in vars(answer).items() if part is not None}
+    arrays = {name: parts.pop(name) for name in list(parts) if isinstance(parts[name], np.ndarray)}
+    make_folder(path.parent)
+    _FORMAT.write(path, parts, arrays)
+
+
+def _kept(path: Path) -> Answer:
+    header, arrays = _FORMAT.read(path)
+    del header["version"]
+    header.update(arrays)
+    return Answer(**header)
 
 
 def _corrected(answer: Answer, arm: Arm, questions: Questions, step_s: float, seed: int) -> Answer:

@@ -12,7 +12,7 @@ import polars as pl
 from wakecast.core.arrays import Floats, Ints
 from wakecast.core.clock import spell_duration, spell_moment, to_datetime
 from wakecast.core.errors import TooLittleDataError
-from wakecast.core.forecast import to_table
+from wakecast.core.forecast_tables import step_table
 from wakecast.core.forecaster import Epoch, Needs
 from wakecast.core.geodesy import wrap_180
 from wakecast.core.history import COG, FIELDS, HEADING, LON, UNDER_WAY, Examples
@@ -88,14 +88,14 @@ class Traffic:
         costs = {TRAINING_S.name: time.perf_counter() - started_s}
 
         forecaster, spread_m = model.forecaster, None
-        history = Briefing(forecaster.needs, job.timing, tracks, model.memory).examples(rows).history
+        history = Briefing(forecaster.needs, job.timing, tracks, [model.memory]).examples(rows).history
         started_s = time.perf_counter()
         if isinstance(forecaster, SequenceForecaster):
             fixes, spread_m = forecaster.sail(history)
             costs[PREDICTING_S.name] = time.perf_counter() - started_s
             costs |= network_costs(forecaster.network, window_of(history), curve)
         else:
-            table = to_table(history, forecaster.forecast(history))
+            table = step_table(dataclasses.replace(history, timing=job.timing), forecaster.forecast(history))
             costs[PREDICTING_S.name] = time.perf_counter() - started_s
             fixes = (
                 table.select("lon", "lat", "sog", "cog", heading="cog")

@@ -60,6 +60,7 @@ class Buckets:
                 self.spilled[number].append(
                     path := self.folder / f"reports-{number}-{len(self.spilled[number])}"
                 )
-                join_reports(parts).write_ipc(path, compression="uncompressed")
+                with path.open("wb") as file:
+                    join_reports(parts).write_ipc(file, compression="uncompressed")
                 parts.clear()
         self.rows_held = 0

@@ -62,7 +62,7 @@ def enhanced(tracks: Tracks, cleaning: Cleaning) -> Tracks:
 
 def to_tracks(reports: pl.DataFrame, cleaning: Cleaning, allow_empty: bool = False) -> Tracks:
     """`clean`, for a table from `read`."""
-    reports, dropped = _drop_incomplete(reports)
+    reports, dropped = drop_incomplete(reports)
     if reports.is_empty() and not allow_empty:
         reasons = f" ({spell_counts(dropped)})" if any(dropped.values()) else ""
         raise TooLittleDataError(f"there is no usable report{reasons}")
@@ -94,7 +94,7 @@ def to_tracks(reports: pl.DataFrame, cleaning: Cleaning, allow_empty: bool = Fal
     return Tracks(reports, dropped, time_s, xyz, links.current_until_s[rows], stray)
 
 
-def _drop_incomplete(reports: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int]]:
+def drop_incomplete(reports: pl.DataFrame, check_future: bool = True) -> tuple[pl.DataFrame, dict[str, int]]:
     lat, lon = pl.col("lat"), pl.col("lon")
     in_future = pl.col("time") > dt.datetime.now(dt.UTC) + dt.timedelta(days=1)
     faults = {
@@ -102,7 +102,7 @@ def _drop_incomplete(reports: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int
         "no time": pl.col("time").is_null(),
         "no position": lat.is_null() | lon.is_null() | (lat == 0) & (lon == 0),
         # One wrong clock would move the cut-off. If most reports lie ahead, they are a simulation.
-        "dated in the future": in_future & (in_future.mean() < 0.5),
+        "dated in the future": in_future & (in_future.mean() < 0.5) & check_future,
     }
     dropped = {}
     for reason, fault in faults.items():

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wakecast.core.clock import Duration, spell_moment
+from wakecast.core.clock import Duration, spell_moment, to_datetime
 from wakecast.core.errors import TooLittleDataError, spell_counts
 from wakecast.core.geodesy import wrap_180
 from wakecast.core.history import STATES
 from wakecast.core.schema import REQUIRED, join_reports, numbers
+from wakecast.io.exports import Drawable
 from wakecast.io.layout import Layout
 from wakecast.io.reading import Reader, Source
 from wakecast.tracks.cleaning import Cleaning, to_tracks
@@ -20,7 +21,7 @@ from wakecast.tracks.tracks import Tracks
 
 
 @dataclass(frozen=True, repr=False)
-class Inspection:
+class Inspection(Drawable):
     layouts: list[Layout]  # one per table read
     skipped: dict[str, int]  # on reading, as no ship's position
     reports: pl.DataFrame
@@ -49,27 +50,44 @@ class Inspection:
         }
         return {name: text for name, text in (facts | self._of_tracks()).items() if text}
 
-    def _of_tracks(self) -> dict[str, str]:
+    def figures(self) -> dict[str, Any]:
+        """The same as numbers, for programs."""
         tracks, table = self.tracks, self.tracks.table
+        figures = {
+            "layouts": [vars(layout) for layout in self.layouts],
+            "reports": len(self.reports),
+            "skipped": self.skipped,
+            "dropped": tracks.dropped,
+            "ships": table["mmsi"].n_unique(),
+            "tracks": table["track"].n_unique(),
+        }
         if table.is_empty():
-            return {}
+            return figures
         lat, lon = numbers(table, "lat"), np.sort(numbers(table, "lon"))
         # The box leaves out the widest stretch of longitude with no report, which need not be at 180 degrees.
         east = np.argmax(np.diff(lon, append=lon[0] + 360))
         gaps_s = np.diff(tracks.time_s)[(np.diff(tracks.track) == 0) & tracks.moving[1:]]
         shares = np.bincount(tracks.state, minlength=len(STATES)) / len(tracks)
-        box = (wrap_180(lon[(east + 1) % len(lon)]), lat.min(), lon[east], lat.max())
+        return figures | {
+            "period": [to_datetime(tracks.time_s.min()), to_datetime(tracks.time_s.max())],
+            "bbox": np.array(
+                [wrap_180(lon[(east + 1) % len(lon)]), lat.min(), lon[east], lat.max()]
+            ).tolist(),
+            "gaps_s": np.quantile(gaps_s, [0.5, 0.9]).tolist() if len(gaps_s) else None,
+            "motion": dict(zip(STATES, shares.tolist(), strict=True)),
+        }
+
+    def _of_tracks(self) -> dict[str, str]:
+        if not (found := self.figures())["tracks"]:
+            return {}
+        sampling = "every {:.0f} s from a moving ship; nine in ten within {:.0f} s"
         return {
-            "ships": f"{table['mmsi'].n_unique():,}, in {table['track'].n_unique():,} tracks",
-            "period": f"{spell_moment(tracks.time_s.min())} to {spell_moment(tracks.time_s.max())}",
-            "area": f"{','.join(f'{edge:.3f}' for edge in box)} (west, south, east, north)",
-            "sampling": "every {:.0f} s from a moving ship; nine in ten within {:.0f} s".format(
-                *np.quantile(gaps_s, [0.5, 0.9])
-            )
-            if len(gaps_s)
-            else "",
+            "ships": f"{found['ships']:,}, in {found['tracks']:,} tracks",
+            "period": " to ".join(spell_moment(moment.timestamp()) for moment in found["period"]),
+            "area": f"{','.join(f'{edge:.3f}' for edge in found['bbox'])} (west, south, east, north)",
+            "sampling": sampling.format(*found["gaps_s"]) if found["gaps_s"] else "",
             "motion": ", ".join(
-                f"{state} {share:.0%}" for state, share in zip(STATES, shares, strict=True) if share >= 0.005
+                f"{state} {share:.0%}" for state, share in found["motion"].items() if share >= 0.005
             ),
         }
 

@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
-import os
 import tempfile
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
 from wakecast.core.clock import Duration, duration_s
 from wakecast.core.errors import OutputError, TooLittleDataError, require_choice, spell_counts
 from wakecast.core.interpolation import METHODS as INTERPOLATIONS
+from wakecast.core.workers import spread
 from wakecast.io.atomic import PathLike, check_output, replacing
 from wakecast.io.formats.prepared import write_tracks
 from wakecast.io.reading import Reader, Source
+from wakecast.io.remote import is_remote
 from wakecast.tracks.buckets import Buckets
 from wakecast.tracks.cleaning import METHODS, Cleaning, enhanced, to_tracks
 from wakecast.tracks.resampling import resample
-
-Result = TypeVar("Result")
-
-_MAX_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -76,13 +72,15 @@ def prepare(
 
     with (
         replacing(out) as scratch,
-        tempfile.TemporaryDirectory(prefix=".wakecast-", dir=out.parent) as folder,
+        tempfile.TemporaryDirectory(
+            prefix=".wakecast-", dir=None if is_remote(out) else out.parent
+        ) as folder,
     ):
         buckets = Buckets(Path(folder))
         for batch in reader:
             buckets.add(batch)
         total, dropped = Counter[str](), reader.skipped
-        results = _in_turn(lambda group: make_tracks(buckets.take(group)), buckets.groups())
+        results = spread(make_tracks, map(buckets.take, buckets.groups()), threads=True)
         write_tracks(numbered(results), make_tracks(buckets.blank)[0].schema, scratch)
         if not total["rows"]:
             raise TooLittleDataError(
@@ -91,14 +89,3 @@ def prepare(
     return Prepared(
         out, int(buckets.sizes.sum()), total["ships"], total["tracks"], total["rows"], dict(dropped)
     )
-
-
-def _in_turn(job: Callable[[Any], Result], items: Iterable[Any]) -> Iterator[Result]:
-    """As a thread pool's `map`, but never far ahead of its reader, so that results do not pile up."""
-    threads, started = min(os.cpu_count() or 1, _MAX_THREADS), deque[Future[Result]]()
-    with ThreadPoolExecutor(threads) as pool:
-        for item in items:
-            started.append(pool.submit(job, item))
-            if len(started) > threads:
-                yield started.popleft().result()
-        yield from (future.result() for future in started)

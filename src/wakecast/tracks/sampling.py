@@ -35,3 +35,14 @@ def sample(
                 second += value * axes[case, 1, part]
             result[case, index, 0], result[case, index, 1] = first, second
     return result
+
+
+@compiled
+def step_back(time_s: Floats, rows: Ints, first: Ints, until_s: Floats) -> tuple[Ints, Floats]:
+    """From each row back to a time, or to its `first`: the row reached, and the longest gap on the way."""
+    reached, longest_s = rows.copy(), np.zeros(len(rows))
+    for case in range(len(rows)):
+        while reached[case] > first[case] and time_s[reached[case]] > until_s[case]:
+            longest_s[case] = max(longest_s[case], time_s[reached[case]] - time_s[reached[case] - 1])
+            reached[case] -= 1
+    return reached, longest_s

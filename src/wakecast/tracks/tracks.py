@@ -13,12 +13,13 @@ from wakecast.core.clock import Duration, duration_s
 from wakecast.core.geodesy import KNOT_M_S, unit_vector
 from wakecast.core.history import SLOW, SPEED_UNKNOWN, STOPPED, UNDER_WAY
 from wakecast.core.schema import numbers, ship_numbers
+from wakecast.io.exports import Placed
 from wakecast.io.tensor_file import digest
 from wakecast.tracks.motion import UNDER_WAY_KN
 
 
 @dataclass(frozen=True, repr=False)
-class Tracks:
+class Tracks(Placed):
     """Unbroken runs of reports from one ship each, sorted by track and time.
 
     `table` is the result for users. `reports` and the arrays beside it also hold strays: reports that

@@ -12,7 +12,7 @@ from wakecast.core.geodesy import KNOT_M_S, Frames, angle_deg, rotation
 from wakecast.core.history import SPEED_UNKNOWN, History
 from wakecast.core.schema import numbers, ship_type
 from wakecast.core.timing import Timing
-from wakecast.tracks.sampling import sample
+from wakecast.tracks.sampling import sample, step_back
 from wakecast.tracks.tracks import Tracks
 
 MAX_CASES = 50_000_000
@@ -57,6 +57,7 @@ def build_history(tracks: Tracks, rows: Ints, timing: Timing) -> History:
     tracked_s = tracks.time_s[rows] - tracks.time_s[first]
 
     past_m = sample(tracks.time_s, tracks.xyz, rows, first, -timing.lags_s, frames.origin_xyz, frames.axes)
+
     velocity_m_s = sample(
         tracks.time_s, tracks.velocity_m_s, rows, first, -timing.lags_s, np.zeros((len(rows), 2)), turn
     )
@@ -81,9 +82,11 @@ def build_history(tracks: Tracks, rows: Ints, timing: Timing) -> History:
     )
 
 
-def build_truth(tracks: Tracks, rows: Ints, history: History, until_s: float = np.inf) -> Floats:
+def build_truth(
+    tracks: Tracks, rows: Ints, frames: Frames, leads_s: Floats, until_s: float = np.inf
+) -> Floats:
     """Where each ship went: [case, step, 2], NaN where that takes a report from `until_s` or later."""
-    last, leads_s, frames = _last_before(tracks, rows, until_s), history.timing.leads_s, history.frames
+    last = _last_before(tracks, rows, until_s)
     truth_m = sample(tracks.time_s, tracks.xyz, rows, last, leads_s, frames.origin_xyz, frames.axes)
     truth_m[leads_s > (tracks.time_s[last] - tracks.time_s[rows])[:, None]] = np.nan
     return truth_m
@@ -110,6 +113,16 @@ def build_past_fixes(tracks: Tracks, rows: Ints, history: History) -> Floats:
     return build_fixes(tracks, rows, history.frames, history.past_m[:, :-1], -history.timing.lags_s[:-1])[
         :, ::-1
     ]
+
+
+def rows_before(tracks: Tracks, rows: Ints, lag_s: float | Floats) -> Ints:
+    """The last report of each row's track that is at least this much older, or else the track's first."""
+    return step_back(tracks.time_s, rows, tracks.first_row(rows), tracks.time_s[rows] - lag_s)[0]
+
+
+def longest_gap_s(tracks: Tracks, rows: Ints, span_s: float) -> Floats:
+    """The longest silence on each row's track, in this time before it."""
+    return step_back(tracks.time_s, rows, tracks.first_row(rows), tracks.time_s[rows] - span_s)[1]
 
 
 def _last_before(tracks: Tracks, rows: Ints, until_s: float) -> Ints:

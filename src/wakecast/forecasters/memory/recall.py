@@ -9,23 +9,28 @@ import numpy as np
 
 from wakecast.core.arrays import Floats
 from wakecast.core.compiled import in_threads
-from wakecast.core.history import MATCH_LAGS_S, REPLAYS, History, Precedents
+from wakecast.core.forecast import Support
+from wakecast.core.forecaster import Matching, Needs
+from wakecast.core.geodesy import Frames
+from wakecast.core.history import BEYOND, MATCH_LAGS_S, REPLAYS, History, Precedents
 from wakecast.forecasters.memory import search as found
 from wakecast.forecasters.memory.passages import Passages
 from wakecast.forecasters.memory.replay import OFFSET, PAST, VELOCITY, replay
 from wakecast.forecasters.memory.search import Matches, Queries, search
+
+_MOST_SHOWN, _LEAST_WEIGHT = 5, 0.01
 
 
 def recall(
     memories: Sequence[Passages],
     history: History,
     cutoff_s: Floats,
-    count: int,
+    needs: Needs,
 ) -> History:
-    """The history, with the `count` best passages of each case as they were known at its cut-off."""
-    if not count:
+    """The history, with the best passages of each case as they were known at its cut-off."""
+    if not needs.passages:
         return history
-    timing, shape = history.timing, (len(history), count)
+    timing, shape = history.timing, (len(history), needs.passages)
     asked = Queries(
         history.frames.lat,
         history.frames.lon,
@@ -40,16 +45,12 @@ def recall(
     mismatch, place = np.full(shape, np.inf), np.zeros((*shape, len(found.PLACE_FIELDS)))
     context = np.zeros((*shape, PAST + len(MATCH_LAGS_S), 2), np.float32)
     future_m = np.zeros((*shape, len(REPLAYS), len(timing.knots_s), 2), np.float32)
+    beyond_m = np.zeros((*shape, len(BEYOND), 2), np.float32)
     known_share = np.zeros((*shape, len(REPLAYS)), np.float32)
 
     def answer(rows: slice) -> None:
-        # Copies have one memory layout whatever their source, so the kernels compile once.
-        queries, matches = (
-            Queries._make(part[rows].copy() for part in asked),
-            Matches(mismatch[rows], place[rows]),
-        )
-        for number, memory in enumerate(memories):
-            search(memory, number, queries, timing.horizon_s, matches)
+        matches = Matches(mismatch[rows], place[rows])
+        queries = _search(memories, asked, rows, timing.horizon_s, needs.matching, matches)
         for number, memory in enumerate(memories):
             replay(
                 memory.xyz,
@@ -59,6 +60,7 @@ def recall(
                 timing.knots_s,
                 context[rows],
                 future_m[rows],
+                beyond_m[rows],
                 known_share[rows],
             )
 
@@ -84,6 +86,7 @@ def recall(
         velocity_m_s=context[:, :, VELOCITY],
         past_m=context[:, :, PAST:],
         future_m=future_m,
+        beyond_m=beyond_m,
         known_share=known_share,
         age_s=np.where(present, np.abs(history.issued_s[:, None] - place[..., found.TIME]), 0),
         backwards=place[..., found.DIRECTION] < 0,
@@ -92,3 +95,59 @@ def recall(
         length_m=length_m,
     )
     return dataclasses.replace(history, precedents=precedents)
+
+
+def unused_m(
+    memories: Sequence[Passages], frames: Frames, cutoff_s: Floats, most_m: float, rank: int = 1
+) -> Floats:
+    """How far each place is from the passage of that rank by nearness, of those known at its cut-off."""
+    none = np.zeros(len(frames))
+    past_m = np.zeros((len(frames), len(found.PAST_LAGS_S), 2), np.float32)
+    asked = Queries(
+        frames.lat,
+        frames.lon,
+        frames.origin_xyz,
+        frames.axes,
+        none,
+        past_m,
+        none.astype(np.int64),
+        none.astype(np.int8),
+        cutoff_s,
+    )
+    by_place = Matching(1.0, np.inf, np.inf, np.inf, 0.0, 0.0, 0.0, 0.0, worst=most_m)
+    mismatch, place = (
+        np.full((len(frames), rank), np.inf),
+        np.zeros((len(frames), rank, len(found.PLACE_FIELDS))),
+    )
+    in_threads(
+        lambda rows: _search(memories, asked, rows, 1.0, by_place, Matches(mismatch[rows], place[rows])),
+        len(frames),
+        batch_size=1024,
+    )
+    return np.minimum(mismatch[:, -1], most_m)
+
+
+def _search(
+    memories: Sequence[Passages],
+    asked: Queries,
+    rows: slice,
+    horizon_s: float,
+    rules: Matching,
+    matches: Matches,
+) -> Queries:
+    # Copies have one memory layout whatever their source, so the kernels compile once.
+    queries = Queries._make(part[rows].copy() for part in asked)
+    for number, memory in enumerate(memories):
+        search(memory, number, queries, horizon_s, rules, matches)
+    return queries
+
+
+def support_of(found: Precedents, weights: Floats) -> Support:
+    """The few passages that weigh most, as they were sailed."""
+    best = np.arange(len(found))[:, None], np.argsort(-weights, axis=1, kind="stable")[:, :_MOST_SHOWN]
+    path_m = (
+        np.pad(found.future_m[:, :, 0][best], ((0, 0), (0, 0), (1, 0), (0, 0)))
+        + found.offset_m[best][:, :, None]
+    )
+    weight = weights[best] * (weights[best] >= _LEAST_WEIGHT)
+    return Support(weight, path_m, found.mmsi[best], found.age_s[best], found.backwards[best])

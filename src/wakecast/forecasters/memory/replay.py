@@ -6,7 +6,7 @@ import numpy as np
 
 from wakecast.core.arrays import Floats
 from wakecast.core.compiled import compiled
-from wakecast.core.history import MATCH_LAGS_S
+from wakecast.core.history import BEYOND, MATCH_LAGS_S
 from wakecast.forecasters.memory.passages import TICK_S
 from wakecast.forecasters.memory.search import (
     DIRECTION,
@@ -33,9 +33,10 @@ def replay(
     knots_s: Floats,
     context: Floats,
     future_m: Floats,
+    beyond_m: Floats,
     known_share: Floats,
 ) -> None:
-    """Fill the last three arrays, laid out as in `Precedents`, for the matches from one memory."""
+    """Fill the last four arrays, laid out as in `Precedents`, for the matches from one memory."""
     for case in range(len(queries.lat)):
         origin, axes, speed_m_s = queries.origin_xyz[case], queries.axes[case], queries.speed_m_s[case]
         for rank in range(matches.mismatch.shape[1]):
@@ -63,16 +64,21 @@ def replay(
             pace = min(max(pace, _SLOWEST_PACE), _FASTEST_PACE)
             # The steady replay walks the passage a tick at a time, measuring the distance sailed.
             walked, walked_m, leg_m, leg_x, leg_y = 0, 0.0, 0.0, x, y
-            most_ticks = _FASTEST_PACE * knots_s[-1] / TICK_S
-            for knot in range(len(knots_s)):
-                due_m = speed_m_s * knots_s[knot]
+            for knot in range(len(knots_s) + len(BEYOND)):
+                past = knot - len(knots_s)
+                lead_s = knots_s[knot] if past < 0 else knots_s[-1] * BEYOND[past]
+                due_m, most_ticks = speed_m_s * lead_s, _FASTEST_PACE * max(lead_s, knots_s[-1]) / TICK_S
                 while walked_m < due_m and walked < most_ticks:
                     walked += 1
                     next_x, next_y = position_m(xyz, at + direction * walked, first, last, origin, axes)
                     leg_m = np.sqrt((next_x - leg_x) ** 2 + (next_y - leg_y) ** 2)
                     walked_m, leg_x, leg_y = walked_m + leg_m, next_x, next_y
                 steady = walked - max(walked_m - due_m, 0.0) / max(leg_m, 1e-6)
-                for way, ticks in enumerate((knots_s[knot] / TICK_S, pace * knots_s[knot] / TICK_S, steady)):
+                if past >= 0:
+                    then_x, then_y = position_m(xyz, at + direction * steady, first, last, origin, axes)
+                    beyond_m[case, rank, past, 0], beyond_m[case, rank, past, 1] = then_x - x, then_y - y
+                    continue
+                for way, ticks in enumerate((lead_s / TICK_S, pace * lead_s / TICK_S, steady)):
                     then_x, then_y = position_m(xyz, at + direction * ticks, first, last, origin, axes)
                     future_m[case, rank, way, knot, 0], future_m[case, rank, way, knot, 1] = (
                         then_x - x,

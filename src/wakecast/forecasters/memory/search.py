@@ -11,15 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from wakecast.core.arrays import Floats, Ints
-from wakecast.core.compiled import compiled
+from wakecast.core.compiled import compiled, inlined
+from wakecast.core.forecaster import Matching
 from wakecast.core.geodesy import EARTH_RADIUS_M
 from wakecast.forecasters.memory.passages import BAND_DEG, BAND_STRIDE, TICK_S, Passages
 
-# A mismatch is a sum of differences, each in units of one of these, and of penalties.
-_POSITION_M, _VELOCITY_M_S = 150.0, 1.0
-PAST_LAGS_S, _PAST_M = (240.0, 720.0), (400.0, 1500.0)
-_OTHER_SHIP, _OTHER_TYPE, _BACKWARDS, _UNSEEN_FUTURE = 1.0, 0.5, 2.0, 3.0
-_WORST_MISMATCH = 25.0
+PAST_LAGS_S = (240.0, 720.0)
 # A passage can come this much nearer between two of its points than at either.
 _HALF_TICK_M = 300.0
 _DEGREE_M = EARTH_RADIUS_M * np.pi / 180
@@ -47,7 +44,7 @@ class Matches(NamedTuple):
 PLACE_FIELDS = MEMORY, PASSAGE, POINT, FIRST, LAST, DIRECTION, SHIP, TIME = range(8)
 
 
-@compiled
+@inlined
 def position_m(
     xyz: Floats, point: float, first: int, last: int, origin: Floats, axes: Floats
 ) -> tuple[float, float]:
@@ -62,7 +59,7 @@ def position_m(
     return ahead, starboard
 
 
-@compiled
+@inlined
 def _closest_point(xyz: Floats, point: int, origin: Floats) -> float:
     """Where a passage is nearest to the ship, if that is nearer to this point than to the next; else -1."""
     here = before = after = 0.0
@@ -100,42 +97,53 @@ def _insert(mismatches: Floats, places: Floats, mismatch: float, place: tuple[fl
 
 
 @compiled
-def search(memory: Passages, number: int, queries: Queries, horizon_s: float, matches: Matches) -> None:
+def search(
+    memory: Passages, number: int, queries: Queries, horizon_s: float, rules: Matching, matches: Matches
+) -> None:
     """Improve `matches` with the passages of one memory."""
     xyz, known_s, keys = memory.xyz, memory.known_s, memory.key
+    points, passages, ships, types = memory.point, memory.passage, memory.mmsi, memory.ship_type
+    past_units_m = rules.four_minutes_ago_m, rules.twelve_minutes_ago_m
     for case in range(len(queries.lat)):
         origin, axes, past_m = queries.origin_xyz[case], queries.axes[case], queries.past_m[case]
         mismatches, places, cutoff_s = matches.mismatch[case], matches.place[case], queries.cutoff_s[case]
+        mmsi, ship_type = queries.mmsi[case], queries.ship_type[case]
         own_band = np.floor(queries.lat[case] / BAND_DEG)
-        for ring in range(2 * int((_WORST_MISMATCH * _POSITION_M) / (BAND_DEG * _DEGREE_M)) + 3):
+        for ring in range(2 * int((rules.worst * rules.position_m) / (BAND_DEG * _DEGREE_M)) + 3):
             band = own_band + (ring + 1) // 2 * (1 if ring % 2 else -1)
             north_m = max(abs((band + 0.5) * BAND_DEG - queries.lat[case]) - BAND_DEG / 2, 0.0) * _DEGREE_M
-            worst = min(mismatches[-1], _WORST_MISMATCH)
-            radius_m = worst * _POSITION_M + _HALF_TICK_M
+            worst = min(mismatches[-1], rules.worst)
+            radius_m = worst * rules.position_m + _HALF_TICK_M
             if north_m > radius_m:
                 continue
             degree_m = _DEGREE_M * max(np.cos(np.radians((band + 0.5) * BAND_DEG)), 1e-9)
             west_edge, centre = band * BAND_STRIDE, queries.lon[case] + 180
-            start, stop = np.searchsorted(keys, west_edge), np.searchsorted(keys, west_edge + 361)
-            middle = start + np.searchsorted(keys[start:stop], west_edge + centre)
-            left = stop - start
-            for way in (1, -1):
-                entry = middle - 1 if way > 0 else middle
-                while left > 0:
-                    # Round the end of the band, which is across 180 degrees.
-                    entry += way
-                    entry = start if entry == stop else stop - 1 if entry < start else entry
-                    east_deg = (keys[entry] - west_edge - centre) * way
-                    east_m = (east_deg + 360 * (east_deg < -1e-6)) * degree_m
-                    if east_m**2 + north_m**2 > (worst * _POSITION_M + _HALF_TICK_M) ** 2:
+            middle = np.searchsorted(keys, west_edge + centre)
+            # East and west from the ship, and then on from the band's other end, which is across 180 degrees.
+            for scan in range(4 if (180 - abs(queries.lon[case])) * degree_m < radius_m else 2):
+                way, start_deg = 1 - 2 * (scan % 2), centre
+                if scan >= 2:
+                    start_deg -= 360 * way
+                    middle = np.searchsorted(keys, west_edge + 180 - 181 * way)
+                for entry in range(middle - (way < 0), len(keys) if way > 0 else -1, way):
+                    east_m = (keys[entry] - west_edge - start_deg) * degree_m
+                    if (
+                        not -1 < keys[entry] - west_edge < 361
+                        or east_m**2 + north_m**2 > (worst * rules.position_m + _HALF_TICK_M) ** 2
+                    ):
                         break
-                    left -= 1
-                    point = memory.point[entry]
+                    point, passage = points[entry], passages[entry]
+                    stranger = rules.other_ship * (ships[passage] != mmsi) + rules.other_type * (
+                        types[passage] != ship_type
+                    )
+                    # Most points are another ship's, and so ruled out before their place is even looked up.
+                    reach_m = (worst - stranger) * rules.position_m + _HALF_TICK_M
+                    if stranger >= worst or east_m**2 + north_m**2 > reach_m**2:
+                        continue
                     at = _closest_point(xyz, point, origin)
                     if at < 0 or known_s[point + 1] > cutoff_s:
                         continue
 
-                    passage = memory.passage[entry]
                     first, last = memory.bounds[passage], memory.bounds[passage + 1] - 1
                     time_s = memory.start_s[passage] + (at - first) * TICK_S
                     if known_s[last] > cutoff_s:
@@ -148,23 +156,22 @@ def search(memory: Passages, number: int, queries: Queries, horizon_s: float, ma
                     ahead_m_s = direction * (next_x - last_x) / TICK_S
                     seen_s = (last - at if direction > 0 else at - first) * TICK_S
                     mismatch = (
-                        np.sqrt(x * x + y * y) / _POSITION_M
+                        np.sqrt(x * x + y * y) / rules.position_m
                         + np.sqrt(
                             (ahead_m_s - queries.speed_m_s[case]) ** 2 + ((next_y - last_y) / TICK_S) ** 2
                         )
-                        / _VELOCITY_M_S
-                        + _OTHER_SHIP * (memory.mmsi[passage] != queries.mmsi[case])
-                        + _OTHER_TYPE * (memory.ship_type[passage] != queries.ship_type[case])
-                        + _BACKWARDS * (direction < 0)
-                        + _UNSEEN_FUTURE * max(1 - seen_s / horizon_s, 0.0)
+                        / rules.velocity_m_s
+                        + stranger
+                        + rules.backwards * (direction < 0)
+                        + rules.unseen_future * max(1 - seen_s / horizon_s, 0.0)
                     )
                     for lag in range(len(PAST_LAGS_S)):
                         if mismatch < worst:
                             then = at - direction * PAST_LAGS_S[lag] / TICK_S
                             then_x, then_y = position_m(xyz, then, first, last, origin, axes)
                             apart = (then_x - x - past_m[lag, 0]) ** 2 + (then_y - y - past_m[lag, 1]) ** 2
-                            mismatch += np.sqrt(apart) / _PAST_M[lag]
+                            mismatch += np.sqrt(apart) / past_units_m[lag]
                     if mismatch < worst:
                         found = (float(number), float(passage), at, float(first), float(last), direction)
                         _insert(mismatches, places, mismatch, (*found, float(memory.mmsi[passage]), time_s))
-                        worst = min(mismatches[-1], _WORST_MISMATCH)
+                        worst = min(mismatches[-1], rules.worst)

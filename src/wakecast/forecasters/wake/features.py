@@ -8,28 +8,40 @@ from __future__ import annotations
 
 import numpy as np
 
-from wakecast.core.arrays import Arrays, Floats, length, squash
+from wakecast.core.arrays import Arrays, Floats, join, length, squash
+from wakecast.core.compiled import in_threads
 from wakecast.core.geodesy import unit_vector
-from wakecast.core.history import MATCH_LAGS_S, History
+from wakecast.core.history import BEYOND, MATCH_LAGS_S, STEADY, Examples, History
 from wakecast.core.schema import SHIP_TYPES
 from wakecast.core.timing import Timing, spread_out
+from wakecast.forecasters.wake.forks import routes_m, strays
 
 _PAST_LAGS, _VELOCITY_LAGS = 10, 7
+_BATCH_CASES = 512
 _DAY_S = 86_400
+_USUAL_HORIZON_S, _LONGEST_HORIZON_S = 1800.0, 3 * 3600.0
 
 
 def describe(history: History) -> Arrays:
     """`*_vectors` end in an (ahead, starboard) axis, so that a case can be mirrored; `*_facts` do not."""
-    parts = _ship(history) | _passages(history)
-    # Half precision halves the training set, and is finer than AIS itself.
-    return {name: np.nan_to_num(part).astype(np.float16) for name, part in parts.items()}
+    timing, cases = history.timing, len(history)
+    horizon = np.log(min(timing.horizon_s, _LONGEST_HORIZON_S) / _USUAL_HORIZON_S)
+    clock = {
+        "horizon": np.full((cases, 1), horizon),
+        "lateness": np.tile(timing.knots_s / timing.horizon_s, (cases, 1)),
+    }
+    parts = _ship(history) | _passages(history) | clock | {"speed": history.speed_m_s}
+    return {name: part.astype(np.float32, copy=False) for name, part in parts.items()}
 
 
 def input_sizes(timing: Timing) -> tuple[int, int]:
     """How many numbers describe a ship, and how many a passage."""
     lags = min(len(timing.lags_s) - 1, _PAST_LAGS)
     ship_vectors, ship_facts = 2 * lags + min(lags, _VELOCITY_LAGS) + 1, 7 + lags + len(SHIP_TYPES)
-    return 2 * ship_vectors + ship_facts, 2 * (12 + len(MATCH_LAGS_S)) + 11 + len(MATCH_LAGS_S)
+    mirror_flag_and_horizon = 2
+    return 2 * ship_vectors + ship_facts + mirror_flag_and_horizon, 2 * (12 + len(MATCH_LAGS_S)) + 11 + len(
+        MATCH_LAGS_S
+    )
 
 
 def departure_m_s(history: History, path_m: Floats) -> Floats:
@@ -70,8 +82,8 @@ def _ship(history: History) -> Arrays:
     return {
         "ship_vectors": np.concatenate(vectors, axis=1),
         "ship_facts": np.stack(facts, axis=-1),
-        "optional_vectors": squash(drift - [1, 0], 0.05)[:, None],
-        "optional_facts": np.stack(optional_facts, axis=-1),
+        "optional_vectors": np.nan_to_num(squash(drift - [1, 0], 0.05))[:, None],
+        "optional_facts": np.nan_to_num(np.stack(optional_facts, axis=-1)),
     }
 
 
@@ -90,11 +102,14 @@ def _passages(history: History) -> Arrays:
         squash(futures_m_s[:, :, 2, shown], 0.5),
     ]
     present = np.isfinite(found.mismatch)
+    knots_s = history.timing.knots_s.astype(np.float32)
+    beyond_s = np.array(BEYOND, np.float32) * knots_s[-1]
+    run_m = length(np.diff(found.future_m, axis=3, prepend=np.float32(0))).cumsum(axis=3)
     facts = [
         np.log1p(np.where(present, found.mismatch, 0)) - 1.5,
         found.mmsi == history.mmsi[:, None],
         (found.ship_type == history.ship_type[:, None]) & (found.ship_type > 0),
-        np.abs(np.log(np.maximum(found.length_m, 1) / history.length_m[:, None])),
+        np.nan_to_num(np.abs(np.log(np.maximum(found.length_m, 1) / history.length_m[:, None]))),
         found.backwards,
         np.exp(-found.age_s / 1800),
         np.exp(-found.age_s / (3 * 3600)),
@@ -111,4 +126,30 @@ def _passages(history: History) -> Arrays:
         "passage_facts": np.stack(facts, axis=-1, dtype=np.float32),
         "offsets": found.offset_m / np.float32(history.timing.horizon_s),
         "futures": futures_m_s,
+        "beyond": (found.beyond_m - history.dead_reckoning_m(beyond_s)[:, None]) / beyond_s[:, None],
+        "surges": run_m / knots_s - history.speed_m_s[:, None, None, None].astype(np.float32),
+        "seen": found.known_share[..., STEADY],
+    }
+
+
+def lessons(examples: Examples) -> Arrays:
+    """`describe`, with the right answers."""
+    return join(in_threads(lambda rows: _lesson(examples[rows]), len(examples), _BATCH_CASES))
+
+
+def _lesson(examples: Examples) -> Arrays:
+    history, timing = examples.history, examples.history.timing
+    assert history.precedents is not None
+    truth_m = np.ascontiguousarray(examples.truth_m[:, timing.knot_steps])
+    known = np.isfinite(truth_m[..., 0])
+    lesson = describe(history) | {
+        "truth": np.nan_to_num(departure_m_s(history, truth_m)),
+        "known": known,
+        "weight": known * timing.knot_weights,
+        "fit": np.exp(-2 * strays(truth_m, routes_m(history.precedents)) ** 2),
+    }
+    # Half precision halves the training set, and is finer than AIS itself.
+    return {
+        name: part if name in ("lateness", "speed") else part.astype(np.float16)
+        for name, part in lesson.items()
     }

@@ -2,108 +2,180 @@
 
 from __future__ import annotations
 
+import dataclasses
+import functools
+import logging
+import math
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
-import torch
 
-from wakecast.core.arrays import Arrays, Floats, Ints, batches, join, length
+from wakecast.core import interpolation
+from wakecast.core.arrays import Arrays, Floats
+from wakecast.core.compiled import in_threads
 from wakecast.core.forecast import Forecast
-from wakecast.core.forecaster import Forecaster, Needs, Run
+from wakecast.core.forecaster import Forecaster, Matching, Needs, Run
 from wakecast.core.history import Examples, History
+from wakecast.core.timing import MAX_KNOTS, Timing
+from wakecast.forecasters.memory.recall import support_of
 from wakecast.forecasters.recipe import Recipe
 from wakecast.forecasters.settings import bounded
-from wakecast.forecasters.trainer import load_weights, seeded, to_batch, train_network, weights_of
-from wakecast.forecasters.wake.features import departure_m_s, describe, input_sizes
-from wakecast.forecasters.wake.network import WakeNetwork
+from wakecast.forecasters.wake.features import describe, input_sizes, lessons
+from wakecast.forecasters.wake.forks import find_routes
+from wakecast.forecasters.wake.reasoning import Answer, Reasoner, blank_weights, layer_sizes
+from wakecast.forecasters.wake.trust import beats_a_ruler, earned_trust
+from wakecast.io.tensor_file import TensorFormat
 
-_EPOCHS = 12
-_BATCH_CASES = 1024
+log = logging.getLogger(__name__)
+
+BASE_FILE, BASE_FORMAT = Path(__file__).parents[2] / "data" / "base.safetensors", TensorFormat("base", 1)
+
+_TUNING_EPOCHS, _EPOCHS_FROM_SCRATCH = 8, 12
 _FLOOR_M = 2.0
+# So few that their arrays stay in the processor's cache.
+_CASES_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
 class WakeSettings:
     passages: int = bounded(12, 1, 64, tune=(6, 24))
-    width: int = bounded(192, 6, 2048, tune=(96, 384))
+    base: bool = True  # start from the shipped weights, which only fit the default width
+    width: int = bounded(192, 6, 2048)
     dropout: float = bounded(0.05, 0, 0.9, tune=(0, 0.3))
     learning_rate: float = bounded(3e-3, 1e-6, 1, tune=(5e-4, 1e-2))
     weight_decay: float = bounded(0.05, 0, 10, tune=(0.01, 1))
 
+    @property
+    def from_base(self) -> bool:
+        return self.base and self.width == WakeSettings.width
+
+
+def sight_for(timing: Timing) -> Timing:
+    """Whole minutes, all its knots and half an hour of history, so that one network suits any timing."""
+    return Timing(horizon_s=60.0 * max(math.ceil(timing.horizon_s / 60), MAX_KNOTS))
+
+
+def matching_for(timing: Timing) -> Matching:
+    """Looser than for a plain mean, since the network can correct a passage's offset and speed."""
+    return Matching(
+        # The further ahead, the more a passage's direction counts, and the less its exact line.
+        position_m=300.0 * math.sqrt(max(timing.horizon_s / 1800, 1)),
+        velocity_m_s=3.5,
+        four_minutes_ago_m=300.0,
+        twelve_minutes_ago_m=1000.0,
+        other_ship=1.5,
+        other_type=1.0,
+        backwards=2.5,
+        unseen_future=2.0,
+        worst=18.0,
+    )
+
 
 class Wake(Forecaster):
     Settings = WakeSettings
-    learns = needs_training = True
+    learns = pretrained = True
 
     settings: WakeSettings
-    network: WakeNetwork
-    trust = 1.0  # the share of the network's departure from dead reckoning that is served
+
+    def __init__(self, timing: Timing, settings: WakeSettings) -> None:
+        super().__init__(timing, settings)
+        self.sight, self.matching = sight_for(timing), matching_for(timing)
+        self.pretrained, self.needs_training = settings.from_base, not settings.from_base
+        self.trust = np.ones(
+            (1, 1), np.float32
+        )  # by knot, the share of the departure from dead reckoning that is served
+
+    @functools.cached_property
+    def weights(self) -> Arrays:
+        return BASE_FORMAT.read(BASE_FILE)[1]
+
+    @property
+    def sizes(self) -> dict[str, tuple[int, int]]:
+        return layer_sizes(input_sizes(self.sight), len(self.sight.knots_s), self.settings.width)
 
     @property
     def needs(self) -> Needs:
-        return Needs(passages=self.settings.passages)
+        return Needs(self.settings.passages, self.matching, timing=self.sight)
 
     def forecast(self, history: History) -> Forecast:
-        timing = self.timing
-        departure_m, ellipse = self._ask(history)
-        log_ahead, log_abeam, shear = np.moveaxis(timing.between_knots @ ellipse, -1, 0)
-        ahead_m, abeam_m = np.exp([log_ahead, log_abeam]) * timing.leads_s + _FLOOR_M
-        spread_m = np.stack([ahead_m, np.zeros_like(shear), shear * ahead_m, abeam_m], -1).reshape(
-            *shear.shape, 2, 2
-        )
-        return Forecast(history.dead_reckoning_m(timing.leads_s) + self.trust * departure_m, spread_m)
+        assert history.precedents is not None
+        knots_s, leads_s = self.sight.knots_s, self.timing.leads_s
+        departure_m, ellipse, leaning, odds = self._ask(history)
+        departure_m *= self.trust
+        straight_m, straight_at_knots_m = history.dead_reckoning_m(leads_s), history.dead_reckoning_m(knots_s)
+        served_m, branches = find_routes(straight_at_knots_m + departure_m, history.precedents, odds, knots_s)
+        branches_m = self._through_knots @ (branches.path_m - straight_at_knots_m[:, None]).astype(np.float32)
+
+        # At a fork, what counts is which way each passage says that the ship will go.
+        forks = branches.probability[:, :1] > 0
+
+        log_ahead, log_abeam, shear = np.moveaxis(self._between_knots @ ellipse, -1, 0)
+        ahead_m, abeam_m = np.exp([log_ahead, log_abeam]) * leads_s + _FLOOR_M
+        spread_m = np.stack([ahead_m, np.zeros_like(shear), shear * ahead_m, abeam_m], -1)
+        return Forecast(
+            straight_m + self._through_knots @ departure_m,
+            spread_m.reshape(*shear.shape, 2, 2),
+            dataclasses.replace(branches, path_m=straight_m[:, None].astype(np.float32) + branches_m),
+            support_of(history.precedents, self.trust[-1] * np.where(forks, odds[:, :-1], leaning)),
+        ).moved_to(straight_m + self._through_knots @ (served_m - straight_at_knots_m))
 
     def fit(self, training: Examples, validation: Examples, run: Run) -> None:
-        lessons = self._lessons(training)
-        self.network = self._new_network(run.seed)
-        for rows in batches(len(training), _BATCH_CASES):
-            self.network.note_inputs(to_batch(lessons, rows))
-        recipe = Recipe(
-            _EPOCHS, learning_rate=self.settings.learning_rate, weight_decay=self.settings.weight_decay
-        )
-        train_network(self.network, lessons, self._lessons(validation), recipe, run)
-        missed_m = validation.truth_m - validation.history.dead_reckoning_m(self.timing.leads_s)
-        self.trust = earned_trust(self._ask(validation.history)[0], missed_m, validation.voyage)
+        if len(training):
+            self._learn(lessons(training), lessons(validation), run)
+        steps, history = self.sight.knot_steps, validation.history
+        missed_m = validation.truth_m[:, steps] - history.dead_reckoning_m(self.sight.knots_s)
+        span_s = np.diff(self.sight.knots_s, prepend=0)[:, None]
+        departure_m = self._ask(history).departure
+        share = earned_trust(departure_m * span_s, missed_m * span_s, validation.voyage, self.pretrained)
+        self.trust = (share * beats_a_ruler(share * departure_m, missed_m)[:, None]).astype(np.float32)
+
+    def _learn(self, training: Arrays, validation: Arrays, run: Run) -> None:
+        # Imported here because PyTorch takes longer to load than a small forecast takes to make.
+        from wakecast.forecasters.trainer import load_weights, train_network, weights_of
+        from wakecast.forecasters.wake.network import WakeNetwork
+
+        settings, network = self.settings, WakeNetwork(self.sizes, self.settings.dropout, run.seed)
+        if self.pretrained:
+            load_weights(network, self.weights)
+        else:
+            network.note_inputs(training)
+        epochs = _TUNING_EPOCHS if self.pretrained else _EPOCHS_FROM_SCRATCH
+        recipe = Recipe(epochs, learning_rate=settings.learning_rate, weight_decay=settings.weight_decay)
+        if not train_network(network, training, validation, recipe, run) and self.pretrained and run.progress:
+            log.info("Tuning did no better on the validation part, so the base weights are kept")
+        self.weights = weights_of(network)
 
     def state(self) -> Arrays:
-        return weights_of(self.network) | {"trust": np.array(self.trust)}
+        return self.weights | {
+            "trust": self.trust,
+            "matching": np.array(self.matching),
+            "sight": np.array(dataclasses.astuple(self.sight)),
+        }
 
     def restore(self, state: Arrays) -> None:
-        self.trust, self.network = float(state["trust"]), self._new_network(seed=0)
-        load_weights(self.network, {name: part for name, part in state.items() if name != "trust"})
+        state = dict(state)
+        self.trust, self.sight = (
+            state.pop("trust").astype(np.float32).reshape(-1, 1),
+            Timing(*state.pop("sight").tolist()),
+        )
+        self.matching, self.weights = Matching(*state.pop("matching").tolist()), state
+        if any(state[name].shape != blank.shape for name, blank in blank_weights(self.sizes).items()):
+            raise ValueError("its weights do not fit its settings")
 
-    def _new_network(self, seed: int) -> WakeNetwork:
-        with seeded(seed):
-            return WakeNetwork(
-                *input_sizes(self.timing), self.timing, self.settings.width, self.settings.dropout
-            ).eval()
+    @functools.cached_property
+    def _through_knots(self) -> Floats:
+        return self.sight.through_knots_at(self.timing.leads_s).astype(np.float32)
 
-    @torch.inference_mode()
-    def _ask(self, history: History) -> tuple[Floats, Floats]:
-        """The departure from dead reckoning in metres at every step, and the ellipse at every knot."""
-        answers = [
-            self.network(to_batch(describe(history[rows]))) for rows in batches(len(history), _BATCH_CASES)
-        ]
-        departure, ellipse = (torch.cat(part).numpy() for part in zip(*answers, strict=True))
-        return self.timing.through_knots @ (departure * self.timing.knots_s[:, None]), ellipse
+    @functools.cached_property
+    def _between_knots(self) -> Floats:
+        return interpolation.weights(self.sight.knots_s, self.timing.leads_s, "linear")
 
-    def _lessons(self, examples: Examples) -> Arrays:
-        parts = [describe(examples.history[rows]) for rows in batches(len(examples), _BATCH_CASES)]
-        truth = departure_m_s(examples.history, examples.truth_m[:, self.timing.knot_steps])
-        return join(parts) | {"truth": np.nan_to_num(truth), "known": np.isfinite(truth[..., 0])}
-
-
-def earned_trust(departure_m: Floats, missed_m: Floats, voyage: Ints) -> float:
-    """The share of the departure that saves most over dead reckoning, less one standard error across voyages.
-
-    With few voyages or no real gain that is near zero, and the forecast falls back to dead reckoning.
-    """
-    shares, voyage = np.linspace(0, 1, 21), np.unique(voyage, return_inverse=True)[1]
-    errors_m = np.array(
-        [np.bincount(voyage, np.nansum(length(missed_m - s * departure_m), 1)) for s in shares]
-    )
-    saved_m = errors_m[0] - errors_m
-    # What a voyage saved beyond its part of the whole, which is in proportion to its number of cases.
-    luck_m = saved_m - saved_m.sum(axis=1, keepdims=True) * np.bincount(voyage) / len(voyage)
-    sure_m = saved_m.sum(axis=1) - np.sqrt((luck_m**2).sum(axis=1))
-    return float(shares[sure_m.argmax()])
+    def _ask(self, history: History) -> Answer:
+        """With the departure in metres."""
+        reasoner = Reasoner.in_numpy(self.weights)
+        answers = in_threads(
+            lambda rows: reasoner.answer(describe(history[rows])), len(history), _CASES_AT_ONCE
+        )
+        departure, *rest = map(np.concatenate, zip(*answers, strict=True))
+        return Answer(departure * self.sight.knots_s[:, None].astype(np.float32), *rest)

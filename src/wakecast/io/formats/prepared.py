@@ -30,7 +30,8 @@ def write_tracks(tables: Iterable[pl.DataFrame], schema: pl.Schema, path: Path) 
             failures.append(error)
 
     rows = register_io_source(source, schema=schema)
-    rows.sink_parquet(path, compression="lz4", metadata={VERSION_KEY: str(VERSION)})
+    with path.open("wb") as file:
+        rows.sink_parquet(file, compression="lz4", metadata={VERSION_KEY: str(VERSION)})
     if failures:
         raise failures[0]
 

@@ -61,6 +61,11 @@ const Chart = L.GridLayer.extend({
   },
 });
 
+function replaceChart(map, data, waterStyle = USED_WATER_STYLE) {
+  const old = map.chart;
+  map.chart = new Chart(data, waterStyle).once("load", () => old?.remove()).addTo(map);
+}
+
 function drawBasemap(elementId, data, waterStyle = USED_WATER_STYLE) {
   const map = L.map(elementId, {renderer: L.canvas({tolerance: 4}), maxZoom: 18, minZoom: 1});
   map.fitBounds(data.area, {animate: false});
@@ -69,7 +74,7 @@ function drawBasemap(elementId, data, waterStyle = USED_WATER_STYLE) {
     "OpenStreetMap (online)": L.tileLayer("https://tile.openstreetmap.org/{z}/{x}/{y}.png", {attribution: "© OpenStreetMap contributors", zIndex: 2}),
     "OpenSeaMap (online)": L.tileLayer("https://tiles.openseamap.org/seamark/{z}/{x}/{y}.png", {attribution: "© OpenSeaMap", zIndex: 3}),
   };
-  new Chart(data, waterStyle).addTo(map);
+  replaceChart(map, data, waterStyle);
   L.control.layers({}, online, {collapsed: false}).addTo(map);
   L.control.scale({imperial: false, position: "bottomright"}).addTo(map);
   return map;

@@ -1,4 +1,6 @@
 const STYLES = {
+  passage: {name: "passages that it leaned on", color: "#7b5ea7", weight: 1.5, opacity: 0.7},
+  route: {name: "other routes", color: "#d55e00", weight: 2, dashArray: "2 6"},
   past: {name: "past track", color: "#1c2733", weight: 2},
   straight: {name: "dead reckoning", color: "#666666", weight: 2, dashArray: "6 6"},
   truth: {name: "what happened", color: "#007a59", weight: 3},
@@ -23,11 +25,33 @@ function ellipsePoints([, lat, lon, majorM, minorM, bearingDeg], data) {
   });
 }
 
-/** Everything about one ship: its lines, and its ellipses with their lead times. */
+const percent = (share) => `${Math.round(100 * share)}%`;
+
+function sayAgo(seconds) {
+  const [unit, size] = [["days", 86400], ["h", 3600], ["min", 60]].find(([, size]) => seconds >= 2 * size) ?? ["s", 1];
+  return `${Math.round(seconds / size)} ${unit} ago`;
+}
+
+function label(point, text, direction) {
+  return L.circleMarker(point, {color: STYLES.forecast.color, radius: 2.5, fillOpacity: 1, interactive: false})
+    .bindTooltip(element("span", text), {permanent: true, direction, className: "lead"});
+}
+
+/** Everything about one ship: its lines, routes and passages, and its ellipses with their lead times. */
 function drawInFull(ship, data) {
   const layers = L.featureGroup(), {color} = STYLES.forecast;
   for (const ellipse of ship.course === null ? ship.ellipses.slice(-1) : ship.ellipses) {
     L.polygon(ellipsePoints(ellipse, data), {color, weight: 1, opacity: 0.6, fillOpacity: 0.08, interactive: false}).addTo(layers);
+  }
+  for (const [line, weight, agoS, sameShip, backwards] of ship.passages) {
+    const story = `${sameShip ? "This ship" : "Another ship"}, ${sayAgo(agoS)}${backwards ? ", the other way" : ""}: ${percent(weight)} of the forecast`;
+    L.polyline(unpack(line, data), {...STYLES.passage, weight: 1 + 4 * weight}).bindTooltip(element("span", story), {sticky: true}).addTo(layers);
+  }
+  for (const [line, probability] of ship.routes) {
+    const points = unpack(line, data);
+    L.polyline(points, {...STYLES.route, interactive: false}).addTo(layers);
+    // A model that samples has many routes, all as likely as each other.
+    if (ship.routes.length < 4) label(points.at(-1), percent(probability), "top").addTo(layers);
   }
   for (const kind of Object.keys(STYLES).filter((kind) => kind in ship.lines)) {
     const points = unpack(ship.lines[kind], data), style = {...STYLES[kind], interactive: false};
@@ -35,9 +59,9 @@ function drawInFull(ship, data) {
     if (kind !== "past") L.circleMarker(points.at(-1), {...style, dashArray: null, radius: 3, fillOpacity: 1}).addTo(layers);
   }
   for (const [index, [lead, lat, lon]] of (ship.course === null ? [] : ship.ellipses).entries()) {
-    L.circleMarker([lat, lon], {color, radius: 2.5, fillOpacity: 1, interactive: false})
-      .bindTooltip(element("span", `+${lead}`), {permanent: true, direction: index % 2 ? "left" : "right", className: "lead"})
-      .addTo(layers);
+    const last = index === ship.ellipses.length - 1 && ship.routes.length && ship.routes.length < 4;
+    const chance = last ? ` · ${percent(ship.routes.reduce((left, [, probability]) => left - probability, 1))}` : "";
+    label([lat, lon], `+${lead}${chance}`, index % 2 ? "left" : "right").addTo(layers);
   }
   L.circleMarker(ship.at, {color: "white", fillColor: STYLES.past.color, fillOpacity: 1, weight: 2, radius: 7, interactive: false}).addTo(layers);
   return layers;
@@ -57,21 +81,25 @@ function drawOverview(ships, data, select) {
   return layers.on("click", (event) => select(event.propagatedFrom.ship));
 }
 
+function legendEntry(name, style) {
+  const swatch = element("i");
+  Object.assign(swatch.style, style);
+  return element("div", swatch, name);
+}
+
 function drawLegend(map, data) {
   const box = element("div");
   box.className = "legend";
-  const add = (name, style) => {
-    const swatch = element("i");
-    Object.assign(swatch.style, style);
-    box.append(element("div", swatch, name));
-  };
+  const add = (name, style) => box.append(legendEntry(name, style));
   for (const [kind, {name, color, weight, dashArray}] of Object.entries(STYLES)) {
     if (kind === "truth" && !data.oneAtATime) continue;
-    add(kind === "forecast" ? `${name} (${data.model})` : name, {borderTop: `${weight}px ${dashArray ? "dashed" : "solid"} ${color}`});
+    if (["route", "passage"].includes(kind) && data.ships?.every((ship) => !ship[`${kind}s`].length)) continue;
+    add(kind === "forecast" && data.model ? `${name} (${data.model})` : name, {borderTop: `${weight}px ${dashArray ? "dashed" : "solid"} ${color}`});
   }
   add("90% ellipse", {height: "12px", borderRadius: "50%", border: `1px solid ${STYLES.forecast.color}`, background: `${STYLES.forecast.color}20`});
   add("water that ships used", {height: "10px", background: USED_WATER});
   Object.assign(L.control({position: "bottomleft"}), {onAdd: () => box}).addTo(map);
+  return box;
 }
 
 function showShips(map, data) {

@@ -1,0 +1,35 @@
+"""Count how often normal traffic reaches each anomaly score, which sets the default levels of alerts.
+
+python scripts/make_alarm_rates.py AIS_2020_01_01.zip
+
+Run it after any change to the base weights or the scores.
+"""
+
+import json
+import sys
+
+import polars as pl
+from make_base_weights import read_unseen
+
+import wakecast
+from wakecast.forecasters.predicting import ready_model
+from wakecast.watch.alerts import JUMP
+from wakecast.watch.anomalies.levels import SCORES, SHIPPED, AlarmRates
+from wakecast.watch.reviewing import scan_for_anomalies
+from wakecast.watch.scene import Scene, ship_hours
+
+CERTAIN_JUMP = 8.0
+
+
+def main(files: list[str]) -> None:
+    scene = Scene.of(ready_model("wake"), wakecast.clean(read_unseen(files)))
+    measured = AlarmRates.measured(pl.concat(scan_for_anomalies(scene)), hours := ship_hours(scene.tracks))
+    # NOAA's files hold real jumps, that no ship could have sailed. Those are no false alarms.
+    measured.rates[JUMP] = (measured.rates[JUMP] - measured.rates[JUMP][SCORES >= CERTAIN_JUMP][0]).clip(0)
+    lines = (f'"{kind}": {json.dumps(rates.round(2).tolist())}' for kind, rates in measured.rates.items())
+    SHIPPED.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    print(f"{hours:,.0f} ship-hours. Levels at 2 false alarms: {measured.levels(2)}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

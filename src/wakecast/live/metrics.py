@@ -1,0 +1,62 @@
+"""A station's status, in the format that Prometheus scrapes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from prometheus_client import CollectorRegistry, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from wakecast.live.station import Station
+
+# The name of each metric, its key in the status, and what it means.
+_GAUGES = (
+    ("ships", "ships", "Ships heard in the last ten minutes"),
+    ("moving_ships", "moving", "Those of them that move"),
+    (
+        "forecast_age_seconds",
+        "forecast_age_s",
+        "The longest that a report can have waited to be in a forecast",
+    ),
+    ("tick_seconds", "tick_s", "How long the last round of forecasts took"),
+    ("open_alerts", "open_alerts", "Alerts that are open"),
+    ("learned_minutes", "learned_minutes", "Minutes of sailing in the learned routes"),
+)
+_COUNTERS = (
+    ("reports", "reports", "Position reports taken in"),
+    ("alerts_not_opened", "alerts_not_opened", "Findings that came while too many alerts were open"),
+    ("webhook_failures", "webhook_failures", "Alerts that did not reach the webhook"),
+    ("errors", "errors", "Steps that the watch had to skip"),
+)
+
+
+class _Status(Collector):
+    def __init__(self, station: Station) -> None:
+        self.station = station
+
+    def collect(self) -> Iterator[Metric]:
+        status: dict[str, Any] = self.station.status()
+        for family, listed in ((GaugeMetricFamily, _GAUGES), (CounterMetricFamily, _COUNTERS)):
+            yield from (family(f"wakecast_{name}", text, status[key] or 0) for name, key, text in listed)
+        dropped = CounterMetricFamily("wakecast_dropped", "Messages that gave no report", labels=["reason"])
+        for reason, count in status["dropped"].items():
+            dropped.add_metric([reason], count)
+        up = GaugeMetricFamily(
+            "wakecast_feed_up", "Whether a feed is connected and not silent", labels=["feed"]
+        )
+        silent = GaugeMetricFamily(
+            "wakecast_feed_silent_seconds", "Since a feed's last report", labels=["feed"]
+        )
+        for feed in status["feeds"]:
+            up.add_metric([feed["name"]], feed["state"] == "connected")
+            silent.add_metric([feed["name"]], feed["silent_s"])
+        yield from (dropped, up, silent)
+
+
+def registry_for(station: Station) -> CollectorRegistry:
+    registry = CollectorRegistry()
+    registry.register(_Status(station))
+    ProcessCollector(registry=registry)
+    return registry

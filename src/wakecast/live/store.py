@@ -1,0 +1,78 @@
+"""What a watch keeps across restarts: its alerts in SQLite, and its learned routes in one file."""
+
+from __future__ import annotations
+
+import datetime as dt
+import json
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+from wakecast.core.errors import ModelFileError, OutputError, first_line
+from wakecast.forecasters.memory.passages import Passages
+from wakecast.io.atomic import PathLike, make_folder
+from wakecast.io.tensor_file import TensorFormat
+from wakecast.watch.alerts import Alert
+
+VERSION = 1
+MAX_ALERTS, MAX_MINUTES = 5000, 1_000_000
+
+_ROUTES = TensorFormat("route store", VERSION)
+
+
+class Store:
+    def __init__(self, folder: PathLike) -> None:
+        self.folder = make_folder(folder)
+        self._routes, path = self.folder / "routes.safetensors", self.folder / "alerts.sqlite"
+        try:
+            self._database = sqlite3.connect(path, timeout=0, check_same_thread=False)
+            # The lock is the operating system's, so it goes with the process, however that ends.
+            self._database.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
+            (version,) = self._database.execute("PRAGMA user_version").fetchone()
+            if version > VERSION:
+                raise ModelFileError(f"the store {self.folder} is from a newer wakecast: upgrade wakecast")
+            if not version:
+                self._database.executescript(
+                    "BEGIN; CREATE TABLE alerts (id INTEGER PRIMARY KEY, alert TEXT);"
+                    f"PRAGMA user_version = {VERSION}; COMMIT"
+                )
+        except sqlite3.Error as error:
+            busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+            cause = "another server is using it: give this one its own --store" if busy else first_line(error)
+            raise OutputError(f"cannot open the store {self.folder}: {cause}") from None
+        for scratch in self.folder.glob(".????????????.part"):
+            scratch.unlink()  # left by a kill in the middle of a write
+
+    def alerts(self) -> list[Alert]:
+        try:
+            rows = self._database.execute("SELECT alert FROM alerts ORDER BY id").fetchall()
+            return [Alert(**json.loads(text, object_hook=_with_times)) for (text,) in rows]
+        except (sqlite3.Error, ValueError, TypeError) as error:
+            raise ModelFileError(f"the store {self.folder} is damaged: {first_line(error)}") from None
+
+    def routes(self) -> Passages | None:
+        return Passages.restore(_ROUTES.read(self._routes)[1]) if self._routes.exists() else None
+
+    def save_alerts(self, alerts: Iterable[Alert]) -> None:
+        rows = [(alert.id, json.dumps(asdict(alert), default=dt.datetime.isoformat)) for alert in alerts]
+        try:
+            with self._database as database:
+                database.executemany("REPLACE INTO alerts VALUES (?, ?)", rows)
+                database.execute(
+                    "DELETE FROM alerts WHERE id <= (SELECT max(id) FROM alerts) - ?", [MAX_ALERTS]
+                )
+        except sqlite3.Error as error:
+            raise OutputError(f"cannot write to the store {self.folder}: {first_line(error)}") from None
+
+    def save_routes(self, routes: Passages) -> None:
+        _ROUTES.write(self._routes, {}, routes.state())
+
+    def close(self) -> None:
+        self._database.close()
+
+
+def _with_times(fields: dict[str, Any]) -> dict[str, Any]:
+    if "closest_time" in fields:
+        fields["closest_time"] = dt.datetime.fromisoformat(fields["closest_time"])
+    return fields

@@ -1,0 +1,52 @@
+"""Ships far from every route that was forecast for them, and far from where ships sail.
+
+The distance is measured in widths of the way that the ship was on. A way is narrow where the forecast's
+ellipse is, and where many ships have kept to one line: on a thinly used one, a turn is no surprise.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from wakecast.tracks.windows import Cases
+from wakecast.watch.alerts import DEPARTURE
+from wakecast.watch.anomalies.hindsight import earlier, look_back
+from wakecast.watch.anomalies.wording import LEAST_SCORE, found, tenths, whole
+from wakecast.watch.scene import Scene
+from wakecast.watch.surroundings import FAR_M, from_routes_m
+
+_LEADS_S = (600.0, 1200.0)
+_PASSAGES_OF_A_WAY, _NARROWEST_M, _WIDEST_M, _SHARE_OF_ELLIPSE = 6, 50.0, 400.0, 0.25
+# Once a ship is clearly off, further metres count half.
+_CLEARLY_OFF_M = 1200.0
+
+
+def departures(scene: Scene, cases: Cases) -> Iterator[pl.DataFrame]:
+    for lead_s in _LEADS_S:
+        yield _since(scene, cases[scene.tracks.moving[cases.row]], lead_s)
+
+
+def _since(scene: Scene, cases: Cases, lead_s: float) -> pl.DataFrame:
+    tracks = scene.tracks
+    cases, then = earlier(scene, cases, lead_s)
+    unused_m = from_routes_m(scene, tracks.xyz[cases.row], tracks.time_s[then])
+    # Most ships are on a well-worn line, and need no closer look.
+    off = unused_m >= 3 * _NARROWEST_M
+    cases, then, unused_m = cases[off], then[off], unused_m[off]
+    # Without the ship's own passage.
+    before_s = tracks.time_s[then] - lead_s
+    way_m = _NARROWEST_M + 2 * from_routes_m(scene, tracks.xyz[then], before_s, _PASSAGES_OF_A_WAY, _WIDEST_M)
+    off = unused_m >= LEAST_SCORE * way_m
+    cases, unused_m, seen = cases[off], unused_m[off], look_back(scene, cases.row[off], then[off])
+
+    off_m = np.minimum(seen.stray_m, unused_m)
+    score = np.minimum(off_m, (off_m + _CLEARLY_OFF_M) / 2) / (way_m[off] + _SHARE_OF_ELLIPSE * seen.across_m)
+    reason = pl.format(
+        "It is {} km off the route that was forecast {} min ago, and {}{} km from water that ships use.",
+        tenths(seen.stray_m / 1000),
+        whole(seen.lead_s / 60),
+        pl.Series(["", "over "])[(unused_m >= FAR_M).astype(int)],
+        tenths(unused_m / 1000),
+    )
+    return found(scene, DEPARTURE, cases, score, reason)

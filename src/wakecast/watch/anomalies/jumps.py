@@ -1,0 +1,40 @@
+"""Reports that are further from the one before than the ship's speed could take it."""
+
+import numpy as np
+import polars as pl
+
+from wakecast.core.arrays import Floats, length
+from wakecast.core.geodesy import KNOT_M_S
+from wakecast.core.schema import numbers
+from wakecast.tracks.windows import Cases, rows_before
+from wakecast.watch.alerts import JUMP
+from wakecast.watch.anomalies.wording import found, tenths, whole
+from wakecast.watch.scene import CHECK_EVERY_S, Scene
+
+_LEAST_M, _SLACK_M, _UNKNOWN_KN = 500.0, 200.0, 30.0
+# How fast the allowance grows between reports that give speeds, and at most for a ship that gathers way.
+_SLACK_M_S, _GATHERED_M_S, _ACCELERATION_M_S2 = 1.5, 12.0, 0.1
+
+
+def jumps(scene: Scene, cutoffs_s: Floats) -> pl.DataFrame:
+    tracks, time_s = scene.tracks, scene.tracks.time_s
+    rows = np.flatnonzero((time_s > cutoffs_s[0] - CHECK_EVERY_S) & (time_s <= cutoffs_s[-1]))
+    before, opens = np.maximum(rows - 1, 0), rows == tracks.first_row(rows)
+    # A jump too far for any ship begins a track of its own, and the track that it left may go on.
+    before[opens] = rows_before(tracks, before[opens], time_s[before[opens]] - time_s[rows[opens]])
+    elapsed_s, apart_m = time_s[rows] - time_s[before], length(tracks.xyz[rows] - tracks.xyz[before])
+    kept = (tracks.mmsi[before] == tracks.mmsi[rows]) & (apart_m > _LEAST_M)
+    kept &= (elapsed_s >= 0) & (elapsed_s <= scene.model.cleaning.max_gap_s)
+    rows, before, elapsed_s, apart_m = rows[kept], before[kept], elapsed_s[kept], apart_m[kept]
+
+    first_m, second_m = (
+        np.nan_to_num(numbers(tracks.reports[end], "sog"), nan=_UNKNOWN_KN) * KNOT_M_S * elapsed_s
+        for end in (before, rows)
+    )
+    by_both = (apart_m - 1.2 * np.maximum(first_m, second_m)) / (_SLACK_M + _SLACK_M_S * elapsed_s)
+    # The later speed may be derived from this very leg, which leaves only the earlier one to go by.
+    gathered_m_s = np.minimum(_SLACK_M_S + _ACCELERATION_M_S2 * elapsed_s / 2, _GATHERED_M_S)
+    by_first = (apart_m - first_m) / (_SLACK_M + gathered_m_s * elapsed_s)
+    reason = pl.format("Its position jumped {} km in {} s.", tenths(apart_m / 1000), whole(elapsed_s))
+    cases = Cases(rows, np.ceil(time_s[rows] / CHECK_EVERY_S) * CHECK_EVERY_S)
+    return found(scene, JUMP, cases, np.maximum(by_both, by_first), reason)

@@ -1,0 +1,74 @@
+"""Ships that stop where they were expected to sail on, and ships that drift."""
+
+import numpy as np
+import polars as pl
+
+from wakecast.core.arrays import length
+from wakecast.core.geodesy import KNOT_M_S, angle_deg, compass_axes, wrap_180
+from wakecast.core.history import UNDER_WAY
+from wakecast.core.schema import numbers
+from wakecast.tracks.windows import Cases, rows_before
+from wakecast.watch.alerts import STOP
+from wakecast.watch.anomalies.hindsight import earlier, look_back
+from wakecast.watch.anomalies.wording import found, tenths, whole
+from wakecast.watch.scene import Scene
+from wakecast.watch.surroundings import from_ships_m
+
+_LEAD_S, _LEAST_DOUBT_M, _BERTH_M = 600.0, 100.0, 300.0
+_DRIFT_S, _SWING_M, _ANCHORAGE_M, _FASTEST_DRIFT_KN, _SIDEWAYS_DEG = 1800.0, 200.0, 1000.0, 2.5, 45.0
+_NOT_UNDER_COMMAND, _HELPLESS_FACTOR = 2, 5.0
+
+
+def stops(scene: Scene, cases: Cases, at_rest: Cases) -> pl.DataFrame:
+    """How far short of the forecast, in lengths of its ellipse. It counts for less near ships at rest."""
+    tracks = scene.tracks
+    cases, then = earlier(scene, cases[tracks.state[cases.row] != UNDER_WAY], _LEAD_S)
+    seen, last = look_back(scene, cases.row, then), tracks.reports[cases.row]
+    score = seen.short_m / (seen.along_m + _LEAST_DOUBT_M) / (1 + np.nan_to_num(numbers(last, "sog")) ** 2)
+    score *= np.minimum(from_ships_m(scene, cases, at_rest) / _BERTH_M, 1) * (seen.precedent + 0.4)
+    score *= np.where(numbers(last, "status") == _NOT_UNDER_COMMAND, _HELPLESS_FACTOR, 1)
+    reason = pl.format(
+        "It has all but stopped, {} km short of its forecast: {} min ago it was making {} kn.",
+        tenths(seen.short_m / 1000),
+        whole(seen.lead_s / 60),
+        tenths(numbers(tracks.reports[then], "sog")),
+    )
+    return found(scene, STOP, cases, score, reason)
+
+
+def drifts(scene: Scene, cases: Cases, at_rest: Cases) -> pl.DataFrame:
+    """Carried one way while it points another, or says that it is helpless, further than it could swing."""
+    tracks = scene.tracks
+    cases = cases[tracks.state[cases.row] != UNDER_WAY]
+    then = rows_before(tracks, cases.row, _DRIFT_S)
+    moved_xyz = tracks.xyz[cases.row] - tracks.xyz[then]
+    far = length(moved_xyz) > _SWING_M
+    cases, then, moved_xyz = cases[far], then[far], moved_xyz[far]
+
+    halfway, last = rows_before(tracks, cases.row, _DRIFT_S / 2), tracks.reports[cases.row]
+    moved_m = np.einsum("cij,cj->ci", compass_axes(numbers(last, "lat"), numbers(last, "lon")), moved_xyz)
+    elapsed_s = tracks.time_s[cases.row] - tracks.time_s[then]
+    speed_kn = length(moved_m) / elapsed_s / KNOT_M_S
+    slow = (
+        (tracks.state[[then, halfway]] != UNDER_WAY).all(axis=0)
+        & (speed_kn < _FASTEST_DRIFT_KN)
+        & (elapsed_s >= _DRIFT_S / 2)
+    )
+    headings_deg = np.stack([numbers(tracks.reports[rows], "heading") for rows in (then, halfway, cases.row)])
+    sideways = (np.abs(wrap_180(headings_deg - angle_deg(moved_m))) > _SIDEWAYS_DEG).all(axis=0)
+    alone = np.minimum(from_ships_m(scene, cases, at_rest) / _ANCHORAGE_M, 1)
+    helpless = numbers(last, "status") == _NOT_UNDER_COMMAND
+    score = (
+        slow
+        * np.minimum(length(moved_m) / _SWING_M, 3)
+        * np.where(helpless, _HELPLESS_FACTOR, sideways * alone)
+    )
+    reason = pl.format(
+        "It is drifting towards {}° at {} kn, {}.",
+        whole(angle_deg(moved_m)).str.zfill(3),
+        tenths(speed_kn),
+        pl.Series(["which is not the way that it heads", "and reports that it is not under command"])[
+            helpless.astype(int)
+        ],
+    )
+    return found(scene, STOP, cases, score, reason)

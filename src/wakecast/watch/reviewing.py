@@ -1,0 +1,197 @@
+"""Runs the watch through reports that are already there."""
+
+from __future__ import annotations
+
+import functools
+import logging
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from wakecast.core.arrays import Floats, run_bounds
+from wakecast.core.clock import Duration, Moment, duration_s, moment_s
+from wakecast.core.errors import SettingError, spell_counts
+from wakecast.core.schema import TIME
+from wakecast.core.workers import spread
+from wakecast.forecasters import registry
+from wakecast.forecasters.model import Model, known_at
+from wakecast.forecasters.predicting import ModelChoice, ready_model
+from wakecast.io.reading import Source, read_for_cleaning
+from wakecast.tracks.cleaning import to_tracks
+from wakecast.tracks.windows import Cases, cases_at, regular_cutoffs_s
+from wakecast.watch.alerts import ANOMALIES, ENCOUNTER, AlertBook
+from wakecast.watch.anomalies.checking import find_anomalies
+from wakecast.watch.anomalies.levels import AlarmRates
+from wakecast.watch.defaults import AHEAD_S, FALSE_ALARMS, PROBABILITY, WITHIN_M
+from wakecast.watch.encounters import Pass, assess, at_risk, find_encounters
+from wakecast.watch.scene import CHECK_EVERY_S, MAX_AGE_S, Scene, ship_hours
+
+log = logging.getLogger(__name__)
+
+
+_FORECASTS_AT_ONCE, _REPORTS_AT_ONCE = 4000, 60_000
+
+
+def encounter_risk(
+    model: ModelChoice,
+    reports: Source,
+    *,
+    at: Moment | None = None,
+    within_m: float = 200.0,
+    start: Duration = "0s",
+    end: Duration | None = None,
+    max_age: Duration = "10m",
+) -> pl.DataFrame:
+    """The pairs of moving ships that may pass within a distance, between `start` and `end` after the cut-off.
+
+    One row per pair, likeliest first: `mmsi_a, mmsi_b, probability, closest_m, closest_time, kind` and more.
+    `end` is 15 minutes, or the model's horizon if that is less. Ships that travel together are left out.
+    """
+    model = ready_model(model)
+    end_s = min(900.0, model.timing.horizon_s) if end is None else duration_s(end, "end")
+    close = Pass(float(within_m), duration_s(start, "start", zero_ok=True), end_s).check(
+        model.timing.horizon_s
+    )
+    scene = Scene.of(model, to_tracks(known_at(read_for_cleaning(reports), at), model.cleaning))
+    cutoff_s = scene.tracks.time_s.max() if at is None else moment_s(at, "at")
+    cases = cases_at(scene.tracks, np.array([cutoff_s]), duration_s(max_age, "max_age"))
+    cases = cases[at_risk(scene, cases)]
+    risks = assess(scene, cases, *scene.forecast(cases), close).drop("cutoff")
+    return risks.sort("probability", descending=True, maintain_order=True).unique(
+        ["mmsi_a", "mmsi_b"], keep="first", maintain_order=True
+    )
+
+
+def encounters(
+    reports: Source,
+    model: ModelChoice = registry.DEFAULT,
+    *,
+    within_m: float = WITHIN_M,
+    probability: float = PROBABILITY,
+    ahead: Duration | None = None,
+) -> pl.DataFrame:
+    """The collision warnings that a live watch would have given: one row per alert, at its worst.
+
+    One opens when two ships have this `probability` of passing within `within_m` in the time `ahead`.
+    In a channel, where a close pass is normal, the distance is a fifth of that.
+    """
+    model = ready_model(model)
+    rule = EncounterRule.of(model, within_m, probability, ahead)
+    scene = _scene_of(reports, model)
+    cases = cases_at(scene.tracks, _cutoffs_s(scene), MAX_AGE_S)
+    found = spread(
+        functools.partial(_encounters_of, scene, rule.close), _whole_cutoffs(cases[at_risk(scene, cases)])
+    )
+    table = _alerts(scene, found, {ENCOUNTER: rule.probability}, [ENCOUNTER]).drop("kind", "severity")
+    renamed = {
+        "mmsi": "mmsi_a",
+        "other_mmsi": "mmsi_b",
+        "name": "name_a",
+        "other_name": "name_b",
+        "encounter": "kind",
+    }
+    return table.rename(renamed).select(
+        "mmsi_a",
+        "mmsi_b",
+        "opened",
+        "closed",
+        "kind",
+        "probability",
+        "closest_m",
+        "closest_time",
+        "lat",
+        "lon",
+        "name_a",
+        "name_b",
+        "reason",
+    )
+
+
+def anomalies(
+    reports: Source,
+    model: ModelChoice = registry.DEFAULT,
+    *,
+    false_alarms: float = FALSE_ALARMS,
+    normal: Source | None = None,
+) -> pl.DataFrame:
+    """The abnormal ships that a live watch would have reported: one row per alert, at its worst.
+
+    Each kind is set to give `false_alarms` in 1,000 hours under way: on a day of US waters, or on the
+    `normal` traffic given, which should be from your own waters and later than the model's training.
+    """
+    model = ready_model(model)
+    levels = anomaly_levels(model, false_alarms, normal)
+    scene = _scene_of(reports, model)
+    table = _alerts(scene, scan_for_anomalies(scene), levels, ANOMALIES)
+    return table.select("mmsi", "opened", "closed", "kind", "severity", "lat", "lon", "name", "reason")
+
+
+@dataclass(frozen=True)
+class EncounterRule:
+    close: Pass
+    probability: float
+
+    @classmethod
+    def of(cls, model: Model, within_m: float, probability: float, ahead: Duration | None) -> EncounterRule:
+        if not 0.05 <= probability < 1:
+            raise SettingError(f"the probability must be from 0.05 to below 1, not {probability}")
+        ahead_s = min(AHEAD_S, model.timing.horizon_s) if ahead is None else duration_s(ahead, "ahead")
+        return cls(Pass(float(within_m), 0.0, ahead_s).check(model.timing.horizon_s), probability)
+
+
+def anomaly_levels(model: Model, false_alarms: float, normal: Source | None) -> dict[str, float]:
+    levels = AlarmRates.shipped().levels(false_alarms)
+    if normal is None:
+        return levels
+    hours = ship_hours((scene := _scene_of(normal, model)).tracks)
+    return (
+        AlarmRates.measured(pl.concat(scan_for_anomalies(scene)), hours).steadied(hours).levels(false_alarms)
+    )
+
+
+def scan_for_anomalies(scene: Scene) -> Iterable[pl.DataFrame]:
+    cutoffs_s = _cutoffs_s(scene)
+    heard = np.searchsorted(np.sort(scene.tracks.time_s), cutoffs_s)
+    # Each check passes over all tracks once, so a large archive gets larger batches.
+    bounds = run_bounds(heard // max(_REPORTS_AT_ONCE, len(scene.tracks) // 50))
+    return spread(functools.partial(find_anomalies, scene), np.split(cutoffs_s, bounds[1:-1]))
+
+
+def _scene_of(reports: Source, model: Model) -> Scene:
+    return Scene.of(model, to_tracks(read_for_cleaning(reports), model.cleaning))
+
+
+def _cutoffs_s(scene: Scene) -> Floats:
+    return regular_cutoffs_s(
+        scene.tracks.time_s.min(), scene.tracks.time_s.max() + CHECK_EVERY_S - 1e-3, CHECK_EVERY_S
+    )
+
+
+def _whole_cutoffs(cases: Cases) -> list[Cases]:
+    starts = np.unique(np.searchsorted(cases.cutoff_s, cases.cutoff_s[::_FORECASTS_AT_ONCE])).tolist() or [0]
+    return [cases[start:stop] for start, stop in zip(starts, [*starts[1:], len(cases)], strict=True)]
+
+
+def _encounters_of(scene: Scene, close: Pass, cases: Cases) -> pl.DataFrame:
+    return find_encounters(scene, cases, *scene.forecast(cases), close)
+
+
+def _alerts(
+    scene: Scene, found: Iterable[pl.DataFrame], levels: dict[str, float], kinds: Collection[str]
+) -> pl.DataFrame:
+    book, findings = AlertBook(levels), pl.concat(found)
+    book.enter(findings, kinds, float(scene.tracks.time_s.max()))
+    hours, count = ship_hours(scene.tracks), len(book.alerts)
+    if scene.tracks.dropped:
+        log.info("Reports dropped: %s", spell_counts(scene.tracks.dropped))
+    rate = f", or {1000 * count / hours:,.1f} in 1,000" * (hours >= 10) if hours else ""
+    log.info("Alerts: %s in %s ship-hours under way%s", f"{count:,}", f"{hours:,.1f}", rate)
+    schema: dict[str, Any] = dict(findings.drop("score", "cutoff_s").schema) | {
+        "severity": pl.Float64,
+        "opened": TIME,
+        "closed": TIME,
+    }
+    return pl.DataFrame([alert.record(at_its_worst=True) for alert in book.alerts.values()], schema=schema)

@@ -1,0 +1,191 @@
+import http.server
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+import zipfile
+from pathlib import Path
+
+import httpx
+import polars as pl
+import pytest
+import traffic
+from serving import eventually, fed_by_hand
+from traffic import apart_m, as_nmea, meeting, minute, round_the_bend, straight
+
+import wakecast
+from wakecast.core.errors import OutputError, SettingError
+from wakecast.live import recorder, store
+from wakecast.live.serving import make_station
+
+JUMPING = round_the_bend(mmsi=5, begin=100).with_columns(pl.col("lon") + (pl.col("time") > minute(112)) * 0.1)
+TRAFFIC = pl.concat([traffic.fairway(20), JUMPING, meeting(180.0, origin=(51.0, 4.0))], how="diagonal")
+
+
+def minutes_of(table):
+    return [
+        as_nmea(part)
+        for _, part in table.sort("time").group_by(pl.col("time").dt.truncate("5m"), maintain_order=True)
+    ]
+
+
+def test_live_and_files_give_the_same_alerts_and_forecasts(tmp_path):
+    station, hear = fed_by_hand(tmp_path / "store", record=tmp_path / "heard")
+    for part in minutes_of(sent := TRAFFIC.filter(pl.col("time") <= minute(125))):
+        hear(part)
+    live = [alert.record() for alert in station.watch.alerts()]
+    recorded = tmp_path / "heard"
+    assert [path.name for path in recorded.iterdir()] == ["2024-03-01.csv"]
+    assert len(wakecast.read(recorded)) == len(sent) == station.status()["reports"]
+    assert (
+        [(a["mmsi"], a["kind"], a["opened"]) for a in live if a["kind"] != "encounter"]
+        == wakecast.anomalies(recorded).select("mmsi", "kind", "opened").rows()
+        != []
+    )
+    assert (
+        [(a["mmsi"], a["other_mmsi"]) for a in live if a["kind"] == "encounter"]
+        == wakecast.encounters(recorded).select("mmsi_a", "mmsi_b").rows()
+        == [(1, 2)]
+    )
+    assert apart_m(station.watch.picture.prediction.table, wakecast.predict(recorded)).max() < 100
+
+
+def test_lost_ships_are_forgotten_and_memory_is_bounded(tmp_path):
+    station, hear = fed_by_hand(tmp_path)
+    hear(
+        as_nmea(
+            pl.concat([straight(5, mmsi=3), round_the_bend(mmsi=4, every_s=2, knots=2.2).drop("vessel_type")])
+        )
+    )
+    assert station.watch.picture.prediction.ships["mmsi"].to_list() == [4]
+    assert len(station.watch.fleet.reports) < 100
+
+
+def test_routes_and_alerts_outlast_a_restart_and_flagged_tracks_stay_out(tmp_path):
+    station, hear = fed_by_hand(tmp_path)
+    hear(as_nmea(TRAFFIC))
+    station.watch.acknowledge(1)
+    with pytest.raises(OutputError, match="another server"):
+        fed_by_hand(tmp_path)
+    station.watch.store.close()
+
+    again, hear = fed_by_hand(tmp_path)
+    assert again.watch.alerts() == station.watch.alerts()
+    assert again.watch.alerts()[0].acknowledged
+    assert {200, 205, 215} <= set(again.watch.learned.mmsi)
+    assert 5 not in again.watch.learned.mmsi
+    hear(as_nmea(round_the_bend(mmsi=6, begin=3000)[:15]))
+    assert again.watch.picture.prediction.table["lon"][-1] > 4.05
+
+
+@pytest.mark.parametrize("version", range(1, store.VERSION + 1))
+def test_stores_of_earlier_releases_open(version, tmp_path):
+    with zipfile.ZipFile(Path(__file__).parents[1] / "stored" / f"store-format-{version}.zip") as archive:
+        archive.extractall(tmp_path)
+    watch = fed_by_hand(tmp_path)[0].watch
+    assert [(alert.kind, alert.record()["mmsi"]) for alert in watch.alerts()][:2] == [
+        ("encounter", 1),
+        ("jump", 5),
+    ]
+    assert len(watch.learned.mmsi) > 10
+
+
+def test_the_store_is_capped(tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "MAX_ALERTS", 1)
+    monkeypatch.setattr("wakecast.live.watch.MAX_MINUTES", 200)
+    station, hear = fed_by_hand(tmp_path)
+    hear(as_nmea(TRAFFIC))
+    assert len(station.watch.store.alerts()) == 1
+    assert 0 < len(station.watch.store.routes().xyz) <= 200
+
+
+def test_a_replay_leaves_nothing_behind(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    station = make_station(replay=TRAFFIC, speed=3600, store=tmp_path / "store")
+    eventually(lambda: station.tick() or station.replay.finished)
+    assert {alert.kind for alert in station.watch.alerts()} >= {"encounter", "jump"}
+    assert list(tmp_path.iterdir()) == []
+    with pytest.raises(SettingError, match="only a live feed"):
+        make_station(replay=TRAFFIC, record="heard")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
+def test_a_full_disk_stops_only_the_writing(tmp_path):
+    import resource
+
+    station, hear = fed_by_hand(tmp_path / "store", record=tmp_path / "heard")
+    first, *middle, last = minutes_of(TRAFFIC.filter(pl.col("time") < minute(60)))
+    hear(first)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        for part in middle:
+            hear(part)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (station.status()["state"], len(station.status()["problems"])) == ("degraded", 3)
+    assert station.status()["time"] > minute(50)
+    hear(last)
+    assert "record" not in station.watch.problems
+    assert len(wakecast.read(tmp_path / "heard")) == (first + last).count(b"\n")
+    assert station.watch.store.alerts() == station.watch.alerts() != []
+
+
+def test_the_recorder_cuts_off_half_a_line_and_spares_other_files(tmp_path):
+    keeper, day = recorder.Recorder(tmp_path), tmp_path / "2024-03-01.csv"
+    keeper.add(straight(2, name="=cmd()"))
+    day.write_bytes(day.read_bytes()[:-30])
+    keeper.add(straight(0, begin=5))
+    assert wakecast.read(day)["time"].to_list() == [minute(0), minute(1), minute(5)]
+    assert b",=" not in day.read_bytes()
+    day.write_text("mine")
+    with pytest.raises(OutputError, match="another program"):
+        keeper.add(straight(1))
+    assert day.read_text() == "mine"
+
+
+def test_the_webhook_hears_an_alert_open_and_close_even_after_a_failure(tmp_path):
+    bodies = []
+
+    class Receiver(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(500 if len(bodies) == 1 else 204)
+            self.end_headers()
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Receiver) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        station, hear = fed_by_hand(tmp_path, webhook=f"http://127.0.0.1:{server.server_port}/hook")
+        threading.Thread(target=station.webhook.run, args=[station.stop], daemon=True).start()
+        for part in minutes_of(meeting(180.0)):
+            hear(part)
+        eventually(lambda: station.webhook.sent == 2)
+        station.stop.set()
+        server.shutdown()
+    assert [(body["event"], body["alert"]["id"]) for body in bodies] == [
+        ("opened", 1),
+        ("opened", 1),
+        ("closed", 1),
+    ]
+
+
+def test_the_command_survives_being_killed(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as feed:
+        feed.settimeout(90)
+        line = [sys.executable, "-m", "wakecast", "serve", "--port", "0", "--tcp", str(feed.getsockname()[1])]
+        for first in (True, False):
+            with subprocess.Popen(line, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as server:
+                try:
+                    client = httpx.Client(
+                        base_url=server.stderr.readline().split()[-1], trust_env=False, timeout=90
+                    )
+                    with feed.accept()[0] as connection:
+                        connection.sendall(as_nmea(TRAFFIC) * first)
+                        eventually(lambda client=client: len(client.get("/api/alerts").json()) >= 2)
+                        assert eventually(
+                            lambda client=client: client.get("/api/status").json()["learned_minutes"] > 200
+                        )
+                finally:
+                    server.kill()
