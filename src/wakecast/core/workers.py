@@ -45,7 +45,7 @@ def spread(job: Callable[[Item], Result], items: Iterable[Item], threads: bool =
 
 
 def _attempt(shared: list[Any], item: bytes) -> bytes:
-    """Things travel as bytes: Ray's own arrays are read-only, for which Numba would compile everything anew."""
+    """Things travel as bytes, as Numba would compile everything anew for Ray's read-only arrays."""
     from ray import cloudpickle
 
     try:

@@ -125,9 +125,8 @@ def _to_learn_from(briefing: Briefing, split: Split, blank: Model) -> tuple[Brie
     # It looks along whole tracks, so only the training part may pass through it.
     earlier = briefing.tracks.table.filter(pl.col("time") < to_datetime(split.at_s))
     tracks = to_tracks(enhance(earlier)[0], blank.cleaning)
-    return Briefing(briefing.needs, blank.timing, tracks), learnable_rows(
-        tracks, tracks.moving, blank.timing.step_s
-    )
+    rows = learnable_rows(tracks, tracks.moving, blank.timing.step_s)
+    return Briefing(briefing.needs, blank.timing, tracks), rows
 
 
 def _split(tracks: Tracks, timing: Timing, validation_share: float) -> Split:

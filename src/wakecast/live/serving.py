@@ -27,7 +27,8 @@ from wakecast.live.store import Store
 from wakecast.live.watch import Watch
 from wakecast.live.webhook import Webhook
 from wakecast.watch.defaults import FALSE_ALARMS, PROBABILITY, WITHIN_M
-from wakecast.watch.reviewing import EncounterRule, anomaly_levels
+from wakecast.watch.encounters import EncounterRule
+from wakecast.watch.reviewing import anomaly_levels
 
 log = logging.getLogger(__name__)
 

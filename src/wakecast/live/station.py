@@ -114,7 +114,7 @@ class Station:
             "tick_s": round(self.tick_took_s, 3),
             "reports": self.reports,
             "dropped": dict(dropped + Counter(self.replay.dropped if self.replay else {})),
-            "open_alerts": sum(alert.closed_s is None for alert in watch.alerts()),
+            "open_alerts": watch.open_alerts(),
             "alerts_not_opened": watch.book.overflow,
             "learned_minutes": len(watch.learned.xyz) if watch.learned else 0,
             "webhook_failures": self.webhook.failed if self.webhook else 0,

@@ -40,17 +40,21 @@ def vessels_json(prediction: Prediction, with_forecasts: bool = True) -> bytes:
     """A list of `schemas.Vessel`."""
     ships, steps = ships_of(prediction), len(prediction.timing.leads_s)
     if with_forecasts and len(ships):
-        place = _iso("time"), pl.col("lat", "lon").round(6)
+        place = pl.col("time"), pl.col("lat", "lon").round(6)
         step = pl.struct(*place, pl.col("sog", "cog", "major_m", "minor_m", "bearing_deg").round(1))
         routes = (
-            prediction.branches.group_by("case", "route", maintain_order=True)
+            prediction.branches.with_columns(_iso("time"))
+            .group_by("case", "route", maintain_order=True)
             .agg(pl.first("probability").round(3), path=pl.struct(place))
             .group_by("case")
             .agg(alternatives=pl.struct("probability", "path"))
         )
         ships = (
             ships.with_columns(
-                forecast=prediction.steps.select(step).to_series().reshape((len(ships), steps)),
+                forecast=prediction.steps.with_columns(_iso("time"))
+                .select(step)
+                .to_series()
+                .reshape((len(ships), steps)),
                 case=np.arange(len(ships)),
             )
             .join(routes, on="case", how="left", maintain_order="left")
@@ -107,4 +111,8 @@ def chart(watch: Watch) -> dict[str, Any] | None:
 
 
 def _iso(name: str) -> pl.Expr:
-    return pl.col(name).dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
+    """Ships share their seconds, so each is spelled once."""
+    distinct = pl.col(name).unique()
+    return pl.col(name).replace_strict(
+        distinct, distinct.dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ"), return_dtype=pl.String
+    )

@@ -27,8 +27,7 @@ from wakecast.tracks.cleaning import to_tracks
 from wakecast.tracks.windows import cases_at, regular_cutoffs_s
 from wakecast.watch.alerts import ANOMALIES, ENCOUNTER, Alert, AlertBook
 from wakecast.watch.anomalies.checking import LOOKS_BACK_S, find_anomalies
-from wakecast.watch.encounters import at_risk, find_encounters
-from wakecast.watch.reviewing import EncounterRule
+from wakecast.watch.encounters import EncounterRule, at_risk, find_encounters
 from wakecast.watch.scene import CHECK_EVERY_S, MAX_AGE_S, Scene
 
 log = logging.getLogger(__name__)
@@ -80,12 +79,12 @@ class Watch:
     def refresh(self, reports: pl.DataFrame, now_s: float, heard_s: float | None = None) -> None:
         """Take new reports and move the clock. A burst of hours is gone through in order."""
         heard_s, time_s = heard_s or time.monotonic(), unix_seconds(reports["time"])
-        stride = np.maximum(time_s, self.now_s) // _LONGEST_STRIDE_S
-        for number in np.unique(stride[stride < now_s // _LONGEST_STRIDE_S]):
-            self._advance(
-                reports.filter(stride == number), max(time_s[stride == number].max(), self.now_s), heard_s
-            )
-        self._advance(reports.filter(stride >= now_s // _LONGEST_STRIDE_S), now_s, heard_s)
+        # How many strides before the present each report is. One that is merely late needs none of its own.
+        strides = ((now_s - np.maximum(time_s, self.now_s)) // _LONGEST_STRIDE_S).clip(0)
+        for number in np.unique(strides[strides > 0])[::-1]:
+            own = strides == number
+            self._advance(reports.filter(own), max(time_s[own].max(), self.now_s), heard_s)
+        self._advance(reports.filter(strides == 0), now_s, heard_s)
 
     def patrol(self) -> None:
         """Check every minute that has passed for abnormal ships, and learn from the others."""
@@ -97,7 +96,7 @@ class Watch:
             if not len(cutoffs_s) or not (scene := self._scene(now_s - self.fleet.keep_s, now_s)):
                 return
             self.recent, self._patrolled_s = scene.recent, cutoffs_s[-1]
-            self._enter(find_anomalies(scene, cutoffs_s), ANOMALIES, cutoffs_s[-1])
+            self._enter(find_anomalies(scene, cutoffs_s, self.book.levels), ANOMALIES, cutoffs_s[-1])
             if now_s >= self._learned_s + _LEARN_EVERY_S:
                 self._learn(now_s - _PROBATION_S)
 
@@ -121,6 +120,10 @@ class Watch:
             return [
                 Alert(**vars(alert)) for alert in self.book.alerts.values() if alert.revision > after_revision
             ]
+
+    def open_alerts(self) -> int:
+        with self._writing:
+            return sum(alert.closed_s is None for alert in self.book.alerts.values())
 
     def acknowledge(self, alert_id: int) -> Alert:
         with self._changing_alerts():

@@ -14,7 +14,7 @@ from wakecast.tracks.resampling import lay_grid
 from wakecast.tracks.tracks import Tracks
 
 _UNITS_PER_DEGREE = 100_000
-_MAX_WATER_LEGS, _LEGS_PER_CELL, _FINEST_CELL_DEG = 60_000, 2, 0.0005
+_MAX_WATER_LEGS, _FINEST_CELL_DEG = 60_000, 0.0005
 # Longer legs between reports cut corners, and would paint land as water.
 _MAX_LEG_S = 200.0
 
@@ -71,9 +71,8 @@ def _thinned(legs: Floats) -> Floats:
     """So that a busy lane costs no more than a quiet one."""
     cell_deg = _FINEST_CELL_DEG
     while len(legs) > _MAX_WATER_LEGS:
-        cells = pl.DataFrame(legs.mean(axis=1) // cell_deg, schema=["x", "y"], orient="row")
-        legs = legs[
-            cells.select(pl.int_range(pl.len()).over("x", "y") < _LEGS_PER_CELL).to_series().to_numpy()
-        ]
-        cell_deg *= 1.5
+        x, y = ((legs[:, 0] + legs[:, 1]) / (2 * cell_deg)).astype(np.int64).T
+        cell = pl.Series(x * 2**32 + y)
+        legs = legs[(cell.is_first_distinct() | cell.is_last_distinct()).to_numpy()]
+        cell_deg *= np.clip(np.sqrt(len(legs) / _MAX_WATER_LEGS), 1.5, 3)
     return legs

@@ -28,9 +28,8 @@ class Ratio(NamedTuple):
 class Finding:
     experiment: Experiment
     questions: dict[str, Questions] = field(default_factory=dict)  # by subject
-    answers: dict[tuple[str, str], list[Answer]] = field(
-        default_factory=dict
-    )  # by subject and arm; one per seed
+    # By subject and arm; one per seed.
+    answers: dict[tuple[str, str], list[Answer]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)  # why subjects or arms are missing
 
     @property

@@ -9,14 +9,16 @@ import numpy as np
 import polars as pl
 
 from wakecast.core.arrays import Bools, Floats, Ints, length
-from wakecast.core.clock import spell_duration
+from wakecast.core.clock import Duration, duration_s, spell_duration
 from wakecast.core.errors import SettingError
 from wakecast.core.forecast import Forecast
 from wakecast.core.geodesy import KNOT_M_S, to_lat_lon
 from wakecast.core.history import UNDER_WAY, History
 from wakecast.core.schema import numbers, time_column, unix_seconds
+from wakecast.forecasters.model import Model
 from wakecast.tracks.windows import Cases
 from wakecast.watch.alerts import ENCOUNTER, findings
+from wakecast.watch.defaults import AHEAD_S
 from wakecast.watch.pairs import approaches, find_pairs, weigh
 from wakecast.watch.scene import Scene
 from wakecast.watch.surroundings import from_routes_m
@@ -67,6 +69,19 @@ class Pass:
         return np.linspace(
             self.start_s, self.end_s, 1 + min(math.ceil((self.end_s - self.start_s) / _TICK_S), _MAX_TICKS)
         )
+
+
+@dataclass(frozen=True)
+class EncounterRule:
+    close: Pass
+    probability: float
+
+    @classmethod
+    def of(cls, model: Model, within_m: float, probability: float, ahead: Duration | None) -> EncounterRule:
+        if not 0.05 <= probability < 1:
+            raise SettingError(f"the probability must be from 0.05 to below 1, not {probability}")
+        ahead_s = min(AHEAD_S, model.timing.horizon_s) if ahead is None else duration_s(ahead, "ahead")
+        return cls(Pass(float(within_m), 0.0, ahead_s).check(model.timing.horizon_s), probability)
 
 
 def at_risk(scene: Scene, cases: Cases) -> Bools:

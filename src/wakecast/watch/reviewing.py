@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import logging
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ import polars as pl
 
 from wakecast.core.arrays import Floats, run_bounds
 from wakecast.core.clock import Duration, Moment, duration_s, moment_s
-from wakecast.core.errors import SettingError, spell_counts
+from wakecast.core.errors import spell_counts
 from wakecast.core.schema import TIME
 from wakecast.core.workers import spread
 from wakecast.forecasters import registry
@@ -25,8 +24,8 @@ from wakecast.tracks.windows import Cases, cases_at, regular_cutoffs_s
 from wakecast.watch.alerts import ANOMALIES, ENCOUNTER, AlertBook
 from wakecast.watch.anomalies.checking import find_anomalies
 from wakecast.watch.anomalies.levels import AlarmRates
-from wakecast.watch.defaults import AHEAD_S, FALSE_ALARMS, PROBABILITY, WITHIN_M
-from wakecast.watch.encounters import Pass, assess, at_risk, find_encounters
+from wakecast.watch.defaults import FALSE_ALARMS, PROBABILITY, WITHIN_M
+from wakecast.watch.encounters import EncounterRule, Pass, assess, at_risk, find_encounters
 from wakecast.watch.scene import CHECK_EVERY_S, MAX_AGE_S, Scene, ship_hours
 
 log = logging.getLogger(__name__)
@@ -85,28 +84,15 @@ def encounters(
     found = spread(
         functools.partial(_encounters_of, scene, rule.close), _whole_cutoffs(cases[at_risk(scene, cases)])
     )
-    table = _alerts(scene, found, {ENCOUNTER: rule.probability}, [ENCOUNTER]).drop("kind", "severity")
-    renamed = {
-        "mmsi": "mmsi_a",
-        "other_mmsi": "mmsi_b",
-        "name": "name_a",
-        "other_name": "name_b",
-        "encounter": "kind",
-    }
-    return table.rename(renamed).select(
-        "mmsi_a",
-        "mmsi_b",
-        "opened",
-        "closed",
-        "kind",
-        "probability",
-        "closest_m",
-        "closest_time",
-        "lat",
-        "lon",
-        "name_a",
-        "name_b",
-        "reason",
+    return _alerts(scene, found, {ENCOUNTER: rule.probability}, [ENCOUNTER]).select(
+        pl.col("mmsi").alias("mmsi_a"),
+        pl.col("other_mmsi").alias("mmsi_b"),
+        pl.col("opened", "closed"),
+        pl.col("encounter").alias("kind"),
+        pl.col("probability", "closest_m", "closest_time", "lat", "lon"),
+        name_a="name",
+        name_b="other_name",
+        reason="reason",
     )
 
 
@@ -125,21 +111,8 @@ def anomalies(
     model = ready_model(model)
     levels = anomaly_levels(model, false_alarms, normal)
     scene = _scene_of(reports, model)
-    table = _alerts(scene, scan_for_anomalies(scene), levels, ANOMALIES)
+    table = _alerts(scene, scan_for_anomalies(scene, levels), levels, ANOMALIES)
     return table.select("mmsi", "opened", "closed", "kind", "severity", "lat", "lon", "name", "reason")
-
-
-@dataclass(frozen=True)
-class EncounterRule:
-    close: Pass
-    probability: float
-
-    @classmethod
-    def of(cls, model: Model, within_m: float, probability: float, ahead: Duration | None) -> EncounterRule:
-        if not 0.05 <= probability < 1:
-            raise SettingError(f"the probability must be from 0.05 to below 1, not {probability}")
-        ahead_s = min(AHEAD_S, model.timing.horizon_s) if ahead is None else duration_s(ahead, "ahead")
-        return cls(Pass(float(within_m), 0.0, ahead_s).check(model.timing.horizon_s), probability)
 
 
 def anomaly_levels(model: Model, false_alarms: float, normal: Source | None) -> dict[str, float]:
@@ -152,12 +125,12 @@ def anomaly_levels(model: Model, false_alarms: float, normal: Source | None) -> 
     )
 
 
-def scan_for_anomalies(scene: Scene) -> Iterable[pl.DataFrame]:
+def scan_for_anomalies(scene: Scene, levels: dict[str, float] | None = None) -> Iterable[pl.DataFrame]:
     cutoffs_s = _cutoffs_s(scene)
     heard = np.searchsorted(np.sort(scene.tracks.time_s), cutoffs_s)
     # Each check passes over all tracks once, so a large archive gets larger batches.
     bounds = run_bounds(heard // max(_REPORTS_AT_ONCE, len(scene.tracks) // 50))
-    return spread(functools.partial(find_anomalies, scene), np.split(cutoffs_s, bounds[1:-1]))
+    return spread(functools.partial(find_anomalies, scene, levels=levels), np.split(cutoffs_s, bounds[1:-1]))
 
 
 def _scene_of(reports: Source, model: Model) -> Scene:

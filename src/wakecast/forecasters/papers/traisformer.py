@@ -36,9 +36,7 @@ _EPOCH_BATCHES, _CASES_AT_ONCE = 250, 64
 @dataclass(frozen=True)
 class TraisformerSettings:
     stride_s: int = bounded(600, 1, 7200)
-    bins: int = bounded(
-        252, 9, 2048, tune=(96, 512)
-    )  # of latitude and of longitude, across the training area
+    bins: int = bounded(252, 9, 2048, tune=(96, 512))  # each way across the training area
     width: int = bounded(96, 16, 1024, tune=(64, 256))
     layers: int = bounded(3, 1, 16, tune=(2, 8))
     samples: int = bounded(16, 1, 64)

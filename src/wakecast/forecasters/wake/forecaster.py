@@ -82,9 +82,8 @@ class Wake(Forecaster):
         super().__init__(timing, settings)
         self.sight, self.matching = sight_for(timing), matching_for(timing)
         self.pretrained, self.needs_training = settings.from_base, not settings.from_base
-        self.trust = np.ones(
-            (1, 1), np.float32
-        )  # by knot, the share of the departure from dead reckoning that is served
+        # By knot, the share of the departure from dead reckoning that is served.
+        self.trust = np.ones((1, 1), np.float32)
 
     @functools.cached_property
     def weights(self) -> Arrays:
@@ -100,25 +99,24 @@ class Wake(Forecaster):
 
     def forecast(self, history: History) -> Forecast:
         assert history.precedents is not None
-        knots_s, leads_s = self.sight.knots_s, self.timing.leads_s
+        found, knots_s = history.precedents, self.sight.knots_s
         departure_m, ellipse, leaning, odds = self._ask(history)
-        departure_m *= self.trust
-        straight_m, straight_at_knots_m = history.dead_reckoning_m(leads_s), history.dead_reckoning_m(knots_s)
-        served_m, branches = find_routes(straight_at_knots_m + departure_m, history.precedents, odds, knots_s)
-        branches_m = self._through_knots @ (branches.path_m - straight_at_knots_m[:, None]).astype(np.float32)
+        straight_m = history.dead_reckoning_m(self.timing.leads_s)[:, None]
+        straight_at_knots_m = history.dead_reckoning_m(knots_s)
 
+        def at_steps(paths_m: Floats) -> Floats:
+            return straight_m + self._through_knots @ (paths_m - straight_at_knots_m[:, None])
+
+        hedged_m = straight_at_knots_m + self.trust * departure_m
+        served_m, branches = find_routes(hedged_m, found, odds, knots_s)
         # At a fork, what counts is which way each passage says that the ship will go.
-        forks = branches.probability[:, :1] > 0
-
-        log_ahead, log_abeam, shear = np.moveaxis(self._between_knots @ ellipse, -1, 0)
-        ahead_m, abeam_m = np.exp([log_ahead, log_abeam]) * leads_s + _FLOOR_M
-        spread_m = np.stack([ahead_m, np.zeros_like(shear), shear * ahead_m, abeam_m], -1)
+        weights = np.where(branches.probability[:, :1] > 0, odds[:, :-1], leaning)
         return Forecast(
-            straight_m + self._through_knots @ departure_m,
-            spread_m.reshape(*shear.shape, 2, 2),
-            dataclasses.replace(branches, path_m=straight_m[:, None].astype(np.float32) + branches_m),
-            support_of(history.precedents, self.trust[-1] * np.where(forks, odds[:, :-1], leaning)),
-        ).moved_to(straight_m + self._through_knots @ (served_m - straight_at_knots_m))
+            at_steps(hedged_m[:, None])[:, 0],
+            self._spread_m(ellipse),
+            dataclasses.replace(branches, path_m=at_steps(branches.path_m).astype(np.float32)),
+            support_of(found, self.trust[-1] * weights),
+        ).moved_to(at_steps(served_m[:, None])[:, 0])
 
     def fit(self, training: Examples, validation: Examples, run: Run) -> None:
         if len(training):
@@ -155,21 +153,29 @@ class Wake(Forecaster):
 
     def restore(self, state: Arrays) -> None:
         state = dict(state)
-        self.trust, self.sight = (
-            state.pop("trust").astype(np.float32).reshape(-1, 1),
+        self.trust = state.pop("trust").astype(np.float32).reshape(-1, 1)
+        self.sight, self.matching = (
             Timing(*state.pop("sight").tolist()),
+            Matching(*state.pop("matching").tolist()),
         )
-        self.matching, self.weights = Matching(*state.pop("matching").tolist()), state
+        self.weights = state
         if any(state[name].shape != blank.shape for name, blank in blank_weights(self.sizes).items()):
             raise ValueError("its weights do not fit its settings")
 
     @functools.cached_property
     def _through_knots(self) -> Floats:
-        return self.sight.through_knots_at(self.timing.leads_s).astype(np.float32)
+        return self.sight.through_knots_at(self.timing.leads_s)
 
     @functools.cached_property
     def _between_knots(self) -> Floats:
         return interpolation.weights(self.sight.knots_s, self.timing.leads_s, "linear")
+
+    def _spread_m(self, ellipse: Floats) -> Floats:
+        log_ahead, log_abeam, shear = np.moveaxis(self._between_knots @ ellipse, -1, 0)
+        ahead_m, abeam_m = np.exp([log_ahead, log_abeam]) * self.timing.leads_s + _FLOOR_M
+        return np.stack([ahead_m, np.zeros_like(shear), shear * ahead_m, abeam_m], -1).reshape(
+            *shear.shape, 2, 2
+        )
 
     def _ask(self, history: History) -> Answer:
         """With the departure in metres."""

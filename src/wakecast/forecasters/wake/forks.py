@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from wakecast.core.arrays import Floats, Ints, length
-from wakecast.core.compiled import compiled
+from wakecast.core.compiled import compiled, in_threads
 from wakecast.core.forecast import Branches
 from wakecast.core.history import STEADY, Precedents
 
@@ -30,7 +30,10 @@ def find_routes(
     forecast that runs between two branches, where hardly any ship went, is moved onto the likelier.
     """
     odds, lines_m, cases = odds[:, :-1], routes_m(found), np.arange(len(odds))[:, None]
-    leader = _leaders(forecast_m.astype(np.float32), lines_m, np.argsort(-odds, axis=1, kind="stable"))
+    single_m, ranked = forecast_m.astype(np.float32), np.argsort(-odds, axis=1, kind="stable")
+    leader = np.concatenate(
+        in_threads(lambda rows: _leaders(single_m[rows], lines_m[rows], ranked[rows]), len(odds), 1024)
+    )
     grouped = np.einsum(
         "cp,cpl->cl", odds, leader[..., None] == np.arange(max(leader.shape[-1], _MOST_BRANCHES + 1))
     )
@@ -50,7 +53,10 @@ def find_routes(
     for case in np.flatnonzero(between):
         served_m[case] = _at_the_pace_of(forecast_m[case], paths_m[case, 0])
     others = cases, np.arange(_MOST_BRANCHES) + between[:, None]
-    return served_m, Branches(probability[others], paths_m[others])
+    # Summed odds proved too sure on validation, and their roots about right.
+    roots = np.sqrt(probability[others])
+    own_root = np.sqrt(np.maximum(1 - probability[others].sum(axis=1, keepdims=True), 0))
+    return served_m, Branches(roots / (own_root + roots.sum(axis=1, keepdims=True)), paths_m[others])
 
 
 def _at_the_pace_of(paced_m: Floats, line_m: Floats) -> Floats:
@@ -61,11 +67,11 @@ def _at_the_pace_of(paced_m: Floats, line_m: Floats) -> Floats:
 
 
 @compiled
-def _stray(path_m: Floats, route_m: Floats) -> float:
-    """How far a path gets from a route, both from the origin. Above 1, it has left it. NaNs are skipped."""
+def _stray(path_m: Floats, route_m: Floats, enough: float) -> float:
+    """How far a path gets from a route, both from the origin, or at least `enough`. NaNs are skipped."""
     worst = 0.0
-    # By index, since Numba would count references to every row.
-    for point in range(len(path_m)):
+    # From the far end, where paths part.
+    for point in range(len(path_m) - 1, -1, -1):
         x, y = path_m[point, 0], path_m[point, 1]
         nearest, from_x, from_y = np.inf, 0.0, 0.0
         for corner in range(len(route_m)):
@@ -77,6 +83,8 @@ def _stray(path_m: Floats, route_m: Floats) -> float:
             from_x, from_y = to_x, to_y
         if np.isfinite(x):
             worst = max(worst, np.sqrt(nearest) / (_LANE_M + _SHARE_OF_RANGE * np.sqrt(x * x + y * y)))
+        if worst > enough:
+            break
     return worst
 
 
@@ -86,7 +94,7 @@ def strays(paths_m: Floats, routes_m: Floats) -> Floats:
     result = np.empty((len(routes_m), routes_m.shape[1]), np.float32)
     for case in range(len(result)):
         for route in range(result.shape[1]):
-            result[case, route] = _stray(paths_m[case], routes_m[case, route])
+            result[case, route] = _stray(paths_m[case], routes_m[case, route], np.inf)
     return result
 
 
@@ -99,13 +107,13 @@ def _leaders(forecast_m: Floats, routes_m: Floats, order: Ints) -> Ints:
         for rank, route in enumerate(order[case]):
             # One may end sooner than the other, so it is enough that either lies along the other.
             if (
-                _stray(forecast_m[case], lines_m[route]) <= 1
-                or _stray(lines_m[route, :knots], forecast_m[case]) <= 1
+                _stray(forecast_m[case], lines_m[route], 1.0) <= 1
+                or _stray(lines_m[route, :knots], forecast_m[case], 1.0) <= 1
             ):
                 continue
             leader[case, route] = route
             for other in order[case, :rank]:
-                if leader[case, other] == other and _stray(lines_m[route, :knots], lines_m[other]) <= 1:
+                if leader[case, other] == other and _stray(lines_m[route, :knots], lines_m[other], 1.0) <= 1:
                     leader[case, route] = other
                     break
     return leader

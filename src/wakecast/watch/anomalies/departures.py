@@ -9,10 +9,11 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from wakecast.core.arrays import Floats
 from wakecast.tracks.windows import Cases
 from wakecast.watch.alerts import DEPARTURE
 from wakecast.watch.anomalies.hindsight import earlier, look_back
-from wakecast.watch.anomalies.wording import LEAST_SCORE, found, tenths, whole
+from wakecast.watch.anomalies.wording import found, tenths, whole
 from wakecast.watch.scene import Scene
 from wakecast.watch.surroundings import FAR_M, from_routes_m
 
@@ -22,26 +23,26 @@ _PASSAGES_OF_A_WAY, _NARROWEST_M, _WIDEST_M, _SHARE_OF_ELLIPSE = 6, 50.0, 400.0,
 _CLEARLY_OFF_M = 1200.0
 
 
-def departures(scene: Scene, cases: Cases) -> Iterator[pl.DataFrame]:
+def departures(scene: Scene, cases: Cases, level: float) -> Iterator[pl.DataFrame]:
+    """Ships that could not reach the `level` whatever their forecast are spared one."""
     for lead_s in _LEADS_S:
-        yield _since(scene, cases[scene.tracks.moving[cases.row]], lead_s)
+        yield _since(scene, cases[scene.tracks.moving[cases.row]], lead_s, level)
 
 
-def _since(scene: Scene, cases: Cases, lead_s: float) -> pl.DataFrame:
+def _since(scene: Scene, cases: Cases, lead_s: float, level: float) -> pl.DataFrame:
     tracks = scene.tracks
     cases, then = earlier(scene, cases, lead_s)
     unused_m = from_routes_m(scene, tracks.xyz[cases.row], tracks.time_s[then])
     # Most ships are on a well-worn line, and need no closer look.
-    off = unused_m >= 3 * _NARROWEST_M
+    off = unused_m >= max(level, 3) * _NARROWEST_M
     cases, then, unused_m = cases[off], then[off], unused_m[off]
     # Without the ship's own passage.
     before_s = tracks.time_s[then] - lead_s
     way_m = _NARROWEST_M + 2 * from_routes_m(scene, tracks.xyz[then], before_s, _PASSAGES_OF_A_WAY, _WIDEST_M)
-    off = unused_m >= LEAST_SCORE * way_m
+    off = _tapered(unused_m) >= level * way_m
     cases, unused_m, seen = cases[off], unused_m[off], look_back(scene, cases.row[off], then[off])
 
-    off_m = np.minimum(seen.stray_m, unused_m)
-    score = np.minimum(off_m, (off_m + _CLEARLY_OFF_M) / 2) / (way_m[off] + _SHARE_OF_ELLIPSE * seen.across_m)
+    score = _tapered(np.minimum(seen.stray_m, unused_m)) / (way_m[off] + _SHARE_OF_ELLIPSE * seen.across_m)
     reason = pl.format(
         "It is {} km off the route that was forecast {} min ago, and {}{} km from water that ships use.",
         tenths(seen.stray_m / 1000),
@@ -50,3 +51,7 @@ def _since(scene: Scene, cases: Cases, lead_s: float) -> pl.DataFrame:
         tenths(unused_m / 1000),
     )
     return found(scene, DEPARTURE, cases, score, reason)
+
+
+def _tapered(off_m: Floats) -> Floats:
+    return np.minimum(off_m, (off_m + _CLEARLY_OFF_M) / 2)

@@ -14,6 +14,7 @@ from wakecast.watch.scene import CHECK_EVERY_S, Scene
 _LEAST_M, _SLACK_M, _UNKNOWN_KN = 500.0, 200.0, 30.0
 # How fast the allowance grows between reports that give speeds, and at most for a ship that gathers way.
 _SLACK_M_S, _GATHERED_M_S, _ACCELERATION_M_S2 = 1.5, 12.0, 0.1
+_FAST_FERRY = 1.6  # leaving its berth, scores up to this
 
 
 def jumps(scene: Scene, cutoffs_s: Floats) -> pl.DataFrame:
@@ -37,4 +38,4 @@ def jumps(scene: Scene, cutoffs_s: Floats) -> pl.DataFrame:
     by_first = (apart_m - first_m) / (_SLACK_M + gathered_m_s * elapsed_s)
     reason = pl.format("Its position jumped {} km in {} s.", tenths(apart_m / 1000), whole(elapsed_s))
     cases = Cases(rows, np.ceil(time_s[rows] / CHECK_EVERY_S) * CHECK_EVERY_S)
-    return found(scene, JUMP, cases, np.maximum(by_both, by_first), reason)
+    return found(scene, JUMP, cases, np.maximum(by_both, by_first * (by_first > _FAST_FERRY)), reason)

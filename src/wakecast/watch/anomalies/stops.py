@@ -16,7 +16,7 @@ from wakecast.watch.surroundings import from_ships_m
 
 _LEAD_S, _LEAST_DOUBT_M, _BERTH_M = 600.0, 100.0, 300.0
 _DRIFT_S, _SWING_M, _ANCHORAGE_M, _FASTEST_DRIFT_KN, _SIDEWAYS_DEG = 1800.0, 200.0, 1000.0, 2.5, 45.0
-_NOT_UNDER_COMMAND, _HELPLESS_FACTOR = 2, 5.0
+_NOT_UNDER_COMMAND, _HELPLESS_FACTOR, _BREAKDOWN_SCORE = 2, 5.0, 10.0
 
 
 def stops(scene: Scene, cases: Cases, at_rest: Cases) -> pl.DataFrame:
@@ -26,12 +26,17 @@ def stops(scene: Scene, cases: Cases, at_rest: Cases) -> pl.DataFrame:
     seen, last = look_back(scene, cases.row, then), tracks.reports[cases.row]
     score = seen.short_m / (seen.along_m + _LEAST_DOUBT_M) / (1 + np.nan_to_num(numbers(last, "sog")) ** 2)
     score *= np.minimum(from_ships_m(scene, cases, at_rest) / _BERTH_M, 1) * (seen.precedent + 0.4)
-    score *= np.where(numbers(last, "status") == _NOT_UNDER_COMMAND, _HELPLESS_FACTOR, 1)
+    before = tracks.reports[then]
+    broke_down = (numbers(last, "status") == _NOT_UNDER_COMMAND) & (
+        numbers(before, "status") != _NOT_UNDER_COMMAND
+    )
+    score = np.maximum(score, _BREAKDOWN_SCORE * (broke_down & (seen.short_m > _BERTH_M)))
     reason = pl.format(
-        "It has all but stopped, {} km short of its forecast: {} min ago it was making {} kn.",
+        "It has all but stopped, {} km short of its forecast: {} min ago it was making {} kn{}.",
         tenths(seen.short_m / 1000),
         whole(seen.lead_s / 60),
-        tenths(numbers(tracks.reports[then], "sog")),
+        tenths(numbers(before, "sog")),
+        pl.Series(["", ", and now it reports that it is not under command"])[broke_down.astype(int)],
     )
     return found(scene, STOP, cases, score, reason)
 
