@@ -86,8 +86,8 @@ class Station:
             self._restarts = restarts
             self.watch.restart()
         if reports is not None and np.isfinite(now_s) and (len(reports) or now_s != self.watch.now_s):
-            self.reports, self._heard_s = self.reports + len(reports), started_s
             self.watch.refresh(reports, now_s, started_s)
+            self.reports, self._heard_s = self.reports + len(reports), started_s
         elif self.watch.picture and not self.replay and started_s - self._heard_s > MAX_AGE_S:
             # Nothing moves the clock of a silent feed, but its ships are lost all the same.
             self.watch.restart()

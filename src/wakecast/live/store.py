@@ -32,6 +32,8 @@ class Store:
             (version,) = self._database.execute("PRAGMA user_version").fetchone()
             if version > VERSION:
                 raise ModelFileError(f"the store {self.folder} is from a newer wakecast: upgrade wakecast")
+            # Alerts change every second, and waiting for the disk each time would hold up the forecasts.
+            self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
             if not version:
                 self._database.executescript(
                     "BEGIN; CREATE TABLE alerts (id INTEGER PRIMARY KEY, alert TEXT);"
