@@ -71,9 +71,10 @@ def test_numpy_answers_as_torch_does(trained, later):
         assert found == pytest.approx(part.numpy(), abs=1e-3)
 
 
-@pytest.mark.parametrize("options", [{"epochs": 0}, {"epochs": 1, "learning_rate": 0.1}])
-def test_the_base_weights_stay_unless_validation_improves(fairway, options):
-    model = wakecast.train(fairway, **options)
+@pytest.mark.parametrize("epochs", [0, 1])
+def test_the_base_weights_stay_unless_validation_improves(fairway, epochs, monkeypatch):
+    monkeypatch.setattr(WakeNetwork, "loss", lambda network, batch: -network.score(batch))
+    model = wakecast.train(fairway, epochs=epochs)
     assert all(
         np.array_equal(model.forecaster.weights[name], part)
         for name, part in BASE_FORMAT.read(BASE_FILE)[1].items()

@@ -49,7 +49,11 @@ def test_live_and_files_give_the_same_alerts_and_forecasts(tmp_path):
         == wakecast.encounters(recorded).select("mmsi_a", "mmsi_b").rows()
         == [(1, 2)]
     )
-    assert apart_m(station.watch.picture.prediction.table, wakecast.predict(recorded)).max() < 100
+    # Not quite equal: the live watch has not learned from the ship that jumped.
+    on_file = wakecast.predict(recorded)
+    assert (
+        apart_m(station.watch.picture.prediction.table, on_file) / on_file["major_m"].to_numpy()
+    ).max() < 0.1
 
 
 def test_lost_ships_are_forgotten_and_memory_is_bounded(tmp_path):

@@ -56,6 +56,11 @@ def test_an_alert_needs_no_report_from_after_it_opened(kind):
     ].to_list() == [opened]
 
 
+def test_a_stop_is_no_news_where_a_ship_has_stopped_before():
+    before = ALTERED["stop"].with_columns(pl.col("mmsi") + 1, pl.col("time") - pl.duration(hours=3))
+    assert alerts_of(pl.concat([before, ALTERED["stop"]])).filter(kind="stop")["mmsi"].to_list() == [6]
+
+
 def test_a_receiver_outage_is_no_ships_silence():
     assert wakecast.anomalies(
         fairway().filter(~pl.col("time").is_between(minute(300), minute(340)))

@@ -32,7 +32,7 @@ def ships_of(prediction: Prediction) -> pl.DataFrame:
 
 
 def chosen(prediction: Prediction, bbox: Box | None, mmsi: str | None, moving: bool | None) -> Ints:
-    wanted = conditions(bbox, None, None, mmsi) + [pl.col("stopped") != moving] * (moving is not None)
+    wanted = conditions(bbox, None, None, mmsi) + ([] if moving is None else [pl.col("stopped") != moving])
     return prediction.ships.with_row_index().filter(*wanted or [pl.lit(True)])["index"].to_numpy()
 
 

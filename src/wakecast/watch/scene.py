@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy.spatial import KDTree
 
-from wakecast.core.arrays import Floats, Ints
+from wakecast.core.arrays import Floats, Ints, length
 from wakecast.core.forecast import Forecast
+from wakecast.core.geodesy import KNOT_M_S
 from wakecast.core.history import UNDER_WAY, History
 from wakecast.forecasters.briefing import Briefing
-from wakecast.forecasters.memory.passages import Passages
+from wakecast.forecasters.memory.passages import TICK_S, Passages
 from wakecast.forecasters.model import Model
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases
 
 CHECK_EVERY_S = 60.0
 MAX_AGE_S = 600.0
+
+_RESTING_KN, _BERTH_CELL_M = 1.5, 50.0
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,22 @@ class Scene:
     @property
     def tracks(self) -> Tracks:
         return self.briefing.tracks
+
+    @functools.cached_property
+    def berths(self) -> tuple[KDTree, Floats]:
+        """The places where a remembered ship has all but stopped, and when each became known."""
+        rests = []
+        for memory in self.briefing.memories:
+            slow = 1 + np.flatnonzero(length(np.diff(memory.xyz, axis=0)) < _RESTING_KN * KNOT_M_S * TICK_S)
+            rests.append(
+                pl.DataFrame(
+                    {"known_s": memory.known_s[slow]} | dict(zip("xyz", memory.xyz[slow].T, strict=True))
+                )
+            )
+        cells = pl.concat(rests).group_by(pl.col("x", "y", "z") // _BERTH_CELL_M).min()
+        return KDTree((cells.select("x", "y", "z").to_numpy() + 0.5) * _BERTH_CELL_M), cells[
+            "known_s"
+        ].to_numpy()
 
     def forecast(self, cases: Cases) -> tuple[History, Forecast]:
         return self.model.answer(self.briefing, cases)

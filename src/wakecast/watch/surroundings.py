@@ -19,6 +19,15 @@ def from_routes_m(scene: Scene, xyz: Floats, known_s: Floats, rank: int = 1, mos
     )
 
 
+def from_berths_m(scene: Scene, xyz: Floats, known_s: Floats, most_m: float) -> Floats:
+    """To the nearest place where a ship was known by then to have stopped."""
+    places, first_s = scene.berths
+    near = KDTree(xyz).sparse_distance_matrix(places, most_m, output_type="ndarray")
+    near, least_m = near[first_s[near["j"]] <= known_s[near["i"]]], np.full(len(xyz), most_m)
+    np.minimum.at(least_m, near["i"], near["v"])
+    return least_m
+
+
 def from_ships_m(scene: Scene, cases: Cases, others: Cases, rank: int = 1, most_m: float = FAR_M) -> Floats:
     """To the nearest of the other ships at the same cut-off, or to the one of that rank."""
     tracks, others = scene.tracks, others[np.isin(others.cutoff_s, cases.cutoff_s)]

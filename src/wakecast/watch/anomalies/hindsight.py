@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wakecast.core.arrays import Floats, Ints, Rows, length
+from wakecast.core.geodesy import to_xyz
 from wakecast.core.history import UNDER_WAY
 from wakecast.tracks.windows import Cases, rows_before
 from wakecast.watch.scene import Scene
@@ -21,7 +22,7 @@ class Hindsight(Rows):
     short_m: Floats  # how much less far from its start it is than forecast
     along_m: Floats  # the half-widths of the ellipse,
     across_m: Floats  # along the path and across it
-    precedent: Floats  # how much of the forecast rested on past passages, from 0 to 1
+    due_xyz: Floats  # where it should be by now
 
 
 def earlier(scene: Scene, cases: Cases, lead_s: float) -> tuple[Cases, Ints]:
@@ -51,14 +52,13 @@ def look_back(scene: Scene, rows: Ints, then: Ints) -> Hindsight:
     due_m, spread_m = forecast.path_m[cases, step], forecast.spread_m[cases, step]
     leg_m = due_m - forecast.path_m[cases, step - 1] * (step > 0)[:, None] + [1e-3, 0]
     along_m = length(np.einsum("ci,cij->cj", leg_m / length(leg_m)[:, None], spread_m))
-    precedent = forecast.support.weight.sum(axis=1) if forecast.support else np.zeros(len(rows))
     return Hindsight(
         lead_s,
         stray_m,
         length(due_m) - length(here_m[:, 0]),
         along_m,
         np.abs(np.linalg.det(spread_m)) / along_m,
-        precedent,
+        to_xyz(*history.frames.locate(due_m[:, None]))[:, 0],
     )
 
 

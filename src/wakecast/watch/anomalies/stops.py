@@ -12,20 +12,28 @@ from wakecast.watch.alerts import STOP
 from wakecast.watch.anomalies.hindsight import earlier, look_back
 from wakecast.watch.anomalies.wording import found, tenths, whole
 from wakecast.watch.scene import Scene
-from wakecast.watch.surroundings import from_ships_m
+from wakecast.watch.surroundings import from_berths_m, from_routes_m, from_ships_m
 
-_LEAD_S, _LEAST_DOUBT_M, _BERTH_M = 600.0, 100.0, 300.0
+_LEAD_S, _LEAST_DOUBT_M, _SHARE_OF_ELLIPSE = 600.0, 200.0, 0.25
+# A stop counts for less within these distances of a ship at rest, and of a place where one has lain.
+_BERTH_M, _OLD_BERTH_M = 300.0, 200.0
+# It counts half where the second nearest passage is this far away.
+_PASSAGES_OF_A_FAIRWAY, _FAIRWAY_M, _OPEN_WATER_M = 2, 150.0, 1000.0
 _DRIFT_S, _SWING_M, _ANCHORAGE_M, _FASTEST_DRIFT_KN, _SIDEWAYS_DEG = 1800.0, 200.0, 1000.0, 2.5, 45.0
 _NOT_UNDER_COMMAND, _HELPLESS_FACTOR, _BREAKDOWN_SCORE = 2, 5.0, 10.0
 
 
 def stops(scene: Scene, cases: Cases, at_rest: Cases) -> pl.DataFrame:
-    """How far short of the forecast, in lengths of its ellipse. It counts for less near ships at rest."""
+    """How far short of the forecast, for its doubt. It counts most in a fairway where no ship has stopped."""
     tracks = scene.tracks
     cases, then = earlier(scene, cases[tracks.state[cases.row] != UNDER_WAY], _LEAD_S)
     seen, last = look_back(scene, cases.row, then), tracks.reports[cases.row]
-    score = seen.short_m / (seen.along_m + _LEAST_DOUBT_M) / (1 + np.nan_to_num(numbers(last, "sog")) ** 2)
-    score *= np.minimum(from_ships_m(scene, cases, at_rest) / _BERTH_M, 1) * (seen.precedent + 0.4)
+    xyz, known_s = tracks.xyz[cases.row], tracks.time_s[then]
+    score = seen.short_m / (_SHARE_OF_ELLIPSE * seen.along_m + _LEAST_DOUBT_M)
+    score /= 1 + np.nan_to_num(numbers(last, "sog")) ** 2
+    score *= np.minimum(from_ships_m(scene, cases, at_rest) / _BERTH_M, 1)
+    score *= from_berths_m(scene, xyz, known_s, _OLD_BERTH_M) / _OLD_BERTH_M
+    score /= 1 + from_routes_m(scene, xyz, known_s, _PASSAGES_OF_A_FAIRWAY, _OPEN_WATER_M) / _FAIRWAY_M
     before = tracks.reports[then]
     broke_down = (numbers(last, "status") == _NOT_UNDER_COMMAND) & (
         numbers(before, "status") != _NOT_UNDER_COMMAND
