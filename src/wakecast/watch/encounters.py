@@ -172,7 +172,7 @@ def find_encounters(
     within_m = close.within_m * np.where(in_channel, CHANNEL_SHARE, 1)
     minutes = (pl.col("closest_time") - pl.col("cutoff")).dt.total_seconds() / 60
     reason = pl.format(
-        "{}: they are forecast to pass {} m apart {}, with a {}% chance of coming within {} m.",
+        "{}: they are forecast to pass {} m apart {}, and are {}% likely to come within {} m.",
         pl.col("kind").replace_strict({kind: kind.capitalize() for kind in KINDS}, return_dtype=pl.String)
         + pl.Series(["", " in a channel"])[in_channel.astype(int)],
         pl.col("closest_m").round().cast(int),

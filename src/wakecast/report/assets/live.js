@@ -8,7 +8,7 @@ const utc = (time) => `${time.slice(0, 10)} ${time.slice(11, 19)} UTC`;
 const button = (onclick, ...content) => Object.assign(element("button", ...content), {type: "button", onclick});
 
 const fleet = new FleetLayer();
-const view = {map: null, chart: null, chartedAt: 0, selected: [], detail: L.featureGroup(), busy: false, stale: false, heardAt: Date.now()};
+const view = {map: null, chart: null, chartedAt: 0, selected: [], sought: null, detail: L.featureGroup(), busy: false, stale: false, heardAt: Date.now()};
 
 async function ask(path, body) {
   const response = await fetch(path, body && {method: "POST", headers: {"Content-Type": "application/json"}, body: JSON.stringify(body)});
@@ -108,6 +108,11 @@ function showScene(scene) {
   fleet.lines = lines.map((pair) => pair.map((line) => unpack(line, view.chart)));
   view.detail.remove();
   view.detail = L.featureGroup(selected.map((ship) => drawInFull(ship, view.chart))).addTo(view.map);
+  const sought = selected.find(({facts}) => String(facts.mmsi) === view.sought);
+  if (sought) {
+    view.sought = null;
+    view.map.fitBounds([sought.at, ...sought.ellipses.map(([, lat, lon]) => [lat, lon])], {maxZoom: 13, padding: [150, 150], animate: false});
+  }
   fill(byId("details"), JSON.stringify(selected.map(({facts}) => facts)), () => selected.flatMap(describe));
   showMatches();
 }
@@ -143,7 +148,8 @@ function showMatches() {
   const found = wanted ? fleet.ships.filter(({name, mmsi}) => `${name ?? ""} ${mmsi}`.toLowerCase().includes(wanted)).slice(0, MOST_MATCHES) : [];
   const choose = (mmsi) => {
     byId("search").value = "";
-    select([mmsi], ...fleet.ships.filter((ship) => ship.mmsi === mmsi).map(({at}) => at));
+    view.sought = mmsi;
+    select([mmsi]);
   };
   fill(byId("matches"), `${wanted} ${found.map(({mmsi}) => mmsi)}`, () => wanted && !found.length
     ? [element("li", button(null, "No such ship has been heard lately"))]
