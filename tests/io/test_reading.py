@@ -121,6 +121,21 @@ def test_every_form_of_a_file_reads_the_same(read, form):
     assert_frame_equal(read(SAME[form]), EXPECTED)
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("丽返丁疤" * 20, "utf-8"), ("浙普渔68888", "gbk"), ("SØNDERJYLLAND ÆRØ", "cp1252")],
+)
+def test_names_keep_their_letters(read, name, encoding):
+    rows = "".join(f"1,2024-01-31T12:{minute:02}:00,40.5,-74.25,{name}\n" for minute in range(40))
+    assert read(f"mmsi,time,lat,lon,name\n{rows}".encode(encoding))["name"].unique().to_list() == [name]
+
+
+def test_json_from_python_may_hold_nan(read):
+    report = '{"mmsi": 1, "time": "2024-01-31T12:00", "lat": 1, "lon": 2, "sog": %s, "name": "a \\"NaN"}'
+    reports = read(f"[{report % 'NaN'}, {report % 3.5}]")
+    assert reports.select("sog", "name").rows() == [(None, 'a "NaN'), (3.5, 'a "NaN')]
+
+
 def test_frames_and_parquet_read_the_same(read):
     table = pd.read_csv(io.StringIO(NOAA), parse_dates=["BaseDateTime"])
     local = table.assign(BaseDateTime=table.BaseDateTime.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"))
@@ -192,6 +207,7 @@ BAD = {
     "damaged": zipped(day_csv=NOAA)[:-30],
     "holds no data file": zipped(a_pdf="", README_txt=""),
     "unpacks to more": gzip.compress(bytes(2**26 + 1)),
+    "not valid JSON": '[{"mmsi": 1},]',
     "not text": bytes(range(256)) * 8,
 }
 

@@ -17,7 +17,7 @@ from wakecast.io.layout import Hints, Layout
 from wakecast.io.unpacking import is_workbook, starts_with
 
 # At the start of a line, or after a tag block or a logger's stamp; not in a late column of a table.
-_SENTENCE = r"(?m)^(\\[^\n]*\\|[^,{\n]{0,40}(,[^,{\n]{0,2})?)[!$][A-Z]{2}VD[MO],\d,\d,"
+_SENTENCE = r"(?<![^\r\n])(\\[^\r\n]*\\|[^,{\r\n]{0,40}(,[^,{\r\n]{0,2})?)[!$][A-Z]{2}VD[MO],\d,\d,"
 
 
 def open_tables(path: Path, source: str, hints: Hints, scratch: Path) -> Iterator[tuple[Layout, RawTable]]:

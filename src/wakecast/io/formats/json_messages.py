@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from wakecast.core.errors import InputError
+from wakecast.core.errors import InputError, first_line
 from wakecast.io.formats.raw import RawTable, choose, renamed
 from wakecast.io.formats.text import check_lines
 from wakecast.io.layout import Hints, Layout
@@ -18,6 +18,8 @@ from wakecast.io.layout import Hints, Layout
 MAX_DOCUMENT_BYTES, MAX_DEPTH = 256 * 2**20, 20
 
 _BLOCK_BYTES = 2**26
+# Python writes these, though JSON has no such numbers.
+_STRING_OR_NAN = re.compile(rb'("(?:[^"\\]|\\.)*+"?)|NaN|-?Infinity')
 # aisstream.io's short keys. Its Timestamp is only the second of the minute.
 _AISSTREAM = {
     "Type": "ShipType",
@@ -55,9 +57,7 @@ def _lines(path: Path, layout: Layout) -> Iterator[pl.DataFrame]:
             )
             layout.skipped["broken line"] += int((~whole & (lines != "")).sum())
             if whole.any():
-                yield pl.read_ndjson(
-                    _shallow(lines.filter(whole).str.join("\n").item().encode()), infer_schema_length=None
-                )
+                yield _parsed(lines.filter(whole).str.join("\n").item().encode(), pl.read_ndjson)
 
 
 def _document(path: Path) -> pl.DataFrame:
@@ -66,7 +66,18 @@ def _document(path: Path) -> pl.DataFrame:
     text = path.read_bytes().removeprefix(b"\xef\xbb\xbf").strip()
     if text.startswith(b"{"):
         text = b"[%b]" % re.sub(rb"\}\s*\n\s*\{", b"},{", text)
-    return pl.read_json(_shallow(text), infer_schema_length=None)
+    return _parsed(text, pl.read_json)
+
+
+def _parsed(text: bytes, parse: Callable[..., pl.DataFrame]) -> pl.DataFrame:
+    if b"NaN" in text or b"Infinity" in text:
+        text = _STRING_OR_NAN.sub(lambda found: found[1] or b"null", text)
+    try:
+        return parse(_shallow(text), infer_schema_length=None)
+    except pl.exceptions.ComputeError as error:
+        raise InputError(
+            f"it is not valid JSON: {first_line(error).replace('InternalError(TapeError)', 'see')}"
+        ) from None
 
 
 def _shallow(text: bytes) -> io.BytesIO:

@@ -13,6 +13,8 @@ from wakecast.core.errors import InputError
 MAX_LINE_BYTES = 2**20
 
 _SAMPLE_BYTES = 2**16
+# A few ships' names are too little text to choose among a hundred encodings.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1252"]
 
 
 def sample_of(path: Path) -> bytes:
@@ -26,8 +28,10 @@ def decode(sample: bytes, encoding: str | None) -> tuple[str, str]:
     """The sample as text, and its encoding."""
     if encoding:
         return sample.decode(encoding, "replace").removeprefix("\ufeff"), encoding
-    if (best := charset_normalizer.from_bytes(sample).best()) is None:
-        raise InputError("it is not text, nor any other format that wakecast reads")
+    if (best := charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1).best()) is None:
+        raise InputError(
+            "it is not text (unless --encoding can name it), nor any other format that wakecast reads"
+        )
     return str(best), best.encoding
 
 
