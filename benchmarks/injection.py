@@ -12,8 +12,13 @@ from wakecast.forecasters.memory.recall import unused_m
 from wakecast.tracks.windows import rows_before
 from wakecast.watch.alerts import ANOMALIES, DEPARTURE, JUMP, SILENCE, STOP
 
-DEPARTURE_M, JUMP_M, STOPPING_S, LASTING_S = 1500.0, 2000.0, 180.0, 1800.0
-_LEAST_KN, _BEFORE_S, _ON_ROUTE_M = 4.0, 1200.0, 150.0
+DEPARTURE_M = 1500.0
+JUMP_M = 2000.0
+STOPPING_S = 180.0
+LASTING_S = 1800.0
+_LEAST_KN = 4.0
+_BEFORE_S = 1200.0
+_ON_ROUTE_M = 150.0
 
 
 class Injected(NamedTuple):

@@ -33,7 +33,10 @@ def send(connection: socket.socket, fleet: Fleet, options: argparse.Namespace, s
 
 
 def watch(client: httpx.Client, server: psutil.Process, feeding: threading.Thread) -> dict[str, float]:
-    ages_s, resident, page_s, vessels_s = [], [], [], []
+    ages_s = []
+    resident = []
+    page_s = []
+    vessels_s = []
 
     def fetch(path: str, times_s: list[float], every_s: float) -> None:
         while feeding.is_alive():

@@ -21,7 +21,9 @@ MAX_UNDER_WAY_CASES, MAX_OTHER_CASES = 20_000, 5000
 MOTIONS = ("straight", "turning", "sharp change")
 
 _LEGS = 10
-_TURNING_DEG, _SHARP_DEG, _SHARP_SPEED_RATIO = 20.0, 60.0, 2.0
+_TURNING_DEG = 20.0
+_SHARP_DEG = 60.0
+_SHARP_SPEED_RATIO = 2.0
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,8 @@ def classify(history: History, truth_m: Floats) -> pl.DataFrame:
     steps = np.unique(np.linspace(0, truth_m.shape[1], _LEGS + 1).round().astype(int))
     legs_m = np.diff(np.pad(truth_m, ((0, 0), (1, 0), (0, 0)))[:, steps], axis=1)
     off_course_deg = wrap_180(angle_deg(legs_m))
-    speed_m_s, start_m_s = (
-        length(legs_m) / (np.diff(steps) * history.timing.step_s),
-        history.speed_m_s[:, None],
-    )
+    speed_m_s = length(legs_m) / (np.diff(steps) * history.timing.step_s)
+    start_m_s = history.speed_m_s[:, None]
     sharp = np.abs(wrap_180(np.diff(off_course_deg, prepend=0))) > _SHARP_DEG
     sharp |= (speed_m_s > start_m_s * _SHARP_SPEED_RATIO) | (speed_m_s < start_m_s / _SHARP_SPEED_RATIO)
     turning = np.abs(off_course_deg) > _TURNING_DEG

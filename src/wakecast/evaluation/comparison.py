@@ -75,7 +75,10 @@ def compare(
     tracks = to_tracks(reports, lineup.cleaning)
     rounds, method = plan_rounds(reports, tracks, lineup, split, folds, seed)
 
-    random, kinds, sample, water = np.random.default_rng(seed), [], None, UsedWater(tracks)
+    random = np.random.default_rng(seed)
+    kinds = []
+    sample = None
+    water = UsedWater(tracks)
     outcomes: dict[str, list[Outcome]] = defaultdict(list)
     training_s: dict[str, float] = defaultdict(float)
     for number, round_ in enumerate(rounds):

@@ -22,7 +22,9 @@ from wakecast.core.errors import SettingError
 from wakecast.core.forecast import Forecast
 from wakecast.core.history import History
 
-SPEED_SHARE, SPEED_FLOOR_M_S, MAX_SPEED_M_S = 0.01, 0.02, 53.0
+SPEED_SHARE = 0.01
+SPEED_FLOOR_M_S = 0.02
+MAX_SPEED_M_S = 53.0
 TURN_DEG = 0.015 * 360
 MAX_UPDATES_PER_STEP = 30
 
@@ -64,11 +66,12 @@ def _sail(states: Floats, controls: Floats, step_s: float, limits: tuple[float, 
         speed = states[step, 2] + controls[step, 0] * max(limits[0] * states[step, 2], limits[1])
         speed, course = min(max(speed, 0.0), MAX_SPEED_M_S), states[step, 3] + controls[step, 1] * limits[2]
         cos, sin, after = np.cos(course), np.sin(course), step + 1
-        states[after, 0], states[after, 1] = (
-            states[step, 0] + step_s * speed * cos,
-            states[step, 1] + step_s * speed * sin,
-        )
-        states[after, 2], states[after, 3], states[after, 4], states[after, 5] = speed, course, cos, sin
+        states[after, 0] = states[step, 0] + step_s * speed * cos
+        states[after, 1] = states[step, 1] + step_s * speed * sin
+        states[after, 2] = speed
+        states[after, 3] = course
+        states[after, 4] = cos
+        states[after, 5] = sin
 
 
 @compiled

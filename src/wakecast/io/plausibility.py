@@ -26,7 +26,9 @@ _SPEED_UNITS = {
     "mm/s": 0.001 / KNOT_M_S,
 }
 _SWAPPED = "latitude and longitude seem to be swapped; say which is which, as in --columns lat=NAME,lon=NAME"
-_SAMPLE_ROWS, _MIN_LEGS, _TOLERANCE = 50_000, 20, 0.1
+_SAMPLE_ROWS = 50_000
+_MIN_LEGS = 20
+_TOLERANCE = 0.1
 
 
 def check_ranges(table: pl.DataFrame, names: tuple[str, ...]) -> None:

@@ -24,7 +24,9 @@ from wakecast.live.watch import Picture
 from wakecast.report.pages import render
 from wakecast.watch.alerts import ENCOUNTER, Alert
 
-MAX_STREAMS, MAX_WAITING_FORECASTS, MAX_SHIPS_PER_REQUEST = 100, 8, 20_000
+MAX_STREAMS = 100
+MAX_WAITING_FORECASTS = 8
+MAX_SHIPS_PER_REQUEST = 20_000
 
 _POLL_S = 0.25
 _NOT_TEXT = re.compile(rb"[\x00-\x08]")

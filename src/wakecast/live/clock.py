@@ -41,12 +41,10 @@ class DataClock:
         self._dissent = (0, wall_s) if agrees.any() else (count + len(new_s), since_s if count else wall_s)
         if self._dissent[0] >= _CONVINCING_REPORTS and wall_s - self._dissent[1] >= _CONVINCING_S:
             self.restarts += bool(np.median(new_s) < self.now_s)
-            self.now_s, self._dissent, self._witnesses_s, latest_s = (
-                -np.inf,
-                (0, wall_s),
-                new_s[-_WITNESSES:],
-                np.inf,
-            )
+            self.now_s = -np.inf
+            self._dissent = (0, wall_s)
+            self._witnesses_s = new_s[-_WITNESSES:]
+            latest_s = np.inf
 
         early_s, middle_s = np.quantile(self._witnesses_s, [0.25, 0.5], method="lower")
         expected_s = np.fmax(

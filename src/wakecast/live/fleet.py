@@ -23,10 +23,8 @@ class Fleet:
         self.dropped = Counter[str]()
 
     def add(self, reports: pl.DataFrame, now_s: float) -> None:
-        slot, oldest = (
-            pl.col("time").dt.epoch("us") // round(self.every_s * 1e6),
-            to_datetime(now_s - self.keep_s),
-        )
+        slot = pl.col("time").dt.epoch("us") // round(self.every_s * 1e6)
+        oldest = to_datetime(now_s - self.keep_s)
         fresh = reports.filter(pl.col("time") >= oldest)
         self.dropped["too old"] += len(reports) - len(fresh)
         known = fresh.clear() if self.reports is None else self.reports.filter(pl.col("time") >= oldest)

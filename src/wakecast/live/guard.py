@@ -79,10 +79,8 @@ class Guard:
         headers, path = request.headers, request.scope["path"]
         host = headers.get("host", "").lower()
         try:
-            name, origin = (
-                urlsplit(f"//{host}").hostname or "",
-                urlsplit(headers.get("origin", f"//{host}").lower()).netloc,
-            )
+            name = urlsplit(f"//{host}").hostname or ""
+            origin = urlsplit(headers.get("origin", f"//{host}").lower()).netloc
         except ValueError:
             name = origin = ""
         if not self.access.knows(name):

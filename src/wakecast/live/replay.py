@@ -27,12 +27,13 @@ class Replay:
         if reports.is_empty():
             raise TooLittleDataError(f"there is no usable report to replay ({spell_counts(self.dropped)})")
         self.reports = reports.sort("time", maintain_order=True)
-        self._times_s, self._head_start_s, self._lock = (
-            unix_seconds(self.reports["time"]),
-            head_start_s,
-            threading.RLock(),
-        )
-        self.paused, self.speed, self.restarts, self._ticked_s = False, 1.0, 0, 0.0
+        self._times_s = unix_seconds(self.reports["time"])
+        self._head_start_s = head_start_s
+        self._lock = threading.RLock()
+        self.paused = False
+        self.speed = 1.0
+        self.restarts = 0
+        self._ticked_s = 0.0
         self._played, self.now_s = 0, self._times_s[0] + head_start_s
         self.control(speed=speed)
 
@@ -42,11 +43,9 @@ class Replay:
         with self._lock:
             self.paused, self.speed = self.paused if paused is None else paused, speed or self.speed
             if restart:
-                self._played, self.now_s, self.restarts = (
-                    0,
-                    self._times_s[0] + self._head_start_s,
-                    self.restarts + 1,
-                )
+                self._played = 0
+                self.now_s = self._times_s[0] + self._head_start_s
+                self.restarts += 1
 
     def take(self) -> tuple[pl.DataFrame, float, int]:
         """The reports that have come due, the time, and how often the replay has begun again."""

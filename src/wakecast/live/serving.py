@@ -106,10 +106,8 @@ def make_station(
     if not live and record:
         raise SettingError("only a live feed can be recorded: give --tcp, --udp, --serial or --aisstream")
     hook, model = Webhook(webhook) if webhook else None, ready_model(model)
-    rule, levels = (
-        EncounterRule.of(model, within_m, probability, ahead),
-        anomaly_levels(model, false_alarms, normal),
-    )
+    rule = EncounterRule.of(model, within_m, probability, ahead)
+    levels = anomaly_levels(model, false_alarms, normal)
     if live:
         watch = Watch(model, rule, levels, Store(store or "wakecast-store"))
         return Station(watch, live, recorder=Recorder(record) if record else None, webhook=hook)

@@ -43,13 +43,11 @@ class Station:
         recorder: Recorder | None = None,
         webhook: Webhook | None = None,
     ) -> None:
-        self.watch, self.feeds, self.replay, self.recorder, self.webhook = (
-            watch,
-            feeds,
-            replay,
-            recorder,
-            webhook,
-        )
+        self.watch = watch
+        self.feeds = feeds
+        self.replay = replay
+        self.recorder = recorder
+        self.webhook = webhook
         self.clock, self.static, self.dropped = DataClock(), StaticData(), Counter[str]()
         self.reports = self.errors = self._restarts = 0
         self.started_s = self.ticked_s = self._heard_s = time.monotonic()

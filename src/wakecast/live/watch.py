@@ -153,10 +153,8 @@ class Watch:
         if not (scene := self._scene(since_s - self._history_s, now_s, recent)):
             self.picture = None
             return
-        earlier, cases = (
-            cases_at(scene.tracks, skipped_s, MAX_AGE_S),
-            cases_at(scene.tracks, np.array([now_s]), MAX_AGE_S),
-        )
+        earlier = cases_at(scene.tracks, skipped_s, MAX_AGE_S)
+        cases = cases_at(scene.tracks, np.array([now_s]), MAX_AGE_S)
         answer = scene.forecast(cases)
         prediction = Prediction(
             self.model.name, self.model.timing, scene.tracks, cases, [answer], now_s, False

@@ -13,7 +13,9 @@ from wakecast.core.errors import SettingError, first_line
 
 log = logging.getLogger(__name__)
 
-_MAX_WAITING, _TIMEOUT_S, _WAITS_S = 1000, 5.0, (0.0, 1.0, 5.0)
+_MAX_WAITING = 1000
+_TIMEOUT_S = 5.0
+_WAITS_S = (0.0, 1.0, 5.0)
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):

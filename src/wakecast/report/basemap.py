@@ -45,10 +45,8 @@ def basemap_data(tracks: Tracks, land: list[Floats] | None, legs: Floats) -> dic
 
 def sailed_legs(tracks: Tracks, every_report: bool = False) -> Floats:
     """With `every_report`, also a leg of no length wherever a ship lay or was heard."""
-    places, ends = (
-        _places(tracks),
-        np.unique(lay_grid(tracks, 60.0, np.flatnonzero(tracks.moving & ~tracks.stray)).left),
-    )
+    places = _places(tracks)
+    ends = np.unique(lay_grid(tracks, 60.0, np.flatnonzero(tracks.moving & ~tracks.stray)).left)
     start, end = ends[:-1], ends[1:]
     joined = (tracks.track[start] == tracks.track[end]) & (
         tracks.time_s[end] - tracks.time_s[start] <= _MAX_LEG_S

@@ -113,7 +113,10 @@ def ships_data(prediction: Prediction, middle_lon: float, with_truth: bool) -> l
     drawn = ShipLines(prediction, middle_lon)
     lines = {"past": drawn.past(), "forecast": drawn.forecast(), "straight": drawn.straight()}
     lines |= {"truth": drawn.truth()} if with_truth else {}
-    history, routes, passages, ellipses = drawn.history, drawn.routes(), drawn.passages(), drawn.ellipses()
+    history = drawn.history
+    routes = drawn.routes()
+    passages = drawn.passages()
+    ellipses = drawn.ellipses()
     ships = []
     for case, last in enumerate(prediction.ships.iter_rows(named=True)):
         still = history.speed_m_s[case] == 0

@@ -86,10 +86,8 @@ def densities(label: str, *corrected: str) -> Figure:
         assert answer.spread_m is not None
         for motion in finding.groups("motion"):
             case = random.choice(np.flatnonzero(asked.kinds["motion"] == motion), 1)
-            frames, axes = (
-                frames_of(asked.past[case]),
-                new_axes(f"A case of motion: {motion}", "metres ahead", "metres to starboard"),
-            )
+            frames = frames_of(asked.past[case])
+            axes = new_axes(f"A case of motion: {motion}", "metres ahead", "metres to starboard")
             noise_m = (
                 deviations(answer.spread_m[case]) @ random.normal(size=(400, answer.truth.shape[1], 2, 1))
             )[..., 0]
@@ -137,10 +135,8 @@ def features(*labels: str) -> Figure:
         case, charts = np.random.default_rng(0).integers(len(asked.rows)), []
         truth = finding.answers[subject, labels[0]][0].truth[case]
         for field in np.flatnonzero(np.isfinite(truth).any(axis=0)):
-            axes, steps = (
-                new_axes(f"{FIELDS[field]} on {subject}", "step", FIELDS[field]),
-                np.arange(1, len(truth) + 1),
-            )
+            axes = new_axes(f"{FIELDS[field]} on {subject}", "step", FIELDS[field])
+            steps = np.arange(1, len(truth) + 1)
             axes.plot(steps, truth[:, field], **_TRUTH)
             for label, colour in zip(labels, COLOURS, strict=False):
                 axes.plot(

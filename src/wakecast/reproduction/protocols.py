@@ -22,9 +22,13 @@ CURVED, STRAIGHT = "the curved route", "the straight route"
 
 _DAY_S = 86_400
 # A regular ship spends nearly all its later time in cells that it visited early.
-_CELL_DEG, _EARLY_SHARE, _REGULAR_SHARE = 0.01, 0.6, 0.95
+_CELL_DEG = 0.01
+_EARLY_SHARE = 0.6
+_REGULAR_SHARE = 0.95
 _MIN_TRIP = dt.timedelta(minutes=20)
-_MIN_TRIPS, _ROUTES_CONSIDERED, _MIN_ROUTE_M = 5, 6, 4000.0
+_MIN_TRIPS = 5
+_ROUTES_CONSIDERED = 6
+_MIN_ROUTE_M = 4000.0
 
 
 def one_ship_two_days(material: Material) -> list[Subject]:

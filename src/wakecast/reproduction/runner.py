@@ -150,10 +150,8 @@ class Runner:
                 self._path(subject, job := self.job(arm, seed), questions): job for seed in seeds
             }
         due = {path: job for own in jobs.values() for path, job in own.items() if not path.exists()}
-        results, failures = (
-            zip(due, spread(functools.partial(_attempt, subject, questions), due.values()), strict=True),
-            {},
-        )
+        results = zip(due, spread(functools.partial(_attempt, subject, questions), due.values()), strict=True)
+        failures = {}
         for arm in finding.experiment.arms:
             for path, result in itertools.islice(
                 results, sum(not (path.exists() or path in failures) for path in jobs[arm.label])

@@ -10,7 +10,10 @@ import numpy as np
 from wakecast.reproduction.declarations import Claim
 from wakecast.reproduction.findings import Finding, Ratio
 
-HOLDS, FAILS, NOISE, UNTESTABLE = "holds", "does not hold", "within noise", "not testable on this data"
+HOLDS = "holds"
+FAILS = "does not hold"
+NOISE = "within noise"
+UNTESTABLE = "not testable on this data"
 
 
 class Verdict(NamedTuple):

@@ -77,7 +77,10 @@ def to_tracks(reports: pl.DataFrame, cleaning: Cleaning, allow_empty: bool = Fal
 
     rows = np.flatnonzero(links.track >= 0)
     rows = rows[np.argsort(links.track[rows], kind="stable")]
-    reports, track, time_s, xyz = reports[rows], links.track[rows], time_s[rows], xyz.take(rows, axis=0)
+    reports = reports[rows]
+    track = links.track[rows]
+    time_s = time_s[rows]
+    xyz = xyz.take(rows, axis=0)
     bounds = run_bounds(track)
     stray = _stray_tracks(np.diff(bounds), links.rival)[track]
     dropped["duplicate"] = int((links.track == DUPLICATE).sum())

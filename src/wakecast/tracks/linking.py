@@ -64,11 +64,9 @@ def link(
             if elapsed_s > max_gap_s:
                 free = slot
                 continue
-            dx, dy, dz = (
-                xyz[row, 0] - xyz[before, 0],
-                xyz[row, 1] - xyz[before, 1],
-                xyz[row, 2] - xyz[before, 2],
-            )
+            dx = xyz[row, 0] - xyz[before, 0]
+            dy = xyz[row, 1] - xyz[before, 1]
+            dz = xyz[row, 2] - xyz[before, 2]
             apart_m = np.sqrt(dx * dx + dy * dy + dz * dz)
             nearest_m = min(nearest_m, apart_m)
             if longest < 0 or size[slot] > size[longest]:

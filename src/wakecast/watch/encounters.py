@@ -32,12 +32,16 @@ _TICK_S, _MAX_TICKS = 60.0, 40
 # How far outside the distance, in their joint doubt, forecasts are still weighed: to list, and to alert.
 _ANY_RISK, _HIGH_RISK = 1.5, 0.2
 # Ships travel together if they are this near, and either move alike or were as near five minutes ago.
-_TOGETHER_M, _ALIKE_M_S, _EARLIER_S = 400.0, 0.75, 300.0
+_TOGETHER_M = 400.0
+_ALIKE_M_S = 0.75
+_EARLIER_S = 300.0
 _ANCHORED_OR_MOORED = (1, 5)
 # A tug or a pilot boat comes alongside more gently than this.
 _ALARMING_KN = 4.0
 # Where so many passages run within this distance, ships pass close all day, and only far closer is news.
-_CHANNEL_PASSAGES, _CHANNEL_M, CHANNEL_SHARE = 3, 150.0, 0.2
+_CHANNEL_PASSAGES = 3
+_CHANNEL_M = 150.0
+CHANNEL_SHARE = 0.2
 _MAX_WEIGHED = 2000  # for alerts, at one cut-off: the closest
 
 

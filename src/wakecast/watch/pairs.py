@@ -22,11 +22,9 @@ def closest(one: Floats, other: Floats) -> tuple[float, float]:
     least, when = np.inf, 0.0
     x, y, z = one[0, 0] - other[0, 0], one[0, 1] - other[0, 1], one[0, 2] - other[0, 2]
     for tick in range(1, len(one)):
-        to_x, to_y, to_z = (
-            one[tick, 0] - other[tick, 0],
-            one[tick, 1] - other[tick, 1],
-            one[tick, 2] - other[tick, 2],
-        )
+        to_x = one[tick, 0] - other[tick, 0]
+        to_y = one[tick, 1] - other[tick, 1]
+        to_z = one[tick, 2] - other[tick, 2]
         by_x, by_y, by_z = to_x - x, to_y - y, to_z - z
         share = min(max(-(x * by_x + y * by_y + z * by_z) / (by_x**2 + by_y**2 + by_z**2 + 1e-6), 0.0), 1.0)
         apart = (x + share * by_x) ** 2 + (y + share * by_y) ** 2 + (z + share * by_z) ** 2

@@ -102,8 +102,6 @@ def _describe(path_m: Floats, spread_m: Floats, line: Floats) -> None:
         for part in range(2):
             point[2 + part] = (point[part] - before[part]) / leg_m if leg_m > 0.01 else before[2 + part]
         (a, b), (c, d) = spread_m[step, 0], spread_m[step, 1]
-        point[4], point[5] = (
-            before[4] + leg_m,
-            np.hypot(point[2] * a + point[3] * c, point[2] * b + point[3] * d),
-        )
+        point[4] = before[4] + leg_m
+        point[5] = np.hypot(point[2] * a + point[3] * c, point[2] * b + point[3] * d)
         point[6] = abs(a * d - b * c) / point[5]

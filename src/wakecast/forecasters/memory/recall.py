@@ -67,19 +67,15 @@ def recall(
     in_threads(answer, len(history), batch_size=256)
 
     present = np.isfinite(mismatch)
-    mmsi, ship_type, length_m = (
-        np.zeros(shape, np.int64),
-        np.zeros(shape, np.int8),
-        np.zeros(shape, np.float32),
-    )
+    mmsi = np.zeros(shape, np.int64)
+    ship_type = np.zeros(shape, np.int8)
+    length_m = np.zeros(shape, np.float32)
     for number, memory in enumerate(memories):
         own = present & (place[..., found.MEMORY] == number)
         passage = place[own, found.PASSAGE].astype(np.intp)
-        mmsi[own], ship_type[own], length_m[own] = (
-            memory.mmsi[passage],
-            memory.ship_type[passage],
-            memory.length_m[passage],
-        )
+        mmsi[own] = memory.mmsi[passage]
+        ship_type[own] = memory.ship_type[passage]
+        length_m[own] = memory.length_m[passage]
     precedents = Precedents(
         mismatch=mismatch,
         offset_m=context[:, :, OFFSET],
@@ -115,10 +111,8 @@ def unused_m(
         cutoff_s,
     )
     by_place = Matching(1.0, np.inf, np.inf, np.inf, 0.0, 0.0, 0.0, 0.0, worst=most_m)
-    mismatch, place = (
-        np.full((len(frames), rank), np.inf),
-        np.zeros((len(frames), rank, len(found.PLACE_FIELDS))),
-    )
+    mismatch = np.full((len(frames), rank), np.inf)
+    place = np.zeros((len(frames), rank, len(found.PLACE_FIELDS)))
     in_threads(
         lambda rows: _search(memories, asked, rows, 1.0, by_place, Matches(mismatch[rows], place[rows])),
         len(frames),

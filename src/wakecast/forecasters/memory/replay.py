@@ -20,7 +20,9 @@ from wakecast.forecasters.memory.search import (
 )
 
 # Rows of the `context` that `replay` fills.
-OFFSET, VELOCITY, PAST = 0, 1, 2
+OFFSET = 0
+VELOCITY = 1
+PAST = 2
 _SLOWEST_PACE, _FASTEST_PACE = 0.4, 2.5
 
 
@@ -43,7 +45,10 @@ def replay(
             place = matches.place[case, rank]
             if place[MEMORY] != number or np.isinf(matches.mismatch[case, rank]):
                 continue
-            at, first, last, direction = place[POINT], int(place[FIRST]), int(place[LAST]), place[DIRECTION]
+            at = place[POINT]
+            first = int(place[FIRST])
+            last = int(place[LAST])
+            direction = place[DIRECTION]
             x, y = position_m(xyz, at, first, last, origin, axes)
             next_x, next_y = position_m(xyz, at + direction / 2, first, last, origin, axes)
             last_x, last_y = position_m(xyz, at - direction / 2, first, last, origin, axes)
@@ -54,16 +59,18 @@ def replay(
                 then_x, then_y = position_m(
                     xyz, at - direction * MATCH_LAGS_S[lag] / TICK_S, first, last, origin, axes
                 )
-                context[case, rank, PAST + lag, 0], context[case, rank, PAST + lag, 1] = (
-                    then_x - x,
-                    then_y - y,
-                )
+                context[case, rank, PAST + lag, 0] = then_x - x
+                context[case, rank, PAST + lag, 1] = then_y - y
 
             seen = last - at if direction > 0 else at - first
             pace = speed_m_s / max(np.sqrt(ahead_m_s**2 + starboard_m_s**2), 0.1)
             pace = min(max(pace, _SLOWEST_PACE), _FASTEST_PACE)
             # The steady replay walks the passage a tick at a time, measuring the distance sailed.
-            walked, walked_m, leg_m, leg_x, leg_y = 0, 0.0, 0.0, x, y
+            walked = 0
+            walked_m = 0.0
+            leg_m = 0.0
+            leg_x = x
+            leg_y = y
             for knot in range(len(knots_s) + len(BEYOND)):
                 past = knot - len(knots_s)
                 lead_s = knots_s[knot] if past < 0 else knots_s[-1] * BEYOND[past]
@@ -80,8 +87,6 @@ def replay(
                     continue
                 for way, ticks in enumerate((lead_s / TICK_S, pace * lead_s / TICK_S, steady)):
                     then_x, then_y = position_m(xyz, at + direction * ticks, first, last, origin, axes)
-                    future_m[case, rank, way, knot, 0], future_m[case, rank, way, knot, 1] = (
-                        then_x - x,
-                        then_y - y,
-                    )
+                    future_m[case, rank, way, knot, 0] = then_x - x
+                    future_m[case, rank, way, knot, 1] = then_y - y
                     known_share[case, rank, way] = min(seen / max(ticks, 1e-6), 1.0)

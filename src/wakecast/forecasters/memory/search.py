@@ -102,7 +102,10 @@ def search(
 ) -> None:
     """Improve `matches` with the passages of one memory."""
     xyz, known_s, keys = memory.xyz, memory.known_s, memory.key
-    points, passages, ships, types = memory.point, memory.passage, memory.mmsi, memory.ship_type
+    points = memory.point
+    passages = memory.passage
+    ships = memory.mmsi
+    types = memory.ship_type
     past_units_m = rules.four_minutes_ago_m, rules.twelve_minutes_ago_m
     for case in range(len(queries.lat)):
         origin, axes, past_m = queries.origin_xyz[case], queries.axes[case], queries.past_m[case]

@@ -33,10 +33,8 @@ class GaBpSettings(SequenceSettings):
 class GaBpLayers(nn.Module):
     def __init__(self, sizes: Sizes, settings: GaBpSettings) -> None:
         super().__init__()
-        self.hidden, self.dense = (
-            nn.Linear(sizes.window * sizes.inputs, settings.hidden),
-            Dense(settings.hidden, sizes),
-        )
+        self.hidden = nn.Linear(sizes.window * sizes.inputs, settings.hidden)
+        self.dense = Dense(settings.hidden, sizes)
 
     def forward(self, inputs: Inputs) -> Tensor:
         return self.dense(self.hidden(inputs.past.flatten(1)).tanh())

@@ -68,10 +68,8 @@ class _Transformer(Network):
 
     def __init__(self, settings: TraisformerSettings, length: int) -> None:
         super().__init__()
-        self.sizes, width = (
-            [settings.bins, settings.bins, _SPEED_BINS, _COURSE_BINS],
-            settings.width // 16 * 16,
-        )
+        self.sizes = [settings.bins, settings.bins, _SPEED_BINS, _COURSE_BINS]
+        width = settings.width // 16 * 16
         self.register_buffer("area", torch.ones(2, 2, dtype=torch.float64))
         self.embeddings = nn.ModuleList(_embedding(size, width // 4) for size in self.sizes)
         self.order = nn.Parameter(torch.zeros(length, width))
@@ -81,11 +79,8 @@ class _Transformer(Network):
     def forward(
         self, bins: Tensor, order: Tensor, before: list[Tensor] | None = None, mask: Tensor | None = None
     ) -> tuple[Tensor, list[Tensor]]:
-        states, known = (
-            torch.cat([embed(part) for embed, part in zip(self.embeddings, bins.unbind(-1), strict=True)], -1)
-            + order,
-            [],
-        )
+        embedded = [embed(part) for embed, part in zip(self.embeddings, bins.unbind(-1), strict=True)]
+        states, known = torch.cat(embedded, -1) + order, []
         for number, block in enumerate(self.blocks):
             states, own = block(states, before[number] if before else None, mask)
             known.append(own)

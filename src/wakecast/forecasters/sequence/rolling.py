@@ -30,11 +30,9 @@ def _with_motion(past: Floats, future: Floats, step_s: float) -> Floats:
     course_deg = wrap_360(frames.course_deg[:, None] + angle_deg(legs_m))
     drift_deg = (past[:, -1, HEADING] - past[:, -1, COG])[:, None]
     sailed = future.copy()
-    sailed[..., SOG], sailed[..., COG], sailed[..., HEADING] = (
-        length(legs_m) / step_s / KNOT_M_S,
-        course_deg,
-        wrap_360(course_deg + drift_deg),
-    )
+    sailed[..., SOG] = length(legs_m) / step_s / KNOT_M_S
+    sailed[..., COG] = course_deg
+    sailed[..., HEADING] = wrap_360(course_deg + drift_deg)
     return np.where(np.isnan(future), sailed, future)
 
 

@@ -25,7 +25,9 @@ from wakecast.forecasters.sequence.frame import (
 )
 from wakecast.forecasters.trainer import Batch
 
-POSITION_INPUTS, MOTION_INPUTS, MEANS = places.WIDTH + 4, 5, 2
+POSITION_INPUTS = places.WIDTH + 4
+MOTION_INPUTS = 5
+MEANS = 2
 
 _SPREAD_WEIGHT = 0.02
 

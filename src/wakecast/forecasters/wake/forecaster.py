@@ -154,10 +154,8 @@ class Wake(Forecaster):
     def restore(self, state: Arrays) -> None:
         state = dict(state)
         self.trust = state.pop("trust").astype(np.float32).reshape(-1, 1)
-        self.sight, self.matching = (
-            Timing(*state.pop("sight").tolist()),
-            Matching(*state.pop("matching").tolist()),
-        )
+        self.sight = Timing(*state.pop("sight").tolist())
+        self.matching = Matching(*state.pop("matching").tolist())
         self.weights = state
         if any(state[name].shape != blank.shape for name, blank in blank_weights(self.sizes).items()):
             raise ValueError("its weights do not fit its settings")

@@ -17,7 +17,9 @@ from wakecast.forecasters.wake.reasoning import Reasoner
 _MIRRORED = ("ship_vectors", "optional_vectors", "passage_vectors", "offsets", "futures", "beyond", "truth")
 _SILENT_AT_FIRST = ("notice", "vote", "route_vote", "output", "steer", "none")
 # Shares of training cases that lose these inputs, so that the network copes where they are missing.
-_HIDE_MEMORY, _HIDE_PASSAGE, _HIDE_OPTIONAL = 0.05, 0.1, 0.3
+_HIDE_MEMORY = 0.05
+_HIDE_PASSAGE = 0.1
+_HIDE_OPTIONAL = 0.3
 _SPREAD_WEIGHT, _ODDS_WEIGHT = 0.03, 0.03
 # How well "none of these passages" fits any path, where the passage that it follows exactly scores 1.
 _FIT_OF_NONE = 0.1

@@ -115,12 +115,10 @@ class Reasoner:
         )
 
     def answer(self, batch: Inputs) -> Answer:
-        xp, present, futures, lateness = (
-            self.xp,
-            batch["present"],
-            batch["futures"],
-            batch["lateness"][..., None],
-        )
+        xp = self.xp
+        present = batch["present"]
+        futures = batch["futures"]
+        lateness = batch["lateness"][..., None]
         cases, count, replays, knots, _ = futures.shape
         prior = (_ABSENT * (1 - present) - batch["mismatch"] / 2)[..., None]
         any_present = xp.amax(present, 1)[:, None, None]

@@ -4,7 +4,9 @@ import numpy as np
 
 from wakecast.core.arrays import Bools, Floats, Ints, length
 
-_LEAST_GAIN, _CLEAR_GAIN, _FEW_VOYAGES = 1.02, 1.2, 10
+_LEAST_GAIN = 1.02
+_CLEAR_GAIN = 1.2
+_FEW_VOYAGES = 10
 
 
 def beats_a_ruler(departure_m: Floats, missed_m: Floats) -> Bools:

@@ -11,9 +11,13 @@ from wakecast.reproduction.metrics import (
     TRAINING_S,
 )
 
-MODEL, PLAIN, FIXED = "seq2seq-ca", "seq2seq", "seq2seq, fixed offsets"
+MODEL = "seq2seq-ca"
+PLAIN = "seq2seq"
+FIXED = "seq2seq, fixed offsets"
 OTHERS = [f"seq2seq-{kind}" for kind in ("dot", "cosine", "additive", "bilinear")]
-SAMPLED, CORRECTED, MEAN_CORRECTED = "sampled points", "sampled points + MPC", "means + MPC"
+SAMPLED = "sampled points"
+CORRECTED = "sampled points + MPC"
+MEAN_CORRECTED = "means + MPC"
 
 STUDY = Study(
     MODEL,

@@ -19,7 +19,10 @@ from wakecast.watch.scene import Scene
 from wakecast.watch.surroundings import FAR_M, from_routes_m
 
 _LEADS_S = (600.0, 1200.0)
-_PASSAGES_OF_A_WAY, _NARROWEST_M, _WIDEST_M, _SHARE_OF_ELLIPSE = 3, 20.0, 600.0, 0.15
+_PASSAGES_OF_A_WAY = 3
+_NARROWEST_M = 20.0
+_WIDEST_M = 600.0
+_SHARE_OF_ELLIPSE = 0.15
 # Once a ship is clearly off, further metres count half.
 _LEAST_OFF_M, _CLEARLY_OFF_M = 150.0, 1200.0
 

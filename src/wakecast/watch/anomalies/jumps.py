@@ -11,9 +11,13 @@ from wakecast.watch.alerts import JUMP
 from wakecast.watch.anomalies.wording import found, tenths, whole
 from wakecast.watch.scene import CHECK_EVERY_S, Scene
 
-_LEAST_M, _SLACK_M, _UNKNOWN_KN = 500.0, 200.0, 30.0
+_LEAST_M = 500.0
+_SLACK_M = 200.0
+_UNKNOWN_KN = 30.0
 # How fast the allowance grows between reports that give speeds, and at most for a ship that gathers way.
-_SLACK_M_S, _GATHERED_M_S, _ACCELERATION_M_S2 = 1.5, 12.0, 0.1
+_SLACK_M_S = 1.5
+_GATHERED_M_S = 12.0
+_ACCELERATION_M_S2 = 0.1
 _FAST_FERRY = 1.6  # leaving its berth, scores up to this
 
 
@@ -26,7 +30,10 @@ def jumps(scene: Scene, cutoffs_s: Floats) -> pl.DataFrame:
     elapsed_s, apart_m = time_s[rows] - time_s[before], length(tracks.xyz[rows] - tracks.xyz[before])
     kept = (tracks.mmsi[before] == tracks.mmsi[rows]) & (apart_m > _LEAST_M)
     kept &= (elapsed_s >= 0) & (elapsed_s <= scene.model.cleaning.max_gap_s)
-    rows, before, elapsed_s, apart_m = rows[kept], before[kept], elapsed_s[kept], apart_m[kept]
+    rows = rows[kept]
+    before = before[kept]
+    elapsed_s = elapsed_s[kept]
+    apart_m = apart_m[kept]
 
     first_m, second_m = (
         np.nan_to_num(numbers(tracks.reports[end], "sog"), nan=_UNKNOWN_KN) * KNOT_M_S * elapsed_s

@@ -16,8 +16,14 @@ from wakecast.watch.anomalies.wording import found, tenths, whole
 from wakecast.watch.scene import Scene
 from wakecast.watch.surroundings import from_routes_m, from_ships_m
 
-_LATELY_S, _LEAST_TRACKED_S, _SHORTEST_GAP_S, _LEAST_GAPS = 1200.0, 600.0, 75.0, 3
-_LEAD_S, _LEAST_PACE, _LEAST_DOUBT_M, _SUREST = 600.0, 0.7, 100.0, 3.0
+_LATELY_S = 1200.0
+_LEAST_TRACKED_S = 600.0
+_SHORTEST_GAP_S = 75.0
+_LEAST_GAPS = 3
+_LEAD_S = 600.0
+_LEAST_PACE = 0.7
+_LEAST_DOUBT_M = 100.0
+_SUREST = 3.0
 _WITNESSES, _EARSHOT_M = 2, 20_000.0
 # The distances, to the witnesses and from the forecast to used water, that halve the score.
 _WITNESS_M, _HEARD_WATER_M = 2000.0, 100.0
@@ -35,10 +41,8 @@ def silences(scene: Scene, cases: Cases, heard: Cases) -> pl.DataFrame:
     rows, own = np.unique(cases.row, return_inverse=True)
     history, forecast = scene.forecast(Cases(rows, tracks.time_s[rows]))
     step = int(np.abs(history.timing.leads_s - _LEAD_S).argmin())
-    run_m, due_xyz = (
-        length(forecast.path_m[:, step]),
-        to_xyz(*history.frames.locate(forecast.path_m[:, [step]]))[:, 0],
-    )
+    run_m = length(forecast.path_m[:, step])
+    due_xyz = to_xyz(*history.frames.locate(forecast.path_m[:, [step]]))[:, 0]
     sails_on = run_m > _LEAST_PACE * history.speed_m_s * history.timing.leads_s[step]
     sureness = sails_on * np.minimum(
         run_m / (length(forecast.spread_m[:, step, 0]) + _LEAST_DOUBT_M), _SUREST

@@ -14,13 +14,25 @@ from wakecast.watch.anomalies.wording import found, tenths, whole
 from wakecast.watch.scene import Scene
 from wakecast.watch.surroundings import from_berths_m, from_routes_m, from_ships_m
 
-_LEAD_S, _LEAST_DOUBT_M, _SHARE_OF_ELLIPSE = 600.0, 200.0, 0.25
+_LEAD_S = 600.0
+_LEAST_DOUBT_M = 200.0
+_SHARE_OF_ELLIPSE = 0.25
 # A stop counts for less within these distances of a ship at rest, and of a place where one has lain.
 _BERTH_M, _OLD_BERTH_M = 300.0, 200.0
 # It counts half where the second nearest passage is this far away.
-_PASSAGES_OF_A_FAIRWAY, _FAIRWAY_M, _OPEN_WATER_M = 2, 150.0, 1000.0
-_DRIFT_S, _SWING_M, _ANCHORAGE_M, _FASTEST_DRIFT_KN, _SIDEWAYS_DEG = 1800.0, 200.0, 1000.0, 2.5, 45.0
-_NOT_UNDER_COMMAND, _HELPLESS_FACTOR, _BREAKDOWN_SCORE = 2, 5.0, 10.0
+_PASSAGES_OF_A_FAIRWAY = 2
+_FAIRWAY_M = 150.0
+_OPEN_WATER_M = 1000.0
+
+_DRIFT_S = 1800.0
+_SWING_M = 200.0
+_ANCHORAGE_M = 1000.0
+_FASTEST_DRIFT_KN = 2.5
+_SIDEWAYS_DEG = 45.0
+
+_NOT_UNDER_COMMAND = 2
+_HELPLESS_FACTOR = 5.0
+_BREAKDOWN_SCORE = 10.0
 
 
 def stops(scene: Scene, cases: Cases, at_rest: Cases) -> pl.DataFrame:

@@ -158,11 +158,9 @@ def _collect(
     if star - start < 9 or text[start + 1] != COMMA or text[start + 3] != COMMA or text[star - 2] != COMMA:
         faults[MALFORMED] += 1
         return -1, 0
-    count, number, fill = (
-        np.int64(text[start]) - ZERO,
-        np.int64(text[start + 2]) - ZERO,
-        np.int64(text[star - 1]) - ZERO,
-    )
+    count = np.int64(text[start]) - ZERO
+    number = np.int64(text[start + 2]) - ZERO
+    fill = np.int64(text[star - 1]) - ZERO
     at, sequence, channel = start + 4, 10, 0
     while at < star and text[at] != COMMA:
         at, sequence = at + 1, text[at] % 16 % 10
@@ -177,12 +175,10 @@ def _collect(
     slot = _SLOTS - 1 if count == 1 else 3 * sequence + channel
     if number == 1:
         faults[LOST_FRAGMENT] += progress[slot, _NEXT] > 0
-        progress[slot, _COUNT], progress[slot, _SIZE], progress[slot, _SUM], stamped_s[slot] = (
-            count,
-            0,
-            0,
-            np.nan,
-        )
+        progress[slot, _COUNT] = count
+        progress[slot, _SIZE] = 0
+        progress[slot, _SUM] = 0
+        stamped_s[slot] = np.nan
     elif (
         progress[slot, _NEXT] != number
         or progress[slot, _COUNT] != count
