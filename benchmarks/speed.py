@@ -113,13 +113,11 @@ def run_command(line: str, **environment: str) -> str:
 
 
 def warm_s(job: Callable[[], object]) -> float:
-    """The median of up to a second's calls, or three, after one that fills the caches."""
-    first_s = timeit.timeit(job, number=1)
-    return (
-        statistics.median(timeit.repeat(job, number=1, repeat=max(3, min(int(1 / first_s), 50))))
-        if first_s < 2
-        else first_s
-    )
+    """The median of up to a few seconds' calls, or one, after a call that fills the caches."""
+    job()
+    times_s = [timeit.timeit(job, number=1)]
+    times_s += timeit.repeat(job, number=1, repeat=min(int(2.5 / times_s[0]), 50))
+    return statistics.median(times_s)
 
 
 def time_job(name: str, size: str) -> list[str]:

@@ -61,6 +61,14 @@ def test_a_stop_is_no_news_where_a_ship_has_stopped_before():
     assert alerts_of(pl.concat([before, ALTERED["stop"]])).filter(kind="stop")["mmsi"].to_list() == [6]
 
 
+@pytest.mark.parametrize("slip_s", [-110, 110])
+def test_a_clock_that_slips_makes_no_ship_jump(slip_s):
+    slipped = straight(60, knots=18.0).with_columns(
+        pl.col("time") + pl.duration(seconds=slip_s * (pl.col("time") > minute(30)))
+    )
+    assert wakecast.anomalies(slipped).is_empty()
+
+
 def test_a_receiver_outage_is_no_ships_silence():
     assert wakecast.anomalies(
         fairway().filter(~pl.col("time").is_between(minute(300), minute(340)))

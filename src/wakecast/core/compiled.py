@@ -15,16 +15,19 @@ Result = TypeVar("Result")
 
 # Those that this process may use, which in a container or on a cluster are fewer than the machine has.
 CORES = int(vars(numba.config)["NUMBA_NUM_THREADS"])
+# Wrappers for callers that there will never be take a good part of the time to compile.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def compiled(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and let other threads run meanwhile."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:
-    """For a few lines in the innermost loop of compiled code, where a call would cost more than they do."""
-    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
+    """For a few lines that only compiled code calls, where a call would cost more than they do."""
+    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def in_threads(job: Callable[[slice], Result], count: int, batch_size: int) -> list[Result]:

@@ -26,9 +26,8 @@ def branch_table(history: History, forecast: Forecast) -> pl.DataFrame:
     steps = forecast.path_m.shape[1]
     branches = forecast.branches or Branches(np.zeros((0, 0)), np.zeros((0, 0, steps, 2)))
     case, branch = found = np.nonzero(branches.probability)
-    return _path_table(case, history[case], branches.path_m[found], np.zeros((len(case), steps)))[
-        0
-    ].with_columns(
+    paths, _ = _path_table(case, history[case], branches.path_m[found], np.zeros((len(case), steps)))
+    return paths.with_columns(
         route=np.repeat(branch + 1, steps).astype(np.int8),
         probability=np.repeat(branches.probability[found], steps).astype(np.float64),
     )
@@ -67,16 +66,14 @@ def _path_table(case: Ints, history: History, path_m: Floats, angle: Floats) -> 
         "issued": time_column(np.repeat(history.issued_s, len(leads_s))),
         "time": time_column((history.issued_s[:, None] + leads_s).ravel()),
     }
-    return pl.DataFrame(
-        table | {name: columns[place].ravel() for place, name in enumerate(("lat", "lon", "sog", "cog"))}
-    ), columns[4]
+    table |= {name: columns[place].ravel() for place, name in enumerate(("lat", "lon", "sog", "cog"))}
+    return pl.DataFrame(table), columns[4]
 
 
 def _sailed(frames: Frames, path_m: Floats, angle: Floats, step_s: float) -> tuple[Floats, ...]:
     lat, lon = frames.locate(path_m)
-    velocity_m_s = np.gradient(np.pad(path_m.astype(np.float64), ((0, 0), (1, 0), (0, 0))), step_s, axis=1)[
-        :, 1:
-    ]
+    from_start_m = np.pad(path_m.astype(np.float64), ((0, 0), (1, 0), (0, 0)))
+    velocity_m_s = np.gradient(from_start_m, step_s, axis=1)[:, 1:]
     # North at the forecast position is not north at the ship, least of all near a pole.
     bow_deg = angle_deg(np.einsum("csij,cj->csi", compass_axes(lat, lon), frames.axes[:, 0]))
     speed_m_s = length(velocity_m_s)

@@ -37,7 +37,8 @@ class Prediction(Placed):
     def ships(self) -> pl.DataFrame:
         """One row per forecast: the report that it starts from, its `cutoff`, and `twin`."""
         last = self.tracks.reports[self.cases.row].with_columns(cutoff=time_column(self.cases.cutoff_s))
-        return last.with_columns(twin=pl.int_range(pl.len(), dtype=pl.Int8).over("cutoff", "mmsi"))
+        twin = pl.int_range(pl.len(), dtype=pl.Int8).over("cutoff", "mmsi")
+        return last.with_columns(twin=twin if last["mmsi"].n_unique() < len(last) else pl.lit(0, pl.Int8))
 
     @cached_property
     def table(self) -> pl.DataFrame:

@@ -146,11 +146,9 @@ def udp(address: str) -> Feed:
 
 
 def serial_port(address: str) -> Feed:
-    device, _, baud = (
-        address.rpartition(":")
-        if address.rpartition(":")[2].isdecimal() and ":" in address
-        else (address, "", _BAUD)
-    )
+    device, _, baud = address.rpartition(":")
+    if not (device and baud.isdecimal()):
+        device, baud = address, str(_BAUD)
 
     def listen() -> Iterator[bytes]:
         with serial.Serial(device, int(baud), timeout=0.5) as port:

@@ -53,6 +53,8 @@ def serve(
     except (OSError, OverflowError) as error:
         raise SettingError(f"cannot listen on {host} port {port}: {first_line(error)}") from None
     with listener:
+        # asyncio does this only for sockets of its own; without it, a short answer waits 40 ms.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         station = make_station(model, **choices)  # type: ignore[arg-type]
         sources = ", ".join(feed.name for feed in station.feeds) or (
             "a replay" if choices.get("replay") is not None else "a bundled hour of New York Harbor"

@@ -143,9 +143,8 @@ class Station:
         for alert in self.watch.alerts(self._told_revision) if self.webhook else ():
             is_new, self._told_revision = alert.id > self._told_id, max(self._told_revision, alert.revision)
             was_open, is_open = alert.id in self._told_open, alert.closed_s is None
-            events = ["opened"] * (not was_open and (is_open or is_new)) + ["closed"] * (
-                not is_open and (was_open or is_new)
-            )
+            events = ["opened"] * (not was_open and (is_open or is_new))
+            events += ["closed"] * (not is_open and (was_open or is_new))
             (self._told_open.add if is_open else self._told_open.discard)(alert.id)
             self._told_id = max(self._told_id, alert.id)
             for event in events:

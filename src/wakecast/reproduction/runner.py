@@ -216,9 +216,8 @@ def _corrected(answer: Answer, arm: Arm, questions: Questions, step_s: float, se
     path_m = path_of(answer.forecast, frames)
     if arm.sampled:
         assert answer.spread_m is not None
-        path_m += (deviations(answer.spread_m) @ np.random.default_rng(seed).normal(size=(*path_m.shape, 1)))[
-            ..., 0
-        ]
+        draws = np.random.default_rng(seed).normal(size=(*path_m.shape, 1))
+        path_m += (deviations(answer.spread_m) @ draws)[..., 0]
     if arm.mpc:
         path_m = steer(path_m, questions.past[:, -1, SOG] * KNOT_M_S, step_s, arm.mpc)
     forecast = answer.forecast.copy()

@@ -118,6 +118,9 @@ def drop_incomplete(reports: pl.DataFrame, check_future: bool = True) -> tuple[p
 
 def _in_order(reports: pl.DataFrame) -> pl.DataFrame:
     """By ship and time; ties by content, so that the order of the input never decides which is kept."""
+    mmsi, time = ship_numbers(reports["mmsi"]), reports["time"].to_physical().to_numpy()
+    if reports["mmsi"].is_sorted() and ((mmsi[1:] != mmsi[:-1]) | (time[1:] > time[:-1])).all():
+        return reports
     # Sorting each ship's rows, and then only the ties by content, is several times faster than one big sort.
     by_ship = reports.lazy().with_row_index().group_by("mmsi").agg(pl.col("index").sort_by("time"))
     order = (
@@ -127,7 +130,7 @@ def _in_order(reports: pl.DataFrame) -> pl.DataFrame:
         .to_series()
         .to_numpy(writable=True)
     )
-    mmsi, time = ship_numbers(reports["mmsi"])[order], reports["time"].to_physical().to_numpy()[order]
+    mmsi, time = mmsi[order], time[order]
     same = (mmsi[1:] == mmsi[:-1]) & (time[1:] == time[:-1])
     if (tied := np.flatnonzero(np.r_[same, False] | np.r_[False, same])).size:
         order[tied] = order[tied][

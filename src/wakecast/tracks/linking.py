@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wakecast.core.arrays import Floats, Ints
-from wakecast.core.compiled import compiled
+from wakecast.core.compiled import compiled, inlined
 
 DUPLICATE, JUMP = -1, -2
 CONFIRMING_REPORTS = 3
@@ -27,7 +27,7 @@ class Links(NamedTuple):
     rival: Ints  # per track: the longest track that was open when it began, or itself
 
 
-@compiled
+@inlined
 def _reach_m(elapsed_s: float, speed_m_s: float, next_speed_m_s: float, max_speed_m_s: float) -> float:
     """How far a ship can have come. Reported speeds tighten the limit, or raise it for a faster craft."""
     limit_m_s = max_speed_m_s

@@ -50,9 +50,8 @@ class NeighbourIndex:
         case, rank = np.nonzero(rows >= 0)
         brief = dataclasses.replace(timing, history_s=min(timing.history_s, MAX_STEPS * timing.step_s))
         history = build_history(tracks, rows[case, rank], brief)
-        history.past_m[..., 0] += (history.speed_m_s * (tracks.time_s[cases.row[case]] - history.issued_s))[
-            :, None
-        ]
+        sailed_since_m = history.speed_m_s * (tracks.time_s[cases.row[case]] - history.issued_s)
+        history.past_m[..., 0] += sailed_since_m[:, None]
         fixes = np.full((*rows.shape, len(brief.lags_s) - 1, len(FIELDS)), np.nan)
         fixes[case, rank] = build_past_fixes(tracks, rows[case, rank], history)
         return fixes

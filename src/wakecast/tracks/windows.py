@@ -110,9 +110,8 @@ def build_fixes(
 
 def build_past_fixes(tracks: Tracks, rows: Ints, history: History) -> Floats:
     """As many fixes as the history has steps, the last report last."""
-    return build_fixes(tracks, rows, history.frames, history.past_m[:, :-1], -history.timing.lags_s[:-1])[
-        :, ::-1
-    ]
+    fixes = build_fixes(tracks, rows, history.frames, history.past_m[:, :-1], -history.timing.lags_s[:-1])
+    return fixes[:, ::-1]
 
 
 def rows_before(tracks: Tracks, rows: Ints, lag_s: float | Floats) -> Ints:

@@ -20,7 +20,7 @@ from wakecast.tracks.windows import Cases
 from wakecast.watch.alerts import ENCOUNTER, findings
 from wakecast.watch.defaults import AHEAD_S
 from wakecast.watch.pairs import approaches, find_pairs, weigh
-from wakecast.watch.scene import Scene
+from wakecast.watch.scene import CHECK_EVERY_S, Scene
 from wakecast.watch.surroundings import from_routes_m
 from wakecast.watch.voyages import AS_FORECAST, ERRORS, Voyages, sail
 
@@ -42,6 +42,8 @@ _ALARMING_KN = 4.0
 _CHANNEL_PASSAGES = 3
 _CHANNEL_M = 150.0
 CHANNEL_SHARE = 0.2
+# No forecast that is sure enough for an alert outruns this share of the ship's speed, and this much more.
+_FASTEST_PACE, _GATHERED_M_S = 1.3, 1.5
 _MAX_WEIGHED = 2000  # for alerts, at one cut-off: the closest
 
 
@@ -156,17 +158,11 @@ def find_encounters(
 ) -> pl.DataFrame:
     """The findings that may deserve an alert."""
     met = Encounters(scene, cases, history, forecast, close, _HIGH_RISK)
-    alarming = (met.table["closing_kn"] >= _ALARMING_KN).to_numpy() & (
-        met.table["closest_m"] < 2 * close.within_m
-    ).to_numpy()
-    rows = np.flatnonzero(alarming)
-    rows = np.sort(
-        rows[
-            met.table[rows]
-            .select(pl.col("closest_m").rank("ordinal").over("cutoff") <= _MAX_WEIGHED)
-            .to_series()
-            .to_numpy()
-        ]
+    rows = (
+        met.table.with_row_index()
+        .filter(pl.col("closing_kn") >= _ALARMING_KN, pl.col("closest_m") < 2 * close.within_m)
+        .filter(pl.col("closest_m").rank("ordinal").over("cutoff") <= _MAX_WEIGHED)["index"]
+        .to_numpy()
     )
     # Passages from before either ship was forecast to be here.
     known_s = unix_seconds(met.table["cutoff"])[rows] - close.end_s
@@ -190,6 +186,23 @@ def find_encounters(
         {"mmsi_a": "mmsi", "name_a": "name", "mmsi_b": "other_mmsi", "name_b": "other_name"}
     )
     return findings(named.with_columns(score="probability", encounter="kind", reason=reason), ENCOUNTER)
+
+
+def review_encounters(scene: Scene, close: Pass, cases: Cases) -> pl.DataFrame:
+    """`find_encounters`, at past checks. It spares the forecasts of lone ships, and makes the others once."""
+    tracks, cases = scene.tracks, cases[at_risk(scene, cases)]
+    top_m_s = _FASTEST_PACE * length(tracks.velocity_m_s[cases.row]) + _GATHERED_M_S
+    range_m = top_m_s * (cases.cutoff_s + close.end_s - tracks.time_s[cases.row])
+    here_xyz, range_m = (
+        np.stack([part, part], axis=1, dtype=np.float32) for part in (tracks.xyz[cases.row], range_m)
+    )
+    cases = cases[np.unique(find_pairs(here_xyz, range_m, cases.cutoff_s, close.within_m, 1.0))]
+
+    rows, own = np.unique(cases.row, return_inverse=True)
+    history, forecast = scene.forecast(
+        Cases(rows, np.ceil(tracks.time_s[rows] / CHECK_EVERY_S) * CHECK_EVERY_S)
+    )
+    return find_encounters(scene, cases, history[own], forecast[own], close)
 
 
 def _strangers(history: History, age_s: Floats, now_xyz: Floats, pairs: Ints) -> Bools:

@@ -25,13 +25,13 @@ from wakecast.watch.alerts import ANOMALIES, ENCOUNTER, AlertBook
 from wakecast.watch.anomalies.checking import find_anomalies
 from wakecast.watch.anomalies.levels import AlarmRates
 from wakecast.watch.defaults import FALSE_ALARMS, PROBABILITY, WITHIN_M
-from wakecast.watch.encounters import EncounterRule, Pass, assess, at_risk, find_encounters
+from wakecast.watch.encounters import EncounterRule, Pass, assess, at_risk, review_encounters
 from wakecast.watch.scene import CHECK_EVERY_S, MAX_AGE_S, Scene, ship_hours
 
 log = logging.getLogger(__name__)
 
 
-_FORECASTS_AT_ONCE, _REPORTS_AT_ONCE = 4000, 60_000
+_FORECASTS_AT_ONCE, _REPORTS_AT_ONCE = 20_000, 60_000
 
 
 def encounter_risk(
@@ -82,7 +82,7 @@ def encounters(
     scene = _scene_of(reports, model)
     cases = cases_at(scene.tracks, _cutoffs_s(scene), MAX_AGE_S)
     found = spread(
-        functools.partial(_encounters_of, scene, rule.close), _whole_cutoffs(cases[at_risk(scene, cases)])
+        functools.partial(review_encounters, scene, rule.close), _whole_cutoffs(cases[at_risk(scene, cases)])
     )
     return _alerts(scene, found, {ENCOUNTER: rule.probability}, [ENCOUNTER]).select(
         pl.col("mmsi").alias("mmsi_a"),
@@ -146,10 +146,6 @@ def _cutoffs_s(scene: Scene) -> Floats:
 def _whole_cutoffs(cases: Cases) -> list[Cases]:
     starts = np.unique(np.searchsorted(cases.cutoff_s, cases.cutoff_s[::_FORECASTS_AT_ONCE])).tolist() or [0]
     return [cases[start:stop] for start, stop in zip(starts, [*starts[1:], len(cases)], strict=True)]
-
-
-def _encounters_of(scene: Scene, close: Pass, cases: Cases) -> pl.DataFrame:
-    return find_encounters(scene, cases, *scene.forecast(cases), close)
 
 
 def _alerts(

@@ -56,9 +56,8 @@ class Scene:
                 )
             )
         cells = pl.concat(rests).group_by(pl.col("x", "y", "z") // _BERTH_CELL_M).min()
-        return KDTree((cells.select("x", "y", "z").to_numpy() + 0.5) * _BERTH_CELL_M), cells[
-            "known_s"
-        ].to_numpy()
+        middles_xyz = (cells.select("x", "y", "z").to_numpy() + 0.5) * _BERTH_CELL_M
+        return KDTree(middles_xyz), cells["known_s"].to_numpy()
 
     def forecast(self, cases: Cases) -> tuple[History, Forecast]:
         return self.model.answer(self.briefing, cases)

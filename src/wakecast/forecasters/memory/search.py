@@ -76,7 +76,7 @@ def _closest_point(xyz: Floats, point: int, origin: Floats) -> float:
     return point + side * max(0.5 + (here - min(before, after)) / (2 * max(leg, 1e-6)), 0.0)
 
 
-@compiled
+@inlined
 def _insert(mismatches: Floats, places: Floats, mismatch: float, place: tuple[float, ...]) -> None:
     """Keep the list sorted, and free of the same passage found in two memories."""
     rank = len(mismatches) - 1
@@ -150,7 +150,9 @@ def search(
                     first, last = memory.bounds[passage], memory.bounds[passage + 1] - 1
                     time_s = memory.start_s[passage] + (at - first) * TICK_S
                     if known_s[last] > cutoff_s:
-                        last = first + np.searchsorted(known_s[first:last], cutoff_s, side="right") - 1
+                        last = (
+                            first + np.searchsorted(known_s[first:last], np.nextafter(cutoff_s, np.inf)) - 1
+                        )
 
                     x, y = position_m(xyz, at, first, last, origin, axes)
                     next_x, next_y = position_m(xyz, at + 0.5, first, last, origin, axes)

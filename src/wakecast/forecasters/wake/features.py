@@ -39,9 +39,8 @@ def input_sizes(timing: Timing) -> tuple[int, int]:
     lags = min(len(timing.lags_s) - 1, _PAST_LAGS)
     ship_vectors, ship_facts = 2 * lags + min(lags, _VELOCITY_LAGS) + 1, 7 + lags + len(SHIP_TYPES)
     mirror_flag_and_horizon = 2
-    return 2 * ship_vectors + ship_facts + mirror_flag_and_horizon, 2 * (12 + len(MATCH_LAGS_S)) + 11 + len(
-        MATCH_LAGS_S
-    )
+    passage_vectors, passage_facts = 12 + len(MATCH_LAGS_S), 11 + len(MATCH_LAGS_S)
+    return 2 * ship_vectors + ship_facts + mirror_flag_and_horizon, 2 * passage_vectors + passage_facts
 
 
 def departure_m_s(history: History, path_m: Floats) -> Floats:

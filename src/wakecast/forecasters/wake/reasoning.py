@@ -83,9 +83,7 @@ class Reasoner:
     silu: Callable[[Array], Array]
     sigmoid: Callable[[Array], Array]
     softmax: Callable[[Array, int], Array]
-    constant: Callable[
-        [Array], Array
-    ]  # from a NumPy array, or from a result that is not to be learned through
+    constant: Callable[[Array], Array]  # from a NumPy array, or a result that is not to be learned through
     dropout: Callable[[Array], Array]
 
     @classmethod
@@ -158,9 +156,8 @@ class Reasoner:
             bend + pull * (route_weights.mT @ batch["offsets"])
         )
 
-        leaning = ((1 - blend) * gate).mean(1) * weights[..., 0] + (blend * route_gate).mean(
-            1
-        ) * route_weights[..., 0]
+        time_share, route_share = ((1 - blend) * gate).mean(1), (blend * route_gate).mean(1)
+        leaning = time_share * weights[..., 0] + route_share * route_weights[..., 0]
         return Answer(
             by_time + blend * (by_route - by_time),
             output[..., 4:].clip(-_ELLIPSE_LIMIT, _ELLIPSE_LIMIT),
@@ -174,9 +171,8 @@ class Reasoner:
         batch = {"mirrored": 0 * batch["horizon"], **batch}
         vectors = batch["passage_vectors"]
         vectors = vectors.reshape(*vectors.shape[:2], 2 * vectors.shape[2])
-        return self.xp.concatenate([_flat(batch[name]) for name in _SHIP_INPUTS], -1), self.xp.concatenate(
-            [vectors, batch["passage_facts"]], -1
-        )
+        ship = self.xp.concatenate([_flat(batch[name]) for name in _SHIP_INPUTS], -1)
+        return ship, self.xp.concatenate([vectors, batch["passage_facts"]], -1)
 
     def _read(self, batch: Inputs, prior: Array, any_present: Array) -> tuple[Array, Array, Array]:
         """What the network makes of the ship, of the whole scene, and of each passage."""

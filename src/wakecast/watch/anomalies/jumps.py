@@ -1,11 +1,15 @@
-"""Reports that are further from the one before than the ship's speed could take it."""
+"""Reports that are further from the one before than the ship's speed could take it.
+
+A ship that is only ahead or astern on its own line has more likely met a receiver whose clock has slipped.
+"""
 
 import numpy as np
 import polars as pl
 
-from wakecast.core.arrays import Floats, length
-from wakecast.core.geodesy import KNOT_M_S
+from wakecast.core.arrays import Floats, Ints, length
+from wakecast.core.geodesy import KNOT_M_S, compass_axes
 from wakecast.core.schema import numbers
+from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases, rows_before
 from wakecast.watch.alerts import JUMP
 from wakecast.watch.anomalies.wording import found, tenths, whole
@@ -14,6 +18,7 @@ from wakecast.watch.scene import CHECK_EVERY_S, Scene
 _LEAST_M = 500.0
 _SLACK_M = 200.0
 _UNKNOWN_KN = 30.0
+_CLOCK_SLIP_S = 180.0
 # How fast the allowance grows between reports that give speeds, and at most for a ship that gathers way.
 _SLACK_M_S = 1.5
 _GATHERED_M_S = 12.0
@@ -34,15 +39,26 @@ def jumps(scene: Scene, cutoffs_s: Floats) -> pl.DataFrame:
     before = before[kept]
     elapsed_s = elapsed_s[kept]
     apart_m = apart_m[kept]
+    unexplained_m = _least_apart_m(tracks, before, rows)
 
     first_m, second_m = (
         np.nan_to_num(numbers(tracks.reports[end], "sog"), nan=_UNKNOWN_KN) * KNOT_M_S * elapsed_s
         for end in (before, rows)
     )
-    by_both = (apart_m - 1.2 * np.maximum(first_m, second_m)) / (_SLACK_M + _SLACK_M_S * elapsed_s)
+    by_both = (unexplained_m - 1.2 * np.maximum(first_m, second_m)) / (_SLACK_M + _SLACK_M_S * elapsed_s)
     # The later speed may be derived from this very leg, which leaves only the earlier one to go by.
     gathered_m_s = np.minimum(_SLACK_M_S + _ACCELERATION_M_S2 * elapsed_s / 2, _GATHERED_M_S)
-    by_first = (apart_m - first_m) / (_SLACK_M + gathered_m_s * elapsed_s)
+    by_first = (unexplained_m - first_m) / (_SLACK_M + gathered_m_s * elapsed_s)
     reason = pl.format("Its position jumped {} km in {} s.", tenths(apart_m / 1000), whole(elapsed_s))
     cases = Cases(rows, np.ceil(time_s[rows] / CHECK_EVERY_S) * CHECK_EVERY_S)
     return found(scene, JUMP, cases, np.maximum(by_both, by_first * (by_first > _FAST_FERRY)), reason)
+
+
+def _least_apart_m(tracks: Tracks, before: Ints, rows: Ints) -> Floats:
+    """How far apart the reports are, if the earlier one's time is as wrong as would explain most."""
+    earlier = tracks.reports[before]
+    axes = compass_axes(numbers(earlier, "lat"), numbers(earlier, "lon"))
+    velocity_m_s = np.einsum("ci,cij->cj", tracks.velocity_m_s[before], axes)
+    moved_m = tracks.xyz[rows] - tracks.xyz[before]
+    slip_s = (moved_m * velocity_m_s).sum(axis=1) / (length(velocity_m_s) ** 2 + 1e-9)
+    return length(moved_m - velocity_m_s * slip_s.clip(-_CLOCK_SLIP_S, _CLOCK_SLIP_S)[:, None])
