@@ -63,12 +63,13 @@ class Lineup:
 
 def _label(choices: Sequence[ModelChoice]) -> dict[str, str | Model]:
     entrants: dict[str, str | Model] = {}
+    names = [choice for choice in choices if registry.is_model(choice)]
     for choice in [*choices, registry.BASELINE]:
         if isinstance(chosen := name_or_model(choice), str):
             entrants.setdefault(chosen, chosen)
             continue
         label = choice.name if isinstance(choice, Model) else Path(choice).name
-        while label in entrants or label in choices or label == registry.BASELINE != chosen.name:
+        while label in entrants or label in names or label == registry.BASELINE != chosen.name:
             label += "'"
         entrants[label] = chosen
     return entrants
