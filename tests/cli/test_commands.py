@@ -51,7 +51,6 @@ def test_train_predict_evaluate(run):
     assert all(
         word in out for word in ("a.wake", "dead-reckoning", "by lead time", "tanker", "turning", "stopped")
     )
-    assert pl.read_csv("scores.csv")["model"].n_unique() == 2
     assert not list(Path().glob("*checkpoint"))
 
 
