@@ -30,7 +30,6 @@ TRAFFIC = pl.concat(
 
 @pytest.fixture(scope="module")
 def address():
-
     node = {"num_cpus": 1, "object_store_memory": 2**27, "node_ip_address": "127.0.0.1"}
     with without_dashboard():
         nodes = Cluster(initialize_head=True, head_node_args=node)
@@ -94,13 +93,16 @@ def test_also_when_a_worker_is_killed_midway(address, tmp_path, monkeypatch):
     assert (tmp_path / "killed").exists()
 
 
-def test_both_nodes_work(address):
-    def node_of(number):
-        time.sleep(0.2)
-        return ray.get_runtime_context().get_node_id()
+def test_both_nodes_work_at_once(address, tmp_path):
+    def meet(_):
+        (tmp_path / (node := ray.get_runtime_context().get_node_id())).touch()
+        deadline_s = time.monotonic() + 90
+        while len(list(tmp_path.iterdir())) < 2 and time.monotonic() < deadline_s:
+            time.sleep(0.05)
+        return node
 
     with wakecast.cluster(address):
-        assert len(set(spread(node_of, range(12)))) == 2
+        assert len(set(spread(meet, range(2)))) == 2
 
 
 def test_a_workers_error_is_one_line(address, tmp_path):
