@@ -71,7 +71,9 @@ def test_a_posted_forecast_is_the_librarys(client, spell):
 
 
 @pytest.mark.parametrize(
-    "body", [b"", b"[]", b"{", b'[{"mmsi": 1}]', b"[" * 10_000, gzip.compress(b"mmsi,time,lat,lon\n")]
+    "body",
+    [b"", b"[]", b"{", b'[{"mmsi": 1}]', b"[" * 10_000, gzip.compress(b"mmsi,time,lat,lon\n")],
+    ids=len,
 )
 def test_a_bad_body_gets_a_reason(client, body):
     response = client.post("/api/forecast", content=body)
