@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import httpx
@@ -19,6 +20,7 @@ import wakecast
 from wakecast.core.errors import OutputError, SettingError
 from wakecast.live import recorder, store
 from wakecast.live.serving import make_station
+from wakecast.watch.scene import Scene
 
 JUMPING = round_the_bend(mmsi=5, begin=100).with_columns(pl.col("lon") + (pl.col("time") > minute(112)) * 0.1)
 TRAFFIC = pl.concat([traffic.fairway(20), JUMPING, meeting(180.0, origin=(51.0, 4.0))], how="diagonal")
@@ -49,11 +51,12 @@ def test_live_and_files_give_the_same_alerts_and_forecasts(tmp_path):
         == wakecast.encounters(recorded).select("mmsi_a", "mmsi_b").rows()
         == [(1, 2)]
     )
-    # Not quite equal: the live watch has not learned from the ship that jumped.
-    on_file = wakecast.predict(recorded)
-    assert (
-        apart_m(station.watch.picture.prediction.table, on_file) / on_file["major_m"].to_numpy()
-    ).max() < 0.1
+    # The live memory is in two pieces, learned and recent, so its forecasts are only near the file's.
+    shown, on_file = station.watch.picture.prediction, wakecast.forecast(recorded)
+    assert (apart_m(shown.table, on_file.table) / on_file.table["major_m"].to_numpy()).max() < 0.1
+    model = station.watch.model
+    alike = Scene.of(model, shown.tracks, recent=model.brief(on_file.tracks).recent).forecast(shown.cases)
+    assert apart_m(replace(shown, batches=[alike]).table, on_file.table).max() < 100
 
 
 def test_lost_ships_are_forgotten_and_memory_is_bounded(tmp_path):
