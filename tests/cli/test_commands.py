@@ -43,11 +43,9 @@ def test_train_predict_evaluate(run):
         wakecast.load("a.wake").predict("now.parquet", at="2024-03-01T17:40")
     )
     code, out, _ = run("evaluate now.parquet -m a.wake -o scores.csv")
-    assert pl.read_csv("scores.csv")["model"].unique(maintain_order=True).to_list() == [
-        "a.wake",
-        "dead-reckoning",
-    ]
     assert code == 0
+    labels = pl.read_csv("scores.csv")["model"].unique(maintain_order=True)
+    assert labels.to_list() == ["a.wake", "dead-reckoning"]
     assert all(
         word in out for word in ("a.wake", "dead-reckoning", "by lead time", "tanker", "turning", "stopped")
     )

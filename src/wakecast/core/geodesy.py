@@ -98,8 +98,12 @@ class Frames(Rows):
         north_m, east_m = (unit_vector(self.course_deg) * speed_m_s[:, None]).T[..., None] * leads_s
         return self.project(to_xyz(*sail_rhumb_line(self.lat[:, None], self.lon[:, None], north_m, east_m)))
 
-    def locate(self, offset_m: Floats) -> tuple[Floats, Floats]:
-        """The inverse of `project`, as latitude and longitude."""
+    def unproject(self, offset_m: Floats) -> Floats:
+        """The inverse of `project`."""
         offset_m = offset_m.astype(np.float64)
         height = np.sqrt(np.maximum(1 - (length(offset_m) / EARTH_RADIUS_M) ** 2, 0))
-        return to_lat_lon(self.origin_xyz[:, None] * height[..., None] + offset_m @ self.axes)
+        return self.origin_xyz[:, None] * height[..., None] + offset_m @ self.axes
+
+    def locate(self, offset_m: Floats) -> tuple[Floats, Floats]:
+        """`unproject`, as latitude and longitude."""
+        return to_lat_lon(self.unproject(offset_m))

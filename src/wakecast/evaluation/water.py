@@ -7,7 +7,7 @@ import polars as pl
 from scipy.spatial import KDTree
 
 from wakecast.core.arrays import Bools, Floats, expand_ranges, length
-from wakecast.core.geodesy import Frames, to_xyz
+from wakecast.core.geodesy import Frames
 from wakecast.evaluation.result import OFF_WATER_M
 from wakecast.tracks.tracks import Tracks
 
@@ -30,4 +30,4 @@ class UsedWater:
 
     def missed(self, frames: Frames, path_m: Floats) -> Bools:
         """[case, step]: whether no ship came within `OFF_WATER_M` of that point."""
-        return np.isinf(self.tree.query(to_xyz(*frames.locate(path_m)), distance_upper_bound=OFF_WATER_M)[0])
+        return np.isinf(self.tree.query(frames.unproject(path_m), distance_upper_bound=OFF_WATER_M)[0])

@@ -27,7 +27,7 @@ from wakecast.tracks.cleaning import to_tracks
 from wakecast.tracks.windows import cases_at, regular_cutoffs_s
 from wakecast.watch.alerts import ANOMALIES, ENCOUNTER, Alert, AlertBook
 from wakecast.watch.anomalies.checking import LOOKS_BACK_S, find_anomalies
-from wakecast.watch.encounters import EncounterRule, find_encounters, review_encounters
+from wakecast.watch.encounters import EncounterRule, at_risk, find_encounters, review_encounters
 from wakecast.watch.scene import CHECK_EVERY_S, MAX_AGE_S, Scene
 
 log = logging.getLogger(__name__)
@@ -161,7 +161,7 @@ class Watch:
         )
         self.picture = Picture(prediction, heard_s)
         found = [find_encounters(scene, cases, *answer, self.rule.close)]
-        if len(earlier):
+        if len(earlier := earlier[at_risk(scene, earlier)]):
             found.append(review_encounters(scene, self.rule.close, earlier))
         self._enter(pl.concat(found), [ENCOUNTER], now_s)
 

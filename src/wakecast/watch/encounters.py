@@ -20,7 +20,7 @@ from wakecast.tracks.windows import Cases
 from wakecast.watch.alerts import ENCOUNTER, findings
 from wakecast.watch.defaults import AHEAD_S
 from wakecast.watch.pairs import approaches, find_pairs, weigh
-from wakecast.watch.scene import CHECK_EVERY_S, Scene
+from wakecast.watch.scene import Scene, first_check_s
 from wakecast.watch.surroundings import from_routes_m
 from wakecast.watch.voyages import AS_FORECAST, ERRORS, Voyages, sail
 
@@ -189,8 +189,8 @@ def find_encounters(
 
 
 def review_encounters(scene: Scene, close: Pass, cases: Cases) -> pl.DataFrame:
-    """`find_encounters`, at past checks. It spares the forecasts of lone ships, and makes the others once."""
-    tracks, cases = scene.tracks, cases[at_risk(scene, cases)]
+    """`find_encounters` for ships `at_risk` at past checks. Lone ones get no forecast, and a report one."""
+    tracks = scene.tracks
     top_m_s = _FASTEST_PACE * length(tracks.velocity_m_s[cases.row]) + _GATHERED_M_S
     range_m = top_m_s * (cases.cutoff_s + close.end_s - tracks.time_s[cases.row])
     here_xyz, range_m = (
@@ -199,9 +199,7 @@ def review_encounters(scene: Scene, close: Pass, cases: Cases) -> pl.DataFrame:
     cases = cases[np.unique(find_pairs(here_xyz, range_m, cases.cutoff_s, close.within_m, 1.0))]
 
     rows, own = np.unique(cases.row, return_inverse=True)
-    history, forecast = scene.forecast(
-        Cases(rows, np.ceil(tracks.time_s[rows] / CHECK_EVERY_S) * CHECK_EVERY_S)
-    )
+    history, forecast = scene.forecast(Cases(rows, first_check_s(tracks.time_s[rows])))
     return find_encounters(scene, cases, history[own], forecast[own], close)
 
 

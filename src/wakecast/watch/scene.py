@@ -69,6 +69,11 @@ class Scene:
         return reports[rows].select("mmsi", name).rename(lambda column: column + suffix)
 
 
+def first_check_s(time_s: Floats) -> Floats:
+    """The first check that knows of a report from each time."""
+    return np.ceil(time_s / CHECK_EVERY_S) * CHECK_EVERY_S
+
+
 def ship_hours(tracks: Tracks) -> float:
     """The time that ships spent under way, which is what rates of alerts are counted against."""
     rows = np.flatnonzero((tracks.state == UNDER_WAY) & ~tracks.stray)

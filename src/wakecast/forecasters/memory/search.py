@@ -150,9 +150,9 @@ def search(
                     first, last = memory.bounds[passage], memory.bounds[passage + 1] - 1
                     time_s = memory.start_s[passage] + (at - first) * TICK_S
                     if known_s[last] > cutoff_s:
-                        last = (
-                            first + np.searchsorted(known_s[first:last], np.nextafter(cutoff_s, np.inf)) - 1
-                        )
+                        # As side="right", for which Numba would compile a second search.
+                        unknown_s = np.nextafter(cutoff_s, np.inf)
+                        last = first + np.searchsorted(known_s[first:last], unknown_s) - 1
 
                     x, y = position_m(xyz, at, first, last, origin, axes)
                     next_x, next_y = position_m(xyz, at + 0.5, first, last, origin, axes)

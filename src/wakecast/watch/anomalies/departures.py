@@ -23,8 +23,9 @@ _PASSAGES_OF_A_WAY = 3
 _NARROWEST_M = 20.0
 _WIDEST_M = 600.0
 _SHARE_OF_ELLIPSE = 0.15
+_LEAST_OFF_M = 150.0
 # Once a ship is clearly off, further metres count half.
-_LEAST_OFF_M, _CLEARLY_OFF_M = 150.0, 1200.0
+_CLEARLY_OFF_M = 1200.0
 
 
 def departures(scene: Scene, cases: Cases, level: float) -> Iterator[pl.DataFrame]:

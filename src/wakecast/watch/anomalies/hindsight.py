@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from wakecast.core.arrays import Floats, Ints, Rows, length
-from wakecast.core.geodesy import to_xyz
 from wakecast.core.history import UNDER_WAY
 from wakecast.tracks.windows import Cases, rows_before
 from wakecast.watch.scene import Scene
@@ -58,7 +57,7 @@ def look_back(scene: Scene, rows: Ints, then: Ints) -> Hindsight:
         length(due_m) - length(here_m[:, 0]),
         along_m,
         np.abs(np.linalg.det(spread_m)) / along_m,
-        to_xyz(*history.frames.locate(due_m[:, None]))[:, 0],
+        history.frames.unproject(due_m[:, None])[:, 0],
     )
 
 

@@ -13,7 +13,7 @@ from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases, rows_before
 from wakecast.watch.alerts import JUMP
 from wakecast.watch.anomalies.wording import found, tenths, whole
-from wakecast.watch.scene import CHECK_EVERY_S, Scene
+from wakecast.watch.scene import CHECK_EVERY_S, Scene, first_check_s
 
 _LEAST_M = 500.0
 _SLACK_M = 200.0
@@ -50,7 +50,7 @@ def jumps(scene: Scene, cutoffs_s: Floats) -> pl.DataFrame:
     gathered_m_s = np.minimum(_SLACK_M_S + _ACCELERATION_M_S2 * elapsed_s / 2, _GATHERED_M_S)
     by_first = (unexplained_m - first_m) / (_SLACK_M + gathered_m_s * elapsed_s)
     reason = pl.format("Its position jumped {} km in {} s.", tenths(apart_m / 1000), whole(elapsed_s))
-    cases = Cases(rows, np.ceil(time_s[rows] / CHECK_EVERY_S) * CHECK_EVERY_S)
+    cases = Cases(rows, first_check_s(time_s[rows]))
     return found(scene, JUMP, cases, np.maximum(by_both, by_first * (by_first > _FAST_FERRY)), reason)
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from wakecast.core.arrays import length
-from wakecast.core.geodesy import to_xyz
 from wakecast.core.history import UNDER_WAY
 from wakecast.tracks.windows import Cases, longest_gap_s
 from wakecast.watch.alerts import SILENCE
@@ -42,7 +41,7 @@ def silences(scene: Scene, cases: Cases, heard: Cases) -> pl.DataFrame:
     history, forecast = scene.forecast(Cases(rows, tracks.time_s[rows]))
     step = int(np.abs(history.timing.leads_s - _LEAD_S).argmin())
     run_m = length(forecast.path_m[:, step])
-    due_xyz = to_xyz(*history.frames.locate(forecast.path_m[:, [step]]))[:, 0]
+    due_xyz = history.frames.unproject(forecast.path_m[:, [step]])[:, 0]
     sails_on = run_m > _LEAST_PACE * history.speed_m_s * history.timing.leads_s[step]
     sureness = sails_on * np.minimum(
         run_m / (length(forecast.spread_m[:, step, 0]) + _LEAST_DOUBT_M), _SUREST
