@@ -10,7 +10,7 @@ import polars as pl
 
 from wakecast.core.errors import InputError
 from wakecast.io.formats import prepared
-from wakecast.io.formats.raw import BATCH_ROWS, RawTable, choose, renamed
+from wakecast.io.formats.raw import BATCH_ROWS, RawTable, choose, report_columns
 from wakecast.io.layout import Hints, Layout
 
 
@@ -37,7 +37,7 @@ def read_frame(frame: object, hints: Hints, layout: Layout) -> RawTable:
 
 def _chosen(table: pl.LazyFrame, hints: Hints, layout: Layout) -> pl.LazyFrame:
     table = prepared.real_reports(table, layout)
-    return renamed(table, choose(table.collect_schema().names(), hints, layout))
+    return report_columns(table, hints, layout)
 
 
 def _from_pandas(frame: Any, hints: Hints) -> pl.DataFrame:

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from wakecast.core.errors import InputError, first_line
-from wakecast.io.formats.raw import RawTable, choose, renamed
+from wakecast.io.formats.raw import RawTable, report_columns
 from wakecast.io.formats.text import check_lines
 from wakecast.io.layout import Hints, Layout
 
@@ -39,7 +39,7 @@ def read_json(path: Path, sample: str, hints: Hints, layout: Layout) -> RawTable
     def batches(layout: Layout) -> Iterator[pl.DataFrame]:
         for records in _lines(path, layout) if by_line else [_document(path)]:
             table = _flattened(records)
-            yield renamed(table.lazy(), choose(table.columns, hints, layout)).collect()
+            yield report_columns(table.lazy(), hints, layout).collect()
 
     return RawTable(batches(layout), lambda: pl.concat(batches(Layout("")), how="diagonal_relaxed").lazy())
 

@@ -46,3 +46,8 @@ def choose(header: list[str], hints: Hints, layout: Layout) -> dict[str, int]:
 
 def renamed(table: pl.LazyFrame, columns: dict[str, int]) -> pl.LazyFrame:
     return table.select(pl.nth(place).alias(name) for name, place in columns.items())
+
+
+def report_columns(table: pl.LazyFrame, hints: Hints, layout: Layout) -> pl.LazyFrame:
+    """The columns of a table that reports are made of, under our names."""
+    return renamed(table, choose(table.collect_schema().names(), hints, layout))
