@@ -1,7 +1,6 @@
 """Outputs appear whole or not at all, and never in place of an input."""
 
 import os
-import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TypeAlias
 
 from wakecast.core.errors import OutputError, first_line
 from wakecast.io.remote import check_bucket, is_remote, spell_path, uploading
+from wakecast.io.scratch import scratch_path
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -54,16 +54,13 @@ def replacing(path: PathLike) -> Iterator[Path]:
 @contextmanager
 def _renaming(path: Path) -> Iterator[Path]:
     target = path.resolve()
-    scratch = target.with_name(f".{secrets.token_hex(6)}.part")
-    try:
+    with scratch_path(target.parent) as scratch:
         # A private file stays private when it is replaced.
         scratch.touch(target.stat().st_mode & 0o777 if target.exists() else 0o666)
         yield scratch
         with scratch.open("r+b") as written:
             os.fsync(written.fileno())
         scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from wakecast.core.errors import SettingError, first_line
+from wakecast.io.scratch import scratch_folder
 
 # `Path` makes one slash of the two, and on Windows a backslash.
 _SCHEME = re.compile(r"s3:[/\\]+")
@@ -44,17 +44,19 @@ def downloaded(path: Path) -> Iterator[Path]:
     if not is_remote(path):
         yield path
         return
-    with tempfile.TemporaryDirectory(prefix="wakecast-", ignore_cleanup_errors=True) as folder:
+    with scratch_folder() as folder:
+        copy = folder / "object"
         with _connected() as s3:
-            s3.get_file(spell_path(path), copy := str(Path(folder) / "object"))
-        yield Path(copy)
+            s3.get_file(spell_path(path), str(copy))
+        yield copy
 
 
 @contextmanager
 def uploading(path: Path) -> Iterator[Path]:
     """S3 shows an object only once it is whole."""
-    with tempfile.TemporaryDirectory(prefix="wakecast-") as folder:
-        yield (scratch := Path(folder) / "object")
+    with scratch_folder() as folder:
+        scratch = folder / "object"
+        yield scratch
         with _connected() as s3:
             s3.put_file(str(scratch), spell_path(path))
 
