@@ -62,6 +62,7 @@ class Layout:
     columns: dict[str, str] = field(default_factory=dict)  # our column: the table's own name for it
     assumed: list[str] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)  # what was no ship's position report, by reason
+    prepared: Mapping[str, str] | None = None  # the Parquet metadata of prepared tracks
 
     def assume(self, fact: str) -> None:
         if fact not in self.assumed:

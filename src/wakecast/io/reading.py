@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import logging
 import os
@@ -80,7 +81,10 @@ class Reader:
         scale: Scale | None = None,
         encoding: str | None = None,
     ) -> None:
-        self.wanted, self.has_box = conditions(bbox, start, end, mmsi), bbox is not None
+        self.ships = mmsi
+        self._place_and_time = conditions(bbox, start, end, None)
+        self.wanted = self._place_and_time + conditions(None, None, None, mmsi)
+        self.has_box = bbox is not None
         self.hints = Hints.parse(columns, scale, time_format, time_zone, encoding)
         self.source = [source] if isinstance(source, str | os.PathLike) else source
         names = list(self.source) if isinstance(self.source, Sequence) else [None]
@@ -93,6 +97,15 @@ class Reader:
     @classmethod
     def of(cls, source: Source) -> Reader:
         return source if isinstance(source, Reader) else cls(source)
+
+    def unfiltered_by_ship(self) -> Reader:
+        """A reader of the same source, with the same options except `mmsi`."""
+        reader = copy.copy(self)
+        reader.ships = None
+        reader.wanted = self._place_and_time
+        reader.layouts = []
+        reader.static = StaticData()
+        return reader
 
     def log_skipped(self, unplaced: int = 0) -> None:
         if skipped := self.skipped + Counter({"no position": unplaced}):

@@ -7,6 +7,7 @@ import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -19,15 +20,24 @@ _MAX_LINES_ABOVE_HEADER, _MAX_HEADER = 100, 2**15
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 
 
+class Row(NamedTuple):
+    cells: list[str]
+    lines_above: int
+    separator: str
+
+
+def first_rows(sample: str) -> Iterator[Row]:
+    """Each line that may be the header, split by each separator."""
+    lines = re.split("\r\n?|\n", sample, maxsplit=_MAX_LINES_ABOVE_HEADER)[:_MAX_LINES_ABOVE_HEADER]
+    for above, line in enumerate(lines):
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([line[:_MAX_HEADER]], delimiter=separator, skipinitialspace=True))
+            yield Row(cells, above, separator)
+
+
 def read_delimited(path: Path, sample: str, hints: Hints, layout: Layout, scratch: Path) -> RawTable:
     """`path` is UTF-8, and `sample` is how it begins."""
-    lines = re.split("\r\n?|\n", sample)[:_MAX_LINES_ABOVE_HEADER]
-    candidates = [
-        (next(csv.reader([line[:_MAX_HEADER]], delimiter=separator, skipinitialspace=True)), above, separator)
-        for above, line in enumerate(lines)
-        for separator in _SEPARATORS
-    ]
-    header, above, separator = max(candidates, key=lambda candidate: _fit(candidate[0], hints))
+    header, above, separator = max(first_rows(sample), key=lambda row: _fit(row.cells, hints))
     columns = choose(header, hints, layout)
     layout.format += f", separated by {_SEPARATORS[separator]}" + f", from line {above + 1}" * bool(above)
     above += not hints.in_order

@@ -15,7 +15,10 @@ from wakecast.io.layout import Hints, Layout
 
 
 def read_parquet(path: Path, hints: Hints, layout: Layout) -> RawTable:
-    is_prepared = prepared.check_version(pl.read_parquet_metadata(path))
+    metadata = pl.read_parquet_metadata(path)
+    is_prepared = prepared.check_version(metadata)
+    if is_prepared:
+        layout.prepared = {key: value for key, value in metadata.items() if key != "ARROW:schema"}
     layout.format = "prepared tracks" if is_prepared else "Parquet"
     table = _chosen(pl.scan_parquet(path, glob=False), hints, layout)
     return RawTable(table.collect_batches(chunk_size=BATCH_ROWS), lambda: table, trusted=is_prepared)

@@ -1,0 +1,32 @@
+"""Tells wakecast's own results from reports. A forecast has ships, times and positions too."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from wakecast.core.errors import InputError
+
+# Columns that no table of reports has together.
+_MARKS = (
+    ("forecasts", {"issued", "twin"}),
+    ("forecasts", {"issued", "major_m"}),
+    ("forecasts", {"mmsi", "issued", "time", "lat", "lon"}),
+    ("alerts", {"opened", "closed", "reason"}),
+    ("encounters", {"mmsi_a", "mmsi_b", "closest_m"}),
+    ("scores", {"model", "cases", "error_m"}),
+)
+
+
+class ResultError(InputError):
+    """The table is one of wakecast's results."""
+
+
+def result_kind(header: Iterable[str]) -> str | None:
+    """What a table with these columns holds, if wakecast made it."""
+    names = {name.strip().lower() for name in header}
+    return next((kind for kind, marks in _MARKS if marks <= names), None)
+
+
+def refuse_results(header: Iterable[str]) -> None:
+    if kind := result_kind(header):
+        raise ResultError(f"it holds {kind} that wakecast made, not reports from ships")
