@@ -1,8 +1,8 @@
 import json
-import logging
 import os
 import socket
 import threading
+import time
 from contextlib import contextmanager
 
 import polars as pl
@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from serving import eventually
 from traffic import START, as_nmea, straight
-from websockets.sync.server import serve
 
 from wakecast.core.errors import SettingError
 from wakecast.io.formats.feed import FeedDecoder
@@ -154,26 +153,55 @@ def test_a_serial_port():
         assert eventually(lambda: len(heard()) == 4)
 
 
-def test_aisstream_subscribes_and_never_shows_its_key(monkeypatch, caplog):
-    monkeypatch.setenv("AISSTREAM_API_KEY", "very-secret-key")
-    subscriptions = []
+@pytest.mark.parametrize("crash", [KeyError("lat"), MemoryError(), SystemExit(1)])
+def test_a_reader_that_crashes_is_restarted_and_says_so(crash, monkeypatch):
+    crashes = [crash]
 
-    def stand_in(connection):
-        subscriptions.append(json.loads(connection.recv(timeout=3)))
-        connection.send(json.dumps(AISSTREAM).encode())
-        connection.send(json.dumps({"error": "Api Key very-secret-key Is Not Valid"}))
+    def listen():
+        if crashes:
+            raise crashes.pop()
+        yield LINES
+        while True:
+            time.sleep(0.01)
+            yield b""
 
-    with (
-        caplog.at_level(logging.DEBUG),
-        serve(stand_in, "127.0.0.1", 0, logger=logging.Logger("unheard")) as server,
-    ):
-        threading.Thread(target=server.serve_forever).start()
-        feed = feeds.aisstream("-5,50,-4,51", f"ws://127.0.0.1:{server.socket.getsockname()[1]}")
-        with running(feed) as heard:
-            assert eventually(heard)[0]["name"] == "ANNA"
-            eventually(lambda: "Not Valid" in caplog.text)
-    assert subscriptions[0] == {"APIKey": "very-secret-key", "BoundingBoxes": [[[50, -5], [51, -4]]]}
-    assert "very-secret-key" not in caplog.text + str(feed.health(0.0))
+    with running(feed := feeds.Feed("flaky", listen)) as heard:
+        eventually(lambda: len(heard()) == 4)
+        health = feed.health(time.monotonic())
+        assert (health["state"], health["restarts"]) == ("restarted", 1)
+        assert type(crash).__name__ in health["problem"]
+        monkeypatch.setattr(feeds, "RESTART_SHOWN_S", 0.0)
+        assert feed.health(time.monotonic())["state"] == "connected"
+
+
+def test_lines_without_positions_are_told_from_silence(monkeypatch):
+    monkeypatch.setattr(feeds, "FIRST_POSITION_WITHIN_S", -1.0)
+    feed = feeds.Feed("garbled", lambda: iter(()), state="connected")
+    assert feed.health(time.monotonic())["state"] == "connected"
+    feed.put(b"{broken\n" * 3 + b"hello\n")
+    list(feed.take())
+    health = feed.health(time.monotonic())
+    assert health["state"] == "no positions"
+    assert "malformed JSON (3)" in health["problem"]
+    feed.put(LINES)
+    list(feed.take())
+    assert feed.health(time.monotonic())["state"] == "connected"
+
+
+def test_a_source_that_hangs_does_not_hold_up_the_exit(monkeypatch):
+    monkeypatch.setattr(feeds, "_CLOSING_S", 0.01)
+    connecting = threading.Event()
+    answered = threading.Event()
+
+    def listen():
+        connecting.set()
+        answered.wait()
+        yield b""
+
+    with running(feed := feeds.Feed("hanging", listen)):
+        connecting.wait()
+    assert feed.state == "connecting"
+    answered.set()
 
 
 @pytest.mark.parametrize(

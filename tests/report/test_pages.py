@@ -48,7 +48,8 @@ def test_a_forecast_map_draws_finds_and_keeps_names_as_text(visit):
     ships = [straight(9, name=HOSTILE), straight(9, mmsi=2, name="ANNA", course=90.0)]
     page = visit(wakecast.forecast(pl.concat(ships), "dead-reckoning"))
     assert page.locator("#ships li").count() == 2
-    page.fill("#search", "script")
+    page.click("#search")
+    page.keyboard.type("script")
     assert page.locator("#ships li").inner_text().startswith(HOSTILE)
     page.click("#ships button")
     assert page.locator(".lead").all_inner_texts() == ["+10 min", "+20 min", "+30 min"]

@@ -3,80 +3,124 @@
 from __future__ import annotations
 
 import itertools
-import json
 import logging
-import os
 import socket
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeAlias
 
 import polars as pl
 import serial
-from websockets.exceptions import WebSocketException
-from websockets.sync.client import connect
 
-from wakecast.core.errors import SettingError, first_line
+from wakecast.core.clock import say_duration
+from wakecast.core.errors import SettingError, first_line, printable
 from wakecast.io.formats.feed import FeedDecoder
-from wakecast.io.selection import Box, parse_box
+from wakecast.io.selection import Box
+from wakecast.live.aisstream import URL, Subscription, patient_backoff
+from wakecast.live.backoff import Backoff, BusyError, PermanentError
 
 log = logging.getLogger(__name__)
 
 # Opens the source and gives its bytes: an empty piece at once, and one each second that nothing comes.
 Listener: TypeAlias = Callable[[], Iterator[bytes]]
 
-AISSTREAM_URL, AISSTREAM_KEY = "wss://stream.aisstream.io/v0/stream", "AISSTREAM_API_KEY"
+AISSTREAM_URL = URL
 SILENT_AFTER_S = 60.0
+FIRST_POSITION_WITHIN_S = 10.0  # of the first line, so that a wrong format shows soon
+RESTART_SHOWN_S = 60.0
 
 _REOPEN_SILENT_S = 300.0
-_FIRST_WAIT_S = 0.5
-_LONGEST_WAIT_S = 30.0
 _CONNECT_S = 10.0
-_PIECE_BYTES, _MAX_WAITING_BYTES = 2**18, 2**24
+_CLOSING_S = 2.5
+_PIECE_BYTES = 2**18
+_MAX_WAITING_BYTES = 2**24
 _BAUD = 38_400
 
 
 @dataclass
 class Feed:
+    """Times are on the monotonic clock."""
+
     name: str
     listen: Listener
+    backoff: Backoff = field(default_factory=Backoff)
     state: str = "connecting"
     problem: str = ""
     reports: int = 0
     reconnections: int = 0
-    heard_s: float | None = None  # on the monotonic clock
+    restarts: int = 0
+    heard_s: float | None = None  # the last position
     decoder: FeedDecoder = field(default_factory=FeedDecoder)
+    _first_line_s: float | None = None
+    _last_line_s: float | None = None
+    _crash: str = ""
+    _crashed_s: float | None = None
+    _dropped: Counter[str] = field(default_factory=Counter)
+    _dropped_when_heard: Counter[str] = field(default_factory=Counter)
     _waiting: deque[tuple[float, bytes]] = field(default_factory=deque)
     _bytes_in: int = 0
     _bytes_out: int = 0
 
     def run(self, stop: threading.Event) -> None:
-        wait_s, before = _FIRST_WAIT_S, 0
+        """Read until `stop`, and return within three seconds of it."""
+        # Looking up a name or connecting cannot be interrupted, so a thread that can be left behind does it.
+        reader = threading.Thread(target=self._keep_reading, args=[stop], name=self.name, daemon=True)
+        reader.start()
+        stop.wait()
+        reader.join(_CLOSING_S)
+
+    def _keep_reading(self, stop: threading.Event) -> None:
+        reports_before = 0
         while not stop.is_set():
+            opened_s = time.monotonic()
             try:
                 self._read(stop)
-            except (OSError, WebSocketException, ValueError) as error:
-                if (problem := first_line(error)) != self.problem:
-                    log.warning("%s: %s. Trying again", self.name, problem)
-                self.problem = problem
-            # Half a line must not join the first of the next connection.
-            self.put(b"\n")
-            # A source that only greets and hangs up must not be called again at once.
-            wait_s = _FIRST_WAIT_S if self.reports > before else min(2 * wait_s, _LONGEST_WAIT_S)
-            before = self.reports
-            self.state, self.reconnections = "reconnecting", self.reconnections + 1
-            stop.wait(wait_s)
+            except PermanentError as error:
+                self.problem = str(error)
+                self.state = "stopped"
+                log.error("%s is stopped: %s", self.name, error)
+                return
+            except BaseException as error:  # a panic in a compiled library is no Exception
+                self.backoff.connection_ended(time.monotonic() - opened_s, self.reports > reports_before)
+                reports_before = self.reports
+                stop.wait(self._note_failure(error))
+
+    def _note_failure(self, error: BaseException) -> float:
+        """Returns how long to wait."""
+        wait_s = self.backoff.next_wait_s(error.wait_s if isinstance(error, BusyError) else 0.0)
+        problem = first_line(error)
+        if not isinstance(error, OSError | ValueError):
+            problem = self._crash = f"its reader failed with {type(error).__name__}: {problem}"
+            self._crashed_s = time.monotonic()
+            self.restarts += 1
+        if problem != self.problem or wait_s > SILENT_AFTER_S:
+            log.warning("%s: %s. Trying again in %s", self.name, problem, say_duration(max(1, round(wait_s))))
+        self.problem = problem
+        self.state = "reconnecting"
+        self.reconnections += 1
+        # Half a line must not join the first of the next connection.
+        self.put(b"\n")
+        return wait_s
 
     def _read(self, stop: threading.Event) -> None:
+        pieces = self.listen()
+        try:
+            self._queue(pieces, stop)
+        finally:
+            if isinstance(pieces, Generator):
+                pieces.close()
+
+    def _queue(self, pieces: Iterator[bytes], stop: threading.Event) -> None:
         last_s = time.monotonic()
-        for piece in self.listen():
+        for piece in pieces:
             if piece:
                 self.put(piece)
-                last_s, self.problem = time.monotonic(), ""
+                self.problem = ""
+                last_s = time.monotonic()
             self.state = "connected"
             # Not reading makes a TCP sender wait, so nothing is lost and memory stays bounded.
             while self._bytes_in - self._bytes_out > _MAX_WAITING_BYTES and not stop.wait(0.05):
@@ -90,6 +134,9 @@ class Feed:
     def put(self, piece: bytes) -> None:
         self._waiting.append((time.time(), piece))
         self._bytes_in += len(piece)
+        if not piece.isspace():
+            self._last_line_s = time.monotonic()
+            self._first_line_s = self._first_line_s or self._last_line_s
 
     def take(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame | None]]:
         """The reports and static data that have come since the last call."""
@@ -99,26 +146,50 @@ class Feed:
         for _, together in itertools.groupby(pieces, key=lambda timed: int(timed[0])):
             times_s, parts = zip(*together, strict=True)
             reports, static = self.decoder.feed(b"".join(parts), times_s[-1])
+            # A copy, as `health` is called from other threads.
+            self._dropped = Counter(self.decoder.faults)
             if len(reports):
-                self.reports, self.heard_s = self.reports + len(reports), time.monotonic()
+                self.reports += len(reports)
+                self.heard_s = time.monotonic()
+                self._dropped_when_heard = self._dropped
             yield reports, static
 
     def health(self, started_s: float) -> dict[str, Any]:
-        """A feed that sends only rubbish is silent too."""
-        silent_s = time.monotonic() - (self.heard_s or started_s)
-        state = "silent" if self.state == "connected" and silent_s > SILENT_AFTER_S else self.state
-        counts = {
-            "reports": self.reports,
-            "reconnections": self.reconnections,
-            "dropped": Counter(self.decoder.faults),
-        }
+        """The `state` is connecting, connected, silent, no positions, reconnecting, restarted or stopped."""
+        silent_s = _since_s(self.heard_s or started_s)
+        state, problem = self._diagnose(silent_s)
         return {
             "name": self.name,
             "state": state,
-            "problem": self.problem,
+            "problem": printable(problem),
             "silent_s": round(silent_s, 1),
-            **counts,
+            "reports": self.reports,
+            "reconnections": self.reconnections,
+            "restarts": self.restarts,
+            "dropped": Counter(self._dropped),
         }
+
+    def _diagnose(self, silent_s: float) -> tuple[str, str]:
+        if self.state != "stopped" and self._crashed_s and _since_s(self._crashed_s) < RESTART_SHOWN_S:
+            return "restarted", self._crash
+        if self.state != "connected":
+            return self.state, self.problem
+        if self._sends_no_positions(silent_s):
+            return "no positions", self._why_no_positions()
+        return "silent" if silent_s > SILENT_AFTER_S else "connected", self.problem
+
+    def _sends_no_positions(self, silent_s: float) -> bool:
+        if not (self._first_line_s and self._last_line_s) or _since_s(self._last_line_s) >= SILENT_AFTER_S:
+            return False
+        if self.heard_s:
+            return silent_s > SILENT_AFTER_S
+        # One line, such as a greeting, is not yet a feed in the wrong format.
+        return self._last_line_s - self._first_line_s > FIRST_POSITION_WITHIN_S or silent_s > SILENT_AFTER_S
+
+    def _why_no_positions(self) -> str:
+        for reason, count in (self._dropped - self._dropped_when_heard).most_common(1):
+            return f"lines come, but none gives a position. The commonest reason: {reason} ({count:,})"
+        return "lines come, but none is a ship's position report"
 
 
 def tcp(address: str) -> Feed:
@@ -160,29 +231,11 @@ def serial_port(address: str) -> Feed:
 
 
 def aisstream(box: Box, url: str = AISSTREAM_URL) -> Feed:
-    west, south, east, north = parse_box(box)
-    if not (key := os.environ.get(AISSTREAM_KEY, "").strip()):
-        raise SettingError(f"aisstream.io needs your key in the environment variable {AISSTREAM_KEY}")
-    spans = [(west, east)] if west <= east else [(west, 180), (-180, east)]
-    subscription = {
-        "APIKey": key,
-        "BoundingBoxes": [[[south, left], [north, right]] for left, right in spans],
-    }
-    # At the debug level the library would log the subscription, and so the key.
-    unheard = logging.Logger("aisstream", logging.CRITICAL + 1)
+    return Feed("aisstream.io", Subscription(box, url).listen, patient_backoff())
 
-    def listen() -> Iterator[bytes]:
-        try:
-            with connect(url, open_timeout=_CONNECT_S, logger=unheard) as stream:
-                stream.send(json.dumps(subscription))
-                for piece in _pieces(lambda: stream.recv(1, decode=False).replace(b"\n", b" ") + b"\n"):
-                    if piece.lstrip(b"{ ").startswith(b'"error"'):
-                        raise ConnectionError(f"it answered {piece.decode(errors='replace').strip()}")
-                    yield piece
-        except (OSError, WebSocketException) as error:
-            raise ConnectionError(str(error).replace(key, "***")) from None
 
-    return Feed("aisstream.io", listen)
+def _since_s(moment_s: float) -> float:
+    return time.monotonic() - moment_s
 
 
 def _pieces(receive: Callable[[], bytes]) -> Iterator[bytes]:

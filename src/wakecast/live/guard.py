@@ -8,15 +8,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wakecast.core.errors import SettingError
+from wakecast.live.bodies import BodyLimits
 
 TOKEN = "WAKECAST_TOKEN"
-MAX_BODY_BYTES, MIN_TOKEN_LENGTH = 16 * 2**20, 16
+MAX_BODY_BYTES = 16 * 2**20
+MAX_HELD_BYTES = 8 * MAX_BODY_BYTES
+MIN_TOKEN_LENGTH = 16
 
 _COOKIE, _OPEN_TO_ALL = "wakecast-token", "/healthz"
 _HEADERS = [
@@ -24,7 +26,6 @@ _HEADERS = [
     (b"x-frame-options", b"DENY"),
     (b"cache-control", b"no-store"),
 ]
-_TOO_LARGE = f"the body is larger than {MAX_BODY_BYTES >> 20} MiB"
 
 
 @dataclass(frozen=True)
@@ -54,26 +55,23 @@ class Access:
 
 class Guard:
     def __init__(self, app: ASGIApp, access: Access) -> None:
-        self.app, self.access = app, access
+        self.app = app
+        self.access = access
+        self.limited_app = BodyLimits(app, MAX_BODY_BYTES, MAX_HELD_BYTES)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        received = 0
-
-        async def counted() -> Message:
-            nonlocal received
-            message = await receive()
-            if (received := received + len(message.get("body", b""))) > MAX_BODY_BYTES:
-                raise HTTPException(413, _TOO_LARGE)
-            return message
 
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *_HEADERS]
             await send(message)
 
-        return await (self._turn_away(Request(scope)) or self.app)(scope, counted, with_headers)
+        # What is open to all reads no body, so nobody without the token can use up the room for bodies.
+        app = self.app if scope["path"] == _OPEN_TO_ALL else self.limited_app
+        answer = self._turn_away(Request(scope)) or app
+        return await answer(scope, receive, with_headers)
 
     def _turn_away(self, request: Request) -> Response | None:
         headers, path = request.headers, request.scope["path"]
@@ -87,8 +85,6 @@ class Guard:
             return _refusal(400, "this server does not answer to that Host: see --allow-host")
         if origin != host:
             return _refusal(403, "pages from another Origin may not use this server")
-        if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
-            return _refusal(413, _TOO_LARGE)
         if self.access.token and path == "/" and self.access.admits(request.query_params.get("token", "")):
             # The token leaves the address bar, and scripts cannot read the cookie.
             welcome = RedirectResponse("./", 303)

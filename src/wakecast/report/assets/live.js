@@ -1,14 +1,20 @@
 const SPEEDS = [1, 2, 5, 10, 30, 60, 300], MOST_MATCHES = 8, MOST_ALERTS = 100;
 const CHART_EVERY_MS = 120_000, QUIET_MS = 20_000;
 const TITLES = {encounter: "Close pass", departure: "Off its route", stop: "Stopped or drifting", jump: "Position jump", silence: "Gone silent"};
+const FEED_TROUBLES = {silent: "is silent", "no positions": "sends no positions", reconnecting: "is reconnecting", restarted: "was restarted", stopped: "is stopped"};
 
 const byId = (id) => document.getElementById(id);
 const number = (value) => value.toLocaleString("en");
 const utc = (time) => `${time.slice(0, 10)} ${time.slice(11, 19)} UTC`;
-const button = (onclick, ...content) => Object.assign(element("button", ...content), {type: "button", onclick});
+
+function button(whenClicked, ...content) {
+  const made = Object.assign(element("button", ...content), {type: "button"});
+  made.addEventListener("click", whenClicked);
+  return made;
+}
 
 const fleet = new FleetLayer();
-const view = {map: null, chart: null, chartedAt: 0, selected: [], sought: null, detail: L.featureGroup(), busy: false, stale: false, heardAt: Date.now()};
+const view = {map: null, chart: null, chartedAt: 0, selected: [], sought: null, replay: null, detail: L.featureGroup(), busy: false, stale: false, heardAt: Date.now()};
 
 async function ask(path, body) {
   const response = await fetch(path, body && {method: "POST", headers: {"Content-Type": "application/json"}, body: JSON.stringify(body)});
@@ -24,6 +30,11 @@ function fill(parent, key, children) {
   if (parent.key !== key) Object.assign(parent, {key}).replaceChildren(...children());
 }
 
+function sayTrouble({name, state, problem, silent_s}) {
+  const trouble = `${name} ${FEED_TROUBLES[state]}${problem ? ` (${problem})` : ""}`;
+  return state === "restarted" ? trouble : `${trouble}: no report since ${sayAgo(silent_s)}`;
+}
+
 function showStatus(status) {
   view.heardAt = Date.now();
   byId("clock").textContent = status.time ? utc(status.time) : "No ship has been heard yet";
@@ -34,20 +45,22 @@ function showStatus(status) {
     chip.title = Object.entries(feed.dropped).map(([reason, count]) => `${number(count)} ${reason}`).join(", ");
     return chip;
   }));
-  const troubles = status.feeds.filter(({state}) => ["silent", "reconnecting"].includes(state))
-    .map(({name, state, problem, silent_s}) => `${name} is ${state}${problem ? ` (${problem})` : ""}: no report since ${sayAgo(silent_s)}`);
+  const troubles = status.feeds.filter(({state}) => state in FEED_TROUBLES).map(sayTrouble);
   warn([...troubles, ...status.problems].join(". "));
   if (!(byId("replay").hidden = !status.replay)) showReplay(status.replay);
   refresh();
 }
 
-function showReplay({paused, speed, finished, progress}) {
-  const steer = async (change) => showReplay(await ask("api/replay", change));
+async function steerReplay(change) {
+  showReplay(await ask("api/replay", change));
+}
+
+function showReplay(replay) {
+  const {paused, speed, finished, progress} = replay;
+  view.replay = replay;
   byId("pause").textContent = finished ? "Replay" : paused ? "Resume" : "Pause";
-  byId("pause").onclick = () => steer(finished ? {restart: true, paused: false} : {paused: !paused});
   const speeds = [...new Set([...SPEEDS, speed])].sort((a, b) => a - b);
   fill(byId("speed"), speed, () => speeds.map((one) => new Option(`${one}×`, one, false, one === speed)));
-  byId("speed").onchange = ({target}) => steer({speed: Number(target.value)});
   byId("progress").value = progress;
 }
 
@@ -178,17 +191,24 @@ function showAlerts(alerts) {
   }
 }
 
-byId("search").oninput = showMatches;
-byId("search").onkeydown = ({key}) => key === "Enter" && byId("matches").querySelector("button")?.click();
+// Handlers are listeners: an `on...` property that returns false would cancel the key or click.
+byId("search").addEventListener("input", showMatches);
+byId("search").addEventListener("keydown", ({key, isComposing}) => {
+  if (key === "Enter" && !isComposing) byId("matches").querySelector("button")?.click();
+});
+byId("pause").addEventListener("click", () => {
+  steerReplay(view.replay.finished ? {restart: true, paused: false} : {paused: !view.replay.paused});
+});
+byId("speed").addEventListener("change", ({target}) => steerReplay({speed: Number(target.value)}));
 
 function listen() {
   const stream = new EventSource("api/stream?vessels=false");
   stream.addEventListener("status", ({data}) => showStatus(JSON.parse(data)));
-  stream.onerror = () => {
+  stream.addEventListener("error", () => {
     stream.close();
     warn("No contact with the server: this picture is not current");
     setTimeout(listen, 2000);
-  };
+  });
 }
 
 setInterval(() => view.map && Date.now() - view.heardAt > QUIET_MS && warn("The server has fallen behind: this picture is not current"), 2000);

@@ -122,13 +122,17 @@ function showShips(map, data) {
     const matches = ships.filter(({label}) => label.toLowerCase().includes(search.value.trim().toLowerCase()));
     list.replaceChildren(...matches.slice(0, MOST_LISTED).map((ship) => {
       const button = element("button", ship.label, element("small", ship.detail), element("small", ship.issued));
-      return element("li", Object.assign(button, {ship, onclick: () => select(ship), ariaCurrent: ship === selected}));
+      button.addEventListener("click", () => select(ship));
+      return element("li", Object.assign(button, {ship, ariaCurrent: ship === selected}));
     }));
     more.textContent = matches.length > MOST_LISTED ? `${matches.length - MOST_LISTED} more: search to find them.` : "";
   }
 
-  search.oninput = fillList;
-  all.onclick = () => select(null);
+  search.addEventListener("input", fillList);
+  search.addEventListener("keydown", ({key, isComposing}) => {
+    if (key === "Enter" && !isComposing) list.querySelector("button")?.click();
+  });
+  all.addEventListener("click", () => select(null));
   drawLegend(map, data);
   fillList();
   select(data.oneAtATime ? ships[0] : null);
