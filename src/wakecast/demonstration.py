@@ -18,7 +18,7 @@ _CREDIT = "AIS data: U.S. Coast Guard, through NOAA Marine Cadastre and Sandia N
 def demo(out: PathLike = "wakecast-demo", *, epochs: int = _EPOCHS) -> Evaluation:
     """Compare the models on the bundled week, and write `report.html` in the folder `out`."""
     folder = make_folder(out)
-    report = check_output(folder / REPORT_NAME)
+    report = check_output(folder / REPORT_NAME, over_tracks=False)
     evaluation = compare(sample_reports(), epochs=epochs)
     with replacing(report) as scratch:
         scratch.write_text(

@@ -82,3 +82,14 @@ def test_an_evaluation_shows_what_happened_and_the_scores(visit, trained, later)
     assert f"{evaluation.summary['gain'][0]:.2f}" in page.locator("table").first.inner_text()
     page.click("#all")
     assert pixels(page, ".leaflet-overlay-pane canvas", "007a59") > 10
+
+
+def test_the_headline_names_the_best_model_and_the_table_has_the_summarys_area(visit, trained, later):
+    evaluation = wakecast.compare(later, ["dead-reckoning", trained("routes")])
+    best = evaluation.summary.row(1, named=True)
+    assert best["gain"] > 1
+    page = visit(evaluation)
+    assert f"routes is off by {best['error_m']:,.0f} m" in page.inner_text("body")
+    assert page.locator("tbody td").nth(4).inner_text() == f"{best['area_km2']:,.2f}"
+    page = visit(wakecast.evaluate(later, "dead-reckoning"))
+    assert "no model here beats dead reckoning" in page.inner_text("body")

@@ -60,3 +60,53 @@ def test_the_bundled_coastline_tells_sea_from_land(lon, lat, at_sea):
         spans = (y > lat) != (next_y > lat)
         crossings += (x[spans] + (lat - y[spans]) * (next_x - x)[spans] / (next_y - y)[spans] > lon).sum()
     assert crossings % 2 == at_sea
+
+
+def test_reports_are_replaced_only_by_the_same_bytes(prediction, tmp_path):
+    path = tmp_path / "reports.csv"
+    wakecast.write(straight(9), path)
+    wakecast.write(straight(9), path)
+    before = path.read_bytes()
+    for result in (prediction, straight(3)):
+        with pytest.raises(OutputError, match="holds reports"):
+            wakecast.write(result, path)
+    assert path.read_bytes() == before
+
+
+def test_only_prepared_tracks_replace_prepared_tracks(prediction, trained, tmp_path):
+    path = wakecast.prepare(straight(9), tmp_path / "tracks.parquet").path
+    with pytest.raises(OutputError, match="holds reports"):
+        wakecast.write(prediction, path)
+    with pytest.raises(OutputError, match="reports"):
+        trained("kalman").save(path)
+    assert len(pl.read_parquet(path)) == len(straight(9))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize(
+    "convert",
+    [
+        wakecast.clean,
+        wakecast.to_geopandas,
+        pl.DataFrame.lazy,
+        pl.DataFrame.to_arrow,
+        lambda table: table.to_pandas().set_index("time"),
+    ],
+)
+def test_any_table_is_written(convert, suffix, tmp_path):
+    wakecast.write(convert(straight(9)), tmp_path / f"a.{suffix}")
+    written = wakecast.read(tmp_path / f"a.{suffix}")
+    assert_frame_equal(written["time", "lat"], straight(9)["time", "lat"], check_dtypes=False)
+
+
+@pytest.mark.parametrize("result", [None, "a.csv", {"a": 1}, pl.DataFrame({"a": [[1, 2]]})])
+def test_what_is_no_flat_table_gets_one_line(result, tmp_path):
+    with pytest.raises(OutputError, match=r"takes a table|cannot write this table as \.csv"):
+        wakecast.write(result, tmp_path / "a.csv")
+    assert not list(tmp_path.iterdir())
+
+
+def test_small_and_negative_numbers_stay_numbers(tmp_path):
+    table = pl.DataFrame({"value": [-0.25, 3e-7], "kind": pl.Series(["=1", "b"], dtype=pl.Categorical)})
+    wakecast.write(table, tmp_path / "a.csv")
+    assert pl.read_csv(tmp_path / "a.csv").rows() == [(-0.25, "'=1"), (3e-7, "b")]

@@ -8,11 +8,10 @@ from typer import Argument, Option
 
 import wakecast
 from wakecast.cli.options import Files, Json, Reading, Training, output
-from wakecast.cli.output import show_json, wrote
+from wakecast.cli.output import say, show_json, wrote
 from wakecast.core.clock import spell_duration, spell_moment
 from wakecast.core.errors import spell_counts
 from wakecast.forecasters import registry
-from wakecast.io.atomic import check_output
 from wakecast.io.remote import is_remote
 
 Name = Annotated[str, Option("--model", "-m", metavar="NAME", help="One of `wakecast models`.")]
@@ -40,7 +39,7 @@ def remember(
     json: Json = False,
 ) -> None:
     """Add new traffic to a model's route memory, without training it again."""
-    out = check_output(out, [*files, model])
+    out = _check(out, [*files, model])
     _save(wakecast.load(model).remember(reading.open(files)), out, json)
 
 
@@ -87,10 +86,16 @@ def models(
         _describe(chosen, json)
 
 
+def _check(out: Path, inputs: list[Path]) -> Path:
+    from wakecast.io.tensor_file import check_tensor_output
+
+    return check_tensor_output(out, inputs)
+
+
 def _beside(out: Path, suffix: str, inputs: list[Path]) -> Path | None:
     """Where work in progress is kept, if on this machine. Both paths are checked before the work begins."""
-    out = check_output(out, inputs)
-    return None if is_remote(out) else check_output(out.with_name(f"{out.name}.{suffix}"), inputs)
+    out = _check(out, inputs)
+    return None if is_remote(out) else _check(out.with_name(f"{out.name}.{suffix}"), inputs)
 
 
 def _save(trained: "wakecast.Model", out: Path, json: bool, **more: object) -> None:
@@ -131,4 +136,4 @@ def _describe(model: "wakecast.Model", json: bool, **more: object) -> None:
 
 def _print_pairs(pairs: dict[str, str]) -> None:
     width = max(map(len, pairs))
-    print("\n".join(f"{name:{width}}  {text}" for name, text in pairs.items() if text))
+    say(*(f"{name:{width}}  {text}" for name, text in pairs.items() if text))

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import logging
+import os
 import runpy
 import sys
 from pathlib import Path
@@ -14,7 +15,8 @@ import typer
 import wakecast
 from wakecast.cli import forecasting, learning, preparing, reproducing, scoring, watching
 from wakecast.cli.options import on_cluster, with_groups
-from wakecast.core.errors import WakecastError
+from wakecast.cli.output import PrintableFormatter
+from wakecast.core.errors import WakecastError, printable, system_failure
 
 app = typer.Typer(
     help="Say where ships will be, from AIS data. Start with: wakecast demo",
@@ -74,10 +76,39 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A ship's name must not end the run on a terminal that cannot show it.
         sys.stdout.reconfigure(errors="replace")
-    log = logging.getLogger("wakecast")
-    log.handlers, log.propagate = [logging.StreamHandler()], False
-    log.setLevel(logging.INFO)
+    _start_log()
     try:
-        app(prog_name="wakecast")
+        try:
+            app(prog_name="wakecast")
+        finally:
+            _flush_output()
     except (WakecastError, OSError) as error:
-        sys.exit(f"error: {' '.join(str(error).splitlines())}")
+        sys.exit(f"error: {printable(str(error))}")
+    except Exception as error:
+        if reason := system_failure(error):
+            sys.exit(f"error: {reason}")
+        raise
+
+
+def _start_log() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(PrintableFormatter())
+    log = logging.getLogger("wakecast")
+    log.handlers = [handler]
+    log.propagate = False
+    log.setLevel(logging.INFO)
+    # Other libraries' warnings may quote a file's name too.
+    if logging.lastResort:
+        logging.lastResort.setFormatter(PrintableFormatter())
+
+
+def _flush_output() -> None:
+    """Now, while a full disk can still be reported in one line."""
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError as error:
+        # Or Python would try again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise

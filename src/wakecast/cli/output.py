@@ -1,12 +1,25 @@
-"""What commands say besides their tables."""
+"""What commands say besides their tables. Whatever it quotes cannot steer the terminal."""
 
 import json
 import logging
 from pathlib import Path
 
+from wakecast.core.errors import printable
 from wakecast.io.remote import spell_path
 
 log = logging.getLogger(__name__)
+
+
+class PrintableFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        lines = [record.getMessage()]
+        if record.exc_info:
+            lines += self.formatException(record.exc_info).split("\n")
+        return "\n".join(map(printable, lines))
+
+
+def say(*lines: str) -> None:
+    print(*map(printable, lines), sep="\n")
 
 
 def wrote(path: Path, more: str = "") -> None:

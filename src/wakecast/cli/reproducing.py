@@ -7,9 +7,8 @@ from typer import Argument, Option
 
 import wakecast
 from wakecast.cli.options import Device, Json, Reading, output
-from wakecast.cli.output import show_json
+from wakecast.cli.output import say, show_json
 from wakecast.forecasters.registry import PAPERS
-from wakecast.io.atomic import check_output
 from wakecast.io.sources import expand
 
 
@@ -40,8 +39,7 @@ def reproduce(
     from wakecast.reproduction import reproducing, result
 
     folder = out or reproducing.default_folder(paper)
-    for name in result.FILE_NAMES if folder.is_dir() else ():
-        check_output(folder / name, [*expand(files or []), *filter(None, [series])])
+    result.check_folder(folder, [*expand(files or []), *filter(None, [series])])
     reports = reading.open(files or [wakecast.sample_reports()]) if files or reading != Reading() else None
     found = wakecast.reproduce(
         paper, reports, out=folder, full=full, batches=batches, seeds=seeds, series=series, device=device
@@ -50,6 +48,6 @@ def reproduce(
         show_json({"notes": found.notes, "verdicts": found.verdicts, "figures": found.figures})
         return
     for heading, lines in found.notes.items():
-        print(heading, *(f"  {terminal.plain(line)}" for line in lines), sep="\n", end="\n\n")
+        say(heading, *(f"  {line}" for line in lines), "")
     terminal.show([*result.tables_of(found.findings[0])[:1], found.verdict_table()])
-    print(f"Open {folder / result.REPORT_NAME} for every table and figure.")
+    say(f"Open {folder / result.REPORT_NAME} for every table and figure.")

@@ -9,7 +9,7 @@ from typer import Option
 
 import wakecast
 from wakecast.cli.options import Files, Json, Land, Mpc, Reading, Training, output
-from wakecast.cli.output import show_json, wrote
+from wakecast.cli.output import say, show_json, wrote
 from wakecast.forecasters.registry import COMPARED_BY_DEFAULT, DEFAULT
 
 
@@ -47,7 +47,7 @@ def demo(
 
     _show(wakecast.demo(out), json)
     if not json:
-        print(
+        say(
             f"Open {out / REPORT_NAME} in a browser. The reports are beside it, to try the other commands on."
         )
 
@@ -83,5 +83,5 @@ def _show(evaluation: "wakecast.Evaluation", json: bool) -> None:
             }
         )
         return
-    print(evaluation.method, end="\n\n")
+    say(evaluation.method, "")
     terminal.show(tables.evaluation_tables(evaluation))

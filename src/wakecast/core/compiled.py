@@ -1,14 +1,19 @@
 """The one way in which loops over reports are compiled and spread over cores."""
 
 import functools
+import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 from threadpoolctl import ThreadpoolController
 
 from wakecast.core.arrays import batches
+
+log = logging.getLogger(__name__)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
@@ -21,7 +26,35 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 def compiled(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and let other threads run meanwhile."""
-    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+    try:
+        # What `cache=True` does, with a cache that may fail.
+        dispatcher._cache = _OptionalCache(function)
+    except RuntimeError:
+        _warn_once_of_no_cache()
+    return cast(Function, dispatcher)
+
+
+class _OptionalCache(FunctionCache):
+    """A full disk, or another user's files, cost only the time to compile again."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with suppress(OSError):
+            return super().load_overload(sig, target_context)
+        return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except OSError:
+            _warn_once_of_no_cache()
+
+
+@functools.cache
+def _warn_once_of_no_cache() -> None:
+    log.warning(
+        "Compiled code cannot be saved, so each run starts slowly. Set NUMBA_CACHE_DIR to a writable folder"
+    )
 
 
 def inlined(function: Function) -> Function:

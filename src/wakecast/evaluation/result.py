@@ -23,7 +23,7 @@ class Evaluation(Drawable):
 
     Its columns are `model, by, group, cases, voyages, error_m, error_low_m, error_high_m, gain, gain_low,
     gain_high, coverage, area_km2, off_water, best_of_n_m`. The gain is dead reckoning's error over the
-    model's; intervals are 95%.
+    model's; intervals are 95%. Each figure is a mean over the group's steps: all of them, or one lead.
     """
 
     scores: pl.DataFrame

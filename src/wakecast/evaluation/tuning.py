@@ -21,7 +21,14 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from optuna.trial import TrialState
 
 from wakecast.core.clock import Duration, duration_s, spell_duration
-from wakecast.core.errors import ModelFileError, SettingError, TooLittleDataError, TrainingError
+from wakecast.core.errors import (
+    ModelFileError,
+    OutputError,
+    SettingError,
+    TooLittleDataError,
+    TrainingError,
+    WakecastError,
+)
 from wakecast.core.forecaster import Epoch, Run
 from wakecast.core.timing import Timing
 from wakecast.core.workers import spread
@@ -214,10 +221,23 @@ def _open_study(path: PathLike | None, identity: str, seed: int) -> Iterator[opt
             seed=(seed + len(study.trials)) % 2**32, n_startup_trials=6
         )
         yield study
+    except WakecastError:
+        raise
+    except Exception as error:
+        if failure := _database_failure(error):
+            raise OutputError(f"cannot write {path}: {failure}") from None
+        raise
     finally:
         optuna.logging.set_verbosity(verbosity)
         if storage is not None:
             storage.engine.dispose()
+
+
+def _database_failure(error: BaseException | None) -> sqlite3.OperationalError | None:
+    """Such as a full disk, which Optuna and SQLAlchemy each wrap in errors of their own."""
+    while error and not isinstance(error, sqlite3.OperationalError):
+        error = error.__cause__ or error.__context__
+    return error if isinstance(error, sqlite3.OperationalError) else None
 
 
 def _storage(path: Path) -> optuna.storages.RDBStorage:

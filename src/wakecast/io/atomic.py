@@ -1,4 +1,4 @@
-"""Outputs appear whole or not at all, and never in place of an input."""
+"""Outputs appear whole or not at all, and never in place of an input or a file of reports."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -6,31 +6,39 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
-from wakecast.core.errors import OutputError, first_line
+from wakecast.core.errors import OutputError, system_failure
+from wakecast.io.protection import protect_inputs, protect_reports, protect_reports_from
 from wakecast.io.remote import check_bucket, is_remote, spell_path, uploading
 from wakecast.io.scratch import scratch_path
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
-def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
-    """Refuse a path that cannot or must not be written. Call it before long work, too."""
+def check_output(path: PathLike, inputs: Iterable[PathLike] = (), *, over_tracks: bool = True) -> Path:
+    """Before long work, refuse a path that cannot or must not be written.
+
+    Prepared tracks pass with `over_tracks`, since `replacing` lets only prepared tracks replace them.
+    """
     path = Path(path).expanduser()
-    if is_remote(path):
-        if path in map(Path, inputs):
-            raise OutputError(f"will not write over the input {spell_path(path)}: choose another output")
-        with _naming(path):
-            check_bucket(path)
-        return path
-    if not path.parent.is_dir():
-        raise OutputError(f"cannot write {path}: there is no folder {path.parent}")
-    if path.exists() and not path.is_file():
-        raise OutputError(
-            f"cannot write {path}: it is {'a folder' if path.is_dir() else 'not a regular file'}"
-        )
-    if path.exists() and any(Path(source).exists() and path.samefile(source) for source in inputs):
-        raise OutputError(f"will not write over the input {path}: choose another output")
+    with writing_to(path):
+        _check_place(path)
+        protect_inputs(path, [Path(source).expanduser() for source in inputs])
+        protect_reports(path, over_tracks)
+        if not is_remote(path):
+            with scratch_path(path.resolve().parent) as trial:
+                trial.touch()
     return path
+
+
+def _check_place(path: Path) -> None:
+    if is_remote(path):
+        check_bucket(path)
+    elif not path.parent.is_dir():
+        raise OutputError(f"cannot write {path}: there is no folder {path.parent}")
+    elif path.is_dir():
+        raise OutputError(f"cannot write {path}: it is a folder")
+    elif path.exists() and not path.is_file():
+        raise OutputError(f"cannot write {path}: it is not a regular file")
 
 
 def make_folder(path: PathLike) -> Path:
@@ -46,9 +54,12 @@ def make_folder(path: PathLike) -> Path:
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """A scratch file that takes the place of `path` if the block ends well."""
-    target = check_output(path)
-    with _naming(target), (uploading if is_remote(target) else _renaming)(target) as scratch:
-        yield scratch
+    target = Path(path).expanduser()
+    with writing_to(target):
+        _check_place(target)
+        with uploading(target) if is_remote(target) else _renaming(target) as scratch:
+            yield scratch
+            protect_reports_from(scratch, target)
 
 
 @contextmanager
@@ -64,8 +75,11 @@ def _renaming(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def writing_to(path: Path) -> Iterator[None]:
+    """Turns a full disk or a missing permission into one line, whichever library meets it."""
     try:
         yield
-    except OSError as error:
-        raise OutputError(f"cannot write {spell_path(path)}: {first_line(error)}") from None
+    except Exception as error:
+        if reason := system_failure(error):
+            raise OutputError(f"cannot write {spell_path(path)}: {reason}") from None
+        raise

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from wakecast.core.errors import SettingError
+from wakecast.core.errors import OutputError, SettingError, first_line
 
 # The columns that tell one line from another, in whichever table has them.
 _LINE_KEYS = ("mmsi", "track", "twin", "issued", "cutoff", "route")
@@ -35,6 +35,20 @@ def to_movingpandas(table: pl.DataFrame) -> Any:
     return _needing("movingpandas").TrajectoryCollection(
         to_geopandas(lines), "line", obj_id_col="mmsi", t="time"
     )
+
+
+def from_other_library(table: Any) -> pl.DataFrame | None:
+    """A lazy frame or a table of pandas, GeoPandas or Arrow, in Polars. None for what is no table."""
+    try:
+        if isinstance(table, pl.LazyFrame):
+            return table.collect()
+        if hasattr(table, "iloc") and hasattr(table, "columns"):
+            without_shapes = table.to_wkt() if hasattr(table, "to_wkt") else table
+            # A named index holds data, such as times. An unnamed one only numbers the rows.
+            return pl.from_pandas(without_shapes, include_index=any(table.index.names))
+        return pl.DataFrame(table) if hasattr(table, "__arrow_c_stream__") else None
+    except (pl.exceptions.PolarsError, ImportError, TypeError, ValueError) as error:
+        raise OutputError(f"cannot write this {type(table).__name__}: {first_line(error)}") from None
 
 
 class Drawable:

@@ -32,6 +32,14 @@ def list_files(path: Path) -> tuple[list[Path], bool]:
     return [Path("s3:", key) for key in sorted(found) if found[key]["type"] == "file"], is_folder
 
 
+def exists(path: Path) -> bool:
+    """Whether there is such a file, here or in S3."""
+    if not is_remote(path):
+        return path.is_file()
+    with _connected() as s3:
+        return s3.isfile(spell_path(path))
+
+
 def check_bucket(path: Path) -> None:
     with _connected() as s3:
         if len(path.parts) < 3 or not s3.exists(path.parts[1]):

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,11 +15,16 @@ import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from wakecast.core.arrays import Arrays
-from wakecast.core.errors import ModelFileError
-from wakecast.io.atomic import PathLike, replacing
+from wakecast.core.errors import ModelFileError, OutputError
+from wakecast.io.atomic import PathLike, check_output, replacing
 from wakecast.io.remote import downloaded, is_remote, list_files, spell_path
+from wakecast.io.sources import likely_data
 
 Part = TypeVar("Part")
+
+# The length of the header in eight bytes, and then the header.
+_SIGNATURE = re.compile(rb".{4}\0{4}\{", re.DOTALL)
+_SIGNATURE_BYTES = 9
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,7 @@ class TensorFormat:
     version: int
 
     def write(self, path: PathLike, header: dict[str, Any], arrays: Arrays) -> None:
+        _protect_data(Path(path).expanduser())
         arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
         text = json.dumps(header)
         metadata = {"format": f"wakecast {self.kind}", "version": str(self.version), "header": text}
@@ -55,6 +62,23 @@ class TensorFormat:
             raise
         except (SafetensorError, KeyError, ValueError, TypeError, RecursionError):
             raise damaged from None
+
+
+def check_tensor_output(path: PathLike, inputs: Iterable[PathLike]) -> Path:
+    """Raise before the work what `TensorFormat.write` would raise after it, and protect the inputs."""
+    path = check_output(path, inputs, over_tracks=False)
+    _protect_data(path)
+    return path
+
+
+def _protect_data(path: Path) -> None:
+    """A file that is named like data is kept, even if its reports cannot be recognised without options."""
+    if not (likely_data([path.name]) and path.is_file()):
+        return
+    with path.open("rb") as file:
+        start = file.read(_SIGNATURE_BYTES)
+    if start and not _SIGNATURE.match(start):
+        raise OutputError(f"will not write over {path}, which may hold reports: choose another output")
 
 
 def digest(text: str, *sets: Arrays) -> str:

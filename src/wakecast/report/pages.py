@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 import jinja2
+import polars as pl
 from xstatic.pkg import leaflet
 
 from wakecast.core.arrays import Floats
@@ -12,6 +13,7 @@ from wakecast.core.clock import say_duration, spell_moment
 from wakecast.core.errors import TooLittleDataError, spell_counts
 from wakecast.evaluation.result import Evaluation
 from wakecast.forecasters.prediction import Prediction
+from wakecast.forecasters.registry import BASELINE
 from wakecast.report.basemap import basemap_data, sailed_legs
 from wakecast.report.map_data import map_data
 from wakecast.report.tables import evaluation_tables
@@ -74,7 +76,8 @@ def evaluation_page(
         title=title,
         credit=credit,
         evaluation=evaluation,
-        best=evaluation.summary.row(0, named=True),
+        best=evaluation.summary.sort("error_m", maintain_order=True).row(0, named=True),
+        baseline=evaluation.summary.row(by_predicate=pl.col("model") == BASELINE, named=True),
         horizon=say_duration(evaluation.timing.horizon_s),
         dropped=spell_counts(evaluation.dropped),
         tables=evaluation_tables(evaluation),

@@ -49,8 +49,12 @@ def new_axes(title: str, x_label: str, y_label: str) -> Axes:
     return axes
 
 
+def figure_of(axes: Axes) -> Figure:
+    assert isinstance(axes.figure, Figure)
+    return axes.figure
+
+
 def to_svg(axes: Axes) -> str:
-    figure, text = axes.get_figure(root=True), io.StringIO()
-    assert figure is not None
-    figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    text = io.StringIO()
+    figure_of(axes).savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return text.getvalue()[text.getvalue().index("<svg") :]

@@ -24,7 +24,6 @@ class Table(NamedTuple):
 def evaluation_tables(evaluation: Evaluation) -> list[Table]:
     horizon, last = say_duration(evaluation.timing.horizon_s), spell_duration(evaluation.timing.horizon_s)
     leads = evaluation.by("lead").filter(pl.col("group").is_in([*_LEADS_SHOWN, last]))
-    at_horizon = {row["model"]: row for row in leads.filter(group=last).iter_rows(named=True)}
     summary = evaluation.summary.sort("error_m")
     headline = Table(
         f"Ships under way, up to {horizon} ahead",
@@ -35,7 +34,7 @@ def evaluation_tables(evaluation: Evaluation) -> list[Table]:
                 _error(row),
                 _with_interval("{:.2f}", row["gain"], row["gain_low"], row["gain_high"]),
                 f"{row['coverage']:.0%}",
-                f"{at_horizon[row['model']]['area_km2']:,.2f}",
+                f"{row['area_km2']:,.2f}",
                 f"{row['off_water']:.0%}",
                 f"{evaluation.training_s[row['model']]:.0f} s"
                 if row["model"] in evaluation.training_s
@@ -46,7 +45,7 @@ def evaluation_tables(evaluation: Evaluation) -> list[Table]:
         f"{summary['cases'][0]:,} cases from {summary['voyages'][0]:,} voyages. "
         "Gain is dead reckoning's error over the model's. "
         "Brackets give 95% intervals, from resampling whole voyages. "
-        f"Ellipses aim to have 90% inside; their area is given at {horizon}. "
+        "Ellipses aim to have 90% inside; their area, like the error, is the mean over all steps. "
         f"Off is the share of forecast points that no ship came within {OFF_WATER_M:.0f} m of.",
     )
     models = summary["model"].to_list()

@@ -1,7 +1,6 @@
 """Tables in the terminal."""
 
 import logging
-import re
 from collections.abc import Iterable
 
 import rich.table
@@ -9,7 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.text import Text
 
-from wakecast.core.errors import spell_counts
+from wakecast.core.errors import printable, spell_counts
 from wakecast.report.tables import Table
 
 log = logging.getLogger(__name__)
@@ -22,7 +21,7 @@ def log_dropped(dropped: dict[str, int]) -> None:
 
 def plain(text: str) -> Text:
     """Text that can neither style itself nor steer the terminal, whoever wrote it."""
-    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text))
+    return Text(printable(text))
 
 
 def show(tables: Iterable[Table]) -> None:

@@ -14,7 +14,7 @@ from wakecast.core.geodesy import wrap_180
 from wakecast.core.history import FIELDS, LAT, LON
 from wakecast.forecasters.sequence.frame import deviations
 from wakecast.forecasters.sequence.ship_frame import frames_of, path_of
-from wakecast.report.plots import COLOURS, new_axes, to_svg
+from wakecast.report.plots import COLOURS, figure_of, new_axes, to_svg
 from wakecast.reproduction.declarations import Figure
 from wakecast.reproduction.findings import Finding
 from wakecast.reproduction.metrics import DISTANCE, Metric
@@ -26,7 +26,7 @@ _MOST_TRACKS = 2
 def bars(metric: Metric) -> Figure:
     def draw(finding: Finding) -> list[str]:
         axes = new_axes("Mean, and each seed", metric.name, "")
-        axes.get_figure(root=True).set_figheight(1.2 + 0.26 * len(finding.labels))  # type: ignore[union-attr]
+        figure_of(axes).set_figheight(1.2 + 0.26 * len(finding.labels))
         for row, label in enumerate(finding.labels):
             seeds = finding.values(label, metric)[:, 0]
             axes.barh(row, seeds.mean(), color="#b9d3e6")

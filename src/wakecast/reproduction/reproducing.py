@@ -15,7 +15,7 @@ from wakecast.io.atomic import PathLike, make_folder
 from wakecast.io.reading import Source, read_for_cleaning, sample_reports
 from wakecast.reproduction.declarations import Study
 from wakecast.reproduction.findings import Finding
-from wakecast.reproduction.result import Reproduction
+from wakecast.reproduction.result import Reproduction, check_folder
 from wakecast.reproduction.runner import Runner
 from wakecast.reproduction.series import read_series
 from wakecast.reproduction.subjects import Material
@@ -62,6 +62,8 @@ def reproduce(
     if series is not None and paper != "dqe-stien":
         raise SettingError("only dqe-stien has an experiment on other series")
     choose_device(device)
+    folder = Path(default_folder(paper) if out is None else out).expanduser()
+    check_folder(folder, [] if series is None or isinstance(series, pl.DataFrame) else [series])
     table = read_for_cleaning(sample_reports() if reports is None else reports)
     material = Material(
         to_tracks(table, Cleaning()),
@@ -69,7 +71,6 @@ def reproduce(
         full,
         quick=not (full or batches),
     )
-    folder = Path(default_folder(paper) if out is None else out).expanduser()
     budget = None if full else batches or study.batches
     runner = Runner(
         study, material, folder / "runs", budget, seeds or (study.full_seeds if full else 3), device

@@ -5,13 +5,14 @@ from __future__ import annotations
 import html
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib
 import polars as pl
 
-from wakecast.io.atomic import replacing
+from wakecast.io.atomic import PathLike, check_output, replacing
 from wakecast.report.pages import render
 from wakecast.report.plots import STYLE
 from wakecast.report.tables import Table
@@ -24,6 +25,7 @@ from wakecast.reproduction.verdicts import UNTESTABLE, Verdict, judge
 REPORT_NAME = "report.html"
 FILE_NAMES = (REPORT_NAME, "verdicts.csv", "figures.csv", "tables.md", "tables.tex")
 
+_SIGNIFICANT_DIGITS = 6
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -96,7 +98,14 @@ class Reproduction:
             with replacing(path) as scratch:
                 scratch.write_text(text, encoding="utf-8")
         write(self.verdicts, verdicts)
-        write(self.figures.with_columns(pl.col("value").map_elements("{:.6g}".format, pl.String)), figures)
+        write(self.figures.with_columns(pl.col("value").round_sig_figs(_SIGNIFICANT_DIGITS)), figures)
+
+
+def check_folder(folder: Path, inputs: Sequence[PathLike]) -> None:
+    """Raise before the work what `Reproduction.save` would raise after it, and protect the inputs."""
+    if folder.is_dir():
+        for name in FILE_NAMES:
+            check_output(folder / name, inputs, over_tracks=False)
 
 
 def tables_of(finding: Finding) -> list[Table]:
