@@ -32,3 +32,8 @@ def test_an_input_is_protected_under_any_name(tmp_path):
     (alias := tmp_path / "alias.csv").hardlink_to(source)
     with pytest.raises(OutputError, match="over the input"):
         check_output(alias, [source])
+
+
+def test_the_last_runs_forecast_is_no_input_though_a_pattern_takes_it_in(tmp_path):
+    (forecast := tmp_path / "forecast.csv").write_text("mmsi,twin,issued,time,lat,lon\n")
+    assert check_output(forecast, tmp_path.glob("*.csv")) == forecast

@@ -91,5 +91,5 @@ def test_the_headline_names_the_best_model_and_the_table_has_the_summarys_area(v
     page = visit(evaluation)
     assert f"routes is off by {best['error_m']:,.0f} m" in page.inner_text("body")
     assert page.locator("tbody td").nth(4).inner_text() == f"{best['area_km2']:,.2f}"
-    page = visit(wakecast.evaluate(later, "dead-reckoning"))
+    page = visit(wakecast.evaluate(later, trained("dead-reckoning")))
     assert "no model here beats dead reckoning" in page.inner_text("body")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from wakecast.core.errors import OutputError
 from wakecast.io.remote import downloaded, exists, is_remote, spell_path
+from wakecast.io.results import result_kind
 
 _STANDARD_INPUT = Path("-")
 _HEADER_BYTES = 4096
@@ -15,6 +16,9 @@ _PARQUET = b"PAR1"
 
 
 def protect_inputs(path: Path, inputs: Sequence[Path]) -> None:
+    # A folder or pattern may take in the last run's results, but they are never read as reports.
+    if path.is_file() and _is_own_table(path):
+        return
     if any(_is_same_file(path, source) for source in inputs):
         raise OutputError(f"will not write over the input {spell_path(path)}: choose another output")
     # It may be readable only with the options that the inputs are read with.
@@ -69,6 +73,18 @@ def _header_of(path: Path) -> bytes:
         return b""
     is_binary = line.startswith(_PARQUET) or b"\0" in line
     return b"" if is_binary else line.strip(b"{[ \r\n")
+
+
+def _is_own_table(path: Path) -> bool:
+    import polars as pl
+
+    if header := _header_of(path):
+        return bool(result_kind(header.decode(errors="replace").split(",")))
+    try:
+        with path.open("rb") as file:
+            return bool(result_kind(pl.read_parquet_schema(file)))
+    except (OSError, pl.exceptions.PolarsError):
+        return False
 
 
 def _holds_reports(path: Path) -> bool:
