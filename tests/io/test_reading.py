@@ -198,7 +198,7 @@ BAD = {
     "is not closed": NOAA.replace("ONE", '"ONE'),
     "swapped": NOAA.replace("LAT,LON", "LON,LAT").replace("-74.25", "-174.25"),
     "--columns time,mmsi": NOAA.removeprefix(HEADER),
-    "name the ships' column": NOAA.replace("MMSI", "id"),
+    "name the ships' column": NOAA.replace("MMSI", "id").replace("36700000", ""),
     "has a line of": NOAA + "x" * 2**21,
     "nested more than 3": gzip.compress(gzip.compress(gzip.compress(gzip.compress(NOAA.encode())))),
     "nested more than 20": '{"a":' * 5000,

@@ -79,13 +79,15 @@ def _code(column: str, word: str) -> float | None:
 
 
 def to_ids(column: pl.Series) -> pl.Series:
-    """Whole numbers; or text, if more than a few ids are no numbers."""
+    """Whole numbers of either sign; or text, if more than a few ids are no numbers. 0 is no id."""
     if not column.dtype.is_numeric():
         column = column.cast(pl.String)
         if (whole := column.cast(pl.Int64, strict=False)).null_count() == column.null_count():
             column = whole
     if column.dtype.is_integer():
         ids = column.cast(pl.Int64, strict=False)
+        if ids.null_count() > column.null_count():  # Unsigned 64-bit hashes.
+            return column.cast(pl.String)
     else:
         numbers = to_numbers(column).fill_nan(None)
         if is_widespread(unreadable(column, numbers), numbers):
@@ -93,15 +95,20 @@ def to_ids(column: pl.Series) -> pl.Series:
             return text.set(text.str.contains(_MISSING).fill_null(False), None)
         ids = numbers.set((numbers % 1 != 0).fill_null(False), None).cast(pl.Int64, strict=False)
         _refuse_rounded(column)
-    return ids.set((ids <= 0).fill_null(False), None) if (ids <= 0).any() else ids
+    return ids.set((ids == 0).fill_null(False), None) if (ids == 0).any() else ids
 
 
 def _refuse_rounded(ids: pl.Series) -> None:
     """An MMSI has nine digits. A spreadsheet's exponent keeps at most seven, and so does a 32-bit float."""
-    if ids.dtype == pl.Float32 and (ids > 2**24).any():
+    if ids.dtype == pl.Float32 and (ids.abs() > 2**24).any():
         raise InputError("the MMSIs are 32-bit floats, which have rounded them: keep them as integers")
+    if ids.dtype.is_numeric():
+        return
     text = ids.cast(pl.String).drop_nulls()
-    if len(rounded := text.filter(text.str.contains(r'^[\s"]*\d([.,]\d{1,6})?[eE]\+?0?8'))) > len(text) / 2:
+    if (
+        len(rounded := text.filter(text.str.contains(r'^[\s"]*-?\d([.,]\d{1,6})?[eE]\+?0?[89]')))
+        > len(text) / 2
+    ):
         raise InputError(
             f"a spreadsheet has rounded the MMSIs to values such as {rounded[0]!r}: export them as text"
         )

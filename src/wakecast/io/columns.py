@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from wakecast.core.errors import InputError
 from wakecast.core.geodesy import KNOT_M_S
@@ -30,14 +30,19 @@ _NAMES = {
     "name": "vesselname shipname 船名 船舶名称 name",
     # These only help to make the others.
     "geometry": "geometry geom wkt",
-    "message": "messagetype messageid msgtype msgid",
+    "message": "messagetype messageid msgtype msgid aistype",
     "station": "typeofmobile",
+    "class": "mobiletype stationtype stationclass targettype targetclass transceiverclass transponderclass "
+    "class category kind",
+    "type": "type",  # of the ship, the station or the message
     **{side: f"to{side} dimensionto{side} dim{side}" for side in ("bow", "stern", "port", "starboard")},
 }
+# The columns in which a word may say that a station is no ship.
+CLASS_COLUMNS = ("station", "class", "type", "message", "vessel_type")
 _PREFIXES = (
     "ship vessel boat source src ais position pos gps dr true current last updated? recorded record "
     "report(?:ed)? receiv(?:ed|e) rcv rx message msg local utc unix "
-    "location movement fix tagblock 数据 船舶 对地 当前 更新 接收 定位 记录 报位 北京"
+    "static voyage location movement fix tagblock 数据 船舶 对地 当前 更新 接收 定位 记录 报位 北京"
 )
 # What a value in each unit is multiplied by.
 _UNITS = {
@@ -52,6 +57,9 @@ _SUFFIXES = (
     r"utc\d* gmt\d* z local unix epoch beijing text code number no at in x10+ e[67] "
     "iso8601 iso offix external overall nr d 节 度 米 号 北京时间"
 )
+# Of several times, that of the position is best. That of the ship's particulars, or a local one, is worst.
+_TIME_OF_POSITION = re.compile("pos|fix|gps|location|定位|报位")
+_TIME_OF_OTHERS = re.compile("static|voyage|vessel|ship|local")
 # No longer name is one that we know.
 _MAX_NAME = 60
 
@@ -85,19 +93,10 @@ def _meaning(name: str) -> tuple[str, tuple[int, int]] | None:
 
 
 def find_columns(header: Sequence[str], hints: Hints) -> dict[str, int]:
-    """The position in the header of each column that it has."""
+    """The position in the header of each column that it has, by names alone."""
     if hints.in_order:
         return {name: place for place, name in enumerate(hints.in_order[: len(header)]) if name in _NAMES}
-    plain = [_plain(name) for name in header]
-    told = {
-        column: plain.index(_plain(name)) for column, name in hints.named.items() if _plain(name) in plain
-    }
-    meanings = [
-        (*meaning, place)
-        for place, name in enumerate(header)
-        if place not in told.values() and (meaning := _meaning(name))
-    ]
-    found = {column: place for column, _, place in sorted(meanings, reverse=True)} | told
+    found = {column: places[0] for column, places in candidates(header, hints).items()}
     if "time" not in found and "date" in found:
         found["time"] = found.pop("date")
     if "lat" in found and "lon" in found:
@@ -105,22 +104,47 @@ def find_columns(header: Sequence[str], hints: Hints) -> dict[str, int]:
     return found
 
 
-def require_columns(header: Sequence[str], hints: Hints) -> dict[str, int]:
-    found = find_columns(header, hints)
+def candidates(header: Sequence[str], hints: Hints) -> dict[str, list[int]]:
+    """For each column, the positions whose names may mean it, likeliest first."""
+    told = {}
+    if hints.named:
+        plain = [_plain(name) for name in header]
+        told = {
+            column: [plain.index(_plain(name))]
+            for column, name in hints.named.items()
+            if _plain(name) in plain
+        }
+    meanings = [
+        (meaning[0], _time_rank(name) if meaning[0] == "time" else 0, meaning[1], place)
+        for place, name in enumerate(header)
+        if [place] not in told.values() and (meaning := _meaning(name))
+    ]
+    found: dict[str, list[int]] = {}
+    for column, *_, place in sorted(meanings):
+        found.setdefault(column, []).append(place)
+    return found | told
+
+
+def _time_rank(name: str) -> int:
+    if _TIME_OF_POSITION.search(_plain(name)) and "local" not in _plain(name):
+        return -1
+    return 1 if _TIME_OF_OTHERS.search(_plain(name)) else 0
+
+
+def require_columns(header: Sequence[str], found: Mapping[str, int], hints: Hints) -> None:
     required = ("mmsi", "time", *(() if "geometry" in found else ("lat", "lon")))
     absent = [repr(name) for name in hints.named.values() if _plain(name) not in map(_plain, header)]
-    if missing := absent or [column for column in required if column not in found]:
-        shown = ", ".join(repr(name[:20]) for name in header[:12]) + ", ..." * (len(header) > 12)
-        how = (
-            f"--columns {missing[0]}=NAME"
-            if found
-            else "--columns time,mmsi,_,lat,lon (in order, if there is no header)"
-        )
-        raise InputError(
-            f"no column for {' or '.join(missing)} among {shown or 'none'}"
-            + f": say which, as in {how}" * (not absent)
-        )
-    return found
+    missing = absent or [column for column in required if column not in found]
+    if not missing:
+        return
+    shown = ", ".join(repr(name[:20]) for name in header[:12]) + (", ..." if len(header) > 12 else "")
+    problem = f"no column for {' or '.join(missing)} among {shown or 'none'}"
+    if absent:
+        raise InputError(problem)
+    how = ",".join(f"{column}=NAME" for column in missing)
+    if not found.keys() & set(required):
+        how = "time,mmsi,_,lat,lon (in order, if there is no header)"
+    raise InputError(f"{problem}: say which, as in --columns {how}")
 
 
 def stated_factor(column: str, name: str) -> float:

@@ -61,12 +61,19 @@ class Layout:
     format: str = ""
     columns: dict[str, str] = field(default_factory=dict)  # our column: the table's own name for it
     assumed: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)  # those of `assumed` that are logged
     skipped: Counter[str] = field(default_factory=Counter)  # what was no ship's position report, by reason
     prepared: Mapping[str, str] | None = None  # the Parquet metadata of prepared tracks
 
     def assume(self, fact: str) -> None:
         if fact not in self.assumed:
             self.assumed.append(fact)
+
+    def notify(self, fact: str) -> None:
+        """Assume something that the user should hear of without asking."""
+        self.assume(fact)
+        if fact not in self.notices:
+            self.notices.append(fact)
 
 
 def _pairs(text: str, option: str) -> dict[str, str]:

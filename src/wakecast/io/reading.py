@@ -6,6 +6,7 @@ import copy
 import functools
 import logging
 import os
+import weakref
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -18,12 +19,14 @@ from wakecast.core.errors import InputError, TooLittleDataError, spell_counts
 from wakecast.core.schema import join_reports
 from wakecast.core.workers import on_cluster, spread
 from wakecast.io.atomic import PathLike
+from wakecast.io.judging import Judge
 from wakecast.io.layout import Columns, Hints, Layout, Scale
-from wakecast.io.parsing import Batch, parse_file, parse_frame, parse_whole_file
+from wakecast.io.parsing import Findings, parse_files, parse_frame, parse_whole_file
 from wakecast.io.remote import is_remote
 from wakecast.io.selection import Box, Ships, conditions
 from wakecast.io.ships import StaticData
 from wakecast.io.sources import STANDARD_INPUT, expand
+from wakecast.io.values import Batch
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +34,9 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 Source: TypeAlias = "PathLike | Sequence[PathLike] | pl.DataFrame | pl.LazyFrame | pd.DataFrame | Reader"
+
+# What `read` has returned, by `id`. A second verdict could overrule its options, or differ after its filters.
+_already_read: weakref.WeakValueDictionary[int, pl.DataFrame] = weakref.WeakValueDictionary()
 
 
 def read(source: Source, **options: Any) -> pl.DataFrame:
@@ -42,20 +48,24 @@ def read(source: Source, **options: Any) -> pl.DataFrame:
     - filters: `bbox` (west, south, east, north), `start` (included), `end` (not included), `mmsi`;
     - for a table that cannot say: `columns`, `time_format`, `time_zone`, `scale`, `encoding`.
     """
-    return _collect(Reader(source, **options), keep_unplaced=False)
+    return _collect(Reader(source, **options), for_cleaning=False)
 
 
 def read_for_cleaning(source: Source) -> pl.DataFrame:
-    """As `read`, but reports with no position stay, so that cleaning counts them with the rest."""
-    return _collect(Reader.of(source), keep_unplaced=True)
+    """As `read`, but without the base stations, buoys and aircraft that only their MMSI gives away.
+
+    Reports with no position stay, so that cleaning counts them with the rest.
+    """
+    return _collect(Reader.of(source), for_cleaning=True)
 
 
-def _collect(reader: Reader, keep_unplaced: bool) -> pl.DataFrame:
-    reports, unplaced = join_reports(list(reader)), 0
-    if not keep_unplaced and (reports["lat"].has_nulls() or reports["lon"].has_nulls()):
+def _collect(reader: Reader, for_cleaning: bool) -> pl.DataFrame:
+    reports, unplaced = join_reports(list(reader.tables(ships_only=for_cleaning))), 0
+    if not for_cleaning and (reports["lat"].has_nulls() or reports["lon"].has_nulls()):
         placed = reports.drop_nulls(["lat", "lon"])
         reports, unplaced = placed, len(reports) - len(placed)
     reader.log_skipped(unplaced)
+    _already_read[id(reports)] = reports
     return reports
 
 
@@ -91,7 +101,7 @@ class Reader:
         self.files = (
             expand(map(str, names)) if all(isinstance(name, str | os.PathLike) for name in names) else []
         )
-        self.layouts: list[Layout] = []
+        self._findings = Findings()
         self.static = StaticData()
 
     @classmethod
@@ -103,7 +113,7 @@ class Reader:
         reader = copy.copy(self)
         reader.ships = None
         reader.wanted = self._place_and_time
-        reader.layouts = []
+        reader._findings = Findings()
         reader.static = StaticData()
         return reader
 
@@ -112,18 +122,31 @@ class Reader:
             log.info("Skipped on reading: %s", spell_counts(skipped))
 
     @property
+    def layouts(self) -> list[Layout]:
+        """One for each table read so far."""
+        return self._findings.layouts
+
+    @property
     def skipped(self) -> Counter[str]:
         """What the source held besides ships' position reports, by reason."""
         return sum((layout.skipped for layout in self.layouts), Counter())
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
+        return self.tables(ships_only=True)
+
+    def tables(self, ships_only: bool) -> Iterator[pl.DataFrame]:
+        """With `ships_only`, stations that only their MMSI gives away are skipped too."""
         found = passed = 0
-        for reports, static in self._batches():
+        for reports, static in Judge(self.hints, ships_only).reports(self._batches()):
             if static is not None:
                 self.static.learn(static)
             batch = self.static.fill(reports.filter(self.wanted) if self.wanted else reports)
             found, passed = found + len(reports), passed + len(batch)
             yield batch
+        for name, reason in self._findings.results.items():
+            if not self.layouts:
+                raise InputError(f"cannot read {name}: {reason}")
+            log.warning("Skipped %s: %s", name, reason)
         if self.files and not found:
             besides = f" ({spell_counts(self.skipped)})" if self.skipped else ""
             others = " or the others" * (len(self.files) > 1)
@@ -136,13 +159,16 @@ class Reader:
 
     def _batches(self) -> Iterator[Batch]:
         if not self.files:
-            yield from parse_frame(self.source, self.hints, self.layouts)
+            for batch in parse_frame(self.source, self.hints, self._findings):
+                if _already_read.get(id(self.source)) is self.source:
+                    batch.trusted = True
+                yield batch
         elif on_cluster() and len(self.files) > 1 and STANDARD_INPUT not in self.files:
             # A worker has a working folder of its own.
             paths = [path if is_remote(path) else path.absolute() for path in self.files]
-            for layouts, batches in spread(functools.partial(parse_whole_file, self.hints), paths):
-                self.layouts += layouts
+            for findings, batches in spread(functools.partial(parse_whole_file, self.hints), paths):
+                self._findings.layouts += findings.layouts
+                self._findings.results |= findings.results
                 yield from batches
         else:
-            for path in self.files:
-                yield from parse_file(path, self.hints, self.layouts)
+            yield from parse_files(self.files, self.hints, self._findings)

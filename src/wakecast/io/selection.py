@@ -52,7 +52,7 @@ def _inside(bbox: Box) -> pl.Expr:
 
 def _ids(mmsi: Ships) -> list[str]:
     listed = mmsi if isinstance(mmsi, Iterable) and not isinstance(mmsi, str) else [mmsi]
-    parts = [part.strip() for text in listed for part in re.split(r"[,;]|(?<=\d)\s+(?=\d)", str(text))]
+    parts = [part.strip() for text in listed for part in re.split(r"[,;]|(?<=\d)\s+(?=-?\d)", str(text))]
     return [part.lstrip("0") for part in parts if part]
 
 

@@ -138,6 +138,18 @@ class TimeReader:
         return found and dt.timedelta(hours=int(found[2]), minutes=int(found[3] or 0)) * int(f"{found[1]}1")
 
 
+def whole_times(raw: pl.DataFrame) -> pl.Series:
+    """The times, joined to the dates where those have a column of their own."""
+    if "date" not in raw.columns or raw["time"].dtype not in (pl.String, pl.Time):
+        return raw["time"]
+    # A spreadsheet gives a bare time of day a date in 1899, and a bare date a time at midnight.
+    time = pl.col("time").cast(pl.String).str.strip_chars().str.replace(r"^1899-12-3\d ", "")
+    date = pl.col("date").cast(pl.String).str.strip_chars().str.replace(r"[ T]00:00:00.*$", "")
+    return raw.select(
+        pl.when(time.str.contains(r"^(\d\d?:\d\d|\d{6}$)")).then(date + " " + time).otherwise(time)
+    ).to_series()
+
+
 def _order(text: pl.Series) -> bool | None:
     """True for day-first, False for month-first, None if the dates allow both or neither."""
     first, second = (

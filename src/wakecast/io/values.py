@@ -2,27 +2,49 @@
 
 from __future__ import annotations
 
-import functools
-import logging
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import polars as pl
 
 from wakecast.core.errors import InputError
 from wakecast.core.schema import COLUMNS, REQUIRED, STATIC
-from wakecast.io import cells
-from wakecast.io.columns import stated_factor, stated_zone
+from wakecast.io import cells, codes
+from wakecast.io.columns import CLASS_COLUMNS, stated_factor, stated_zone
 from wakecast.io.layout import SCALED, Hints, Layout
-from wakecast.io.plausibility import Legs, check_ranges
-from wakecast.io.times import TimeReader
-
-log = logging.getLogger(__name__)
+from wakecast.io.stations import NO_SHIP, Stations, is_no_ship_class
+from wakecast.io.times import TimeReader, whole_times
 
 POSITION_MESSAGES, STATIC_MESSAGES = (1, 2, 3, 18, 19, 27), (5, 24)
 
+# A column with fewer message types than this holds something else, such as serial numbers.
+_LEAST_MESSAGE_SHARE = 0.9
+
+
+@dataclass
+class Batch:
+    """Rows in our types. Their units are still to be judged, and their codes to be cleared."""
+
+    reports: pl.DataFrame
+    static: pl.DataFrame | None  # rows that only describe a ship
+    layout: Layout
+    trusted: bool  # its units are ours by definition
+    mmsis_by_definition: bool  # it comes from AIS messages, so its ids are not made up
+
+
+def finished(batch: Batch, no_ships: list[int]) -> tuple[pl.DataFrame, pl.DataFrame | None]:
+    """The ships' position reports, with "not available" as null, and any rows that only describe a ship."""
+    reports = batch.reports
+    if no_ships and reports["mmsi"].dtype == pl.Int64:
+        is_other = reports["mmsi"].is_in(no_ships).fill_null(False)
+        if count := int(is_other.sum()):
+            batch.layout.skipped[NO_SHIP] += count
+            reports = reports.filter(~is_other)
+    return codes.with_nulls(reports), None if batch.static is None else codes.with_nulls(batch.static)
+
 
 class Interpreter:
-    """Units and the order of dates are settled on the first batch, and hold for the rest."""
+    """The order of day and month is settled on the first batch, and holds for the rest."""
 
     def __init__(
         self,
@@ -34,10 +56,12 @@ class Interpreter:
     ) -> None:
         """A `trusted` table is in our own units by definition, so it is not checked against itself.
 
-        Unless `strict`, it is not refused for values out of range: a feed's batch may be one bad report.
+        Unless `strict`, it is not refused for unreadable cells: a feed's batch may be one bad report.
         """
+        self.layout = layout
+        self.trusted = trusted
         self.strict = strict
-        self.layout, self.hints, self.checked = layout, hints, trusted
+        self._stations = Stations()
         stated = {name: stated_factor(name, own) for name, own in layout.columns.items() if name in SCALED}
         self.factors = {name: factor for name, factor in (stated | dict(hints.scale)).items() if factor != 1}
         for name, factor in self.factors.items():
@@ -49,67 +73,93 @@ class Interpreter:
         )
 
     def interpret(self, raw: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame | None]:
-        """The position reports, with "not available" as null, and any rows that only describe a ship."""
+        """For a feed, which has no whole to judge: `typed` and `finished` at once."""
+        batch = self.typed(raw)
+        return finished(batch, self._stations.among([batch.reports], surely_mmsis=self.trusted))
+
+    def typed(self, raw: pl.DataFrame) -> Batch:
         raw = _assembled(raw)
         table = pl.DataFrame([self._typed(raw[name]).alias(name) for name in COLUMNS if name in raw.columns])
-        for name in {"time", "lat", "lon", "sog", "cog"} & set(raw.columns):
-            if cells.is_widespread(unread := cells.unreadable(raw[name], table[name]), table[name]):
-                wanted = "a time that we know: give --time-format" if name == "time" else "a number"
-                raise InputError(f"{name} holds values such as {unread[0][:40]!r}, which is not {wanted}")
-        table, static = self._ships_only(table, raw)
-        check_ranges(table, ("lat", "lon") if self.strict else ())
-        if not self.checked:
-            table, self.checked = self._check(table), True
-        check_ranges(table, ("sog", "cog", "heading") if self.strict else ())
-        return _with_nulls(table), None if static is None else _with_nulls(static)
+        if self.strict:
+            _refuse_unreadable(raw, table)
+        message = self._message_types(raw["message"]) if "message" in raw.columns else None
+        table = self._scaled(table, _is_long_range(raw, table, message))
 
-    def _typed(self, column: pl.Series) -> pl.Series:
-        if column.name in ("time", "mmsi", "name"):
-            return {"time": self.times.read, "mmsi": cells.to_ids, "name": cells.to_names}[column.name](
-                column
-            )
-        numbers = column if column.dtype == COLUMNS[column.name] else cells.to_numbers(column)
-        return (numbers * self.factors[column.name]).round(9) if column.name in self.factors else numbers
-
-    def _ships_only(self, table: pl.DataFrame, raw: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame | None]:
-        other, static = pl.repeat(False, len(raw), eager=True), None
-        if "station" in raw.columns:
-            other |= (
-                raw["station"]
-                .cast(pl.String)
-                .str.contains("(?i)base|aton|sar|search|overboard|beacon")
-                .fill_null(False)
-            )
-        if (
-            "message" in raw.columns
-            and (message := cells.to_numbers(raw["message"]).cast(int, strict=False)).is_between(1, 27).all()
-        ):
+        static = None
+        skips = [is_no_ship_class(raw[name]) for name in CLASS_COLUMNS if _holds_words(raw, name)]
+        if message is not None:
             static = table.filter(message.is_in(STATIC_MESSAGES)).select(
                 pl.col("mmsi", "time", f"^({'|'.join(STATIC)})$")
             )
-            other |= ~message.is_in(POSITION_MESSAGES).fill_null(True)
-        if skipped := int(other.sum()) - (0 if static is None else len(static)):
-            self.layout.skipped["not a ship's position"] += skipped
-        empty = table.select(pl.all_horizontal(pl.col(REQUIRED).is_null())).to_series()
-        return table.filter(~(other | empty)) if (other | empty).any() else table, static
+            skips.append(~message.is_in(POSITION_MESSAGES).fill_null(not self.trusted))
+        if skips and (skipped := pl.select(pl.any_horizontal(skips)).to_series()).any():
+            if others := int(skipped.sum()) - (0 if static is None else len(static)):
+                self.layout.skipped[NO_SHIP] += others
+            table = table.filter(~skipped)
+        if all(table[name].has_nulls() for name in REQUIRED):
+            table = table.filter(pl.any_horizontal(pl.col(REQUIRED).is_not_null()))
+        return Batch(table, static, self.layout, self.trusted, self.trusted and message is not None)
 
-    def _check(self, table: pl.DataFrame) -> pl.DataFrame:
-        if (
-            self.layout.columns["mmsi"].strip().lower() == "id"
-            and "mmsi" not in self.hints.named
-            and table["mmsi"].n_unique() == len(table) > 1
-        ):
-            raise InputError("its id differs in every row: name the ships' column, as in --columns mmsi=NAME")
-        legs = Legs(table)
-        if not {"lat", "lon"} <= self.hints.named.keys():
-            legs.check_axes()
-        if "sog" in self.hints.scale or not (found := legs.speed_unit()):
-            return table
-        unit, factor = found
-        self.factors["sog"] = self.factors.get("sog", 1) * factor
-        self.layout.assume(f"speeds are in {unit}, since that is what fits the positions")
-        log.warning("%s: %s", self.layout.source, self.layout.assumed[-1])
-        return table.with_columns((pl.col("sog") * factor).round(9))
+    def _typed(self, column: pl.Series) -> pl.Series:
+        match column.name:
+            case "time":
+                return self.times.read(column)
+            case "mmsi":
+                return cells.to_ids(column)
+            case "name":
+                return cells.to_names(column)
+        return column if column.dtype == COLUMNS[column.name] else cells.to_numbers(column)
+
+    def _message_types(self, column: pl.Series) -> pl.Series | None:
+        types = cells.to_numbers(column).cast(int, strict=False)
+        if self.trusted:
+            return types
+        known = types.is_between(1, codes.LONG_RANGE_MESSAGE).sum()
+        counts_rows = len(types) > 3 and (types.diff() == 1).all()
+        return types if known and known >= _LEAST_MESSAGE_SHARE * types.count() and not counts_rows else None
+
+    def _scaled(self, table: pl.DataFrame, is_long_range: pl.Series | None) -> pl.DataFrame:
+        # A code may have been scaled with the values or not, so it is looked for before and after.
+        if is_long_range is not None:
+            table = codes.without_long_range_codes(table, is_long_range)
+        if factors := {name: factor for name, factor in self.factors.items() if name in table.columns}:
+            table = table.with_columns((pl.col(name) * factor).round(9) for name, factor in factors.items())
+            if is_long_range is not None:
+                table = codes.without_long_range_codes(table, is_long_range)
+        return table
+
+
+def _refuse_unreadable(raw: pl.DataFrame, table: pl.DataFrame) -> None:
+    for name in ("time", "lat", "lon", "sog", "cog"):
+        if name not in raw.columns:
+            continue
+        unread = cells.unreadable(raw[name], table[name])
+        if cells.is_widespread(unread, table[name]):
+            wanted = "a time that we know: give --time-format" if name == "time" else "a number"
+            raise InputError(f"{name} holds values such as {unread[0][:40]!r}, which is not {wanted}")
+
+
+def _holds_words(raw: pl.DataFrame, name: str) -> bool:
+    if name not in raw.columns or raw[name].dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return False
+    return bool(raw[name].count())
+
+
+def _is_long_range(raw: pl.DataFrame, table: pl.DataFrame, message: pl.Series | None) -> pl.Series | None:
+    """The rows from message 27, or None if there are none."""
+    signs = []
+    if message is not None:
+        signs.append(message == codes.LONG_RANGE_MESSAGE)
+    else:
+        for name in {"message", "type"} & set(raw.columns):
+            signs.append(raw[name].cast(pl.String).str.contains(r"(?i)^\s*27(\.0)?\s*$|long.?range"))
+        if {"sog", "cog"} <= set(table.columns):
+            # No other message has this pair.
+            no_speed = table["sog"] == codes.LONG_RANGE_NO_SPEED
+            if no_speed.any():
+                signs.append(no_speed & (table["cog"] == codes.LONG_RANGE_NO_COURSE))
+    signs = [sign for sign in signs if sign.any()]
+    return pl.select(pl.any_horizontal(signs).fill_null(False)).to_series() if signs else None
 
 
 def _assembled(raw: pl.DataFrame) -> pl.DataFrame:
@@ -125,48 +175,3 @@ def _assembled(raw: pl.DataFrame) -> pl.DataFrame:
                 (cells.to_numbers(raw[sides[0]]) + cells.to_numbers(raw[sides[1]])).alias(size)
             )
     return raw
-
-
-def whole_times(raw: pl.DataFrame) -> pl.Series:
-    """The times, joined to the dates where those have a column of their own."""
-    if "date" not in raw.columns or raw["time"].dtype not in (pl.String, pl.Time):
-        return raw["time"]
-    # A spreadsheet gives a bare time of day a date in 1899, and a bare date a time at midnight.
-    time = pl.col("time").cast(pl.String).str.strip_chars().str.replace(r"^1899-12-3\d ", "")
-    date = pl.col("date").cast(pl.String).str.strip_chars().str.replace(r"[ T]00:00:00.*$", "")
-    return raw.select(
-        pl.when(time.str.contains(r"^(\d\d?:\d\d|\d{6}$)")).then(date + " " + time).otherwise(time)
-    ).to_series()
-
-
-def _with_nulls(table: pl.DataFrame) -> pl.DataFrame:
-    return table.with_columns(
-        _available(name).cast(COLUMNS[name], strict=False)
-        for name in table.columns
-        if name not in ("mmsi", "time", "name")
-    )
-
-
-@functools.cache
-def _available(name: str) -> pl.Expr:
-    value = pl.col(name)
-    match name:
-        case "lat" | "lon":
-            return pl.when(value.abs() <= (90 if name == "lat" else 180)).then(value)
-        case "sog":
-            return _unsigned(value, wrap=102.4, limit=102.25)
-        case "cog":
-            return _unsigned(value, wrap=409.6, limit=359.995)
-        case "heading":
-            return pl.when(value.is_between(0, 360, closed="left")).then(value)
-        case "status":
-            return pl.when(value.is_between(0, 15)).then(value)
-    return pl.when(value.is_between(0, 2000, closed="right")).then(value)
-
-
-def _unsigned(value: pl.Expr, wrap: float, limit: float) -> pl.Expr:
-    """Older NOAA files read AIS's unsigned fields as signed. That is undone before the code is tested."""
-    value = (
-        pl.when(value.is_between(-wrap / 2, 0, closed="left")).then((value + wrap).round(4)).otherwise(value)
-    )
-    return pl.when(value.is_between(0, limit, closed="left")).then(value)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import itertools
 import re
@@ -12,9 +13,12 @@ from typing import NamedTuple
 import polars as pl
 
 from wakecast.core.errors import InputError
+from wakecast.core.schema import REQUIRED
+from wakecast.io.choosing import choose
 from wakecast.io.columns import find_columns
-from wakecast.io.formats.raw import BATCH_ROWS, RawTable, choose, renamed
+from wakecast.io.formats.raw import BATCH_ROWS, RawTable, renamed
 from wakecast.io.layout import SCALED, Hints, Layout
+from wakecast.io.results import result_kind
 
 _MAX_LINES_ABOVE_HEADER, _MAX_HEADER = 100, 2**15
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
@@ -37,8 +41,8 @@ def first_rows(sample: str) -> Iterator[Row]:
 
 def read_delimited(path: Path, sample: str, hints: Hints, layout: Layout, scratch: Path) -> RawTable:
     """`path` is UTF-8, and `sample` is how it begins."""
-    header, above, separator = max(first_rows(sample), key=lambda row: _fit(row.cells, hints))
-    columns = choose(header, hints, layout)
+    header, above, separator = _header(sample, hints)
+    columns = choose(header, lambda rows: _head(path, Row(header, above, separator), rows), hints, layout)
     layout.format += f", separated by {_SEPARATORS[separator]}" + f", from line {above + 1}" * bool(above)
     above += not hints.in_order
 
@@ -85,10 +89,28 @@ def read_delimited(path: Path, sample: str, hints: Hints, layout: Layout, scratc
     return RawTable(batches(), lambda: scan(path, separator, above, typed=False))
 
 
-def _fit(cells: list[str], hints: Hints) -> tuple[int, bool]:
-    """How well a line serves as the header or, with columns given in order, as the first row."""
-    known = len(find_columns(cells, hints))
-    return known, len(cells) > 1
+def _header(sample: str, hints: Hints) -> Row:
+    """The line that serves best as the header or, with columns given in order, as the first row."""
+    best, best_fit = Row([], 0, ","), (-1, False)
+    for row in first_rows(sample):
+        found = find_columns(row.cells, hints)
+        if result_kind(row.cells) or (not hints.in_order and found.keys() >= set(REQUIRED)):
+            return row
+        if (fit := (len(found), len(row.cells) > 1)) > best_fit:
+            best, best_fit = row, fit
+    return best
+
+
+def _head(path: Path, header: Row, count: int) -> pl.DataFrame:
+    """The first rows, as text. The csv module forgives the stray quotes that Polars refuses."""
+    width = len(header.cells)
+    rows = []
+    with path.open(encoding="utf-8-sig", errors="replace") as file, contextlib.suppress(csv.Error):
+        lines = itertools.islice(file, header.lines_above + 1, None)
+        reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
+        for cells in itertools.islice(filter(any, reader), count):
+            rows.append([cell or None for cell in cells[:width]] + [None] * (width - len(cells)))
+    return pl.DataFrame(rows, schema={str(place): pl.String for place in range(width)}, orient="row")
 
 
 def _requoted(path: Path, separator: str, above: int, scratch: Path) -> Path:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,9 @@ from typing import Any
 import polars as pl
 
 from wakecast.core.errors import InputError
+from wakecast.io.choosing import choose
 from wakecast.io.formats import prepared
-from wakecast.io.formats.raw import BATCH_ROWS, RawTable, choose, report_columns
+from wakecast.io.formats.raw import BATCH_ROWS, RawTable, report_columns
 from wakecast.io.layout import Hints, Layout
 
 
@@ -25,17 +27,16 @@ def read_parquet(path: Path, hints: Hints, layout: Layout) -> RawTable:
 
 
 def read_frame(frame: object, hints: Hints, layout: Layout) -> RawTable:
+    layout.format = "a data frame"
     if hasattr(frame, "reset_index") and hasattr(frame, "columns"):
-        frame = _from_pandas(frame, hints)
-    if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        table = _from_pandas(frame, hints, layout)
+    elif isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        table = _chosen(frame.lazy(), hints, layout)
+    else:
         raise InputError(
             f"reports must be a path, a list of paths or a data frame, not {type(frame).__name__}"
         )
-    layout.format, table = "a data frame", _chosen(frame.lazy(), hints, layout)
-    # A frame with our own names is taken at its word, so that nothing after a cut-off can change its reading.
-    return RawTable(
-        [table.collect()], lambda: table, trusted=all(name == own for name, own in layout.columns.items())
-    )
+    return RawTable([table.collect()], lambda: table)
 
 
 def _chosen(table: pl.LazyFrame, hints: Hints, layout: Layout) -> pl.LazyFrame:
@@ -43,20 +44,23 @@ def _chosen(table: pl.LazyFrame, hints: Hints, layout: Layout) -> pl.LazyFrame:
     return report_columns(table, hints, layout)
 
 
-def _from_pandas(frame: Any, hints: Hints) -> pl.DataFrame:
-    """The columns that may be wanted, also those in the index."""
+def _from_pandas(frame: Any, hints: Hints, layout: Layout) -> pl.LazyFrame:
+    """Converts only the columns that are wanted, also those in the index."""
     if levels := [name for name in frame.index.names if name and name not in frame.columns]:
         frame = frame.reset_index(levels)
     if getattr(frame, "active_geometry_name", None):
         points = frame.geometry.to_crs(4326) if frame.crs else frame.geometry
         frame = frame.drop(columns=points.name).assign(geometry=points.to_wkb().to_numpy())
     header = [str(name) for name in frame.columns]
-    places = {
-        *choose(header, hints, Layout("")).values(),
-        *(p for p, name in enumerate(header) if name.startswith(prepared.REAL)),
-    }
-    wanted = range(len(header)) if hints.in_order else sorted(places)
-    return pl.DataFrame({header[place]: _column(frame.iloc[:, place]) for place in wanted})
+    if any(name.startswith(prepared.REAL) for name in header) and len(set(header)) == len(header):
+        return _chosen(_converted(frame, dict(zip(header, itertools.count()))).lazy(), hints, layout)
+    by_place = {str(place): place for place in range(len(header))}
+    columns = choose(header, lambda rows: _converted(frame.iloc[:rows], by_place), hints, layout)
+    return _converted(frame, columns).lazy()
+
+
+def _converted(frame: Any, places: dict[str, int]) -> pl.DataFrame:
+    return pl.DataFrame({name: _column(frame.iloc[:, place]) for name, place in places.items()})
 
 
 def _column(values: Any) -> pl.Series:

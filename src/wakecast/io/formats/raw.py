@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from wakecast.io.columns import require_columns
+from wakecast.io.choosing import choose
 from wakecast.io.layout import Hints, Layout
 
 BATCH_ROWS = 1_000_000
@@ -34,20 +34,11 @@ def without_stub(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         yield held
 
 
-def choose(header: list[str], hints: Hints, layout: Layout) -> dict[str, int]:
-    """The position of each of our columns, noted in the layout."""
-    columns = dict(sorted(require_columns(header, hints).items(), key=lambda item: item[1]))
-    layout.columns = {
-        name: f"column {place + 1}" if hints.in_order else header[place].strip()
-        for name, place in columns.items()
-    }
-    return columns
-
-
 def renamed(table: pl.LazyFrame, columns: dict[str, int]) -> pl.LazyFrame:
     return table.select(pl.nth(place).alias(name) for name, place in columns.items())
 
 
 def report_columns(table: pl.LazyFrame, hints: Hints, layout: Layout) -> pl.LazyFrame:
     """The columns of a table that reports are made of, under our names."""
-    return renamed(table, choose(table.collect_schema().names(), hints, layout))
+    header = table.collect_schema().names()
+    return renamed(table, choose(header, lambda rows: table.head(rows).collect(), hints, layout))

@@ -30,10 +30,15 @@ def sheets_as_csv(path: Path, hints: Hints, scratch: Path) -> Iterator[Path]:
         sheet
         for sheet in sheets
         if any(
-            {"mmsi", "time"} <= find_columns(row, hints).keys()
+            _is_header(find_columns(row, hints))
             for row in sheet.head(_MAX_ROWS_ABOVE_HEADER).fill_null("").rows()
         )
     ]
     for sheet in with_reports or sheets[:1]:
         sheet.write_csv(scratch / "sheet.csv", include_header=False)
         yield scratch / "sheet.csv"
+
+
+def _is_header(found: dict[str, int]) -> bool:
+    """A sheet's ids may have a name that only their values explain."""
+    return {"mmsi", "time"} <= found.keys() or {"time", "lat", "lon"} <= found.keys()
