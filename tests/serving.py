@@ -3,15 +3,19 @@
 import socket
 import threading
 import time
+from collections import Counter
 from contextlib import contextmanager
 
 import httpx
+import polars as pl
 import uvicorn
+from traffic import START
 
 from wakecast.live.api import make_app
-from wakecast.live.feeds import Feed
 from wakecast.live.guard import Access
+from wakecast.live.machine_clock import MachineClock
 from wakecast.live.serving import make_station
+from wakecast.live.station import Station
 
 
 def eventually(check, patience_s=90):
@@ -26,7 +30,7 @@ def eventually(check, patience_s=90):
 def fed_by_hand(folder, **options):
     """A station with no threads, and a function that gives it bytes and lets it work."""
     station = make_station(tcp=["127.0.0.1:1"], store=folder, **options)
-    station.feeds = [feed := Feed("by hand", lambda: iter(()))]
+    [feed] = station.feeds
 
     def hear(data):
         feed.put(data)
@@ -34,6 +38,64 @@ def fed_by_hand(folder, **options):
         station.watch.patrol()
 
     return station, hear
+
+
+class HandFeed:
+    """Gives tables of reports, as a feed does once it has decoded them."""
+
+    def __init__(self):
+        self.waiting = []
+
+    def take(self):
+        while self.waiting:
+            yield self.waiting.pop(0), None
+
+    def health(self, _):
+        return {"name": "by hand", "state": "connected", "problem": "", "dropped": Counter()}
+
+
+class Simulation:
+    """A station on a made-up clock. `second` is the true time since `START`."""
+
+    def __init__(self, folder, second, feeds=2, machine_error_s=0):
+        self.second = second
+        self.machine_error_s = machine_error_s
+        machine = MachineClock(
+            lambda: START.timestamp() + self.second + self.machine_error_s, lambda: self.second
+        )
+        made = make_station(tcp=["1"], store=folder / "store", record=folder / "heard")
+        by_hand = [HandFeed() for _ in range(feeds)]
+        self.station = Station(made.watch, by_hand, recorder=made.intake.recorder, machine=machine)
+        self.given = 0
+
+    def give(self, feed, reports):
+        self.station.feeds[feed].waiting.append(reports)
+        self.given += len(reports)
+
+    def step(self, seconds):
+        self.second += seconds
+        self.station.tick()
+        self.station.watch.patrol()
+        assert self.station.status()["problems"] == []
+
+    def run(self, until, *sources, step_s=60):
+        """Each source is (feed, reports, delay_s, clock_error_s). It sends what has come due in each step."""
+        while self.second < until:
+            for feed, reports, delay_s, clock_error_s in sources:
+                sent_s = (pl.col("time") - START).dt.total_seconds() + delay_s
+                due = reports.filter(sent_s > self.second, sent_s <= self.second + step_s).sort("time")
+                self.give(feed, due.with_columns(pl.col("time") + pl.duration(seconds=clock_error_s)))
+            self.step(step_s)
+
+    @property
+    def ships(self):
+        picture = self.station.watch.picture
+        return sorted(picture.prediction.ships["mmsi"]) if picture else []
+
+    @property
+    def alerts(self):
+        """Each as (kind, mmsi, whether it is open)."""
+        return [(one.kind, one.latest["mmsi"], one.closed_s is None) for one in self.station.watch.alerts()]
 
 
 @contextmanager

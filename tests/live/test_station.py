@@ -1,10 +1,7 @@
-import http.server
-import json
 import os
 import socket
 import subprocess
 import sys
-import threading
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +16,7 @@ from traffic import apart_m, as_nmea, meeting, minute, round_the_bend, straight
 import wakecast
 from wakecast.core.errors import OutputError, SettingError
 from wakecast.live import recorder, store
+from wakecast.live.machine_clock import MachineClock
 from wakecast.live.serving import make_station
 from wakecast.watch.scene import Scene
 
@@ -39,7 +37,7 @@ def test_live_and_files_give_the_same_alerts_and_forecasts(tmp_path):
         hear(part)
     live = [alert.record() for alert in station.watch.alerts()]
     recorded = tmp_path / "heard"
-    assert [path.name for path in recorded.iterdir()] == ["2024-03-01.csv"]
+    assert [path.name for path in recorded.glob("*.csv")] == ["2024-03-01.csv"]
     assert len(wakecast.read(recorded)) == len(sent) == station.status()["reports"]
     assert (
         [(a["mmsi"], a["kind"], a["opened"]) for a in live if a["kind"] != "encounter"]
@@ -97,6 +95,9 @@ def test_stores_of_earlier_releases_open(version, tmp_path):
         ("jump", 5),
     ]
     assert len(watch.learned.mmsi) > 10
+    assert len(watch.log.outbox) == {1: 0, 2: 18}[version]
+    watch.acknowledge(1)
+    assert watch.store.alerts() == watch.alerts()
 
 
 def test_the_store_is_capped(tmp_path, monkeypatch):
@@ -135,53 +136,29 @@ def test_a_full_disk_stops_only_the_writing(tmp_path):
     assert (station.status()["state"], len(station.status()["problems"])) == ("degraded", 3)
     assert station.status()["time"] > minute(50)
     hear(last)
-    assert "record" not in station.watch.problems
+    assert "recording" not in station.watch.problems
     assert len(wakecast.read(tmp_path / "heard")) == (first + last).count(b"\n")
     assert station.watch.store.alerts() == station.watch.alerts() != []
 
 
 def test_the_recorder_cuts_off_half_a_line_and_spares_other_files(tmp_path):
     keeper, day = recorder.Recorder(tmp_path), tmp_path / "2024-03-01.csv"
-    keeper.add(straight(2, name="=cmd()"))
+    keeper.add(straight(2, name="=cmd()"), MachineClock())
     day.write_bytes(day.read_bytes()[:-30])
-    keeper.add(straight(0, begin=5))
+    keeper.add(straight(0, begin=5), MachineClock())
     assert wakecast.read(day)["time"].to_list() == [minute(0), minute(1), minute(5)]
     assert b",=" not in day.read_bytes()
     day.write_text("mine")
     with pytest.raises(OutputError, match="another program"):
-        keeper.add(straight(1))
+        keeper.add(straight(1), MachineClock())
     assert day.read_text() == "mine"
 
 
-def test_the_webhook_hears_an_alert_open_and_close_even_after_a_failure(tmp_path):
-    bodies = []
-
-    class Receiver(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
-            bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(500 if len(bodies) == 1 else 204)
-            self.end_headers()
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Receiver) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        station, hear = fed_by_hand(tmp_path, webhook=f"http://127.0.0.1:{server.server_port}/hook")
-        threading.Thread(target=station.webhook.run, args=[station.stop], daemon=True).start()
-        for part in minutes_of(meeting(180.0)):
-            hear(part)
-        eventually(lambda: station.webhook.sent == 2)
-        station.stop.set()
-        server.shutdown()
-    assert [(body["event"], body["alert"]["id"]) for body in bodies] == [
-        ("opened", 1),
-        ("opened", 1),
-        ("closed", 1),
-    ]
-
-
 def test_the_command_survives_being_killed(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as feed:
+    with socket.create_server(("127.0.0.1", 0)) as feed, socket.create_server(("127.0.0.1", 0)) as deaf:
         feed.settimeout(90)
         line = [sys.executable, "-m", "wakecast", "serve", "--port", "0", "--tcp", str(feed.getsockname()[1])]
+        line += ["--record", "heard", "--webhook", f"http://127.0.0.1:{deaf.getsockname()[1]}/"]
         for first in (True, False):
             with subprocess.Popen(line, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as server:
                 try:
@@ -194,5 +171,6 @@ def test_the_command_survives_being_killed(tmp_path):
                         assert eventually(
                             lambda client=client: client.get("/api/status").json()["learned_minutes"] > 200
                         )
+                        assert client.get("/api/status").json()["webhook_waiting"] >= 2
                 finally:
                     server.kill()

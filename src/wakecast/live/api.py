@@ -69,8 +69,9 @@ def make_app(station: Station, access: Access) -> FastAPI:
     )
     app.add_middleware(Guard, access=access)
     app.add_exception_handler(WakecastError, lambda _, error: JSONResponse({"detail": str(error)}, 400))
-    for add_routes in (_ships, _forecasts, _alerts, _stream, _health, _page):
+    for add_routes in (_ships, _forecasts, _alerts, _stream, _page):
         add_routes(app, station)
+    _health(app, station, private=bool(access.token))
     return app
 
 
@@ -160,7 +161,7 @@ def _stream(app: FastAPI, station: Station) -> None:
     async def events(with_vessels: bool) -> AsyncIterator[bytes]:
         # Nothing queues for a client: when it is ready for more, it gets how things stand by then.
         async with streams:
-            revision, ticked_s, sent = station.watch.book.revision, None, None
+            revision, ticked_s, sent = station.watch.log.book.revision, None, None
             while not station.stop.is_set():
                 if ticked_s != station.ticked_s:
                     ticked_s, picture = station.ticked_s, station.watch.picture
@@ -183,20 +184,21 @@ def _stream(app: FastAPI, station: Station) -> None:
         return StreamingResponse(events(vessels), media_type="text/event-stream")
 
 
-def _health(app: FastAPI, station: Station) -> None:
+def _health(app: FastAPI, station: Station, private: bool) -> None:
     registry = registry_for(station)
 
     @app.get("/api/status")
     def status() -> dict[str, Any]:
-        """The clock, the counts, each feed's health, and anything that cannot be written."""
+        """The clock, the counts, each feed's health, and any job that is failing."""
         return station.status()
 
     @app.get("/healthz", responses={503: {"description": "The watch has stalled"}})
-    def health(response: Response) -> dict[str, str]:
-        """`ok`; `degraded` while a feed is down or silent or the disk is full; or `stalled`."""
-        state = station.status()["state"]
-        response.status_code = 503 if state == "stalled" else 200
-        return {"status": state}
+    def health(response: Response) -> dict[str, Any]:
+        """`ok`; `degraded`, with its `problems`, while a feed or a job is failing; or `stalled`."""
+        status = station.status()
+        response.status_code = 503 if status["state"] == "stalled" else 200
+        problems = _problems(status, private)
+        return {"status": status["state"]} | ({"problems": problems} if problems else {})
 
     @app.get("/metrics", response_class=Response)
     def metrics() -> Response:
@@ -231,6 +233,19 @@ def _page(app: FastAPI, station: Station) -> None:
     ) -> Response:
         picture = station.watch.picture
         return _json(picture and views.scene(picture.prediction, bbox, selected or [], middle))
+
+
+def _problems(status: dict[str, Any], private: bool) -> list[str]:
+    """Anyone may ask for these, so a server that has a token gives no address, path or message."""
+    problems = [f"the {job} is failing" for job in status["failing"]] if private else [*status["problems"]]
+    for number, feed in enumerate(status["feeds"], start=1):
+        if feed["state"] == "connected":
+            continue
+        if private:
+            problems.append(f"feed {number}: {feed['state']}")
+        else:
+            problems.append(": ".join(filter(None, [feed["name"], feed["state"], feed["problem"]])))
+    return problems
 
 
 def _urgency(alert: Alert) -> tuple[bool, bool, bool, float]:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping
 
+import numpy as np
 import polars as pl
 
-from wakecast.core.clock import to_datetime
-from wakecast.core.schema import join_reports
+from wakecast.core.arrays import Ints
+from wakecast.core.schema import join_reports, ship_numbers, time_column, unix_seconds
+from wakecast.live.ship_times import ShipTimes
 
 MAX_REPORTS = 4_000_000
 
@@ -18,16 +21,22 @@ _CELL_DEG = 0.02
 class Fleet:
     def __init__(self, keep_s: float, every_s: float) -> None:
         """Of each ship it keeps the last report in each span of `every_s`: a receiver hears one every 2 s."""
-        self.keep_s, self.every_s = keep_s, every_s
+        self.keep_s = keep_s
+        self.every_s = every_s
         self.reports: pl.DataFrame | None = None
         self.dropped = Counter[str]()
 
-    def add(self, reports: pl.DataFrame, now_s: float) -> None:
-        slot = pl.col("time").dt.epoch("us") // round(self.every_s * 1e6)
-        oldest = to_datetime(now_s - self.keep_s)
-        fresh = reports.filter(pl.col("time") >= oldest)
+    def add(self, reports: pl.DataFrame | None, times: ShipTimes) -> None:
+        """Take reports, and let go of those that are old by their own ship's time."""
+        known = self.last(self.keep_s, times)
+        if reports is None:
+            self.reports = known
+            return
+        fresh = _within(join_reports([reports]), self.keep_s, times)
         self.dropped["too old"] += len(reports) - len(fresh)
-        known = fresh.clear() if self.reports is None else self.reports.filter(pl.col("time") >= oldest)
+        if known is None:
+            known = fresh.clear()
+        slot = pl.col("time").dt.epoch("us") // round(self.every_s * 1e6)
         touched = slot.is_in(fresh.select(slot).to_series().unique().implode())
         key = pl.struct("mmsi", slot, pl.col("lat", "lon") // _CELL_DEG)
         thinned = (
@@ -39,8 +48,21 @@ class Fleet:
         self.dropped["fleet is full"] += max(len(joined) - MAX_REPORTS, 0)
         self.reports = joined.tail(MAX_REPORTS).rechunk()
 
-    def between(self, start_s: float, end_s: float) -> pl.DataFrame | None:
-        if (reports := self.reports) is None:
-            return None
-        reports = reports.filter(pl.col("time").is_between(to_datetime(start_s), to_datetime(end_s)))
-        return reports if len(reports) else None
+    def last(self, span_s: float, times: ShipTimes) -> pl.DataFrame | None:
+        return None if self.reports is None else _within(self.reports, span_s, times)
+
+    def forget(self, ships: Ints) -> None:
+        if self.reports is not None and len(ships):
+            self.reports = self.reports.filter(~np.isin(ship_numbers(self.reports["mmsi"]), ships))
+
+    def move_back(self, leads_s: Mapping[int, float]) -> None:
+        """Correct the stamps of the ships whose clock was this much too fast."""
+        if self.reports is not None and leads_s:
+            lead_s = pl.Series(ship_numbers(self.reports["mmsi"])).replace_strict(leads_s, default=0.0)
+            time_s = unix_seconds(self.reports["time"]) - lead_s.to_numpy()
+            self.reports = self.reports.with_columns(time_column(time_s))
+
+
+def _within(reports: pl.DataFrame, span_s: float, times: ShipTimes) -> pl.DataFrame:
+    present_s = times.of(ship_numbers(reports["mmsi"])) if len(times.ships) else times.now_s
+    return reports.filter(unix_seconds(reports["time"]) >= present_s - span_s)

@@ -22,12 +22,14 @@ _GAUGES = (
     ),
     ("tick_seconds", "tick_s", "How long the last round of forecasts took"),
     ("open_alerts", "open_alerts", "Alerts that are open"),
+    ("webhook_waiting", "webhook_waiting", "Posts that wait for the webhook"),
     ("learned_minutes", "learned_minutes", "Minutes of sailing in the learned routes"),
 )
 _COUNTERS = (
     ("reports", "reports", "Position reports taken in"),
     ("alerts_not_opened", "alerts_not_opened", "Findings that came while too many alerts were open"),
-    ("webhook_failures", "webhook_failures", "Alerts that did not reach the webhook"),
+    ("webhook_failures", "webhook_failures", "Tries to post to the webhook that failed"),
+    ("webhook_dropped", "webhook_dropped", "Posts that were given up"),
     ("errors", "errors", "Steps that the watch had to skip"),
 )
 

@@ -5,29 +5,62 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+import numpy as np
 import polars as pl
+from filelock import FileLock, Timeout
 
+from wakecast.core.arrays import Floats
 from wakecast.core.errors import OutputError, first_line
-from wakecast.core.schema import COLUMNS
+from wakecast.core.schema import COLUMNS, time_column, unix_seconds
 from wakecast.io.atomic import PathLike, make_folder
 from wakecast.io.spreadsheets import write_csv
+from wakecast.live.machine_clock import MachineClock
 
 _HEADER = ",".join(COLUMNS).encode() + b"\n"
 _TAIL_BYTES = 2**12
+_DAY_S = 86_400.0
+# In a log, a day far from the last few stamps gets a file of its own only if it has this many reports.
+_WITNESSES = 15
 
 
 class Recorder:
     def __init__(self, folder: PathLike) -> None:
         self.folder = make_folder(folder)
+        self._last_s = np.zeros(0)
+        # The lock is the operating system's, so it goes with the process, however that ends.
+        self._lock = FileLock(self.folder / ".lock", thread_local=False)
+        try:
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            raise OutputError(
+                f"cannot record to {self.folder}: another server is using it: give this one its own --record"
+            ) from None
+        except OSError as error:
+            raise OutputError(f"cannot record to {self.folder}: {first_line(error)}") from None
 
-    def add(self, reports: pl.DataFrame) -> None:
-        whole = pl.concat([pl.DataFrame(schema=COLUMNS), reports], how="diagonal")
-        for (day,), rows in whole.group_by(pl.col("time").dt.date().alias("day"), maintain_order=True):
+    def add(self, reports: pl.DataFrame, machine: MachineClock) -> None:
+        """Every report keeps the stamp that it came with."""
+        whole = pl.concat([pl.DataFrame(schema=COLUMNS), reports], how="diagonal_relaxed")
+        days = time_column(self._filing_times_s(unix_seconds(reports["time"]), machine)).dt.date()
+        for (day,), rows in whole.group_by(days.alias("day"), maintain_order=True):
             path = self.folder / f"{day}.csv"
             try:
                 _append(path, write_csv(rows, None, include_header=False).encode())
             except OSError as error:
                 raise OutputError(f"cannot record to {path}: {first_line(error)}") from None
+
+    def close(self) -> None:
+        self._lock.release()
+
+    def _filing_times_s(self, time_s: Floats, machine: MachineClock) -> Floats:
+        """A report with a wrong stamp goes into the file of the day on which it was heard."""
+        if machine.trusted:
+            return np.where(machine.is_recent(time_s), time_s, machine.wall_s)
+        self._last_s = np.r_[self._last_s, time_s][-_WITNESSES:]
+        usual_s = np.quantile(self._last_s, 0.5, method="lower")
+        _, day, counts = np.unique(time_s // _DAY_S, return_inverse=True, return_counts=True)
+        believable = (np.abs(time_s - usual_s) <= _DAY_S) | (counts[day] >= _WITNESSES)
+        return np.where(believable, time_s, usual_s)
 
 
 def _append(path: Path, lines: bytes) -> None:

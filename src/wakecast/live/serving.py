@@ -111,8 +111,9 @@ def make_station(
     rule = EncounterRule.of(model, within_m, probability, ahead)
     levels = anomaly_levels(model, false_alarms, normal)
     if live:
+        recorder = Recorder(record) if record else None
         watch = Watch(model, rule, levels, Store(store or "wakecast-store"))
-        return Station(watch, live, recorder=Recorder(record) if record else None, webhook=hook)
+        return Station(watch, live, recorder=recorder, webhook=hook)
     if replay is None:
         played = Replay(
             read_for_cleaning(BUNDLED), _DEMO_SPEED if speed is None else speed, _DEMO_HEAD_START_S

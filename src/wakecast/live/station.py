@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import threading
 import time
 from collections import Counter
@@ -11,27 +10,25 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-import polars as pl
-from pydantic_core import to_json
 
 from wakecast.core.clock import to_datetime
-from wakecast.core.errors import first_line
-from wakecast.core.schema import join_reports
-from wakecast.io.ships import StaticData
-from wakecast.live.clock import DataClock
 from wakecast.live.feeds import Feed
+from wakecast.live.intake import Delivery, Intake
+from wakecast.live.machine_clock import MachineClock
 from wakecast.live.recorder import Recorder
 from wakecast.live.replay import Replay
-from wakecast.live.watch import Watch
+from wakecast.live.roster import on_time
+from wakecast.live.watch import FORECAST, Watch
 from wakecast.live.webhook import Webhook
-from wakecast.tracks.cleaning import drop_incomplete
-from wakecast.watch.scene import MAX_AGE_S
-
-log = logging.getLogger(__name__)
 
 TICK_S = 1.0
 
-_STALLED_S, _MAX_NAMED_SHIPS = 300.0, 200_000
+_SHORTEST_REST_S = 0.02
+_STALLED_S = 300.0
+# While nothing is heard, ships still age and alerts still lapse.
+_IDLE_REFRESH_S = 10.0
+# For the feeds to close their sockets, and for a post that is under way.
+_PARTING_S = 5.0
 
 
 class Station:
@@ -42,68 +39,88 @@ class Station:
         replay: Replay | None = None,
         recorder: Recorder | None = None,
         webhook: Webhook | None = None,
+        machine: MachineClock | None = None,
     ) -> None:
         self.watch = watch
-        self.feeds = feeds
         self.replay = replay
-        self.recorder = recorder
         self.webhook = webhook
-        self.clock, self.static, self.dropped = DataClock(), StaticData(), Counter[str]()
-        self.reports = self.errors = self._restarts = 0
-        self.started_s = self.ticked_s = self._heard_s = time.monotonic()
-        self.tick_took_s, self.stop = 0.0, threading.Event()
-        self._told_revision, self._told_id = watch.book.revision, max(watch.book.alerts, default=0)
-        self._told_open = {alert.id for alert in watch.alerts() if alert.closed_s is None}
+        self.intake = Intake(feeds, recorder, watch.problems, machine or MachineClock())
+        self.reports = 0
+        self.stop = threading.Event()
+        self.started_s = time.monotonic()
+        self.ticked_s = self.started_s
+        self.tick_took_s = 0.0
+        self._forecast_s = self.started_s  # when the forecasts were last known to be up to date
+        self._refreshed_s = -np.inf
+        self._restarts = 0
+        if webhook:
+            watch.log.start_posting()
+
+    @property
+    def feeds(self) -> Sequence[Feed]:
+        return self.intake.feeds
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        listeners = [part.run for part in (*self.feeds, self.webhook) if part]
-        for listen in listeners:
-            threading.Thread(target=listen, args=[self.stop], daemon=True).start()
+        # These wait on other machines, which must not be able to keep the process alive.
+        callers = [threading.Thread(target=feed.run, args=[self.stop], daemon=True) for feed in self.feeds]
+        if self.webhook:
+            callers.append(
+                threading.Thread(target=self._repeat, args=["webhook thread", self._post], daemon=True)
+            )
         workers = [
-            threading.Thread(target=self._repeat, args=[job]) for job in (self.tick, self.watch.patrol)
+            threading.Thread(target=self._repeat, args=["update", self.tick]),
+            threading.Thread(target=self._repeat, args=["anomaly thread", self.watch.patrol]),
         ]
-        for worker in workers:
-            worker.start()
+        for thread in callers + workers:
+            thread.start()
         try:
             yield
         finally:
             self.stop.set()
+            deadline_s = time.monotonic() + _PARTING_S
+            for caller in callers:
+                caller.join(max(deadline_s - time.monotonic(), 0))
             for worker in workers:
                 worker.join()
-            if self.watch.store:
-                self.tick()
-                self.watch.patrol()
-                self.watch.clear()
-                self.watch.store.close()
+            self._finish()
+
+    def close(self) -> None:
+        """Let another server have the store and the recording."""
+        if self.watch.store:
+            self.watch.store.close()
+        if self.intake.recorder:
+            self.intake.recorder.close()
 
     def tick(self) -> None:
         started_s = time.monotonic()
-        reports, now_s, restarts = self.replay.take() if self.replay else self._hear()
-        if restarts != self._restarts:
-            self._restarts = restarts
-            self.watch.restart()
-        if reports is not None and np.isfinite(now_s) and (len(reports) or now_s != self.watch.now_s):
-            self.watch.refresh(reports, now_s, started_s)
-            self.reports, self._heard_s = self.reports + len(reports), started_s
-        elif self.watch.picture and not self.replay and started_s - self._heard_s > MAX_AGE_S:
-            # Nothing moves the clock of a silent feed, but its ships are lost all the same.
-            self.watch.restart()
-        self._tell_webhook()
-        self.ticked_s, self.tick_took_s = started_s, time.monotonic() - started_s
+        delivery = self._play(self.replay) if self.replay else self.intake.take()
+        count = 0 if delivery.reports is None else len(delivery.reports)
+        steady_s = self.intake.machine.steady_s
+        due = steady_s - self._refreshed_s >= _IDLE_REFRESH_S or FORECAST in self.watch.problems
+        if np.isfinite(delivery.now_s) and (count or due or delivery.now_s != self.watch.now_s):
+            self.watch.refresh(delivery, started_s)
+            self.reports += count
+            self._refreshed_s = steady_s
+        self.watch.log.save()
+        if FORECAST not in self.watch.problems:
+            self._forecast_s = started_s
+        self.ticked_s = started_s
+        self.tick_took_s = time.monotonic() - started_s
 
     def status(self) -> dict[str, Any]:
-        watch, picture = self.watch, self.watch.picture
-        feeds = [feed.health(self.started_s) for feed in self.feeds]
-        problems = [*watch.problems.values()]
-        state = "degraded" if problems or any(feed["state"] != "connected" for feed in feeds) else "ok"
-        dropped = sum(
-            (feed["dropped"] for feed in feeds), self.dropped + self.clock.dropped + watch.fleet.dropped
-        )
+        watch = self.watch
+        picture = watch.picture
+        feeds = [
+            feed.health(self.started_s) | clock.health()
+            for feed, clock in zip(self.feeds, self.intake.clocks, strict=True)
+        ]
+        problems = watch.problems.by_job()
+        dropped = sum((feed["dropped"] for feed in feeds), self.intake.dropped + watch.fleet.dropped)
         # A picture is as good as new for as long as ticks find nothing to add to it.
-        age_s = time.monotonic() - max(picture.heard_s, self.ticked_s) if picture else None
+        age_s = time.monotonic() - max(picture.heard_s, self._forecast_s) if picture else None
         return {
-            "state": "stalled" if time.monotonic() - self.ticked_s > _STALLED_S else state,
+            "state": self._state(feeds, problems),
             "time": to_datetime(picture.prediction.cutoff_s) if picture else None,
             "model": watch.model.name,
             "ships": len(picture.prediction.cases) if picture else 0,
@@ -112,54 +129,46 @@ class Station:
             "tick_s": round(self.tick_took_s, 3),
             "reports": self.reports,
             "dropped": dict(dropped + Counter(self.replay.dropped if self.replay else {})),
-            "open_alerts": watch.open_alerts(),
-            "alerts_not_opened": watch.book.overflow,
+            "open_alerts": watch.log.open_count(),
+            "alerts_not_opened": watch.log.book.overflow,
             "learned_minutes": len(watch.learned.xyz) if watch.learned else 0,
+            "webhook_waiting": len(watch.log.outbox),
             "webhook_failures": self.webhook.failed if self.webhook else 0,
-            "errors": self.errors,
-            "problems": problems,
+            "webhook_dropped": watch.log.outbox.dropped + (self.webhook.given_up if self.webhook else 0),
+            "errors": watch.problems.errors,
+            "failing": list(problems),
+            "problems": list(problems.values()),
             "feeds": feeds,
             "replay": self.replay and self.replay.health(),
         }
 
-    def _hear(self) -> tuple[pl.DataFrame | None, float, int]:
-        batches = [batch for feed in self.feeds for batch in feed.take()]
-        if statics := [static for _, static in batches if static is not None and len(static)]:
-            self.static.keep_latest(pl.concat(statics), _MAX_NAMED_SHIPS)
-        heard = [reports for reports, _ in batches if len(reports)]
-        reports = None
-        if heard:
-            reports, dropped = drop_incomplete(join_reports(heard), check_future=False)
-            self.dropped += Counter(dropped)
-        if reports is not None and len(reports):
-            reports = self.static.fill(self.clock.admit(reports, time.time()))
-            if self.recorder:
-                with self.watch.surviving("record"):
-                    self.recorder.add(reports)
-        return reports, self.clock.now_s, self.clock.restarts
+    def _state(self, feeds: list[dict[str, Any]], problems: dict[str, str]) -> str:
+        if time.monotonic() - self._forecast_s > _STALLED_S:
+            return "stalled"
+        return "degraded" if problems or any(feed["state"] != "connected" for feed in feeds) else "ok"
 
-    def _tell_webhook(self) -> None:
-        """Only when an alert opens and when it closes."""
-        for alert in self.watch.alerts(self._told_revision) if self.webhook else ():
-            is_new, self._told_revision = alert.id > self._told_id, max(self._told_revision, alert.revision)
-            was_open, is_open = alert.id in self._told_open, alert.closed_s is None
-            events = ["opened"] * (not was_open and (is_open or is_new))
-            events += ["closed"] * (not is_open and (was_open or is_new))
-            (self._told_open.add if is_open else self._told_open.discard)(alert.id)
-            self._told_id = max(self._told_id, alert.id)
-            for event in events:
-                assert self.webhook is not None
-                self.webhook.send(
-                    to_json({"event": event, "replay": bool(self.replay), "alert": alert.record()})
-                )
+    def _play(self, replay: Replay) -> Delivery:
+        reports, now_s, restarts = replay.take()
+        if restarts != self._restarts:
+            self._restarts = restarts
+            self.watch.restart()
+        return Delivery(on_time(reports) if len(reports) else None, now_s, {0: now_s})
 
-    def _repeat(self, job: Callable[[], None]) -> None:
+    def _post(self) -> None:
+        assert self.webhook is not None
+        self.webhook.deliver(self.watch.log, self.stop)
+
+    def _repeat(self, name: str, job: Callable[[], None]) -> None:
         while not self.stop.is_set():
             due_s = time.monotonic() + TICK_S
-            try:
+            with self.watch.problems.surviving(name):
                 job()
-            except Exception as error:  # One bad second must not end a watch that runs for months.
-                self.errors += 1
-                if self.errors.bit_count() == 1:
-                    log.exception("The watch skipped a step (%d so far): %s", self.errors, first_line(error))
-            self.stop.wait(max(due_s - time.monotonic(), 0.02))
+            self.stop.wait(max(due_s - time.monotonic(), _SHORTEST_REST_S))
+
+    def _finish(self) -> None:
+        """Record and check the last reports, and learn from the ships that are left."""
+        if self.watch.store:
+            for job in (self.tick, self.watch.patrol, self.watch.clear):
+                with self.watch.problems.surviving("last update"):
+                    job()
+        self.close()

@@ -1,4 +1,4 @@
-"""What a watch keeps across restarts: its alerts in SQLite, and its learned routes in one file."""
+"""What a watch keeps across restarts: its alerts and waiting posts in SQLite, and its routes in a file."""
 
 from __future__ import annotations
 
@@ -13,18 +13,26 @@ from wakecast.core.errors import ModelFileError, OutputError, first_line
 from wakecast.forecasters.memory.passages import Passages
 from wakecast.io.atomic import PathLike, make_folder
 from wakecast.io.tensor_file import TensorFormat
+from wakecast.live.outbox import Post
 from wakecast.watch.alerts import Alert
 
-VERSION = 1
-MAX_ALERTS, MAX_MINUTES = 5000, 1_000_000
+# Each takes the database from one format to the next.
+_MIGRATIONS = (
+    "CREATE TABLE alerts (id INTEGER PRIMARY KEY, alert TEXT)",
+    "CREATE TABLE posts (id INTEGER PRIMARY KEY, body BLOB)",
+)
+VERSION = len(_MIGRATIONS)
+MAX_ALERTS = 5000
+MAX_MINUTES = 1_000_000
 
-_ROUTES = TensorFormat("route store", VERSION)
+_ROUTES = TensorFormat("route store", 1)
 
 
 class Store:
     def __init__(self, folder: PathLike) -> None:
         self.folder = make_folder(folder)
-        self._routes, path = self.folder / "routes.safetensors", self.folder / "alerts.sqlite"
+        self._routes = self.folder / "routes.safetensors"
+        path = self.folder / "alerts.sqlite"
         try:
             self._database = sqlite3.connect(path, timeout=0, check_same_thread=False)
             # The lock is the operating system's, so it goes with the process, however that ends.
@@ -34,11 +42,9 @@ class Store:
                 raise ModelFileError(f"the store {self.folder} is from a newer wakecast: upgrade wakecast")
             # Alerts change every second, and waiting for the disk each time would hold up the forecasts.
             self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
-            if not version:
-                self._database.executescript(
-                    "BEGIN; CREATE TABLE alerts (id INTEGER PRIMARY KEY, alert TEXT);"
-                    f"PRAGMA user_version = {VERSION}; COMMIT"
-                )
+            if version < VERSION:
+                steps = "; ".join(_MIGRATIONS[version:])
+                self._database.executescript(f"BEGIN; {steps}; PRAGMA user_version = {VERSION}; COMMIT")
         except sqlite3.Error as error:
             busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
             cause = "another server is using it: give this one its own --store" if busy else first_line(error)
@@ -53,10 +59,17 @@ class Store:
         except (sqlite3.Error, ValueError, TypeError) as error:
             raise ModelFileError(f"the store {self.folder} is damaged: {first_line(error)}") from None
 
+    def posts(self) -> list[Post]:
+        try:
+            return [Post(*row) for row in self._database.execute("SELECT id, body FROM posts ORDER BY id")]
+        except sqlite3.Error as error:
+            raise ModelFileError(f"the store {self.folder} is damaged: {first_line(error)}") from None
+
     def routes(self) -> Passages | None:
         return Passages.restore(_ROUTES.read(self._routes)[1]) if self._routes.exists() else None
 
-    def save_alerts(self, alerts: Iterable[Alert]) -> None:
+    def save_alerts(self, alerts: Iterable[Alert], new_posts: Iterable[Post], first_waiting: int) -> None:
+        """Posts before the id `first_waiting` are done with."""
         rows = [(alert.id, json.dumps(asdict(alert), default=dt.datetime.isoformat)) for alert in alerts]
         try:
             with self._database as database:
@@ -64,6 +77,8 @@ class Store:
                 database.execute(
                     "DELETE FROM alerts WHERE id <= (SELECT max(id) FROM alerts) - ?", [MAX_ALERTS]
                 )
+                database.executemany("REPLACE INTO posts VALUES (?, ?)", new_posts)
+                database.execute("DELETE FROM posts WHERE id < ?", [first_waiting])
         except sqlite3.Error as error:
             raise OutputError(f"cannot write to the store {self.folder}: {first_line(error)}") from None
 

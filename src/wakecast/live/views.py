@@ -82,7 +82,7 @@ def scene(prediction: Prediction, bbox: Box | None, selected: list[str], middle_
         pl.when(pl.Series(history.moving)).then(pl.col("cog").round()),
         pl.col("sog").round(1),
         type=history.ship_type,
-        age_s=(prediction.cutoff_s - history.issued_s).astype(int),
+        age_s=(prediction.cutoff_s - history.issued_s).clip(min=0).astype(int),
     )
     return {
         "types": SHIP_TYPES,

@@ -5,38 +5,42 @@
 
 from __future__ import annotations
 
-import logging
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
-from wakecast.core.errors import OutputError
 from wakecast.core.schema import ship_numbers, unix_seconds
 from wakecast.forecasters.memory.merging import merged, to_minutes
 from wakecast.forecasters.memory.passages import Passages
 from wakecast.forecasters.model import Model
 from wakecast.forecasters.prediction import Prediction
+from wakecast.live.alert_log import AlertLog
 from wakecast.live.fleet import Fleet
-from wakecast.live.store import MAX_ALERTS, MAX_MINUTES, Store
+from wakecast.live.intake import Delivery
+from wakecast.live.machine_clock import SLACK_S
+from wakecast.live.problems import Problems
+from wakecast.live.roster import Roster
+from wakecast.live.schedule import Schedule
+from wakecast.live.ship_times import ShipTimes
+from wakecast.live.store import MAX_MINUTES, Store
 from wakecast.tracks.cleaning import to_tracks
 from wakecast.tracks.windows import cases_at, regular_cutoffs_s
-from wakecast.watch.alerts import ANOMALIES, ENCOUNTER, Alert, AlertBook
+from wakecast.watch.alerts import ANOMALIES, ENCOUNTER, Alert
 from wakecast.watch.anomalies.checking import LOOKS_BACK_S, find_anomalies
 from wakecast.watch.encounters import EncounterRule, at_risk, find_encounters, review_encounters
 from wakecast.watch.scene import CHECK_EVERY_S, MAX_AGE_S, Scene
 
-log = logging.getLogger(__name__)
-
-MAX_OPEN_ALERTS = 250  # of each kind
+FORECAST = "forecast"
+_ANOMALY_CHECK = "anomaly check"
 
 _LONGEST_STRIDE_S = 600.0
+_LEARN_EVERY_S = 600.0
 # A track is learned once every check that could flag it has been made.
-_LEARN_EVERY_S, _PROBATION_S = 600.0, LOOKS_BACK_S
+_PROBATION_S = LOOKS_BACK_S
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,144 +64,179 @@ class Watch:
     def __init__(
         self, model: Model, rule: EncounterRule, levels: Mapping[str, float], store: Store | None = None
     ) -> None:
-        self.model, self.rule, self.store = model, rule, store
+        self.model = model
+        self.rule = rule
+        self.store = store
         sight = model.forecaster.needs.timing or model.timing
         self._history_s = max(sight.history_s, MAX_AGE_S) + 2 * CHECK_EVERY_S
         self.fleet = Fleet(
             self._history_s + LOOKS_BACK_S + 2 * _LONGEST_STRIDE_S, min(sight.step_s, CHECK_EVERY_S)
         )
-        self.book = AlertBook({ENCOUNTER: rule.probability, **levels}, MAX_OPEN_ALERTS)
-        self.book.restore(store.alerts() if store else [])
+        self.roster = Roster(self.fleet.keep_s)
+        self.times = ShipTimes()
+        self.problems = Problems()
+        self.log = AlertLog({ENCOUNTER: rule.probability, **levels}, store, self.problems)
         self.learned = store.routes() if store else None
-        self.problems: dict[str, str] = {}
         self.picture: Picture | None = None
         self.recent: Passages | None = None
-        self.now_s = self._patrolled_s = self._learned_s = -np.inf
-        self._saved_revision = self.book.revision
-        self._patrolling, self._writing = threading.RLock(), threading.RLock()
+        self._checked: Schedule | None = None
+        self._patrolled_minutes: list[float] = []
+        self._patrolled_s = -np.inf
+        self._learned_s = -np.inf
+        self._started_s = time.monotonic()
+        self._patrolling = threading.RLock()
+        # Held while the fleet, the roster and the times change, so that a patrol sees them agree.
+        self._changing_ships = threading.Lock()
 
-    def refresh(self, reports: pl.DataFrame, now_s: float, heard_s: float | None = None) -> None:
+    @property
+    def now_s(self) -> float:
+        return self.times.now_s
+
+    def refresh(self, delivery: Delivery, heard_s: float) -> None:
         """Take new reports and move the clock. A burst of hours is gone through in order."""
-        heard_s, time_s = heard_s or time.monotonic(), unix_seconds(reports["time"])
-        # How many strides before the present each report is. One that is merely late needs none of its own.
-        strides = ((now_s - np.maximum(time_s, self.now_s)) // _LONGEST_STRIDE_S).clip(0)
-        for number in np.unique(strides[strides > 0])[::-1]:
-            own = strides == number
-            self._advance(reports.filter(own), max(time_s[own].max(), self.now_s), heard_s)
-        self._advance(reports.filter(strides == 0), now_s, heard_s)
+        if delivery.proven_s is not None:
+            self._correct_fast_clocks(delivery.proven_s)
+        reports = delivery.reports
+        if reports is not None:
+            before_end_s = pl.col("heard_s").max().over("feed") - pl.col("heard_s")
+            strides = reports.select(before_end_s // _LONGEST_STRIDE_S).to_series().to_numpy()
+            for number in np.unique(strides[strides > 0])[::-1]:
+                stride = reports.filter(strides == number)
+                now_s = min(max(unix_seconds(stride["time"]).max(), self.now_s), delivery.now_s)
+                self._advance(stride, now_s, None, heard_s)
+            reports = reports.filter(strides == 0)
+        self._advance(reports, delivery.now_s, delivery.elapsed_s, heard_s)
 
     def patrol(self) -> None:
-        """Check every minute that has passed for abnormal ships, and learn from the others."""
+        """Check each ship's minutes that are complete for abnormal behaviour, and learn from the others."""
         with self._patrolling:
-            if not np.isfinite(now_s := self.now_s):
-                return
-            since_s = max(self._patrolled_s, now_s - 2 * _LONGEST_STRIDE_S)
-            cutoffs_s = regular_cutoffs_s(since_s + 1e-3, now_s - 1e-3, CHECK_EVERY_S)
-            if not len(cutoffs_s) or not (scene := self._scene(now_s - self.fleet.keep_s, now_s)):
-                return
-            self.recent, self._patrolled_s = scene.recent, cutoffs_s[-1]
-            self._enter(find_anomalies(scene, cutoffs_s, self.book.levels), ANOMALIES, cutoffs_s[-1])
-            if now_s >= self._learned_s + _LEARN_EVERY_S:
-                self._learn(now_s - _PROBATION_S)
+            # The stamps of a feed stand still while it sends only late reports, but its elapsed time goes on.
+            feeds = self.roster.feeds
+            minutes = [
+                *np.ceil(feeds["newest_s"].to_numpy() / CHECK_EVERY_S),
+                *feeds["elapsed_s"].to_numpy() // (3 * CHECK_EVERY_S),
+            ]
+            if minutes != self._patrolled_minutes:
+                with self.problems.surviving(_ANOMALY_CHECK):
+                    self._find_anomalies()
+                    self._patrolled_minutes = minutes
 
     def clear(self) -> None:
-        """Forget the ships and close their alerts, having learned what can be learned from them."""
+        """Forget the ships, having learned what can be learned from them."""
         with self._patrolling:
-            if np.isfinite(self.now_s) and (scene := self._scene(self.now_s - self.fleet.keep_s, self.now_s)):
-                self.recent = scene.recent
-                self._learn(self.now_s)
-            self.fleet.reports = self.picture = self.recent = None
-            self.now_s = self._patrolled_s = self._learned_s = -np.inf
+            if scene := self._scene(self.fleet.last(self.fleet.keep_s, self.times)):
+                self._learn(scene.recent, self.times, probation_s=0)
+            self.fleet.reports = None
+            self.roster = Roster(self.fleet.keep_s)
+            self.times = ShipTimes()
+            self.picture = None
+            self.recent = None
+            self._checked = None
+            self._patrolled_minutes = []
+            self._patrolled_s = -np.inf
+            self._learned_s = -np.inf
 
     def restart(self) -> None:
-        """Start afresh on another clock."""
+        """Start afresh, as when a replay begins again."""
         self.clear()
-        with self._changing_alerts():
-            self.book.close_all()
+        self.log.close_all()
 
     def alerts(self, after_revision: int = -1) -> list[Alert]:
-        with self._writing:
-            return [
-                Alert(**vars(alert)) for alert in self.book.alerts.values() if alert.revision > after_revision
-            ]
-
-    def open_alerts(self) -> int:
-        with self._writing:
-            return sum(alert.closed_s is None for alert in self.book.alerts.values())
+        return self.log.alerts(after_revision)
 
     def acknowledge(self, alert_id: int) -> Alert:
-        with self._changing_alerts():
-            return self.book.acknowledge(alert_id)
+        return self.log.acknowledge(alert_id)
 
-    @contextmanager
-    def surviving(self, job: str) -> Iterator[None]:
-        """A full disk must not end the watch. It is logged once, and shown until it is mended."""
-        try:
-            yield
-        except OutputError as error:
-            if job not in self.problems:
-                log.warning("%s. The watch goes on", error)
-            self.problems = self.problems | {job: str(error)}
-        else:
-            self.problems = {name: text for name, text in self.problems.items() if name != job}
+    def _correct_fast_clocks(self, wall_s: float) -> None:
+        with self._changing_ships:
+            self.roster, leads_s = self.roster.moved_back(wall_s + SLACK_S, wall_s)
+            self.fleet.move_back(leads_s)
+            self.times = self.roster.times(min(self.now_s, wall_s))
 
-    def _advance(self, reports: pl.DataFrame, now_s: float, heard_s: float) -> None:
-        if now_s > self._patrolled_s + _LONGEST_STRIDE_S:
+    def _advance(
+        self,
+        reports: pl.DataFrame | None,
+        now_s: float,
+        elapsed_s: Mapping[int, float] | None,
+        heard_s: float,
+    ) -> None:
+        # The patrol's own thread cannot keep up with a burst.
+        if elapsed_s is None or now_s > self._patrolled_s + _LONGEST_STRIDE_S:
             self.patrol()
-        self.fleet.add(reports, now_s)
-        # Where the clock runs fast, no minute goes unchecked.
-        since_s = max(self.now_s, now_s - _LONGEST_STRIDE_S)
-        skipped_s = regular_cutoffs_s(since_s + 1e-3, now_s - CHECK_EVERY_S / 2, CHECK_EVERY_S)
-        self.now_s = now_s
-        recent = self.recent if now_s <= self._patrolled_s + 3 * CHECK_EVERY_S else None
-        if not (scene := self._scene(since_s - self._history_s, now_s, recent)):
-            self.picture = None
-            return
-        earlier = cases_at(scene.tracks, skipped_s, MAX_AGE_S)
-        cases = cases_at(scene.tracks, np.array([now_s]), MAX_AGE_S)
-        answer = scene.forecast(cases)
-        prediction = Prediction(
-            self.model.name, self.model.timing, scene.tracks, cases, [answer], now_s, False
-        )
-        self.picture = Picture(prediction, heard_s)
-        found = [find_encounters(scene, cases, *answer, self.rule.close)]
-        if len(earlier := earlier[at_risk(scene, earlier)]):
-            found.append(review_encounters(scene, self.rule.close, earlier))
-        self._enter(pl.concat(found), [ENCOUNTER], now_s)
+        since_s = min(max(self.now_s, now_s - _LONGEST_STRIDE_S), now_s)
+        with self._changing_ships:
+            if reports is not None:
+                self.roster, set_back = self.roster.hearing(reports)
+                self.fleet.forget(set_back)
+            if elapsed_s is not None:
+                self.roster = self.roster.after(elapsed_s)
+            self.times = self.roster.times(now_s)
+            self.fleet.add(reports, self.times)
+        with self.problems.surviving(FORECAST):
+            self._forecast(since_s, heard_s)
 
-    def _scene(self, start_s: float, end_s: float, recent: Passages | None = None) -> Scene | None:
-        if (reports := self.fleet.between(start_s, end_s)) is None:
+    def _forecast(self, since_s: float, heard_s: float) -> None:
+        times = self.times
+        recent = self.recent if abs(times.now_s - self._patrolled_s) <= 3 * CHECK_EVERY_S else None
+        scene = self._scene(self.fleet.last(times.now_s - since_s + self._history_s, times), recent)
+        if scene and len(cases := times.cases(scene.tracks)):
+            answer = scene.forecast(cases)
+            prediction = Prediction(
+                self.model.name, self.model.timing, scene.tracks, cases, [answer], times.now_s, False
+            )
+            self.picture = Picture(prediction, heard_s)
+            found = [find_encounters(scene, cases, *answer, self.rule.close)]
+            found += self._encounters_since(scene, since_s)
+            self.log.enter(pl.concat(found), [ENCOUNTER], np.inf, times)
+        else:
+            self.picture = None
+        # After a restart, a late feed may speak first. Stored alerts wait for their own ships to be heard.
+        self.log.expire(times, also_ahead=time.monotonic() - self._started_s > MAX_AGE_S)
+
+    def _encounters_since(self, scene: Scene, since_s: float) -> list[pl.DataFrame]:
+        """Where the clock runs fast, no minute goes unchecked."""
+        skipped_s = regular_cutoffs_s(since_s + 1e-3, self.now_s - CHECK_EVERY_S / 2, CHECK_EVERY_S)
+        cases = cases_at(scene.tracks, skipped_s, MAX_AGE_S)
+        reached = cases.cutoff_s <= self.times.of(scene.tracks.mmsi[cases.row])
+        cases = cases[reached & at_risk(scene, cases)]
+        return [review_encounters(scene, self.rule.close, cases)] if len(cases) else []
+
+    def _find_anomalies(self) -> None:
+        with self._changing_ships:
+            roster = self.roster
+            times = self.times
+            reports = self.fleet.reports
+        if not (scene := self._scene(reports)):
+            return
+        self.recent = scene.recent
+        self._patrolled_s = times.now_s
+        schedule = Schedule.following(self._checked, roster.known_until(), scene.tracks)
+        if len(cutoffs_s := schedule.cutoffs_s):
+            found = find_anomalies(scene, cutoffs_s, self.log.book.levels, schedule.is_due)
+            self.log.enter(found, ANOMALIES, cutoffs_s[-1], times)
+        self._checked = schedule
+        if abs(times.now_s - self._learned_s) >= _LEARN_EVERY_S:
+            self._learn(scene.recent, times, _PROBATION_S)
+
+    def _scene(self, reports: pl.DataFrame | None, recent: Passages | None = None) -> Scene | None:
+        if reports is None or reports.is_empty():
             return None
         return Scene.of(self.model, to_tracks(reports, self.model.cleaning), self.learned, recent)
 
-    def _enter(self, found: pl.DataFrame, kinds: Collection[str], until_s: float) -> None:
-        with self._changing_alerts():
-            self.book.enter(found, kinds, until_s)
-            self.book.forget(MAX_ALERTS)
+    def _learn(self, recent: Passages, times: ShipTimes, probation_s: float) -> None:
+        self._learned_s = times.now_s
+        anomalies = [alert.latest for alert in self.alerts() if alert.kind != ENCOUNTER]
+        flagged = ship_numbers(pl.Series([finding["mmsi"] for finding in anomalies], strict=False))
+        flagged_s = np.array([finding["cutoff_s"] for finding in anomalies])
+        flagged = flagged[flagged_s > times.of(flagged) - 2 * self.fleet.keep_s]
 
-    @contextmanager
-    def _changing_alerts(self) -> Iterator[None]:
-        with self._writing:
-            yield
-            if self.store and self.book.revision > self._saved_revision:
-                with self.surviving("alerts"):
-                    self.store.save_alerts(self.alerts(self._saved_revision))
-                    self._saved_revision = self.book.revision
-
-    def _learn(self, until_s: float) -> None:
-        assert self.recent is not None
-        since_s, self._learned_s = self.now_s - 2 * self.fleet.keep_s, self.now_s
-        flagged = [
-            alert.latest["mmsi"]
-            for alert in self.alerts()
-            if alert.kind != ENCOUNTER and alert.latest["cutoff_s"] > since_s
-        ]
-        minutes = to_minutes(self.recent).filter(pl.col("known_s") <= until_s)
-        minutes = minutes.filter(~np.isin(minutes["mmsi"], ship_numbers(pl.Series(flagged))))
+        minutes = to_minutes(recent)
+        ships = minutes["mmsi"].to_numpy()
+        proven = minutes["known_s"].to_numpy() <= times.of(ships) - probation_s
+        minutes = minutes.filter(proven & ~np.isin(ships, flagged))
         if len(minutes):
-            self.learned = merged(
-                [*(to_minutes(known) for known in [self.learned] if known), minutes], MAX_MINUTES
-            )
+            earlier = [to_minutes(self.learned)] if self.learned else []
+            self.learned = merged([*earlier, minutes], MAX_MINUTES)
             if self.store:
-                with self.surviving("routes"):
+                with self.problems.surviving("saving of routes"):
                     self.store.save_routes(self.learned)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import polars as pl
 
@@ -20,7 +20,13 @@ HOLDING_SHARE = 0.5
 _LINGER_S = {ENCOUNTER: 120.0, DEPARTURE: 600.0, STOP: 1800.0, JUMP: 600.0, SILENCE: 120.0}
 # Until then, the same finding opens the same alert again.
 _REOPEN_S = 600.0
+# How far the anomaly checks may trail a ship's time, as they do in a burst, and any check may lead it.
+_CHECKS_BEHIND_S = 720.0
+_AHEAD_S = 720.0
 _EXTRAS = {"other_mmsi", "other_name", "probability", "closest_m", "closest_time", "encounter"}
+
+# By MMSI, what time it is for each ship. The alerts of one that is heard late lapse as much later.
+OwnTimes: TypeAlias = Mapping[int | str, float]
 
 
 def findings(table: pl.DataFrame, kind: str) -> pl.DataFrame:
@@ -58,6 +64,10 @@ class Alert:
     def key(self) -> tuple[Any, ...]:
         return _key(self.latest)
 
+    @property
+    def ships(self) -> list[int | str]:
+        return [mmsi for mmsi in self.key[1:] if mmsi is not None]
+
     def record(self, at_its_worst: bool = False) -> dict[str, Any]:
         """As users see it: an open alert says how things stand, and a closed one how bad they got."""
         finding = dict(self.worst if at_its_worst or self.closed_s is not None else self.latest)
@@ -78,6 +88,7 @@ class AlertBook:
     alerts: dict[int, Alert] = field(default_factory=dict)
     revision: int = 0
     overflow: int = 0
+    tell: Callable[[str, Alert], None] | None = None  # hears "opened" and "closed" as they happen
     _current: dict[tuple[Any, ...], Alert] = field(default_factory=dict)
     _last_id: int = 0
 
@@ -86,7 +97,13 @@ class AlertBook:
             self.alerts[alert.id] = self._current[alert.key] = alert
             self._last_id, self.revision = max(self._last_id, alert.id), max(self.revision, alert.revision)
 
-    def enter(self, found: pl.DataFrame, kinds: Collection[str], until_s: float) -> None:
+    def ships(self) -> list[int | str]:
+        """Those with an alert that is open, or may open again."""
+        return [mmsi for alert in self._current.values() for mmsi in alert.ships]
+
+    def enter(
+        self, found: pl.DataFrame, kinds: Collection[str], until_s: float, own_s: OwnTimes | None = None
+    ) -> None:
         """Take all findings of these kinds since the last call, up to a time."""
         level = pl.col("kind").replace_strict(self.levels, return_dtype=pl.Float64)
         found = found.filter(pl.col("score") >= HOLDING_SHARE * level)
@@ -94,19 +111,31 @@ class AlertBook:
             named=True
         )
         for cutoff_s, at_once in itertools.groupby(ranked, key=lambda finding: finding["cutoff_s"]):
-            self._close_stale(kinds, cutoff_s)
+            self._close_stale(kinds, cutoff_s, own_s or {})
             open_counts = dict.fromkeys(kinds, 0)
             for alert in self._current.values():
                 if alert.closed_s is None and alert.kind in kinds:
                     open_counts[alert.kind] += 1
             for finding in at_once:
                 self._take(finding, open_counts)
-        self._close_stale(kinds, until_s)
+        self._close_stale(kinds, until_s, own_s or {})
+
+    def expire(self, own_s: OwnTimes, also_ahead: bool) -> None:
+        """Close alerts that no check has kept open or closed, as when their ships are lost.
+
+        One that lies ahead of its ships' time is from another clock, and would never lapse.
+        """
+        for alert in list(self._current.values()):
+            time_s = min(own_s[mmsi] for mmsi in alert.ships)
+            if also_ahead and alert.latest["cutoff_s"] > time_s + _AHEAD_S:
+                self._close(alert, alert.latest["cutoff_s"])
+                del self._current[alert.key]
+            else:
+                self._lapse(alert, time_s if alert.kind == ENCOUNTER else time_s - _CHECKS_BEHIND_S)
 
     def close_all(self) -> None:
         for alert in self._current.values():
-            if alert.closed_s is None:
-                self._touch(alert).closed_s = alert.latest["cutoff_s"]
+            self._close(alert, alert.latest["cutoff_s"])
         self._current.clear()
 
     def acknowledge(self, alert_id: int) -> Alert:
@@ -121,7 +150,8 @@ class AlertBook:
 
     def _take(self, finding: dict[str, Any], open_counts: dict[str, int]) -> None:
         alert, kind = self._current.get(_key(finding)), finding["kind"]
-        if alert is None or alert.closed_s is not None:
+        opens = alert is None or alert.closed_s is not None
+        if opens:
             if finding["score"] < self.levels[kind]:
                 return
             if open_counts[kind] >= self.max_open:
@@ -132,18 +162,33 @@ class AlertBook:
             self._last_id += 1
             alert = Alert(self._last_id, finding["cutoff_s"], finding, finding, self.levels[kind])
             self.alerts[alert.id] = self._current[alert.key] = alert
-        self._touch(alert).latest, alert.closed_s = finding, None
+        self._touch(alert).latest = finding
         alert.worst = max(alert.worst, finding, key=lambda one: one["score"])
+        if opens:
+            alert.closed_s = None
+            # Whoever acknowledged it has since seen it close.
+            alert.acknowledged = False
+            if self.tell:
+                self.tell("opened", alert)
 
-    def _close_stale(self, kinds: Collection[str], now_s: float) -> None:
-        for key, alert in list(self._current.items()):
-            due_s = alert.latest["cutoff_s"] + _LINGER_S[alert.kind]
-            # An alert from the future is from before a restart on another clock.
-            if alert.kind in kinds and not alert.opened_s - _REOPEN_S <= now_s <= due_s:
-                if alert.closed_s is None:
-                    self._touch(alert).closed_s = due_s
-                if not due_s <= now_s <= due_s + _REOPEN_S:
-                    del self._current[key]
+    def _close_stale(self, kinds: Collection[str], now_s: float, own_s: OwnTimes) -> None:
+        for alert in list(self._current.values()):
+            if alert.kind in kinds:
+                late_s = [own_s[mmsi] for mmsi in alert.ships if mmsi in own_s] if own_s else []
+                self._lapse(alert, min([now_s, *late_s]))
+
+    def _lapse(self, alert: Alert, now_s: float) -> None:
+        due_s = alert.latest["cutoff_s"] + _LINGER_S[alert.kind]
+        if now_s > due_s:
+            self._close(alert, due_s)
+        if now_s > due_s + _REOPEN_S:
+            del self._current[alert.key]
+
+    def _close(self, alert: Alert, time_s: float) -> None:
+        if alert.closed_s is None:
+            self._touch(alert).closed_s = time_s
+            if self.tell:
+                self.tell("closed", alert)
 
     def _touch(self, alert: Alert) -> Alert:
         self.revision += 1

@@ -1,0 +1,90 @@
+"""A live watch's alerts and the posts about them, safe between threads and saved as they change."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+
+import polars as pl
+
+from wakecast.core.schema import ship_numbers
+from wakecast.live.outbox import Outbox, Post
+from wakecast.live.problems import Problems
+from wakecast.live.ship_times import ShipTimes
+from wakecast.live.store import MAX_ALERTS, Store
+from wakecast.watch.alerts import Alert, AlertBook, OwnTimes
+
+MAX_OPEN_ALERTS = 250  # of each kind
+
+
+class AlertLog:
+    def __init__(self, levels: Mapping[str, float], store: Store | None, problems: Problems) -> None:
+        self.book = AlertBook(levels, MAX_OPEN_ALERTS)
+        self.book.restore(store.alerts() if store else [])
+        self.outbox = Outbox(store.posts() if store else [], replay=store is None)
+        self._store = store
+        self.problems = problems
+        self._saved_revision = self.book.revision
+        self._saved_posts = self.outbox.ids()
+        self._lock = threading.RLock()
+
+    def start_posting(self) -> None:
+        """From here on, put a post in the outbox whenever an alert opens or closes."""
+        self.book.tell = self.outbox.add
+
+    def alerts(self, after_revision: int = -1) -> list[Alert]:
+        with self._lock:
+            return [
+                Alert(**vars(alert)) for alert in self.book.alerts.values() if alert.revision > after_revision
+            ]
+
+    def open_count(self) -> int:
+        with self._lock:
+            return sum(alert.closed_s is None for alert in self.book.alerts.values())
+
+    def enter(self, found: pl.DataFrame, kinds: Collection[str], until_s: float, times: ShipTimes) -> None:
+        with self._changing():
+            ids = [*self.book.ships(), *found["mmsi"].unique()]
+            self.book.enter(found, kinds, until_s, _times_by_mmsi(ids, times))
+            self.book.forget(MAX_ALERTS)
+
+    def expire(self, times: ShipTimes, also_ahead: bool) -> None:
+        """Close the alerts that have lapsed by their ships' time, and perhaps those that lie ahead of it."""
+        with self._changing():
+            self.book.expire(_times_by_mmsi(self.book.ships(), times), also_ahead)
+
+    def acknowledge(self, alert_id: int) -> Alert:
+        with self._changing():
+            return self.book.acknowledge(alert_id)
+
+    def close_all(self) -> None:
+        with self._changing():
+            self.book.close_all()
+
+    def remove_post(self, post: Post) -> None:
+        with self._changing():
+            self.outbox.remove(post)
+
+    def save(self) -> None:
+        """Alerts and their posts go in one transaction, so a kill cannot part them."""
+        with self._lock:
+            waiting = self.outbox.ids()
+            if not self._store or (self.book.revision, waiting) == (self._saved_revision, self._saved_posts):
+                return
+            with self.problems.surviving("saving of alerts"):
+                new_posts = self.outbox.since(self._saved_posts.stop)
+                self._store.save_alerts(self.alerts(self._saved_revision), new_posts, waiting.start)
+                self._saved_revision = self.book.revision
+                self._saved_posts = waiting
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._lock:
+            yield
+            self.save()
+
+
+def _times_by_mmsi(ids: list[int | str], times: ShipTimes) -> OwnTimes:
+    present_s = times.of(ship_numbers(pl.Series(ids, strict=False)))
+    return dict(zip(ids, present_s.tolist(), strict=True))

@@ -1,0 +1,81 @@
+import pytest
+from serving import eventually, fed_by_hand, served
+from traffic import as_nmea, meeting
+
+from wakecast.core.errors import OutputError
+from wakecast.live import station as stations
+
+TOKEN = "sixteen-or-more-letters"
+
+
+def fail(*_):
+    raise RuntimeError("out of order")
+
+
+def quiet(station):
+    """With a feed that is connected, and calls nobody."""
+    [feed] = station.feeds
+    feed.run = lambda stop: stop.wait()
+    feed.state = "connected"
+    return station
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        "watch.find_encounters",
+        "watch.find_anomalies",
+        "intake.Intake.take",
+        "feeds.Feed.take",
+        "webhook.Webhook.deliver",
+    ],
+)
+def test_a_failing_job_shows_until_it_works_again(tmp_path, monkeypatch, part):
+    monkeypatch.setattr(stations, "TICK_S", 0.02)
+    station, _ = fed_by_hand(tmp_path, webhook="http://127.0.0.1:9/")
+    station.webhook._post = lambda body: None
+    quiet(station).feeds[0].put(as_nmea(meeting(180.0, until=18)))
+    with monkeypatch.context() as broken:
+        broken.setattr(f"wakecast.live.{part}", fail)
+        with served(station) as client:
+            eventually(lambda: station.status()["errors"] >= 3)
+            health = client.get("/healthz").json()
+            assert health["status"] == "degraded"
+            assert "out of order" in health["problems"][0]
+            broken.undo()
+            eventually(lambda: client.get("/healthz").json() == {"status": "ok"})
+            eventually(lambda: client.get("/api/alerts").json())
+
+
+@pytest.mark.parametrize(
+    ("token", "problem"), [(None, "tcp 127.0.0.1:1: reconnecting: refused"), (TOKEN, "feed 1: reconnecting")]
+)
+def test_a_feeds_trouble_shows_but_no_address_to_strangers(tmp_path, token, problem):
+    station = quiet(fed_by_hand(tmp_path)[0])
+    station.feeds[0].state = "reconnecting"
+    station.feeds[0].problem = "refused"
+    with served(station, token) as client:
+        assert client.get("/healthz").json() == {"status": "degraded", "problems": [problem]}
+
+
+def test_stopping_waits_for_the_feeds_to_close(tmp_path):
+    station, _ = fed_by_hand(tmp_path)
+    closed = []
+
+    def run(stop):
+        stop.wait()
+        stations.time.sleep(0.3)
+        closed.append(True)
+
+    station.feeds[0].run = run
+    with station.running():
+        pass
+    assert closed == [True]
+
+
+def test_two_servers_cannot_share_a_recording(tmp_path):
+    first, _ = fed_by_hand(tmp_path / "one", record=tmp_path / "heard")
+    with pytest.raises(OutputError, match="its own --record"):
+        fed_by_hand(tmp_path / "two", record=tmp_path / "heard")
+    first.close()
+    assert fed_by_hand(tmp_path / "two", record=tmp_path / "heard")[0].intake.recorder
