@@ -39,6 +39,8 @@ def test_every_claim_gets_a_verdict_and_a_second_run_trains_nothing(
     page, *tables = ((tmp_path / name).read_text(encoding="utf-8") for name in FILE_NAMES)
     assert all(text in page for text in ("<svg", "scaled down", "heading is missing in 100%"))
     assert all(tables)
+    written = pl.read_csv(tmp_path / "figures.csv")["value"]
+    assert written.to_list() == pytest.approx(result.figures["value"].to_list(), rel=1e-5)
 
     monkeypatch.setattr(Traffic, "answer", None)
     monkeypatch.setattr(series.Series, "answer", None)
