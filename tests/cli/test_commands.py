@@ -106,7 +106,7 @@ def test_filters_work_on_every_command(run, command, narrowing):
 def test_a_name_cannot_steer_the_terminal(run):
     straight(3, name="[red]A\x1b[2JB").write_csv("named.csv")
     out = run("predict named.csv -m kalman")[1]
-    assert "[red]A [2JB" in out
+    assert r"[red]A\x1b[2JB" in out
     assert "\x1b" not in out
 
 

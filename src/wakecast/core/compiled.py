@@ -29,7 +29,7 @@ def compiled(function: Function) -> Function:
     dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     try:
         # What `cache=True` does, with a cache that may fail.
-        dispatcher._cache = _OptionalCache(function)
+        dispatcher._cache = _OptionalCache(function)  # type: ignore[no-untyped-call]
     except RuntimeError:
         _warn_once_of_no_cache()
     return cast(Function, dispatcher)
@@ -40,12 +40,12 @@ class _OptionalCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         with suppress(OSError):
-            return super().load_overload(sig, target_context)
+            return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
         return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
         try:
-            super().save_overload(sig, data)
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
         except OSError:
             _warn_once_of_no_cache()
 
