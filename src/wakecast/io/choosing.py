@@ -163,6 +163,8 @@ class _Chooser:
         if len(self._named_times()) != 1:
             return False
         times = self.head(_GLANCE_ROWS).to_series(self.found["time"])
+        if self.unknown and not times.is_unique().all():
+            return False  # It may stand still, beside a better one under an unknown name.
         return all(_SOUND_TIME.fullmatch(str(time).strip()) for time in times.to_list())
 
     def _choose_time(self) -> None:
@@ -252,7 +254,7 @@ class _Chooser:
         # A ship's size may match its speed by chance, but does not fall when it stops.
         legs = Legs(self._tracks(self.found["time"]))
         at_rest = values[legs.rows[1:][legs.real & (legs.length_m < _AT_REST_M_S * legs.span_s)]]
-        return np.count_nonzero(at_rest * unit.knots > _UNDER_WAY_KN) <= len(at_rest) / 2
+        return bool(np.count_nonzero(at_rest * unit.knots > _UNDER_WAY_KN) <= len(at_rest) / 2)
 
     def _are_courses(self, place: int) -> bool:
         if len(self._runs) < plausibility.FEWEST_RUNS:

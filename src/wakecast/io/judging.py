@@ -158,7 +158,7 @@ class Judge:
         return units
 
     def _apply(self, verdict: Verdict, batch: Batch) -> None:
-        changes = {}
+        changes: dict[str, pl.Expr] = {}
         if verdict.unit not in (None, KNOTS):
             sog = pl.col("sog")
             is_code = sog.round(3).is_in([codes.NO_SPEED_KN, float(codes.NO_SPEED_TENTHS)])

@@ -22,7 +22,7 @@ _MOST_VOTES_PER_SHIP = 10
 _EARLIEST_SHARE = 0.1
 
 _SAMPLE_ROWS = 20_000
-_SAMPLE_BLOCK_US = 4 * 3600 * 10**6
+_SAMPLE_BLOCK_BITS = 34  # so many microseconds are nearly five hours
 _GOLDEN_RATIO_64 = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
 
 
@@ -111,11 +111,12 @@ def ship_keys(ids: pl.Series) -> Ints:
 
 
 def sample_rows(table: pl.DataFrame) -> Ints:
-    """A bounded sample that the rows' order does not change: a few whole hours, each of a ship of its own."""
+    """A bounded sample that the rows' order does not change: blocks of a few hours of one ship each."""
     if len(table) <= _SAMPLE_ROWS:
         return np.arange(len(table))
-    block = (table["time"].to_physical() // _SAMPLE_BLOCK_US).fill_null(0).to_numpy()
-    lots = (ship_keys(table["mmsi"]) + block).view(np.uint64)
+    blocks = table["time"].to_physical().fill_null(0).to_numpy() >> _SAMPLE_BLOCK_BITS
+    blocks += ship_keys(table["mmsi"])
+    lots = blocks.view(np.uint64)
     lots *= _GOLDEN_RATIO_64
     share = _SAMPLE_ROWS / len(table)
     while share < 1:

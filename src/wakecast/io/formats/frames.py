@@ -30,13 +30,15 @@ def read_frame(frame: object, hints: Hints, layout: Layout) -> RawTable:
     layout.format = "a data frame"
     if hasattr(frame, "reset_index") and hasattr(frame, "columns"):
         table = _from_pandas(frame, hints, layout)
-    elif isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        table = _chosen(frame.lazy(), hints, layout)
+    elif isinstance(frame, pl.DataFrame):
+        table = _from_polars(frame, hints, layout)
+    elif isinstance(frame, pl.LazyFrame):
+        table = _chosen(frame, hints, layout).collect()
     else:
         raise InputError(
             f"reports must be a path, a list of paths or a data frame, not {type(frame).__name__}"
         )
-    return RawTable([table.collect()], lambda: table)
+    return RawTable([table], table.lazy)
 
 
 def _chosen(table: pl.LazyFrame, hints: Hints, layout: Layout) -> pl.LazyFrame:
@@ -44,7 +46,16 @@ def _chosen(table: pl.LazyFrame, hints: Hints, layout: Layout) -> pl.LazyFrame:
     return report_columns(table, hints, layout)
 
 
-def _from_pandas(frame: Any, hints: Hints, layout: Layout) -> pl.LazyFrame:
+def _from_polars(frame: pl.DataFrame, hints: Hints, layout: Layout) -> pl.DataFrame:
+    """As `_chosen`, but with no query where none is needed: a small frame costs little else."""
+    whole = frame.lazy()
+    if (real := prepared.real_reports(whole, layout)) is not whole:
+        frame = real.collect()
+    columns = choose(frame.columns, frame.head, hints, layout)
+    return pl.DataFrame([frame.to_series(place).alias(name) for name, place in columns.items()])
+
+
+def _from_pandas(frame: Any, hints: Hints, layout: Layout) -> pl.DataFrame:
     """Converts only the columns that are wanted, also those in the index."""
     if levels := [name for name in frame.index.names if name and name not in frame.columns]:
         frame = frame.reset_index(levels)
@@ -53,10 +64,10 @@ def _from_pandas(frame: Any, hints: Hints, layout: Layout) -> pl.LazyFrame:
         frame = frame.drop(columns=points.name).assign(geometry=points.to_wkb().to_numpy())
     header = [str(name) for name in frame.columns]
     if any(name.startswith(prepared.REAL) for name in header) and len(set(header)) == len(header):
-        return _chosen(_converted(frame, dict(zip(header, itertools.count()))).lazy(), hints, layout)
+        return _from_polars(_converted(frame, dict(zip(header, itertools.count()))), hints, layout)
     by_place = {str(place): place for place in range(len(header))}
     columns = choose(header, lambda rows: _converted(frame.iloc[:rows], by_place), hints, layout)
-    return _converted(frame, columns).lazy()
+    return _converted(frame, columns)
 
 
 def _converted(frame: Any, places: dict[str, int]) -> pl.DataFrame:
