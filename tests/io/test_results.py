@@ -30,8 +30,8 @@ def test_forecasts_are_not_read_back(tmp_path, caplog, suffix, routes, every):
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 @pytest.mark.parametrize("job", ["anomalies", "encounters", "evaluate"])
-def test_alerts_and_scores_are_not_read_back(tmp_path, caplog, later, job, suffix):
-    result = getattr(wakecast, job)(later, "dead-reckoning")
+def test_alerts_and_scores_are_not_read_back(tmp_path, caplog, fairway, job, suffix):
+    result = getattr(wakecast, job)(fairway, "dead-reckoning")
     wakecast.write(result, tmp_path / f"a.{suffix}")
     assert_never_read(tmp_path, f"a.{suffix}", caplog)
 

@@ -33,7 +33,7 @@ def test_a_feed_tells_stations_by_their_mmsi_and_remembers_boats():
     decoder, heard = FeedDecoder(), []
     for mmsi, knots in [(SHIP, 0), *NO_SHIPS.items(), (3669999, 8), (3669999, 0)]:
         line = json.dumps({"type": 1, "mmsi": mmsi, "lat": 50.0, "lon": 4.0, "speed": knots})
-        heard += decoder.feed(f"{line}\n".encode(), START.timestamp())[0]["mmsi"]
+        heard.extend(decoder.feed(f"{line}\n".encode(), START.timestamp())[0]["mmsi"])
     assert heard == [SHIP, 3669999, 3669999]
 
 

@@ -165,7 +165,9 @@ class _Chooser:
         times = self.head(_GLANCE_ROWS).to_series(self.found["time"])
         if self.unknown and not times.is_unique().all():
             return False  # It may stand still, beside a better one under an unknown name.
-        return all(_SOUND_TIME.fullmatch(str(time).strip()) for time in times.to_list())
+        return times.dtype != pl.Float32 and all(
+            _SOUND_TIME.fullmatch(str(time).strip()) for time in times.to_list()
+        )
 
     def _choose_time(self) -> None:
         first = self.found.get("time")

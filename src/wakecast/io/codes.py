@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 
+import numpy as np
 import polars as pl
 
 from wakecast.core.schema import COLUMNS
@@ -30,7 +31,7 @@ VALID = {
 
 def with_nulls(table: pl.DataFrame) -> pl.DataFrame:
     """With every column in its own type."""
-    changes = [_available(name) for name in table.columns if name in VALID and not _is_plain(table[name])]
+    changes = [_available(column.name) for column in table if column.name in VALID and not _is_plain(column)]
     return table.with_columns(changes) if changes else table
 
 
@@ -47,10 +48,15 @@ def without_long_range_codes(table: pl.DataFrame, is_long_range: pl.Series) -> p
 def _is_plain(column: pl.Series) -> bool:
     if column.dtype != COLUMNS[column.name]:
         return False
-    if not column.count():
+    if column.null_count() == len(column):
         return True
     lowest, highest = VALID[column.name]
-    return bool(column.nan_max() <= highest and column.min() >= lowest)  # type: ignore[operator]
+    if column.has_nulls():
+        has_nan = column.dtype.is_float() and column.is_nan().any()
+        values = np.array([column.min(), column.max(), math.nan if has_nan else lowest])
+    else:
+        values = column.to_numpy()
+    return bool(values.min() >= lowest and values.max() <= highest)
 
 
 @functools.cache

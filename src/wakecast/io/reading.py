@@ -65,6 +65,11 @@ def _collect(reader: Reader, for_cleaning: bool) -> pl.DataFrame:
         placed = reports.drop_nulls(["lat", "lon"])
         reports, unplaced = placed, len(reports) - len(placed)
     reader.log_skipped(unplaced)
+    return as_read(reports)
+
+
+def as_read(reports: pl.DataFrame) -> pl.DataFrame:
+    """Marks reports that came from `read`, or rows of them, so that they are not judged again."""
     _already_read[id(reports)] = reports
     return reports
 

@@ -107,14 +107,18 @@ class Legs:
 
 
 def ship_keys(ids: pl.Series) -> Ints:
-    return (ids.fill_null(0) if ids.dtype == pl.Int64 else ids.hash().reinterpret(signed=True)).to_numpy()
+    return _filled(ids if ids.dtype == pl.Int64 else ids.hash().reinterpret(signed=True))
+
+
+def _filled(integers: pl.Series) -> Ints:
+    return (integers.fill_null(0) if integers.has_nulls() else integers).to_numpy()
 
 
 def sample_rows(table: pl.DataFrame) -> Ints:
     """A bounded sample that the rows' order does not change: blocks of a few hours of one ship each."""
     if len(table) <= _SAMPLE_ROWS:
         return np.arange(len(table))
-    blocks = table["time"].to_physical().fill_null(0).to_numpy() >> _SAMPLE_BLOCK_BITS
+    blocks = _filled(table["time"].to_physical()) >> _SAMPLE_BLOCK_BITS
     blocks += ship_keys(table["mmsi"])
     lots = blocks.view(np.uint64)
     lots *= _GOLDEN_RATIO_64

@@ -70,7 +70,7 @@ def _within(ids: Ints, *ranges: tuple[int, int]) -> Bools:
 
 
 def _only_ships(ids: pl.Series) -> bool:
-    return not ids.count() or bool(is_ship_mmsi(np.array([ids.min(), ids.max()])).all())
+    return ids.null_count() == len(ids) or bool(is_ship_mmsi(np.array([ids.min(), ids.max()])).all())
 
 
 def _are_mmsis(ids: Ints, others: Bools) -> bool:

@@ -131,7 +131,7 @@ class Interpreter:
 
 def _refuse_unreadable(raw: pl.DataFrame, table: pl.DataFrame) -> None:
     for name in ("time", "lat", "lon", "sog", "cog"):
-        if name not in raw.columns:
+        if name not in raw.columns or not table[name].has_nulls():
             continue
         unread = cells.unreadable(raw[name], table[name])
         if cells.is_widespread(unread, table[name]):
