@@ -27,9 +27,9 @@ if TYPE_CHECKING:
     from wakecast.live.serving import serve
     from wakecast.report.writing import write
     from wakecast.reproduction.reproducing import reproduce
-    from wakecast.tracks.cleaning import clean
     from wakecast.tracks.clustering import typical_routes
     from wakecast.tracks.inspecting import Inspection, inspect
+    from wakecast.tracks.loading import clean
     from wakecast.tracks.preparing import prepare
     from wakecast.tracks.resampling import resample
     from wakecast.tracks.tracks import Tracks
@@ -53,7 +53,7 @@ _HOMES = {
     "io.reading": ("read", "sample_reports"),
     "reproduction.reproducing": ("reproduce",),
     "report.writing": ("write",),
-    "tracks.cleaning": ("clean",),
+    "tracks.loading": ("clean",),
     "tracks.clustering": ("typical_routes",),
     "evaluation.tuning": ("tune",),
     "tracks.inspecting": ("Inspection", "inspect"),

@@ -117,3 +117,23 @@ def test_wrong_calls_name_their_cause(options, error, cause):
 def test_a_trained_model_refuses_another_horizon(trained):
     with pytest.raises(SettingError, match="trained with horizon 10m"):
         wakecast.predict(straight(5), trained("kalman"), horizon="1h")
+
+
+def test_picking_ships_keeps_the_others_as_memory(later):
+    everyone = wakecast.predict(later, "routes", at=minute(1080))
+    picked = wakecast.forecast(later, "routes", at=minute(1080), mmsi=307)
+    assert picked.table.equals(everyone.filter(mmsi=307))
+    assert picked.left_out == 0
+    alone = wakecast.predict(later.filter(mmsi=307), "routes", at=minute(1080))
+    assert apart_m(picked.table, alone)[-1] > 2000
+
+
+def test_a_picked_ship_that_left_earlier_is_forecast_from_its_last_report(later):
+    table = wakecast.predict(later, "routes", mmsi="301")
+    assert table.select("mmsi", "issued").unique().rows() == [(301, later.filter(mmsi=301)["time"].max())]
+
+
+def test_a_ship_that_is_heard_every_20_minutes_sails_on():
+    ship = straight(270, knots=14.0, course=60.0)
+    table = wakecast.predict(ship[:241:20].drop("sog", "cog"))
+    assert apart_m(table[-1], ship[-1])[0] < 1500

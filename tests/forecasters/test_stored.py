@@ -27,3 +27,11 @@ def test_stored_models_forecast_as_they_did(version, tmp_path):
         found = wakecast.load(tmp_path / name).predict(tmp_path / "reports.parquet")
         assert apart_m(found, expected).max() < 0.5, name
         assert found["major_m"].to_numpy() == pytest.approx(expected["major_m"].to_numpy(), rel=1e-2), name
+
+
+def test_the_default_gap_of_an_older_model_is_fitted_and_a_chosen_one_is_not(tmp_path):
+    for version in (2, 3):
+        with zipfile.ZipFile(STORED / f"models-format-{version}.zip") as archive:
+            archive.extractall(tmp_path / str(version))
+    assert wakecast.load(tmp_path / "2" / "routes.wake").cleaning.fit_gap
+    assert not wakecast.load(tmp_path / "3" / "kalman.wake").cleaning.fit_gap

@@ -162,7 +162,7 @@ def test_any_timing_trains(horizon, step, history):
     [
         ({"reports": straight(60)}, TooLittleDataError, "too little data to train"),
         ({"horizon": "3h"}, TooLittleDataError, "next 3h on record, and there are 0"),
-        ({"reports": straight(900)[::20]}, TooLittleDataError, "try a longer max_gap"),
+        ({"reports": straight(900)[::20], "max_gap": "15m"}, TooLittleDataError, "try a longer max_gap"),
         ({"widht": 3}, SettingError, "did you mean 'width'"),
         ({"width": 1.5}, SettingError, "width must be a whole number"),
         ({"epochs": -1}, SettingError, "epochs"),

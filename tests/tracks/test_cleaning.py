@@ -105,3 +105,75 @@ def test_cutting_after_cleaning_equals_cleaning_after_cutting(messy, row):
     assert len(cut) >= 1
     for name in ("mmsi", "issued_s", "state", "speed_m_s", "past_m", "past_velocity_m_s"):
         np.testing.assert_array_equal(getattr(whole, name), getattr(cut, name))
+
+
+def every_10_s(count):
+    seconds = np.arange(count) * 10
+    return reports(seconds, seconds * 12 * KNOT, sog=12.1, cog=0.0)
+
+
+@pytest.mark.parametrize("bad_fixes", [1, 2])
+@pytest.mark.parametrize("off_deg", [0.005, 0.02, 0.5])
+def test_bad_first_fixes_cost_no_good_report(bad_fixes, off_deg):
+    ship = every_10_s(30)
+    spoiled = ship.with_columns(pl.col("lon") + off_deg * (pl.int_range(pl.len()) < bad_fixes))
+    tracks = wakecast.clean(spoiled)
+    assert tracks.table["time"].to_list() == ship["time"][bad_fixes:].to_list()
+    assert tracks.dropped == {"impossible jump": bad_fixes}
+
+
+def test_later_jumps_do_not_make_a_second_ship_of_a_bad_first_fix():
+    is_bad = pl.int_range(pl.len()).is_in([0, 10, 14, 18, 22])
+    tracks = wakecast.clean(every_10_s(30).with_columns(pl.col("lon") + 0.015 * is_bad))
+    assert tracks.table["lon"].to_list() == [4.0] * 25
+
+
+@pytest.mark.parametrize("every_min", [20, 60, 180])
+def test_a_ship_that_reports_rarely_has_one_track_and_a_speed(every_min):
+    table = wakecast.clean(straight(1800)[::every_min].drop("sog", "cog")).table
+    assert table["track"].n_unique() == 1
+    assert table["sog"][-1] == pytest.approx(10, abs=0.05)
+
+
+def test_each_ship_has_its_own_gap():
+    rare = straight(400, mmsi=1)[::20]
+    often = straight(400, mmsi=2, origin=(51.0, 4.0)).filter(
+        ~pl.col("time").is_between(minute(101), minute(119))
+    )
+    in_bursts = straight(400, mmsi=3, origin=(52.0, 4.0)).filter(pl.col("time").dt.minute() < 2)
+    table = wakecast.clean(pl.concat([rare, often, in_bursts])).table.filter(pl.col("time") >= minute(100))
+    assert table.group_by("mmsi").agg(pl.n_unique("track")).sort("mmsi")["track"].to_list() == [1, 2, 1]
+
+
+def test_a_silence_that_is_long_even_for_a_rare_reporter_ends_its_track():
+    ship = straight(600)[::20].filter(~pl.col("time").is_between(minute(201), minute(299)))
+    assert wakecast.clean(ship).table["track"].n_unique() == 2
+
+
+def test_a_gap_that_the_user_gives_is_not_fitted():
+    assert wakecast.clean(straight(100)[::20], max_gap="15m").table["track"].n_unique() == 6
+
+
+def as_message_27(frame):
+    return frame.with_columns((pl.col("lat", "lon") * 600).floor() / 600, pl.col("sog", "cog").floor())
+
+
+@pytest.mark.parametrize(("after_s", "is_kept"), [(0, False), (3, False), (170, False), (400, True)])
+def test_a_coarse_position_does_not_displace_a_fresh_precise_one(after_s, is_kept):
+    seconds = np.array([0, 30, 60, 60 + after_s])
+    ship = reports(seconds, seconds * 12.4 * KNOT, origin=(50.0007, 4.0011), sog=12.4, cog=0.0)
+    tracks = wakecast.clean(pl.concat([ship[:3], as_message_27(ship[3:])]))
+    assert tracks.table["sog"].to_list() == [12.4] * 3 + [12.0] * is_kept
+    assert tracks.dropped == ({} if is_kept else {"coarse position": 1})
+
+
+def test_a_precise_report_follows_a_coarse_one_at_once():
+    seconds = np.array([0, 180, 360, 362])
+    ship = reports(seconds, 0.0, origin=(10.00165, 4.00165), sog=0.0, cog=5.0)
+    assert wakecast.clean(pl.concat([as_message_27(ship[:3]), ship[3:]])).dropped == {}
+
+
+@pytest.mark.parametrize("decimals", [2, 3, 4])
+def test_a_rounded_table_has_no_coarse_positions(decimals):
+    ship = straight(900, course=33.0).with_columns(pl.col("lat", "lon").round(decimals))
+    assert "coarse position" not in wakecast.clean(ship).dropped

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -27,7 +28,7 @@ def test_spilling_to_disk_changes_nothing_and_tracks_run_on_across_files(
     done = wakecast.prepare(days, out := tmp_path / "tracks.parquet", step=step, interpolation="cubic")
     tracks, written = wakecast.clean(fairway), pl.read_parquet(out)
     assert_frame_equal(
-        in_order(written), in_order(wakecast.resample(tracks, step, "cubic") if step else tracks.table)
+        in_order(written), in_order(wakecast.resample(tracks, step, "cubic") if step else tracks.marked_table)
     )
     assert (done.ships, done.tracks, written["track"].n_unique(), done.dropped) == (
         61,
@@ -73,6 +74,47 @@ def test_a_newer_format_is_refused(tmp_path):
 
 @pytest.mark.parametrize("version", range(1, VERSION + 1))
 def test_stored_tracks_open_whole(version):
-    """The file is `round_the_bend(mmsi=5, begin=0.5)`, as that version prepared it with a step of 30 s."""
+    """The file is `round_the_bend(mmsi=5, begin=0.5)`, as that version prepared it; 1 with a step of 30 s."""
     stored = wakecast.read(Path(__file__).parent.parent / "stored" / f"tracks-format-{version}.parquet")
     assert_frame_equal(stored, wakecast.read(round_the_bend(mmsi=5, begin=0.5)))
+
+
+@pytest.mark.parametrize("missing", [(), ("sog", "cog")])
+def test_prepared_and_raw_reports_forecast_alike(fairway, tmp_path, missing):
+    random = np.random.default_rng(0)
+    jump_deg = random.choice([0, 0.01, 0.3], len(fairway), p=[0.9, 0.05, 0.05])
+    is_zeroed = random.random(len(fairway)) < 0.3
+    raw = fairway.with_columns(pl.col("lon") + jump_deg, pl.col("sog", "cog") * ~is_zeroed).drop(missing)
+    done = wakecast.prepare(raw, out := tmp_path / "tracks.parquet")
+    written = pl.read_parquet(out)
+    assert written["stray"].any()
+    assert done.rows == len(written.filter(~pl.col("stray"))) == len(wakecast.clean(raw).table)
+
+    expected = wakecast.predict(raw, "routes", every="7m", horizon="5m")
+    for source in (out, written, wakecast.clean(raw)):
+        found = wakecast.predict(source, "routes", every="7m", horizon="5m")
+        assert_frame_equal(found, expected)
+
+
+def test_a_prepared_file_keeps_its_gap(fairway, tmp_path):
+    gappy = straight(100, mmsi=7).filter(~pl.col("time").is_between(minute(31), minute(69)))
+    wakecast.prepare(
+        pl.concat([fairway.drop("vessel_type"), gappy]), out := tmp_path / "a.parquet", max_gap="1h"
+    )
+    wakecast.prepare(out, again := tmp_path / "b.parquet")
+
+    def track_count(source, **options):
+        return wakecast.clean(source, **options).table.filter(mmsi=7)["track"].n_unique()
+
+    assert [track_count(out), track_count(again), track_count(out, max_gap="15m")] == [1, 1, 2]
+    assert wakecast.train(out, "dead-reckoning", horizon="10m").cleaning.max_gap_s == 3600
+
+
+@pytest.mark.parametrize("step", [None, "1m"])
+def test_tracks_that_were_cleaned_with_later_reports_are_not_scored(fairway, tmp_path, step):
+    wakecast.prepare(fairway, out := tmp_path / "a.parquet", cleaning="hmc-lodh", step=step)
+    wakecast.prepare(out, again := tmp_path / "b.parquet")
+    tracks = wakecast.clean(fairway, method="hmc-lodh")
+    for source in (out, again, pl.read_parquet(out), tracks, tracks.table):
+        with pytest.raises(InputError, match="uses later reports"):
+            wakecast.evaluate(source, "kalman", horizon="10m")

@@ -1,5 +1,6 @@
 """The command `predict`."""
 
+import dataclasses
 import logging
 from pathlib import Path
 from typing import Annotated
@@ -43,10 +44,19 @@ def predict(
 
     if out:
         writing.check_ahead(out, wakecast.Prediction, [*files, model], land)
-    reports = reading.open(files)
+    # The other ships stay in the reports, since they are the route memory.
+    reports = dataclasses.replace(reading, mmsi=None).open(files)
     age = None if max_age.lower() == "none" else max_age
     prediction = wakecast.forecast(
-        reports, model, horizon=horizon, step=step, at=at, max_age=age, every=every, mpc=mpc
+        reports,
+        model,
+        horizon=horizon,
+        step=step,
+        at=at,
+        max_age=age,
+        every=every,
+        mpc=mpc,
+        mmsi=reading.mmsi,
     )
     cutoff = spell_moment(prediction.cutoff_s)
     if not len(prediction.cases):

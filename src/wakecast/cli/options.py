@@ -104,9 +104,9 @@ class Training:
     history: Annotated[
         str | None, _training("How much of a ship's past is seen.", "DURATION", default="30m")
     ] = None
-    max_gap: Annotated[str | None, _training("A longer silence ends a track.", "DURATION", default="15m")] = (
-        None
-    )
+    max_gap: Annotated[
+        str | None, _training("A longer silence ends a track.", "DURATION", default="fitted to each ship")
+    ] = None
     epochs: Annotated[int | None, _training("The most passes over the data.", "N", default="the model's")] = (
         None
     )

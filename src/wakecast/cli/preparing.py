@@ -14,7 +14,10 @@ from wakecast.io.remote import spell_path
 
 log = logging.getLogger(__name__)
 
-MaxGap = Annotated[str, Option(metavar="DURATION", help="A longer silence ends a track.")]
+MaxGap = Annotated[
+    str | None,
+    Option(metavar="DURATION", help="A longer silence ends a track.", show_default="fitted to each ship"),
+]
 
 
 def inspect(
@@ -24,7 +27,7 @@ def inspect(
         Path | None, Option("--map", "-o", metavar="FILE", help="Also draw the traffic, in .html.")
     ] = None,
     land: Land = None,
-    max_gap: MaxGap = "15m",
+    max_gap: MaxGap = None,
     json: Json = False,
 ) -> None:
     """Show how a file is read, what it holds, and what cleaning would drop."""
@@ -49,7 +52,7 @@ def prepare(
     step: Annotated[str | None, Option(metavar="DURATION", help="Also resample, to this step.")] = None,
     interpolation: Annotated[str, Option(metavar="NAME", help="linear, quadratic or cubic.")] = "linear",
     cleaning: Annotated[str, Option(metavar="NAME", help="standard or hmc-lodh.")] = "standard",
-    max_gap: MaxGap = "15m",
+    max_gap: MaxGap = None,
     json: Json = False,
 ) -> None:
     """Clean reports of any size into tracks, in a Parquet file that every command accepts."""

@@ -36,7 +36,7 @@ class Trial(Rows):
 
 def draw_trial(tracks: Tracks, allowed: Bools, timing: Timing, random: np.random.Generator) -> Trial:
     """Ships as a live service would meet them, every five minutes, whose next horizon is on record."""
-    cutoffs_s = regular_cutoffs_s(tracks.time_s.min(), tracks.time_s.max(), CUTOFF_EVERY_S)
+    cutoffs_s = regular_cutoffs_s(*tracks.period, CUTOFF_EVERY_S)
     cases = cases_at(tracks, cutoffs_s, np.nextafter(CUTOFF_EVERY_S, 0))
     rows = cases.row
     whole = tracks.remaining_s(rows) >= timing.horizon_s

@@ -30,8 +30,7 @@ from wakecast.forecasters.mpc import check_updates
 from wakecast.forecasters.predicting import ModelChoice
 from wakecast.forecasters.prediction import Prediction
 from wakecast.forecasters.training import fit
-from wakecast.io.reading import Source, read_for_cleaning
-from wakecast.tracks.cleaning import to_tracks
+from wakecast.tracks.loading import Traffic, load_tracks_to_score
 from wakecast.tracks.splits import at_most
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import build_history
@@ -39,13 +38,13 @@ from wakecast.tracks.windows import build_history
 SAMPLE_CASES = 40
 
 
-def evaluate(reports: Source, model: ModelChoice = registry.DEFAULT, **options: Any) -> Evaluation:
+def evaluate(reports: Traffic, model: ModelChoice = registry.DEFAULT, **options: Any) -> Evaluation:
     """`compare`, for one model and dead reckoning."""
     return compare(reports, [model], **options)
 
 
 def compare(
-    reports: Source,
+    reports: Traffic,
     models: Sequence[ModelChoice] = registry.COMPARED_BY_DEFAULT,
     *,
     split: str = "time",
@@ -71,9 +70,8 @@ def compare(
     check_updates(mpc)
     choices = [models] if isinstance(models, str | Path | Model) else models
     lineup = Lineup.of(choices, settings, max_gap, horizon=horizon, step=step, history=history)
-    reports = read_for_cleaning(reports)
-    tracks = to_tracks(reports, lineup.cleaning)
-    rounds, method = plan_rounds(reports, tracks, lineup, split, folds, seed)
+    tracks = load_tracks_to_score(reports, lineup.cleaning)
+    rounds, method = plan_rounds(tracks, lineup, split, folds, seed)
 
     random = np.random.default_rng(seed)
     kinds = []

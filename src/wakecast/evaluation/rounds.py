@@ -6,15 +6,12 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from wakecast.core.arrays import Bools
-from wakecast.core.clock import spell_duration, spell_moment, to_datetime
+from wakecast.core.clock import spell_duration, spell_moment
 from wakecast.core.errors import SettingError
-from wakecast.core.schema import ship_numbers
 from wakecast.evaluation.lineup import Lineup
 from wakecast.forecasters import registry
-from wakecast.tracks.cleaning import to_tracks
 from wakecast.tracks.splits import Fold, make_folds
 from wakecast.tracks.tracks import Tracks
 
@@ -26,7 +23,7 @@ class Round(NamedTuple):
 
 
 def plan_rounds(
-    reports: pl.DataFrame, tracks: Tracks, lineup: Lineup, split: str, folds: int, seed: int
+    tracks: Tracks, lineup: Lineup, split: str, folds: int, seed: int
 ) -> tuple[Iterable[Round], str]:
     """The rounds, and a sentence that describes them."""
     if lineup.records and split == "ship":
@@ -34,7 +31,7 @@ def plan_rounds(
     plan = make_folds(tracks.time_s, tracks.mmsi, split, folds, seed)
     if lineup.records and folds == 1 and lineup.settings.keys() <= {registry.BASELINE}:
         return [Round(None, tracks, _untouched(tracks, lineup))], "Scored outside the period of training."
-    return (_round(reports, fold, lineup) for fold in plan), f"{_describe(plan)}."
+    return (_round(tracks, fold, lineup) for fold in plan), f"{_describe(plan)}."
 
 
 def why_no_cases(tracks: Tracks, lineup: Lineup) -> str:
@@ -48,19 +45,15 @@ def why_no_cases(tracks: Tracks, lineup: Lineup) -> str:
     return f"{reason} outside the period that the model trained on, {start} to {end}"
 
 
-def _round(reports: pl.DataFrame, fold: Fold, lineup: Lineup) -> Round:
-    time, held_out = pl.col("time"), [] if fold.held_out is None else fold.held_out.tolist()
-    earlier = reports.filter(
-        time < to_datetime(fold.start_s), ~np.isin(ship_numbers(reports["mmsi"]), held_out)
-    )
+def _round(tracks: Tracks, fold: Fold, lineup: Lineup) -> Round:
+    is_held_out = np.isin(tracks.mmsi, [] if fold.held_out is None else fold.held_out)
+    earlier = tracks.select((tracks.time_s < fold.start_s) & ~is_held_out)
     # Only a history's worth of earlier reports, or a held-out ship's old trips would reach the memory.
-    scored = to_tracks(
-        reports.filter(time >= to_datetime(fold.start_s - lineup.timing.history_s)), lineup.cleaning
-    )
+    scored = tracks.select(tracks.time_s >= fold.start_s - lineup.timing.history_s)
     allowed = (scored.time_s >= fold.start_s) & (scored.time_s < fold.end_s) & _untouched(scored, lineup)
     if fold.held_out is not None:
         allowed &= np.isin(scored.mmsi, fold.held_out)
-    return Round(to_tracks(earlier, lineup.cleaning), scored, allowed)
+    return Round(earlier, scored, allowed)
 
 
 def _untouched(tracks: Tracks, lineup: Lineup) -> Bools:

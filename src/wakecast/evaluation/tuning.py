@@ -36,8 +36,8 @@ from wakecast.forecasters import registry
 from wakecast.forecasters.model import Model
 from wakecast.forecasters.training import fit, untrained
 from wakecast.io.atomic import PathLike, check_output
-from wakecast.io.reading import Source, read_for_cleaning
-from wakecast.tracks.cleaning import Cleaning, to_tracks
+from wakecast.tracks.cleaning import Cleaning
+from wakecast.tracks.loading import Traffic, load_tracks_to_score
 from wakecast.tracks.tracks import Tracks
 
 log = logging.getLogger(__name__)
@@ -59,7 +59,7 @@ class Tuning:
 
 
 def tune(
-    reports: Source,
+    reports: Traffic,
     model: str = registry.DEFAULT,
     *,
     trials: int | None = None,
@@ -68,7 +68,7 @@ def tune(
     horizon: Duration | None = None,
     step: Duration | None = None,
     history: Duration | None = None,
-    max_gap: Duration = "15m",
+    max_gap: Duration | None = None,
     epochs: int | None = None,
     seed: int = 0,
     device: str = "auto",
@@ -87,7 +87,7 @@ def tune(
         raise SettingError(f"trials must be at least 1, not {trials}")
     budget_s = math.inf if budget is None else duration_s(budget, "budget")
     run, cleaning = Run(seed, epochs, device, progress=progress), Cleaning.parse(max_gap)
-    tracks = to_tracks(read_for_cleaning(reports), cleaning)
+    tracks = load_tracks_to_score(reports, cleaning)
     best: dict[int, Model] = {}
 
     def blank_with(tried: Mapping[str, Any]) -> Model:

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import itertools
 import logging
-import tempfile
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -18,9 +16,11 @@ from wakecast.core.timing import Timing
 from wakecast.core.workers import spread
 from wakecast.forecasters.memory.merging import MAX_MINUTES, merged, to_minutes
 from wakecast.forecasters.memory.passages import Passages
-from wakecast.io.reading import Reader, Source
+from wakecast.io.reading import Reader
+from wakecast.io.scratch import scratch_folder
 from wakecast.tracks.buckets import Buckets
 from wakecast.tracks.cleaning import Cleaning, to_tracks
+from wakecast.tracks.loading import Traffic, load_tracks, open_reader, rules_for, tracks_of
 from wakecast.tracks.tracks import Tracks
 
 log = logging.getLogger(__name__)
@@ -43,9 +43,11 @@ class Census:
 
     @classmethod
     def of(cls, tracks: Tracks) -> Census:
-        span_s = float(tracks.time_s.min(initial=np.inf)), float(tracks.time_s.max(initial=-np.inf))
         return cls(
-            *span_s, len(tracks) - int(tracks.stray.sum()), tracks.reports["mmsi"].n_unique(), tracks.dropped
+            *tracks.period,
+            len(tracks) - int(tracks.stray.sum()),
+            tracks.reports["mmsi"].n_unique(),
+            tracks.dropped,
         )
 
     def __add__(self, other: Census) -> Census:
@@ -61,27 +63,40 @@ class Archive:
     census: Census
     memory: Passages | None = None  # of all the traffic, where `tracks` is only a part
 
+    @classmethod
+    def of(cls, tracks: Tracks) -> Archive:
+        return cls(tracks, Census.of(tracks))
 
-def gather(source: Source, cleaning: Cleaning, timing: Timing, with_memory: bool) -> Archive:
+
+def gather(traffic: Traffic, cleaning: Cleaning, timing: Timing, with_memory: bool) -> Archive:
     """Past `MAX_REPORTS`, it all passes through the disk, and the tracks are of a few even periods."""
-    reader, held = Reader.of(source), []
-    for batch in (batches := iter(reader)):
+    if isinstance(traffic, Tracks):
+        return Archive.of(load_tracks(traffic, cleaning))
+    reader = open_reader(traffic)
+    batches = iter(reader)
+    held = []
+    for batch in batches:
         held.append(batch)
         if sum(map(len, held)) > MAX_REPORTS:
-            with tempfile.TemporaryDirectory(prefix="wakecast-") as folder:
+            with scratch_folder() as folder:
                 drained = itertools.chain((held.pop(0) for _ in range(len(held))), batches)
-                archive = _sampled(drained, Buckets(Path(folder)), cleaning, timing, with_memory)
+                archive = _sampled(reader, drained, Buckets(folder), cleaning, timing, with_memory)
             break
     else:
         reports = join_reports(held)
         held.clear()
-        archive = Archive(tracks := to_tracks(reports, cleaning), Census.of(tracks))
+        archive = Archive.of(tracks_of(reader, reports, cleaning))
     reader.log_skipped()
     return archive
 
 
 def _sampled(
-    batches: Iterable[pl.DataFrame], buckets: Buckets, cleaning: Cleaning, timing: Timing, with_memory: bool
+    reader: Reader,
+    batches: Iterable[pl.DataFrame],
+    buckets: Buckets,
+    cleaning: Cleaning,
+    timing: Timing,
+    with_memory: bool,
 ) -> Archive:
     period = pl.col("time").dt.epoch("s") // round(
         _WINDOWS_PER_PERIOD * (timing.history_s + timing.horizon_s)
@@ -90,6 +105,7 @@ def _sampled(
     for batch in batches:
         buckets.add(batch)
         sizes.update(dict(batch.select(period).drop_nulls().to_series().value_counts().rows()))
+    cleaning = rules_for(reader, cleaning)
     # Steps of the golden ratio back from the newest period cover the archive evenly, however few are taken.
     newest = max(sizes, default=0)
     periods = sorted(sizes, key=lambda number: (newest - number) * _GOLDEN % 1)

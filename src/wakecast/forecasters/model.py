@@ -16,16 +16,13 @@ from wakecast.core.clock import (
     Duration,
     Moment,
     duration_s,
-    moment_s,
     spell_duration,
     spell_moment,
-    to_datetime,
 )
-from wakecast.core.errors import ModelFileError, SettingError, TooLittleDataError, first_line
+from wakecast.core.errors import ModelFileError, SettingError, first_line
 from wakecast.core.forecast import Forecast, default_spread_m
 from wakecast.core.forecaster import Forecaster
 from wakecast.core.history import History
-from wakecast.core.schema import unix_seconds
 from wakecast.core.timing import Timing
 from wakecast.core.workers import spread
 from wakecast.forecasters import registry
@@ -38,13 +35,14 @@ from wakecast.forecasters.mpc import correct
 from wakecast.forecasters.prediction import Prediction
 from wakecast.forecasters.wake.migration import from_format_1
 from wakecast.io.atomic import PathLike
-from wakecast.io.reading import Source, read_for_cleaning
+from wakecast.io.selection import Ships
 from wakecast.io.tensor_file import TensorFormat, flatten, group
-from wakecast.tracks.cleaning import Cleaning, to_tracks
+from wakecast.tracks.cleaning import MAX_GAP_S, Cleaning
+from wakecast.tracks.loading import Traffic, cutoff_of, load_tracks
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases, build_history, cases_at, regular_cutoffs_s
 
-FORMAT = TensorFormat("model", version=2)
+FORMAT = TensorFormat("model", version=3)
 MAX_ROWS = 100_000_000
 
 _BATCH_STEPS = 240_000
@@ -81,39 +79,53 @@ class Model:
 
     def predict(
         self,
-        reports: Source,
+        reports: Traffic,
         *,
         at: Moment | None = None,
         max_age: Duration | None = "10m",
         every: Duration | None = None,
         mpc: int = 0,
+        mmsi: Ships | None = None,
     ) -> pl.DataFrame:
         """Forecast every ship from its last usable report: one row per ship and step.
 
         The cut-off is `at`, or else the newest report; nothing after it is used. Ships not heard within
         `max_age` of it are left out, unless that is None. `every` repeats the call at each multiple of a
         duration up to the cut-off, and adds the column `cutoff`. `mpc` corrects each path by model
-        predictive control, with that many changes of speed and course per step.
+        predictive control, with that many changes of speed and course per step. `mmsi` picks the ships to
+        forecast; the others still serve as route memory.
         """
-        return self.forecast(reports, at=at, max_age=max_age, every=every, mpc=mpc).table
+        return self.forecast(reports, at=at, max_age=max_age, every=every, mpc=mpc, mmsi=mmsi).table
 
     def forecast(
         self,
-        reports: Source,
+        reports: Traffic,
         *,
         at: Moment | None = None,
         max_age: Duration | None = "10m",
         every: Duration | None = None,
         mpc: int = 0,
+        mmsi: Ships | None = None,
     ) -> Prediction:
         """As `predict`, but the table comes with counts of what was left out, and can be drawn as a map."""
         max_age_s = np.inf if max_age is None else duration_s(max_age, "max_age")
-        tracks = to_tracks(known_at(read_for_cleaning(reports), at), self.cleaning)
-        cutoff_s = float(tracks.time_s.max()) if at is None else moment_s(at, "at")
+        tracks = load_tracks(reports, self.cleaning, at)
+        chosen = tracks.of_ships(mmsi)
+        cutoff_s = cutoff_of(tracks, at)
+        if at is None:
+            # Ships that were asked for by name get a forecast, also if the file goes on without them.
+            heard_s = tracks.time_s[chosen & (tracks.time_s <= cutoff_s)].max(initial=-np.inf)
+            if -np.inf < heard_s < cutoff_s - max_age_s:
+                cutoff_s = float(heard_s)
+        known = tracks.time_s <= cutoff_s
+        tracks = tracks.select(known)
+        chosen = chosen[known]
         cutoffs_s = np.array([cutoff_s])
         if every is not None:
-            cutoffs_s = regular_cutoffs_s(tracks.time_s.min(), cutoff_s, duration_s(every, "every"))
-        return self.issue(tracks, cases_at(tracks, cutoffs_s, max_age_s), cutoff_s, every is not None, mpc)
+            cutoffs_s = regular_cutoffs_s(tracks.period.start_s, cutoff_s, duration_s(every, "every"))
+        cases = cases_at(tracks, cutoffs_s, max_age_s, among=chosen)
+        prediction = self.issue(tracks, cases, cutoff_s, every is not None, mpc)
+        return dataclasses.replace(prediction, asked=chosen)
 
     def issue(
         self, tracks: Tracks, cases: Cases, cutoff_s: float, repeated: bool, mpc: int = 0
@@ -149,7 +161,7 @@ class Model:
             forecast = stretched(forecast, self.stretch[history.state])
         return history, correct(history, forecast, mpc) if mpc else forecast
 
-    def remember(self, reports: Source) -> Model:
+    def remember(self, reports: Traffic) -> Model:
         """A copy with this traffic added to its route memory, and nothing retrained.
 
         The memory holds at most four million minutes of sailing. Past that, it forgets the oldest passages
@@ -161,7 +173,7 @@ class Model:
         memories = self.memory, archive.memory or self.brief(archive.tracks).recent
         return dataclasses.replace(self, memory=merged(to_minutes(memory) for memory in memories if memory))
 
-    def gather(self, reports: Source) -> Archive:
+    def gather(self, reports: Traffic) -> Archive:
         needs = self.forecaster.needs
         return gather(reports, self.cleaning, needs.timing or self.timing, with_memory=bool(needs.passages))
 
@@ -206,22 +218,19 @@ def _restore(header: dict[str, Any], parts: dict[str, Any]) -> Model:
     return Model(
         header["name"],
         forecaster,
-        Cleaning(**header["cleaning"]),
+        _cleaning_in(header),
         Passages.restore(parts["memory"]) if "memory" in parts else None,
         parts["ellipses"]["stretch"] if "ellipses" in parts else None,
         header["record"] and TrainingRecord(**header["record"]),
     )
 
 
-def known_at(reports: pl.DataFrame, at: Moment | None) -> pl.DataFrame:
-    """The reports up to a cut-off. Those with no time stay, to be counted when they are dropped."""
-    if at is None:
-        return reports
-    known = reports.filter((pl.col("time") <= to_datetime(moment_s(at, "at"))).fill_null(True))
-    if reports["time"].count() and not known["time"].count():
-        first = spell_moment(unix_seconds(reports["time"].drop_nulls()).min())
-        raise TooLittleDataError(f"the cut-off {at} is before the first report, at {first}")
-    return known
+def _cleaning_in(header: dict[str, Any]) -> Cleaning:
+    rules = header["cleaning"]
+    if header["version"] < 3:
+        # Those formats do not say whether the user chose the gap. Any but the default was chosen.
+        rules = rules | {"fit_gap": rules["max_gap_s"] == MAX_GAP_S}
+    return Cleaning(**rules)
 
 
 def stay_put(history: History) -> Forecast:

@@ -14,13 +14,15 @@ from wakecast.core.errors import SettingError, TooLittleDataError, require_choic
 from wakecast.core.forecaster import Run
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
-from wakecast.forecasters.model import Model, known_at, load
+from wakecast.forecasters.model import Model, load
 from wakecast.forecasters.mpc import check_updates
 from wakecast.forecasters.prediction import Prediction
 from wakecast.forecasters.training import fit, untrained
 from wakecast.io.atomic import PathLike
-from wakecast.io.reading import Source, read_for_cleaning
-from wakecast.tracks.cleaning import Cleaning, to_tracks
+from wakecast.io.selection import Ships
+from wakecast.tracks.cleaning import Cleaning
+from wakecast.tracks.loading import Traffic, load_tracks
+from wakecast.tracks.tracks import Tracks
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +59,7 @@ def check_timing(model: Model, **asked: Duration | None) -> None:
 
 
 def forecast(
-    reports: Source,
+    reports: Traffic,
     model: ModelChoice = registry.DEFAULT,
     *,
     horizon: Duration | None = None,
@@ -66,6 +68,7 @@ def forecast(
     max_age: Duration | None = "10m",
     every: Duration | None = None,
     mpc: int = 0,
+    mmsi: Ships | None = None,
 ) -> Prediction:
     """`Model.forecast`, for a model, a model file or a name.
 
@@ -81,20 +84,19 @@ def forecast(
         if chosen.forecaster.needs_training:
             if max_age is not None:
                 duration_s(max_age, "max_age")  # A typing slip should not wait for the training to end.
-            reports = known_at(read_for_cleaning(reports), at)
+            reports = load_tracks(reports, chosen.cleaning, at)
             chosen = _on_the_spot(chosen, reports, every is not None)
-    return chosen.forecast(reports, at=at, max_age=max_age, every=every, mpc=mpc)
+    return chosen.forecast(reports, at=at, max_age=max_age, every=every, mpc=mpc, mmsi=mmsi)
 
 
-def predict(reports: Source, model: ModelChoice = registry.DEFAULT, **options: Any) -> pl.DataFrame:
+def predict(reports: Traffic, model: ModelChoice = registry.DEFAULT, **options: Any) -> pl.DataFrame:
     """The table of `forecast`, which takes the same arguments."""
     return forecast(reports, model, **options).table
 
 
-def _on_the_spot(blank: Model, reports: pl.DataFrame, repeated: bool) -> Model:
+def _on_the_spot(blank: Model, tracks: Tracks, repeated: bool) -> Model:
     reason = "it would learn the future of the earlier cut-offs: train on older reports, or use wake"
     if not repeated:
-        tracks = to_tracks(reports, blank.cleaning)
         try:
             return fit(blank, tracks, Run())
         except TooLittleDataError as error:

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from wakecast.core.arrays import Ints
+from wakecast.core.arrays import Bools, Ints
 from wakecast.core.forecast import Forecast
 from wakecast.core.forecast_tables import branch_table, step_table, support_table
 from wakecast.core.history import History
@@ -29,6 +29,7 @@ class Prediction(Placed):
     batches: list[tuple[History, Forecast]]
     cutoff_s: float  # the last, if there are several
     repeated: bool
+    asked: Bools | None = None  # the reports of the ships that were asked for; None for all
 
     def __repr__(self) -> str:
         return f"Prediction({len(self.cases):,} forecasts by {self.model_name})"
@@ -76,7 +77,10 @@ class Prediction(Placed):
     @cached_property
     def left_out(self) -> int:
         """Ships that have no forecast because they were not heard lately."""
-        return self.tracks.reports["mmsi"].n_unique() - self.ships["mmsi"].n_unique()
+        asked = self.tracks.reports["mmsi"]
+        if self.asked is not None:
+            asked = asked.filter(self.asked)
+        return asked.n_unique() - self.ships["mmsi"].n_unique()
 
     # The same tables by `case`, which is the row in `ships`.
 

@@ -14,15 +14,15 @@ from wakecast.core.errors import TooLittleDataError
 from wakecast.core.forecaster import Needs, Run
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
-from wakecast.forecasters.archive import Archive, Census
+from wakecast.forecasters.archive import Archive
 from wakecast.forecasters.briefing import Briefing
 from wakecast.forecasters.calibration import fit_stretch
 from wakecast.forecasters.memory.merging import MAX_MINUTES, merged, to_minutes
 from wakecast.forecasters.model import Model, TrainingRecord, stay_put
 from wakecast.io.atomic import PathLike, check_output
-from wakecast.io.reading import Source
 from wakecast.tracks.cleaning import Cleaning, to_tracks
 from wakecast.tracks.hmc_lodh import enhance
+from wakecast.tracks.loading import Traffic
 from wakecast.tracks.splits import Split, at_most, learnable_rows, split_by_time
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import build_truth
@@ -39,13 +39,13 @@ _MAX_CASE_STEPS = 24_000_000
 
 
 def train(
-    reports: Source,
+    reports: Traffic,
     model: str = registry.DEFAULT,
     *,
     horizon: Duration | None = None,
     step: Duration | None = None,
     history: Duration | None = None,
-    max_gap: Duration = "15m",
+    max_gap: Duration | None = None,
     epochs: int | None = None,
     seed: int = 0,
     device: str = "auto",
@@ -72,8 +72,9 @@ def untrained(name: str, timing: Timing, cleaning: Cleaning, /, **settings: obje
 
 def fit(blank: Model, tracks: Tracks | Archive, run: Run) -> Model:
     """Train the forecaster of a blank model, in place, and return the model that serves it."""
-    archive = tracks if isinstance(tracks, Archive) else Archive(tracks, Census.of(tracks))
+    archive = tracks if isinstance(tracks, Archive) else Archive.of(tracks)
     forecaster, tracks = blank.forecaster, archive.tracks
+    blank = replace(blank, cleaning=tracks.cleaning)
     # One memory holds everything; each case sees only what was known at its own cut-off.
     briefing = Briefing(forecaster.needs, blank.timing, tracks, [archive.memory])
     memory = archive.memory or briefing.recent

@@ -9,18 +9,22 @@ import numpy as np
 import polars as pl
 
 from wakecast.core.errors import SettingError, TooLittleDataError, require_choice, spell_counts
+from wakecast.core.schema import numbers
 from wakecast.forecasters.registry import PAPERS
 from wakecast.forecasters.trainer import choose_device
 from wakecast.io.atomic import PathLike, make_folder
-from wakecast.io.reading import Source, read_for_cleaning, sample_reports
+from wakecast.io.reading import sample_reports
 from wakecast.reproduction.declarations import Study
 from wakecast.reproduction.findings import Finding
 from wakecast.reproduction.result import Reproduction, check_folder
 from wakecast.reproduction.runner import Runner
 from wakecast.reproduction.series import read_series
 from wakecast.reproduction.subjects import Material
-from wakecast.tracks.cleaning import Cleaning, to_tracks
+from wakecast.tracks.cleaning import Cleaning
+from wakecast.tracks.loading import Traffic, load_tracks_to_score
+from wakecast.tracks.tracks import Tracks
 
+_SHARE_WORTH_SAYING = 0.005
 MAX_SEEDS = 100
 
 
@@ -35,7 +39,7 @@ def study_of(paper: str) -> Study:
 
 def reproduce(
     paper: str,
-    reports: Source | None = None,
+    reports: Traffic | None = None,
     *,
     out: PathLike | None = None,
     full: bool = False,
@@ -64,9 +68,8 @@ def reproduce(
     choose_device(device)
     folder = Path(default_folder(paper) if out is None else out).expanduser()
     check_folder(folder, [] if series is None or isinstance(series, pl.DataFrame) else [series])
-    table = read_for_cleaning(sample_reports() if reports is None else reports)
     material = Material(
-        to_tracks(table, Cleaning()),
+        load_tracks_to_score(sample_reports() if reports is None else reports, Cleaning()),
         None if series is None else read_series(series),
         full,
         quick=not (full or batches),
@@ -85,7 +88,7 @@ def reproduce(
         findings.append(finding)
         subjects += notes
     source = ["the bundled week of New York Harbor, not the paper's own data"] * (reports is None)
-    data = [*source, *_describe(table, material), *dict.fromkeys(subjects)]
+    data = [*source, *_describe(material.tracks), *dict.fromkeys(subjects)]
     result = Reproduction.of(
         study,
         findings,
@@ -111,17 +114,18 @@ def _still_learning(finding: Finding) -> list[str]:
     return [f"{late} of {len(curves)} runs of the first experiment were still improving in their last fifth"]
 
 
-def _describe(table: pl.DataFrame, material: Material) -> list[str]:
+def _describe(tracks: Tracks) -> list[str]:
     """Which features had to be derived or are missing, and how often ships report."""
-    gaps_s = material.tracks.reports.select(
-        pl.col("time").diff().over("track").dt.total_seconds().median()
-    ).item()
-    lines = [f"{len(table):,} reports, typically {gaps_s or 0:.0f} s apart"]
-    for name, fate in (
-        ("sog", "derived from positions"),
-        ("cog", "derived from positions"),
-        ("heading", "missing"),
-    ):
-        share = table[name].null_count() / len(table) if name in table.columns else 1.0
-        lines += [f"{name} is {fate} in {share:.0%} of them"] * (share >= 0.005)
-    return lines + [f"dropped: {spell_counts(material.tracks.dropped)}"] * bool(material.tracks.dropped)
+    gap_s = tracks.reports.select(pl.col("time").diff().over("track").dt.total_seconds().median()).item()
+    lines = [f"{len(tracks):,} reports, typically {gap_s or 0:.0f} s apart"]
+    lacking = {
+        "sog is derived from positions": tracks.derived_sog,
+        "cog is derived from positions": tracks.derived_cog,
+        "heading is missing": np.isnan(numbers(tracks.reports, "heading")),
+    }
+    for fact, rows in lacking.items():
+        if rows.mean() >= _SHARE_WORTH_SAYING:
+            lines.append(f"{fact} in {rows.mean():.0%} of them")
+    if tracks.dropped:
+        lines.append(f"dropped: {spell_counts(tracks.dropped)}")
+    return lines

@@ -16,7 +16,8 @@ from wakecast.core.schema import REQUIRED, join_reports, numbers
 from wakecast.io.exports import Drawable
 from wakecast.io.layout import Layout
 from wakecast.io.reading import Reader, Source
-from wakecast.tracks.cleaning import Cleaning, to_tracks
+from wakecast.tracks.cleaning import Cleaning
+from wakecast.tracks.loading import tracks_of
 from wakecast.tracks.tracks import Tracks
 
 
@@ -69,7 +70,8 @@ class Inspection(Drawable):
         gaps_s = np.diff(tracks.time_s)[(np.diff(tracks.track) == 0) & tracks.moving[1:]]
         shares = np.bincount(tracks.state, minlength=len(STATES)) / len(tracks)
         return figures | {
-            "period": [to_datetime(tracks.time_s.min()), to_datetime(tracks.time_s.max())],
+            "period": [to_datetime(end_s) for end_s in tracks.period],
+            "outside_period": int((tracks.time_s != tracks.time_s.clip(*tracks.period)).sum()),
             "bbox": np.array(
                 [wrap_180(lon[(east + 1) % len(lon)]), lat.min(), lon[east], lat.max()]
             ).tolist(),
@@ -84,6 +86,7 @@ class Inspection(Drawable):
         return {
             "ships": f"{found['ships']:,}, in {found['tracks']:,} tracks",
             "period": " to ".join(spell_moment(moment.timestamp()) for moment in found["period"]),
+            "odd times": spell_counts({"far outside that period": found["outside_period"]}),
             "area": f"{','.join(f'{edge:.3f}' for edge in found['bbox'])} (west, south, east, north)",
             "sampling": sampling.format(*found["gaps_s"]) if found["gaps_s"] else "",
             "motion": ", ".join(
@@ -92,7 +95,7 @@ class Inspection(Drawable):
         }
 
 
-def inspect(source: Source, *, max_gap: Duration = "15m", **reading: Any) -> Inspection:
+def inspect(source: Source, *, max_gap: Duration | None = None, **reading: Any) -> Inspection:
     """Read and clean a source, to see its layout and what was assumed. Other keywords are those of `read`."""
     reader = Reader(source, **reading)
     if (reports := join_reports(list(reader))).is_empty():
@@ -101,5 +104,5 @@ def inspect(source: Source, *, max_gap: Duration = "15m", **reading: Any) -> Ins
         reader.layouts,
         dict(reader.skipped),
         reports,
-        to_tracks(reports, Cleaning.parse(max_gap), allow_empty=True),
+        tracks_of(reader, reports, Cleaning.parse(max_gap), allow_empty=True),
     )

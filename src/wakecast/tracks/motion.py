@@ -13,8 +13,9 @@ from wakecast.tracks.sampling import sample
 STOPPED_KN = 0.5
 UNDER_WAY_KN = 2.0
 
-# Speed is derived over the first; the second tells slow progress from swinging at anchor.
-_BASELINES_S = np.array([60.0, 300.0])
+# Speed is derived over the short baseline. The long one tells slow progress from swinging at anchor.
+_SHORT_BASELINE_S = 60.0
+_LONG_BASELINE_S = 300.0
 _POSITION_NOISE_M = 30.0
 
 
@@ -22,26 +23,39 @@ class Motion(NamedTuple):
     sog: Floats  # NaN where a track's first report has none
     cog: Floats
     stopped: Bools
+    derived_sog: Bools
+    derived_cog: Bools
 
 
 def find_motion(reports: pl.DataFrame, time_s: Floats, xyz: Floats, first: Ints) -> Motion:
     """Fill in missing speeds and courses, and mark stops. `first` is the first row of each row's track."""
-    sog, cog = numbers(reports, "sog").copy(), numbers(reports, "cog").copy()
-    blank = (sog == 0) & (cog == 0)
+    reported_sog = numbers(reports, "sog")
+    reported_cog = numbers(reports, "cog")
+    sog = reported_sog.copy()
+    cog = reported_cog.copy()
+
+    zeros = (sog == 0) & (cog == 0)
     # A ship that has only now stopped can honestly report zeros while its last minute shows movement.
-    blank[1:] &= blank[:-1].copy()
-    doubtful = np.isnan(sog) | blank | (sog >= STOPPED_KN) & (np.isnan(cog) | (sog < UNDER_WAY_KN))
-    rows = np.flatnonzero(doubtful & (first < np.arange(len(first))))
+    zeros[1:] &= zeros[:-1].copy()
+    may_be_swinging = (sog >= STOPPED_KN) & (sog < UNDER_WAY_KN)
+    lacks_course = (sog >= STOPPED_KN) & np.isnan(cog)
+    has_past = first < np.arange(len(first))
+    rows = np.flatnonzero((np.isnan(sog) | zeros | may_be_swinging | lacks_course) & has_past)
 
+    baselines_s = np.array([_SHORT_BASELINE_S, _LONG_BASELINE_S])
     axes = compass_axes(numbers(reports, "lat")[rows], numbers(reports, "lon")[rows])
-    moved_m = -sample(time_s, xyz, rows, first[rows], -_BASELINES_S, xyz[rows], axes).astype(np.float64)
-    span_s = np.minimum(_BASELINES_S, (time_s[rows] - time_s[first[rows]])[:, None])
-    recent_kn, lasting_kn = (length(moved_m) / span_s / KNOT_M_S).T
+    moved_m = -sample(time_s, xyz, rows, first[rows], -baselines_s, xyz[rows], axes).astype(np.float64)
+    tracked_s = time_s[rows] - time_s[first[rows]]
+    recent_kn, lasting_kn = (length(moved_m) / np.minimum(baselines_s, tracked_s[:, None]) / KNOT_M_S).T
+    recent_m = moved_m[:, 0]
 
-    false_zero = blank[rows] & (recent_kn >= UNDER_WAY_KN) & (length(moved_m[:, 0]) > _POSITION_NOISE_M)
+    false_zero = zeros[rows] & (recent_kn >= UNDER_WAY_KN) & (length(recent_m) > _POSITION_NOISE_M)
     sog[rows] = np.where(np.isnan(sog[rows]) | false_zero, recent_kn, sog[rows])
-    cog[rows] = np.where(np.isnan(cog[rows]) | false_zero, angle_deg(moved_m[:, 0]), cog[rows])
+    cog[rows] = np.where(np.isnan(cog[rows]) | false_zero, angle_deg(recent_m), cog[rows])
 
     stopped = sog < STOPPED_KN
-    stopped[rows] |= (sog[rows] < UNDER_WAY_KN) & (lasting_kn < STOPPED_KN) & (span_s[:, 1] > _BASELINES_S[0])
-    return Motion(sog, np.where(np.isnan(cog) & ~stopped, numbers(reports, "heading"), cog), stopped)
+    stopped[rows] |= (sog[rows] < UNDER_WAY_KN) & (lasting_kn < STOPPED_KN) & (tracked_s > _SHORT_BASELINE_S)
+    cog = np.where(np.isnan(cog) & ~stopped, numbers(reports, "heading"), cog)
+    derived_sog = np.isfinite(sog) & (sog != reported_sog)
+    derived_cog = np.isfinite(cog) & (cog != reported_cog)
+    return Motion(sog, cog, stopped, derived_sog, derived_cog)

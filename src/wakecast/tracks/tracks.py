@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from wakecast.core.arrays import Bools, Floats, Ints, run_bounds
 from wakecast.core.clock import Duration, duration_s
+from wakecast.core.errors import TooLittleDataError
 from wakecast.core.geodesy import KNOT_M_S, unit_vector
 from wakecast.core.history import SLOW, SPEED_UNKNOWN, STOPPED, UNDER_WAY
 from wakecast.core.schema import numbers, ship_numbers
 from wakecast.io.exports import Placed
+from wakecast.io.formats.prepared import DERIVED, LOOKED_AHEAD, STRAY
+from wakecast.io.selection import Ships, conditions
 from wakecast.io.tensor_file import digest
+from wakecast.tracks.linking import find_strays
 from wakecast.tracks.motion import UNDER_WAY_KN
+from wakecast.tracks.period import Period, find_period
+
+if TYPE_CHECKING:
+    from wakecast.tracks.cleaning import Cleaning
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,10 +37,13 @@ class Tracks(Placed):
 
     reports: pl.DataFrame
     dropped: dict[str, int]  # reports left out of `table`, by reason
+    cleaning: Cleaning
     time_s: Floats
     xyz: Floats
     current_until_s: Floats  # until when a forecast starts from this report; its own time if never
-    stray: Bools
+    rival: Ints  # per track: the longest track of its ship that was open when it began, or itself
+    derived_sog: Bools
+    derived_cog: Bools
 
     def __len__(self) -> int:
         return len(self.reports)
@@ -44,6 +56,52 @@ class Tracks(Placed):
     def table(self) -> pl.DataFrame:
         """The reports' own columns, with `track`, `stopped`, and `sog` and `cog` filled in."""
         return self.reports.filter(~self.stray)
+
+    @property
+    def marked_table(self) -> pl.DataFrame:
+        """`table` with the strays too, and with marks from which the reports as heard can be had again."""
+        marks = {STRAY: self.stray, DERIVED["sog"]: self.derived_sog, DERIVED["cog"]: self.derived_cog}
+        return self.reports.with_columns(**marks)
+
+    @property
+    def looked_ahead(self) -> bool:
+        """Whether cleaning used later reports. Forecasts must not be scored on such tracks."""
+        return LOOKED_AHEAD in self.reports.columns
+
+    def marked_as_looking_ahead(self) -> Tracks:
+        return replace(self, reports=self.reports.with_columns(pl.lit(True).alias(LOOKED_AHEAD)))
+
+    @cached_property
+    def period(self) -> Period:
+        """From the first report to the last, leaving out time stamps that lie far from all others."""
+        return find_period(self.time_s, self.mmsi, self.xyz)
+
+    def of_ships(self, mmsi: Ships | None) -> Bools:
+        """Which reports are from these ships; with None, all are."""
+        if mmsi is None:
+            return np.ones(len(self), bool)
+        chosen = self.reports.select(conditions(None, None, None, mmsi)).to_series().to_numpy()
+        if not chosen.any():
+            raise TooLittleDataError("no report is from the ships in mmsi")
+        return chosen
+
+    def select(self, kept: Bools) -> Tracks:
+        """Some of the reports, such as those before a moment or those of some ships."""
+        if kept.all():
+            return self
+        has_reports = np.bincount(self.track[kept], minlength=len(self.rival)) > 0
+        new_number = np.cumsum(has_reports) - 1
+        rival = np.where(has_reports[self.rival], new_number[self.rival], new_number)
+        return replace(
+            self,
+            reports=self.reports.filter(kept).with_columns(track=new_number[self.track[kept]]),
+            time_s=self.time_s[kept],
+            xyz=self.xyz[kept],
+            current_until_s=self.current_until_s[kept],
+            rival=rival[has_reports],
+            derived_sog=self.derived_sog[kept],
+            derived_cog=self.derived_cog[kept],
+        )
 
     def stops(self, min_duration: Duration = "5m") -> pl.DataFrame:
         """One row per stay: `mmsi, track, start, end, lat, lon`."""
@@ -73,6 +131,11 @@ class Tracks(Placed):
     def bounds(self) -> Ints:
         """The first row of each track, and then the number of rows."""
         return run_bounds(self.track)
+
+    @cached_property
+    def stray(self) -> Bools:
+        """Whether later reports showed each report to be wrong."""
+        return find_strays(np.diff(self.bounds), self.rival)[self.track]
 
     @cached_property
     def state(self) -> Ints:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wakecast.core.arrays import Floats, Ints, Rows, expand_ranges, length
+from wakecast.core.arrays import Bools, Floats, Ints, Rows, expand_ranges, length
 from wakecast.core.errors import SettingError
 from wakecast.core.geodesy import KNOT_M_S, Frames, angle_deg, rotation
 from wakecast.core.history import SPEED_UNKNOWN, History
@@ -36,13 +36,15 @@ def regular_cutoffs_s(start_s: float, end_s: float, every_s: float) -> Floats:
     return np.arange(first, last + 1) * every_s
 
 
-def cases_at(tracks: Tracks, cutoffs_s: Floats, max_age_s: float) -> Cases:
+def cases_at(tracks: Tracks, cutoffs_s: Floats, max_age_s: float, among: Bools | None = None) -> Cases:
     """At each of the sorted cut-offs, the last usable report of every ship heard within `max_age_s`."""
     start = np.searchsorted(cutoffs_s, tracks.time_s, side="left")
     stop = np.minimum(
         np.searchsorted(cutoffs_s, tracks.current_until_s, side="left"),
         np.searchsorted(cutoffs_s, tracks.time_s + max_age_s, side="right"),
     )
+    if among is not None:
+        stop = np.where(among, stop, start)
     if (stop - start).sum() > MAX_CASES:
         raise SettingError(f"that makes more than {MAX_CASES:,} forecasts: use fewer cut-offs or fewer ships")
     row, cutoff = expand_ranges(start, stop - start)

@@ -11,15 +11,14 @@ import numpy as np
 import polars as pl
 
 from wakecast.core.arrays import Floats, run_bounds
-from wakecast.core.clock import Duration, Moment, duration_s, moment_s
+from wakecast.core.clock import Duration, Moment, duration_s
 from wakecast.core.errors import spell_counts
 from wakecast.core.schema import TIME
 from wakecast.core.workers import spread
 from wakecast.forecasters import registry
-from wakecast.forecasters.model import Model, known_at
+from wakecast.forecasters.model import Model
 from wakecast.forecasters.predicting import ModelChoice, ready_model
-from wakecast.io.reading import Source, read_for_cleaning
-from wakecast.tracks.cleaning import to_tracks
+from wakecast.tracks.loading import Traffic, cutoff_of, load_tracks
 from wakecast.tracks.windows import Cases, cases_at, regular_cutoffs_s
 from wakecast.watch.alerts import ANOMALIES, ENCOUNTER, AlertBook
 from wakecast.watch.anomalies.checking import find_anomalies
@@ -36,7 +35,7 @@ _FORECASTS_AT_ONCE, _REPORTS_AT_ONCE = 20_000, 60_000
 
 def encounter_risk(
     model: ModelChoice,
-    reports: Source,
+    reports: Traffic,
     *,
     at: Moment | None = None,
     within_m: float = 200.0,
@@ -54,8 +53,8 @@ def encounter_risk(
     close = Pass(float(within_m), duration_s(start, "start", zero_ok=True), end_s).check(
         model.timing.horizon_s
     )
-    scene = Scene.of(model, to_tracks(known_at(read_for_cleaning(reports), at), model.cleaning))
-    cutoff_s = scene.tracks.time_s.max() if at is None else moment_s(at, "at")
+    scene = Scene.of(model, load_tracks(reports, model.cleaning, at))
+    cutoff_s = cutoff_of(scene.tracks, at)
     cases = cases_at(scene.tracks, np.array([cutoff_s]), duration_s(max_age, "max_age"))
     cases = cases[at_risk(scene, cases)]
     risks = assess(scene, cases, *scene.forecast(cases), close).drop("cutoff")
@@ -65,7 +64,7 @@ def encounter_risk(
 
 
 def encounters(
-    reports: Source,
+    reports: Traffic,
     model: ModelChoice = registry.DEFAULT,
     *,
     within_m: float = WITHIN_M,
@@ -97,11 +96,11 @@ def encounters(
 
 
 def anomalies(
-    reports: Source,
+    reports: Traffic,
     model: ModelChoice = registry.DEFAULT,
     *,
     false_alarms: float = FALSE_ALARMS,
-    normal: Source | None = None,
+    normal: Traffic | None = None,
 ) -> pl.DataFrame:
     """The abnormal ships that a live watch would have reported: one row per alert, at its worst.
 
@@ -115,7 +114,7 @@ def anomalies(
     return table.select("mmsi", "opened", "closed", "kind", "severity", "lat", "lon", "name", "reason")
 
 
-def anomaly_levels(model: Model, false_alarms: float, normal: Source | None) -> dict[str, float]:
+def anomaly_levels(model: Model, false_alarms: float, normal: Traffic | None) -> dict[str, float]:
     levels = AlarmRates.shipped().levels(false_alarms)
     if normal is None:
         return levels
@@ -133,14 +132,13 @@ def scan_for_anomalies(scene: Scene, levels: dict[str, float] | None = None) -> 
     return spread(functools.partial(find_anomalies, scene, levels=levels), np.split(cutoffs_s, bounds[1:-1]))
 
 
-def _scene_of(reports: Source, model: Model) -> Scene:
-    return Scene.of(model, to_tracks(read_for_cleaning(reports), model.cleaning))
+def _scene_of(reports: Traffic, model: Model) -> Scene:
+    return Scene.of(model, load_tracks(reports, model.cleaning))
 
 
 def _cutoffs_s(scene: Scene) -> Floats:
-    return regular_cutoffs_s(
-        scene.tracks.time_s.min(), scene.tracks.time_s.max() + CHECK_EVERY_S - 1e-3, CHECK_EVERY_S
-    )
+    start_s, end_s = scene.tracks.period
+    return regular_cutoffs_s(start_s, end_s + CHECK_EVERY_S - 1e-3, CHECK_EVERY_S)
 
 
 def _whole_cutoffs(cases: Cases) -> list[Cases]:
@@ -152,7 +150,7 @@ def _alerts(
     scene: Scene, found: Iterable[pl.DataFrame], levels: dict[str, float], kinds: Collection[str]
 ) -> pl.DataFrame:
     book, findings = AlertBook(levels), pl.concat(found)
-    book.enter(findings, kinds, float(scene.tracks.time_s.max()))
+    book.enter(findings, kinds, scene.tracks.period.end_s)
     hours, count = ship_hours(scene.tracks), len(book.alerts)
     if scene.tracks.dropped:
         log.info("Reports dropped: %s", spell_counts(scene.tracks.dropped))

@@ -1,13 +1,18 @@
-"""Prepared tracks: plain Parquet, with a version in its metadata.
+"""Prepared tracks: plain Parquet, with a version and the rules of cleaning in its metadata.
 
-A resampled row already knows the report after it. So each also carries the last real report at or before
-its time, and wakecast reads those, never the interpolated values.
+wakecast reads from them the reports as they were heard, so that they give the same forecasts as raw reports:
+
+- A derived speed or course is marked, and is read as missing.
+- A resampled row already knows the report after it. So it also carries the last real report at or before
+  its time, and that is read in place of the interpolated values.
 """
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 from polars.io.plugins import register_io_source
@@ -15,11 +20,23 @@ from polars.io.plugins import register_io_source
 from wakecast.core.errors import InputError
 from wakecast.io.layout import Layout
 
-VERSION, VERSION_KEY = 1, "wakecast.tracks.version"
-REAL, INTERPOLATED = "report_", ("time", "lat", "lon", "sog", "cog", "heading")
+VERSION = 2
+VERSION_KEY = "wakecast.tracks.version"
+CLEANING_KEY = "wakecast.tracks.cleaning"
+
+REAL = "report_"
+INTERPOLATED = ("time", "lat", "lon", "sog", "cog", "heading")
+# Columns that mark rows:
+STRAY = "stray"
+DERIVED = {"sog": "sog_derived", "cog": "cog_derived"}
+LOOKED_AHEAD = "looked_ahead"
+
+_MOST_VERSION_DIGITS = 8
 
 
-def write_tracks(tables: Iterable[pl.DataFrame], schema: pl.Schema, path: Path) -> None:
+def write_tracks(
+    tables: Iterable[pl.DataFrame], schema: pl.Schema, cleaning: Mapping[str, object], path: Path
+) -> None:
     """Write tables one after another, holding few at a time."""
     failures = []
 
@@ -29,32 +46,62 @@ def write_tracks(tables: Iterable[pl.DataFrame], schema: pl.Schema, path: Path) 
         except Exception as error:  # Polars would wrap it in one of its own.
             failures.append(error)
 
-    rows = register_io_source(source, schema=schema)
+    metadata = {VERSION_KEY: str(VERSION), CLEANING_KEY: json.dumps(cleaning)}
     with path.open("wb") as file:
-        rows.sink_parquet(file, compression="lz4", metadata={VERSION_KEY: str(VERSION)})
+        register_io_source(source, schema=schema).sink_parquet(file, compression="lz4", metadata=metadata)
     if failures:
         raise failures[0]
 
 
 def check_version(metadata: Mapping[str, str]) -> bool:
     """Whether a Parquet file holds prepared tracks that this release can read."""
-    if (version := metadata.get(VERSION_KEY)) is None:
+    version = metadata.get(VERSION_KEY)
+    if version is None:
         return False
-    if not (version.isdecimal() and len(version) < 9 and int(version) <= VERSION):
+    if not (version.isdecimal() and len(version) <= _MOST_VERSION_DIGITS and int(version) <= VERSION):
+        shown = version[:_MOST_VERSION_DIGITS]
         raise InputError(
-            f"it is from a newer wakecast (tracks format {version[:9]}, and this one reads up to {VERSION})"
+            f"it is from a newer wakecast (tracks format {shown}, and this one reads up to {VERSION})"
         )
     return True
 
 
+def cleaning_of(layout: Layout) -> dict[str, Any] | None:
+    """The rules that a table was prepared with. Format 1 did not keep them."""
+    text = (layout.prepared or {}).get(CLEANING_KEY)
+    if text is None:
+        return None
+    try:
+        rules = json.loads(text)
+        return {
+            "max_gap_s": float(rules["max_gap_s"]),
+            "max_speed_kn": float(rules["max_speed_kn"]),
+            "fit_gap": bool(rules["fit_gap"]),
+        }
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise InputError(f"cannot read {layout.source}: its metadata {CLEANING_KEY} is damaged") from None
+
+
+def has_looked_ahead(layout: Layout) -> bool:
+    return LOOKED_AHEAD in (layout.prepared or {})
+
+
 def real_reports(table: pl.LazyFrame, layout: Layout) -> pl.LazyFrame:
-    """For resampled tracks, the reports behind them; any other table as it is."""
-    names = table.collect_schema().names()
-    if not {"mmsi", "time", *(REAL + name for name in ("time", "lat", "lon"))} <= set(names):
-        return table
-    layout.assume("the tracks are resampled, so the real reports behind them are read")
+    """For tracks, the reports behind them; any other table as it is."""
+    names = set(table.collect_schema().names())
+    if LOOKED_AHEAD in names:
+        layout.prepared = {**(layout.prepared or {}), LOOKED_AHEAD: "true"}
+        table = table.drop(LOOKED_AHEAD)
+    if {"mmsi", "time", REAL + "time", REAL + "lat", REAL + "lon"} <= names:
+        layout.assume("the tracks are resampled, so the real reports behind them are read")
+        return _without_interpolation(table, names)
+    if {STRAY, *DERIVED, *DERIVED.values()} <= names:
+        reported = [pl.when(~pl.col(mark)).then(name).alias(name) for name, mark in DERIVED.items()]
+        return table.with_columns(reported).drop(STRAY, *DERIVED.values())
+    return table
+
+
+def _without_interpolation(table: pl.LazyFrame, names: set[str]) -> pl.LazyFrame:
     real = {name: pl.col(REAL + name) for name in INTERPOLATED if REAL + name in names}
-    is_new = pl.any_horizontal(
-        pl.col(name).ne_missing(pl.col(name).shift()) for name in ("mmsi", "time", "lat")
-    )
-    return table.with_columns(**real).drop(REAL + name for name in real).filter(is_new)
+    changes = [pl.col(name).ne_missing(pl.col(name).shift()) for name in ("mmsi", "time", "lat")]
+    return table.with_columns(**real).drop(REAL + name for name in real).filter(pl.any_horizontal(changes))
