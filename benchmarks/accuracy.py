@@ -84,7 +84,7 @@ def score(waters: Waters, model: wakecast.Model, degrade: Degrade | None = None)
         "best_of_n": straight_m.mean() / outcome.best_of_n_m.mean(),
         "inside": outcome.inside.mean(),
         "inside_new": outcome.inside[new].mean() if len(set(history.mmsi[new])) >= 20 else None,
-        "area_km2": outcome.area_km2[:, -1].mean(),
+        "last_step_area_km2": outcome.area_km2[:, -1].mean(),
         "by_motion": [
             [np.mean(motion == kind), error_m[motion == kind].sum() / error_m.sum()]
             for kind in range(len(MOTIONS))
@@ -197,8 +197,8 @@ def main(paths: list[Path], long_paths: list[Path]) -> None:
             row("Of ships that it had never seen", wake, "inside_new", ".0%"),
             row("With `epochs=0`", "`wake`, `epochs=0`", "inside", ".0%"),
             row("With no model file", list(IDEAS)[1], "inside", ".0%"),
-            row("Its area at 30 minutes, km²", wake, "area_km2", ",.1f"),
-            row("Dead reckoning's, km²", straight, "area_km2", ",.1f"),
+            row("Its area at 30 minutes, km²", wake, "last_step_area_km2", ",.1f"),
+            row("Dead reckoning's, km²", straight, "last_step_area_km2", ",.1f"),
         ],
         "water": [
             row(label, label, "off_water", ".1%") for label in (wake, "`routes`", "`traisformer`", straight)

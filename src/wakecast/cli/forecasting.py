@@ -1,6 +1,5 @@
 """The command `predict`."""
 
-import dataclasses
 import logging
 from pathlib import Path
 from typing import Annotated
@@ -44,8 +43,7 @@ def predict(
 
     if out:
         writing.check_ahead(out, wakecast.Prediction, [*files, model], land)
-    # The other ships stay in the reports, since they are the route memory.
-    reports = dataclasses.replace(reading, mmsi=None).open(files)
+    reports = reading.open_all_ships(files)
     age = None if max_age.lower() == "none" else max_age
     prediction = wakecast.forecast(
         reports,

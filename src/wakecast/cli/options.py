@@ -96,6 +96,10 @@ class Reading:
 
         return Reader(files, **vars(self))
 
+    def open_all_ships(self, files: list[Path]) -> "Reader":
+        """For commands where `mmsi` picks the results, since the other ships are the route memory."""
+        return dataclasses.replace(self, mmsi=None).open(files)
+
 
 @dataclass(frozen=True)
 class Training:

@@ -125,7 +125,8 @@ def encounters(
 ) -> None:
     """List the collision warnings that a live watch would have given. A close pass in a channel is normal."""
     _check(out, [*files, model])
-    _show(wakecast.encounters(reading.open(files), model, **vars(collisions)), "Encounters", out, json)
+    alerts = wakecast.encounters(reading.open_all_ships(files), model, mmsi=reading.mmsi, **vars(collisions))
+    _show(alerts, "Encounters", out, json)
 
 
 def anomalies(
@@ -138,7 +139,10 @@ def anomalies(
 ) -> None:
     """List the ships that left their route, stopped, drifted, jumped or fell silent."""
     _check(out, [*files, model, *expand(oddities.normal or [])])
-    _show(wakecast.anomalies(reading.open(files), model, **oddities.keywords()), "Abnormal ships", out, json)
+    alerts = wakecast.anomalies(
+        reading.open_all_ships(files), model, mmsi=reading.mmsi, **oddities.keywords()
+    )
+    _show(alerts, "Abnormal ships", out, json)
 
 
 def _check(out: Path | None, inputs: list[Path | str]) -> None:

@@ -18,6 +18,7 @@ from wakecast.core.workers import spread
 from wakecast.forecasters import registry
 from wakecast.forecasters.model import Model
 from wakecast.forecasters.predicting import ModelChoice, ready_model
+from wakecast.io.selection import Ships
 from wakecast.tracks.loading import Traffic, cutoff_of, load_tracks
 from wakecast.tracks.windows import Cases, cases_at, regular_cutoffs_s
 from wakecast.watch.alerts import ANOMALIES, ENCOUNTER, AlertBook
@@ -70,11 +71,13 @@ def encounters(
     within_m: float = WITHIN_M,
     probability: float = PROBABILITY,
     ahead: Duration | None = None,
+    mmsi: Ships | None = None,
 ) -> pl.DataFrame:
     """The collision warnings that a live watch would have given: one row per alert, at its worst.
 
     One opens when two ships have this `probability` of passing within `within_m` in the time `ahead`.
-    In a channel, where a close pass is normal, the distance is a fifth of that.
+    In a channel, where a close pass is normal, the distance is a fifth of that. `mmsi` keeps the alerts
+    that involve those ships.
     """
     model = ready_model(model)
     rule = EncounterRule.of(model, within_m, probability, ahead)
@@ -83,7 +86,7 @@ def encounters(
     found = spread(
         functools.partial(review_encounters, scene, rule.close), _whole_cutoffs(cases[at_risk(scene, cases)])
     )
-    return _alerts(scene, found, {ENCOUNTER: rule.probability}, [ENCOUNTER]).select(
+    return _alerts(scene, found, {ENCOUNTER: rule.probability}, [ENCOUNTER], mmsi).select(
         pl.col("mmsi").alias("mmsi_a"),
         pl.col("other_mmsi").alias("mmsi_b"),
         pl.col("opened", "closed"),
@@ -101,16 +104,18 @@ def anomalies(
     *,
     false_alarms: float = FALSE_ALARMS,
     normal: Traffic | None = None,
+    mmsi: Ships | None = None,
 ) -> pl.DataFrame:
     """The abnormal ships that a live watch would have reported: one row per alert, at its worst.
 
     Each kind is set to give `false_alarms` in 1,000 hours under way: on a day of US waters, or on the
     `normal` traffic given, which should be from your own waters and later than the model's training.
+    `mmsi` keeps the alerts about those ships; the others still show what is normal.
     """
     model = ready_model(model)
     levels = anomaly_levels(model, false_alarms, normal)
     scene = _scene_of(reports, model)
-    table = _alerts(scene, scan_for_anomalies(scene, levels), levels, ANOMALIES)
+    table = _alerts(scene, scan_for_anomalies(scene, levels), levels, ANOMALIES, mmsi)
     return table.select("mmsi", "opened", "closed", "kind", "severity", "lat", "lon", "name", "reason")
 
 
@@ -147,9 +152,16 @@ def _whole_cutoffs(cases: Cases) -> list[Cases]:
 
 
 def _alerts(
-    scene: Scene, found: Iterable[pl.DataFrame], levels: dict[str, float], kinds: Collection[str]
+    scene: Scene,
+    found: Iterable[pl.DataFrame],
+    levels: dict[str, float],
+    kinds: Collection[str],
+    mmsi: Ships | None,
 ) -> pl.DataFrame:
     book, findings = AlertBook(levels), pl.concat(found)
+    if mmsi is not None:
+        chosen = scene.tracks.reports["mmsi"].filter(scene.tracks.of_ships(mmsi)).unique().implode()
+        findings = findings.filter(pl.any_horizontal(pl.col("^(other_)?mmsi$").is_in(chosen)))
     book.enter(findings, kinds, scene.tracks.period.end_s)
     hours, count = ship_hours(scene.tracks), len(book.alerts)
     if scene.tracks.dropped:
