@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import lzma
+import re
 import zipfile
 
 import geopandas
@@ -366,3 +367,17 @@ def test_wrong_filters_are_named(read):
             read(NOAA, **wrong)
     with pytest.raises(TooLittleDataError, match="longitude first"):
         read(NOAA, bbox="40,-75,41,-74")
+
+
+@pytest.mark.parametrize("time", ["01/02/2024 12:00", "1-2-2024 12:00:00.0", "01/02/2024 12:00:00 PM"])
+def test_the_suggested_time_formats_work(read, time):
+    with pytest.raises(InputError) as refusal:
+        read(with_times(time, time))
+    formats = re.findall("'(%[^']*)'", str(refusal.value))
+    times = [read(with_times(time, time), time_format=form)["time"][0] for form in formats]
+    assert times == [dt.datetime(2024, 2, 1, 12, tzinfo=dt.UTC), dt.datetime(2024, 1, 2, 12, tzinfo=dt.UTC)]
+
+
+def test_a_spreadsheets_count_of_days_is_refused_with_its_format(read):
+    with pytest.raises(InputError, match="--time-format excel"):
+        read(with_times("45322.5", "45322.6"))

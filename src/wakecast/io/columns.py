@@ -143,7 +143,7 @@ def require_columns(header: Sequence[str], found: Mapping[str, int], hints: Hint
         raise InputError(problem)
     how = ",".join(f"{column}=NAME" for column in missing)
     if not found.keys() & set(required):
-        how = "time,mmsi,_,lat,lon (in order, if there is no header)"
+        how = f"time,mmsi,_,lat,lon (in order, if there is no header) or --columns {how}"
     raise InputError(f"{problem}: say which, as in --columns {how}")
 
 

@@ -28,7 +28,8 @@ log = logging.getLogger(__name__)
 WINDOW_ROWS = 1_000_000
 # In a smaller batch, a few corrupt reports could be the majority.
 _FEWEST_ROWS_FOR_RANGES = 20
-_JUDGED = ("mmsi", "time", "lat", "lon", "sog", "cog", "heading")
+_MEASURED = ("lat", "lon", "sog", "cog", "heading")
+_JUDGED = ("mmsi", "time", *_MEASURED)
 _WORDS = {"sog": "speeds", "cog": "courses"}
 
 
@@ -102,7 +103,7 @@ class Judge:
             else:
                 self._apply(verdict, batch)
             if len(batches) > 1 and len(batch.reports) >= _FEWEST_ROWS_FOR_RANGES:
-                self._check_ranges(batch.reports, ("lat", "lon", "sog", "cog", "heading"), batch.layout)
+                self._check_ranges(batch.reports, _MEASURED, batch.layout)
 
     def _weigh(self, verdict: Verdict, sample: pl.DataFrame, runs: Runs, layout: Layout) -> None:
         told = self._hints.scale
@@ -117,8 +118,7 @@ class Judge:
             verdict.contradicted.add("cog")
 
         if "sog" in told:
-            if told["sog"] != 1:
-                self._check_ranges(sample, ("sog",), layout)
+            self._check_ranges(sample, ("sog",), layout)
         elif unit := plausibility.speed_unit(runs, sog):
             verdict.unit = unit
         elif plausibility.speeds_contradicted(runs, sog, cog):
@@ -186,7 +186,10 @@ class Judge:
 
     def _check_ranges(self, table: pl.DataFrame, names: tuple[str, ...], layout: Layout) -> None:
         for name in names:
-            if name not in table.columns or not (example := plausibility.out_of_range(table, name)):
+            if name not in table.columns or (name == "sog" and self._hints.scale.get(name) == 1):
+                continue
+            example = plausibility.out_of_range(table, name)
+            if example is None:
                 continue
             if name == "lat":
                 swapped = table.select(lat="lon", lon="lat")

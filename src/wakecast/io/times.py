@@ -47,6 +47,7 @@ _RESPELLINGS = {
 # The years 1990 to 2100, which no two units of an epoch share.
 _EPOCH_RANGE_S = (631_152_000, 4_102_444_800)
 _SPREADSHEET_EPOCH_DAYS = 25_569
+_SPREADSHEET_SERIAL = r"[3-7]\d{4}([.,]\d+)?"
 
 
 @dataclass
@@ -90,11 +91,18 @@ class TimeReader:
             return self._localised((tenths_s * 100_000).cast(pl.Datetime("us")))
         assert self.format
         try:
-            return self._strptime(text, self.format.replace(".%f", "%.f"))
+            times = self._strptime(text, self.format.replace(".%f", "%.f"))
         except pl.exceptions.PolarsError as error:
             raise SettingError(
                 f"the time format {self.format!r} cannot be used: {first_line(error)}"
             ) from None
+        # A format that says only whether the day or the month is first is enough, whatever the clock's form.
+        if times.has_nulls() and (order := re.match(r"%d\W%m|%m\W%d", self.format)):
+            self.day_first = order[0].startswith("%d")
+            respelled = _respelled(text)
+            others = respelled.set(~respelled.str.contains(_EITHER_ORDER), None)
+            times = times.cast(TIME).fill_null(self._from_text(others))
+        return times
 
     def _from_text(self, text: pl.Series) -> pl.Series:
         times, dates = _from_epoch(text.str.replace(",", ".").cast(pl.Float64, strict=False)), dict(_DATES)
@@ -118,7 +126,7 @@ class TimeReader:
                 verdict = _order(text := _respelled(self.survey()))
             parts = text.str.extract_groups(_EITHER_ORDER).struct
             if verdict is None and (unclear := text.filter(parts[0].cast(int) != parts[1].cast(int))).len():
-                fix = "give --time-format, such as '%d/%m/%Y %H:%M:%S'"
+                fix = "give --time-format '%d/%m/%Y %H:%M:%S' or '%m/%d/%Y %H:%M:%S'"
                 raise InputError(f"the time {unclear[0]!r} could be day-first or month-first: {fix}")
             self.day_first = verdict is not False
         self.layout.assume(f"dates are {'day' if self.day_first else 'month'}-first")
@@ -136,6 +144,13 @@ class TimeReader:
     def _offset(self) -> dt.timedelta | None:
         found = re.fullmatch(r"(?i)(?:utc|gmt)?([+-])(\d\d?)(?::?(\d\d))?", self.zone or "")
         return found and dt.timedelta(hours=int(found[2]), minutes=int(found[3] or 0)) * int(f"{found[1]}1")
+
+
+def format_advice(unread: str) -> str:
+    """The option that may read a time that was not understood."""
+    if re.fullmatch(_SPREADSHEET_SERIAL, unread.strip()):
+        return "give --time-format excel, if it is a spreadsheet's count of days"
+    return "give --time-format, with codes such as '%d.%m.%y %H:%M'"
 
 
 def whole_times(raw: pl.DataFrame) -> pl.Series:

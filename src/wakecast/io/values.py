@@ -13,7 +13,7 @@ from wakecast.io import cells, codes
 from wakecast.io.columns import CLASS_COLUMNS, stated_factor, stated_zone
 from wakecast.io.layout import SCALED, Hints, Layout
 from wakecast.io.stations import NO_SHIP, Stations, is_no_ship_class
-from wakecast.io.times import TimeReader, whole_times
+from wakecast.io.times import TimeReader, format_advice, whole_times
 
 POSITION_MESSAGES, STATIC_MESSAGES = (1, 2, 3, 18, 19, 27), (5, 24)
 
@@ -135,7 +135,7 @@ def _refuse_unreadable(raw: pl.DataFrame, table: pl.DataFrame) -> None:
             continue
         unread = cells.unreadable(raw[name], table[name])
         if cells.is_widespread(unread, table[name]):
-            wanted = "a time that we know: give --time-format" if name == "time" else "a number"
+            wanted = f"a time that we know: {format_advice(unread[0])}" if name == "time" else "a number"
             raise InputError(f"{name} holds values such as {unread[0][:40]!r}, which is not {wanted}")
 
 
