@@ -19,11 +19,12 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-MAX_UNPACKED_BYTES = 32 * 2**30
+MAX_UNPACKED_BYTES = 32 * 2**30  # at once
 # AIS tables shrink by 3 to 20 times. The floor lets small, repetitive files through.
 MAX_EXPANSION, _EXPANSION_FLOOR_BYTES = 200, 2**26
 MAX_NESTING = 3
 
+_BLOCK_BYTES = 2**22
 _ZIP = b"PK\x03\x04"
 _OPENERS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -55,12 +56,20 @@ def is_workbook(path: Path) -> bool:
 
 
 class Unpacker:
-    """Unpacks one file, and the archives in it, within one allowance of bytes."""
+    """Unpacks one file, and the archives in it, a member at a time.
+
+    The total must be in proportion to the file's size, which stops a bomb. What lies unpacked at any one
+    time has a fixed limit, which spares the disk.
+    """
 
     def __init__(self, scratch: Path, packed_bytes: int | None) -> None:
-        """With no size, as for a stream, only the absolute limit applies."""
-        in_proportion = max((packed_bytes or MAX_UNPACKED_BYTES) * MAX_EXPANSION, _EXPANSION_FLOOR_BYTES)
-        self.scratch, self.allowed, self.used = scratch, min(in_proportion, MAX_UNPACKED_BYTES), 0
+        """With no size, as for a stream, only the fixed limit applies."""
+        self.scratch = scratch
+        self._allowed_bytes = max(
+            (packed_bytes or MAX_UNPACKED_BYTES) * MAX_EXPANSION, _EXPANSION_FLOOR_BYTES
+        )
+        self._total_bytes = 0
+        self._held_bytes = 0
 
     def files(self, path: Path, depth: int = 0) -> Iterator[Path]:
         """Each plain file inside, which lasts until the next is asked for."""
@@ -71,21 +80,32 @@ class Unpacker:
             if depth == MAX_NESTING:
                 raise InputError(f"its archives are nested more than {MAX_NESTING} deep")
             for member in members:
-                yield from self.files(plain := self.copy(member, f"unpacked-{depth}"), depth + 1)
+                held_before = self._held_bytes
+                plain = self.copy(member, f"unpacked-{depth}")
+                yield from self.files(plain, depth + 1)
                 plain.unlink()
+                self._held_bytes = held_before
         except _DAMAGE as error:
             raise InputError(f"the archive is cut short or damaged: {first_line(error)}") from None
 
     def copy(self, stream: IO[bytes], name: str) -> Path:
         with stream, (self.scratch / name).open("wb") as out:
-            while block := stream.read(2**22):
-                self._spend(out.write(block))
+            while block := stream.read(_BLOCK_BYTES):
+                self._spend(len(block))
+                out.write(block)
         return self.scratch / name
 
     def _spend(self, size: int) -> None:
-        self.used += size
-        if self.used > self.allowed:
-            raise InputError(f"it unpacks to more than {self.allowed >> 20:,} MiB, the limit for its size")
+        self._check(size, size)
+        self._total_bytes += size
+        self._held_bytes += size
+
+    def _check(self, in_all_bytes: int, at_once_bytes: int) -> None:
+        if self._total_bytes + in_all_bytes > self._allowed_bytes:
+            limit_mib = self._allowed_bytes >> 20
+            raise InputError(f"it unpacks to more than {limit_mib:,} MiB, the limit for its size")
+        if self._held_bytes + at_once_bytes > MAX_UNPACKED_BYTES:
+            raise InputError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 20:,} MiB at once")
 
     def _members(self, path: Path) -> Iterator[Any] | None:
         if is_workbook(path):
@@ -93,21 +113,24 @@ class Unpacker:
                 self._spend(sum(member.file_size for member in workbook.infolist()))
             return None
         if starts_with(path, _ZIP):
-            return _zip_members(path)
+            return self._zip_members(path)
         if starts_with(path, b"ustar", offset=257):
             return _tar_members(path)
         return next(
             (iter([opener(path)]) for magic, opener in _OPENERS.items() if starts_with(path, magic)), None
         )
 
-
-def _zip_members(path: Path) -> Iterator[Any]:
-    with zipfile.ZipFile(path) as archive:
-        for name in _chosen([member.filename for member in archive.infolist() if not member.is_dir()]):
-            try:
-                yield archive.open(name)
-            except RuntimeError as error:  # A password, or a method that Python lacks.
-                raise InputError(first_line(error)) from None
+    def _zip_members(self, path: Path) -> Iterator[Any]:
+        with zipfile.ZipFile(path) as archive:
+            names = _chosen([member.filename for member in archive.infolist() if not member.is_dir()])
+            # A zip states its sizes, so a bomb is refused before any of it is unpacked.
+            sizes = [archive.getinfo(name).file_size for name in names]
+            self._check(sum(sizes), max(sizes))
+            for name in names:
+                try:
+                    yield archive.open(name)
+                except RuntimeError as error:  # A password, or a method that Python lacks.
+                    raise InputError(first_line(error)) from None
 
 
 def _tar_members(path: Path) -> Iterator[Any]:
