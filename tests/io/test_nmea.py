@@ -1,8 +1,6 @@
 """The decoder, with pyais as its oracle."""
 
-import functools
 import itertools
-import operator
 import os
 import subprocess
 import sys
@@ -13,34 +11,11 @@ import pyais
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from radio import NOON_S, POSITION, STATIC, decode, sentences, tag, with_checksum
 
 import wakecast
 from wakecast.io.formats.nmea.decoder import Decoder
 
-NOON_S = 1_706_702_400  # 2024-01-31T12:00
-
-
-def with_checksum(text, lead="!"):
-    return f"{lead}{text}*{functools.reduce(operator.xor, text.encode()):02X}"
-
-
-def sentences(**fields):
-    return pyais.encode_dict(fields, talker_id="AI", sentence_type="VDM")
-
-
-def tag(text):
-    return with_checksum(text, lead="\\") + "\\"
-
-
-def decode(*lines, arrival_s=float("nan")):
-    decoder = Decoder()
-    return pl.concat([decoder.feed("\r\n".join(lines).encode(), arrival_s), decoder.close()]), decoder.faults
-
-
-[POSITION] = sentences(type=1, mmsi=7, lat=50.5, lon=-4.25, speed=12.3, course=45.6, heading=44)
-STATIC = sentences(
-    type=5, mmsi=7, shipname="ANNA B", ship_type=70, to_bow=90, to_stern=10, to_port=5, to_starboard=6
-)
 names = st.text("ABCXYZ019-./ ", max_size=20).map(str.strip)
 sizes = st.fixed_dictionaries(
     {side: st.integers(0, 63) for side in ("to_bow", "to_stern", "to_port", "to_starboard")}
@@ -166,6 +141,11 @@ def test_no_input_reads_out_of_bounds(tmp_path):
         tag(f"c:{NOON_S}") + POSITION,
         f"{POSITION},{NOON_S}",
         f"2024-01-31 {POSITION}",
+        f"2024-01-31 12:00:00 UTC+02:00 {POSITION}",
+        f"{POSITION} 2024-01-31T12:00:00-0330",
+        *(f"\\g:1-2-3,1G2:3,s:shore\\{line}" for line in STATIC),
+        with_checksum("GPRMC,120000.00,A,5600.000,N,00359.000,E,0.0,,310124,,,A", lead="$"),
+        with_checksum("GPZDA,120000.00,31,01,2024,00,00", lead="$"),
     ]
     seeds += [line for kind in (18, 19, 24, 27) for line in sentences(type=kind, mmsi=7)]
     # A cache of its own, so that the decoder is compiled afresh with every index checked.

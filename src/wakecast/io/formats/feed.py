@@ -7,40 +7,83 @@ from collections import Counter
 
 import polars as pl
 
-from wakecast.io.formats.json_feed import decode_json
+from wakecast.core.schema import TIME
+from wakecast.io import cells
 from wakecast.io.formats.nmea.decoder import Decoder
+from wakecast.io.formats.records.decoder import JsonDecoder
+from wakecast.io.formats.records.syntax import MALFORMED
+from wakecast.io.formats.text import split_lines
 from wakecast.io.layout import Hints, Layout
 from wakecast.io.values import Interpreter
 
 MAX_LINE_BYTES = 2**20
 
-_JSON_LINE = re.compile(rb"^[ \t]*\{.*\n", re.MULTILINE)
+# A logger's time in brackets is no list.
+_JSON_LINE = re.compile(rb"^[ \t]*(?:\[[ \t]*)?\{.*\n", re.MULTILINE)
+_NUMBERS = ("lat", "lon", "sog", "cog", "heading", "status", "vessel_type", "length", "width")
+_SCHEMA = pl.Schema(
+    {"message": pl.Int64(), "mmsi": pl.Int64(), "time": TIME, "name": pl.String()}
+    | dict.fromkeys(_NUMBERS, pl.Float64())
+)
+_POSITION_MESSAGE = 1
+# What a sentence could hold.
+_LONGEST_NAME, _MMSI_LIMIT = 40, 2**30
 
 
 class FeedDecoder:
     def __init__(self) -> None:
-        self._nmea, self._rest = Decoder(), b""
+        self._rest = b""
         self._layout = Layout("the feed")
         self._layout.columns = {"time": "time"}
+        self._nmea = Decoder()
+        self._json = JsonDecoder(Hints(), self._layout, live=True)
         self._interpreter = Interpreter(self._layout, Hints(), pl.Series, trusted=True, strict=False)
 
     @property
     def faults(self) -> Counter[str]:
         """What gave no report so far, by reason."""
-        return self._nmea.faults + self._layout.skipped
+        return self._nmea.faults + self._json.sentence_faults + self._layout.skipped
 
     def feed(self, piece: bytes, arrival_s: float) -> tuple[pl.DataFrame, pl.DataFrame | None]:
         """The position reports that this piece completes, and any static data."""
+        text = self._whole_lines(piece)
+        json_lines = b"".join(_JSON_LINE.findall(text)) if b"{" in text else b""
+        tables = []
+        if len(json_lines) < len(text):
+            tables.append(self._nmea.feed(_JSON_LINE.sub(b"", text) if json_lines else text, arrival_s))
+        if json_lines:
+            tables += map(self._as_messages, self._json.feed(split_lines(json_lines), arrival_s))
+        if not tables:
+            return self._interpreter.interpret(_SCHEMA.to_frame())
+        return self._interpreter.interpret(pl.concat(tables, how="diagonal_relaxed"))
+
+    def _whole_lines(self, piece: bytes) -> bytes:
         text = (self._rest + piece).replace(b"\r", b"\n")
         whole = text.rfind(b"\n") + 1
-        text, self._rest = text[:whole], text[whole:]
+        self._rest = text[whole:]
         if len(self._rest) > MAX_LINE_BYTES:
             self._rest = b""
             self._layout.skipped["endless line"] += 1
-        lines = _JSON_LINE.findall(text) if b"{" in text else []
-        raw = self._nmea.feed(_JSON_LINE.sub(b"", text) if lines else text, arrival_s)
-        if lines:
-            more = decode_json(lines, arrival_s, self._layout.skipped)
-            sizes = {"length": pl.col("bow") + pl.col("stern"), "width": pl.col("port") + pl.col("starboard")}
-            raw = pl.concat([raw, more.with_columns(**sizes).select(raw.columns)])
-        return self._interpreter.interpret(raw)
+        return text[:whole]
+
+    def _as_messages(self, records: pl.DataFrame) -> pl.DataFrame:
+        """With the columns of decoded sentences, whichever keys the records had."""
+        columns = records.to_dict()
+        if "geometry" in columns:
+            columns["lon"], columns["lat"] = cells.to_points(columns.pop("geometry"))
+        if "name" in columns:
+            columns["name"] = columns["name"].cast(pl.String).str.head(_LONGEST_NAME)
+        for name, dtype in _SCHEMA.items():
+            if name not in columns:
+                columns[name] = pl.Series([None], dtype=dtype).new_from_index(0, len(records))
+        columns["mmsi"] = columns["mmsi"].cast(pl.Int64, strict=False)
+        if columns["message"].has_nulls():
+            columns["message"] = columns["message"].fill_null(_POSITION_MESSAGE)
+        messages = pl.DataFrame(columns)
+
+        ids = columns["mmsi"].to_numpy()
+        is_sound = (ids >= 0) & (ids < _MMSI_LIMIT)
+        if is_sound.all():
+            return messages
+        self._layout.skipped[MALFORMED] += int((~is_sound).sum())
+        return messages.filter(is_sound)

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import re
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 import charset_normalizer
+import polars as pl
 
 from wakecast.core.errors import InputError
 
 MAX_LINE_BYTES = 2**20
 
 _SAMPLE_BYTES = 2**16
+_BLOCK_BYTES = 2**26
 # A few ships' names are too little text to choose among a hundred encodings.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1252"]
 
@@ -47,13 +50,28 @@ def as_utf8(path: Path, text: str, encoding: str, scratch: Path) -> Path:
     return scratch / "utf-8"
 
 
-def check_lines(path: Path) -> None:
+def check_lines(path: Path, most_bytes: int = MAX_LINE_BYTES) -> None:
     """Refuse an endless line before anything tries to hold it. Each probe stops at the first line end."""
-    line_end, half = re.compile(b"[\r\n]"), MAX_LINE_BYTES // 2
+    line_end = re.compile(b"[\r\n]")
+    half = most_bytes // 2
     with path.open("rb") as file:
         for start in range(0, path.stat().st_size - half, half):
             file.seek(start)
             if not line_end.search(file.readline(half)):
                 raise InputError(
-                    f"it has a line of about {MAX_LINE_BYTES >> 20} MiB or more, which no report needs"
+                    f"it has a line of about {most_bytes >> 20} MiB or more, which no report needs"
                 )
+
+
+def line_blocks(path: Path) -> Iterator[pl.Series]:
+    """The lines of a UTF-8 file that are not blank, many at a time."""
+    with path.open("rb") as file:
+        while block := file.read(_BLOCK_BYTES) + file.readline():
+            yield split_lines(block)
+
+
+def split_lines(block: bytes) -> pl.Series:
+    if not block.isascii():
+        block = block.decode("utf-8", "replace").encode()
+    lines = pl.read_lines(block).to_series().str.strip_chars(" \t\r\0\ufeff")
+    return lines.filter(lines != "")

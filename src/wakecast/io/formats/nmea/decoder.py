@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,14 +16,17 @@ from wakecast.io.formats.nmea.sentences import FAULTS, LOST_FRAGMENT, MAX_LINE, 
 from wakecast.io.formats.raw import RawTable
 from wakecast.io.layout import Layout
 
+STATIC_MESSAGE = 5
+
 _BLOCK_BYTES = 2**27
 # No line that ends a message is shorter, so this bounds the number of messages in a block.
-_MIN_LINE = 17
+_MIN_LINE = len("!AIVDM,2,2,,,,*00")
 
 
 class Decoder:
     def __init__(self) -> None:
-        self.state, self.rest = State.new(), b""
+        self.state = State.new()
+        self.rest = b""
 
     @property
     def faults(self) -> Counter[str]:
@@ -37,11 +40,13 @@ class Decoder:
         """
         text = self.rest + piece
         whole = max(text.rfind(b"\n"), text.rfind(b"\r", -MAX_LINE)) + 1
-        self.rest, most = text[whole : whole + MAX_LINE + 1], whole // _MIN_LINE + 1
-        positions, statics = np.empty((len(FIELDS), most)), np.empty((len(STATIC_FIELDS), most))
+        self.rest = text[whole : whole + MAX_LINE + 1]
+        most = whole // _MIN_LINE + 1
+        positions = np.empty((len(FIELDS), most))
+        statics = np.empty((len(STATIC_FIELDS), most))
         names = np.empty((most, NAME_LENGTH), np.uint8)
         count, static_count = decode_lines(
-            np.frombuffer(text, np.uint8, whole), self.state, arrival_s, positions, statics, names
+            np.frombuffer(text, np.uint8, whole), self.state, float(arrival_s), positions, statics, names
         )
 
         moving = pl.DataFrame(dict(zip(FIELDS, positions[:, :count], strict=True)), nan_to_null=True)
@@ -52,7 +57,7 @@ class Decoder:
             pl.String
         )
         # A name ends at its first @, whatever follows.
-        static = static.with_columns(message=5.0, name=spelled.str.replace("@.*", ""))
+        static = static.with_columns(message=float(STATIC_MESSAGE), name=spelled.str.replace("@.*", ""))
         return pl.concat([moving, static], how="diagonal").with_columns(
             pl.col("message", "mmsi").cast(pl.Int64), (pl.col("time") * 1e6).round().cast(pl.Int64).cast(TIME)
         )
@@ -65,22 +70,42 @@ class Decoder:
 
 
 def read_nmea(path: Path, layout: Layout) -> RawTable:
+    """A log that the decoder can time by itself."""
+
+    def blocks() -> Iterator[bytes]:
+        with path.open("rb") as file:
+            while block := file.read(_BLOCK_BYTES):
+                yield block
+
     layout.format = "NMEA 0183"
+    return decoded(blocks(), layout)
+
+
+def decoded(blocks: Iterable[bytes], layout: Layout) -> RawTable:
     layout.columns = {name: name for name in (*FIELDS, *STATIC)}
 
     def batches() -> Iterator[pl.DataFrame]:
-        decoder, messages, stamped = Decoder(), 0, 0
-        with path.open("rb") as file:
-            while block := file.read(_BLOCK_BYTES):
-                batch = decoder.feed(block)
-                batch = batch if file.peek(1) else pl.concat([batch, decoder.close()])
-                times = batch["time"].filter(batch["message"] != 5)
-                messages, stamped = messages + len(times), stamped + times.count()
-                yield batch
+        decoder = Decoder()
+        messages = stamped = 0
+        for batch in _all_messages(decoder, blocks):
+            times = batch["time"].filter(batch["message"] != STATIC_MESSAGE)
+            messages += len(times)
+            stamped += times.count()
+            yield batch
         layout.skipped += decoder.faults
         if messages and not stamped:
             raise InputError(
-                "it has no times, and NMEA sentences hold no date: log them with tag blocks or time stamps"
+                "it has no times, and NMEA sentences hold no date: log them with tag blocks or time stamps, "
+                "or give --time-format for the stamps that it has"
             )
 
     return RawTable(batches(), pl.LazyFrame, trusted=True)
+
+
+def _all_messages(decoder: Decoder, blocks: Iterable[bytes]) -> Iterator[pl.DataFrame]:
+    """A batch for each block. The last batch includes a last line that has no end."""
+    held: list[pl.DataFrame] = []
+    for block in blocks:
+        yield from held
+        held = [decoder.feed(block)]
+    yield pl.concat([*held, decoder.close()])

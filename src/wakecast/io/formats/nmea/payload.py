@@ -3,18 +3,22 @@
 import numpy as np
 
 from wakecast.core.arrays import Floats, Ints
-from wakecast.core.compiled import compiled
+from wakecast.core.compiled import inlined
 
 FIELDS = ("message", "mmsi", "time", "lat", "lon", "sog", "cog", "heading", "status")
 STATIC_FIELDS = ("mmsi", "time", "vessel_type", "length", "width")
 NAME_LENGTH = 20
 
-# The fewest bits that a message of each type can have and still hold the fields that we read.
-MIN_BITS = np.zeros(64, np.int64)
-MIN_BITS[[1, 2, 3, 18, 19, 27, 5, 24]] = 160, 160, 160, 160, 301, 94, 270, 160
+_TYPES = np.arange(64)
+HAS_POSITION = np.isin(_TYPES, (1, 2, 3, 18, 19, 27))
+HAS_STATIC = np.isin(_TYPES, (5, 19, 24))
+# Receivers pass on messages that are a few bits short. These still hold the fields that we read, but for
+# the last letter of a name or the last side in message 24. Any other message has at least an MMSI.
+_MIN_BITS = {1: 137, 2: 137, 3: 137, 5: 270, 18: 133, 19: 301, 24: 154, 27: 94}
+MIN_BITS = np.array([_MIN_BITS.get(message_type, 38) for message_type in range(len(_TYPES))])
 
 
-@compiled
+@inlined
 def bits(sixes: Ints, start: int, count: int) -> int:
     """An unsigned field of a payload that has been turned into six-bit numbers."""
     value, last = 0, (start + count - 1) // 6
@@ -23,13 +27,13 @@ def bits(sixes: Ints, start: int, count: int) -> int:
     return value >> (6 * last + 6 - start - count) & ((1 << count) - 1)
 
 
-@compiled
+@inlined
 def _signed(sixes: Ints, start: int, count: int) -> int:
     value = bits(sixes, start, count)
     return value - (value >> (count - 1) << count)
 
 
-@compiled
+@inlined
 def read_position(sixes: Ints, time_s: float, out: Floats, row: int) -> None:
     """Messages 1, 2, 3, 18, 19 and 27. "Not available" keeps its usual code, and 27's become NaN."""
     kind = sixes[0]
@@ -47,7 +51,7 @@ def read_position(sixes: Ints, time_s: float, out: Floats, row: int) -> None:
     out[7, row], out[8, row] = bits(sixes, at + 78, 9), bits(sixes, 38, 4) if kind <= 3 else np.nan
 
 
-@compiled
+@inlined
 def read_static(sixes: Ints, time_s: float, out: Floats, names: Ints, row: int) -> None:
     """Messages 5, 19 and 24. What a message does not hold stays zero."""
     mmsi = bits(sixes, 8, 30)

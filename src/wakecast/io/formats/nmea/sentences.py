@@ -1,4 +1,4 @@
-"""From lines of text to whole messages: checksums, time stamps and fragments."""
+"""From lines of text to whole messages, each with its time."""
 
 from __future__ import annotations
 
@@ -7,43 +7,49 @@ from typing import NamedTuple
 import numpy as np
 
 from wakecast.core.arrays import Floats, Ints
-from wakecast.core.compiled import compiled
-from wakecast.io.formats.nmea import stamps
-from wakecast.io.formats.nmea.payload import MIN_BITS, read_position, read_static
-from wakecast.io.formats.nmea.stamps import COMMA, ZERO
+from wakecast.core.compiled import compiled, inlined
+from wakecast.io.formats.nmea import clocks, fragments, payload, stamps
+from wakecast.io.formats.nmea.clocks import ANY_MESSAGE
+from wakecast.io.formats.nmea.fragments import NO_SLOT
+from wakecast.io.formats.nmea.scanning import NO_CHECKSUM, Records, checked, code_of, find, hex_pair, word_at
+from wakecast.io.formats.nmea.stamps import UNKNOWN
 
 MAX_LINE = 1024
 FAULTS = ("wrong checksum", "malformed sentence", "lost fragment", "not a ship's position")
 BAD_CHECKSUM, MALFORMED, LOST_FRAGMENT, OTHER_MESSAGE = range(len(FAULTS))
 
 _BACKSLASH, _BANG, _DOLLAR, _HASH, _NEWLINE, _RETURN = b"\\!$#\n\r"
-_PGHP, _V, _D, _M, _O = np.frombuffer(b"PGHP,1,", np.uint8).copy(), *b"VDMO"
-_MAX_SIXES = 256
-# One slot for each sequence id (or none) on each channel, and the last for messages of one sentence.
-_SLOTS = 11 * 3 + 1
-_NEXT, _COUNT, _SIZE, _SUM, _LINE = range(5)
-# A fragment or a $PGHP line that has waited for this many lines belongs to a message that was lost.
-_PATIENCE_LINES = 100
+_VDM, _VDO, _RMC, _ZDA = map(code_of, (b"VDM,", b"VDO,", b"RMC,", b"ZDA,"))
+_PGHP = code_of(b"PGHP,1,")
+# Places in a sentence, counted from its first character, or for the last from its star.
+_KIND_AT, _FIELDS_AT, _PGHP_FIELDS_AT, _TRAILER_AT = len("!AI"), len("!AIVDM,"), len("$PGHP,1,"), len("*00")
 
 
 class State(NamedTuple):
     """What lasts from one block of text to the next."""
 
+    fragment: Records  # [1] of fragments.FRAGMENT: the line being read
+    messages: Records  # [slot] of fragments.MESSAGE
     sixes: Ints  # [slot, six-bit number]
-    progress: Ints  # [slot, _NEXT ... _LINE]
-    stamped_s: Floats  # [slot]
-    announced: Floats  # [checksum, (time, line)] from $PGHP lines; the last row is the latest of any
-    faults: Ints
-    lines: Ints  # [1]
+    notes: Records  # [key] of clocks.NOTE
+    faults: Ints  # [fault]
 
     @classmethod
     def new(cls) -> State:
-        counts = np.zeros(len(FAULTS), np.int64), np.zeros(1, np.int64)
-        slots = np.zeros((_SLOTS, _MAX_SIXES), np.uint8), np.zeros((_SLOTS, 5), np.int64), np.zeros(_SLOTS)
-        return cls(*slots, np.full((257, 2), np.nan), *counts)
+        fragment = np.zeros(1, fragments.FRAGMENT)
+        fragment["heard_s"] = np.nan
+        notes = np.zeros(clocks.NOTES, clocks.NOTE)
+        notes["time_s"] = np.nan
+        return cls(
+            fragment=fragment,
+            messages=np.zeros(fragments.SLOTS, fragments.MESSAGE),
+            sixes=np.zeros((fragments.SLOTS, fragments.MAX_SIXES), np.uint8),
+            notes=notes,
+            faults=np.zeros(len(FAULTS), np.int64),
+        )
 
     def unfinished(self) -> int:
-        return int((self.progress[:-1, _NEXT] > 0).sum())
+        return int(np.count_nonzero(self.messages["awaited"]))
 
 
 @compiled
@@ -51,150 +57,146 @@ def decode_lines(
     text: Ints, state: State, arrival_s: float, positions: Floats, statics: Floats, names: Ints
 ) -> tuple[int, int]:
     """Decode whole lines. Returns how many positions and static messages it wrote; faults are counted."""
-    sixes, progress, stamped_s, announced, faults, lines = state
-    position_count = static_count = stop = 0
-    while stop < len(text):
-        start = stop
-        while stop < len(text) and text[stop] != _NEWLINE and text[stop] != _RETURN:
-            stop += 1
-        end, stop = stop, stop + 1
+    _, messages, sixes, notes, faults = state
+    fragment = state.fragment[0]
+    fragment["arrival_s"] = arrival_s
+    position_count = static_count = next_start = 0
+    while next_start < len(text):
+        start = end = next_start
+        while end < len(text) and text[end] != _NEWLINE and text[end] != _RETURN:
+            end += 1
+        next_start = end + 1
         if start == end or text[start] == _HASH:
             continue
-        lines[0] += 1
+        fragment["line"] += 1
         if end - start > MAX_LINE:
             faults[MALFORMED] += 1
             continue
 
-        start, time_s = _before_sentence(text, start, end)
-        if end - start < 9:
-            if np.isfinite(time_s):
-                announced[-1, 0], announced[-1, 1] = time_s, lines[0]
+        start = _read_prefix(text, start, end, fragment)
+        kind = word_at(text, start + _KIND_AT, end, 4)
+        if kind not in (_VDM, _VDO):
+            _note_time(text, start, end, kind, fragment, notes, faults)
             continue
-        is_ais = (
-            text[start + 3] == _V
-            and text[start + 4] == _D
-            and (text[start + 5] == _M or text[start + 5] == _O)
-        )
-        is_announcement = not is_ais
-        for index in range(len(_PGHP)):
-            is_announcement &= text[start + 1 + index] == _PGHP[index]
-        if not (is_ais or is_announcement):
-            continue
-        star, checksum = stamps.checked(text, start + 1, end)
-        if checksum < 0:
+        star, fragment["checksum"] = checked(text, start + 1, end)
+        if fragment["checksum"] == NO_CHECKSUM:
             faults[BAD_CHECKSUM] += 1
             continue
-        if is_announcement:
-            # Its last field is the checksum of the message that it announces.
-            time_s = stamps.calendar_s(text, start + 8, star, True)
-            for key in (stamps.hex_pair(text, star - 2, star), -1):
-                announced[key, 0], announced[key, 1] = time_s, lines[0]
-            continue
-
-        slot, size = _collect(
-            text, start + 7, star, checksum, time_s, sixes, progress, stamped_s, faults, lines[0]
-        )
-        if slot < 0:
-            continue
-        time_s, key = stamped_s[slot], progress[slot, _SUM]
-        if np.isnan(time_s) and lines[0] - announced[key, 1] <= _PATIENCE_LINES:
-            time_s = announced[key, 0]
-        if np.isnan(time_s):
-            time_s = stamps.trailing_s(text, star + 3, end)
-        if np.isnan(time_s) and lines[0] - announced[-1, 1] <= _PATIENCE_LINES:
-            time_s = announced[-1, 0]
-        announced[key, 1] = announced[-1, 1] = np.nan
-        time_s = arrival_s if np.isnan(time_s) else time_s
-
-        kind = sixes[slot, 0]
-        if size < max(MIN_BITS[kind], 38):
+        if not fragments.parse(text, start + _FIELDS_AT, star, fragment):
             faults[MALFORMED] += 1
-        elif not MIN_BITS[kind]:
+            continue
+
+        trailing_s = stamps.trailing_s(text, star + _TRAILER_AT, end)
+        # A later fragment with no time of its own was heard when the line before it was.
+        heard_s = _either(fragment["stamp_s"], _unstamped_s(trailing_s, fragment, notes))
+        fragment["heard_s"] = heard_s if fragment["number"] == 1 else _either(heard_s, fragment["heard_s"])
+        slot = _slot_for(fragment, messages, faults)
+        if slot == NO_SLOT:
+            continue
+        message = messages[slot]
+        if not fragments.append(text, fragment, message, sixes[slot]):
+            faults[MALFORMED] += 1
+            continue
+        if message["awaited"]:
+            continue
+
+        time_s = _take_time(message, trailing_s, fragment, notes)
+        message_type = sixes[slot, 0]
+        if 6 * message["length"] - fragment["fill_bits"] < payload.MIN_BITS[message_type]:
+            faults[MALFORMED] += 1
+            continue
+        if payload.HAS_POSITION[message_type]:
+            payload.read_position(sixes[slot], time_s, positions, position_count)
+            position_count += 1
+        if payload.HAS_STATIC[message_type]:
+            # The end of a message that is a few bits short reads as zeros.
+            sixes[slot, message["length"] :] = 0
+            payload.read_static(sixes[slot], time_s, statics, names, static_count)
+            static_count += 1
+        elif not payload.HAS_POSITION[message_type]:
             faults[OTHER_MESSAGE] += 1
-        else:
-            if kind != 5 and kind != 24:
-                read_position(sixes[slot], time_s, positions, position_count)
-                position_count += 1
-            if kind == 5 or kind == 24 or kind == 19:
-                read_static(sixes[slot], time_s, statics, names, static_count)
-                static_count += 1
     return position_count, static_count
 
 
-@compiled
-def _before_sentence(text: Ints, start: int, end: int) -> tuple[int, float]:
-    """Where the sentence starts, and the time in the tag blocks or the logger's stamp before it."""
-    time_s = np.nan
+@inlined
+def _either(time_s: float, otherwise_s: float) -> float:
+    return otherwise_s if np.isnan(time_s) else time_s
+
+
+@inlined
+def _read_prefix(text: Ints, start: int, end: int, fragment: np.void) -> int:
+    """Note what the tag blocks and the logger's stamp before a sentence say. Returns where it starts."""
+    tagged_s = logged_s = np.nan
+    fragment["station"] = fragment["group"] = UNKNOWN
     while start < end and text[start] != _BANG and text[start] != _DOLLAR:
-        is_tag, close = text[start] == _BACKSLASH, start + 1
-        while (
-            close < end
-            and text[close] != _BACKSLASH
-            and (is_tag or (text[close] != _BANG and text[close] != _DOLLAR))
-        ):
-            close += 1
-        if np.isnan(time_s) and is_tag:
-            time_s = stamps.tag_s(text, start + 1, close)
-        elif np.isnan(time_s):
-            time_s = stamps.leading_s(text, start, close)
-        start = close + is_tag
-    return start, time_s
+        if text[start] == _BACKSLASH:
+            stop = find(text, start + 1, end, _BACKSLASH)
+            time_s, station, group = stamps.tag_block(text, start + 1, stop)
+            tagged_s = _either(tagged_s, time_s)
+            fragment["station"] = fragment["station"] or station
+            fragment["group"] = fragment["group"] or group
+            start = stop + 1
+        else:
+            stop = start
+            while stop < end and text[stop] != _BACKSLASH and text[stop] != _BANG and text[stop] != _DOLLAR:
+                stop += 1
+            logged_s = _either(logged_s, stamps.logger_s(text, start, stop)[0])
+            start = stop
+    fragment["stamp_s"] = _either(tagged_s, logged_s)
+    return start
 
 
-@compiled
-def _collect(
-    text: Ints,
-    start: int,
-    star: int,
-    checksum: int,
-    time_s: float,
-    sixes: Ints,
-    progress: Ints,
-    stamped_s: Floats,
-    faults: Ints,
-    line: int,
-) -> tuple[int, int]:
-    """Take `count,number,id,channel,payload,fill`. Returns a whole message's slot, or -1, and its bits."""
-    if star - start < 9 or text[start + 1] != COMMA or text[start + 3] != COMMA or text[star - 2] != COMMA:
-        faults[MALFORMED] += 1
-        return -1, 0
-    count = np.int64(text[start]) - ZERO
-    number = np.int64(text[start + 2]) - ZERO
-    fill = np.int64(text[star - 1]) - ZERO
-    at, sequence, channel = start + 4, 10, 0
-    while at < star and text[at] != COMMA:
-        at, sequence = at + 1, text[at] % 16 % 10
-    at += 1
-    while at < star and text[at] != COMMA:
-        at, channel = at + 1, 1 + text[at] % 2
-    first, last = at + 1, star - 2
-    if not (1 <= number <= count <= 9 and 0 <= fill <= 7 and first < last):
-        faults[MALFORMED] += 1
-        return -1, 0
+@inlined
+def _note_time(
+    text: Ints, start: int, end: int, kind: int, fragment: np.void, notes: Records, faults: Ints
+) -> None:
+    """Take the time, if it has one, from a line that is no AIS sentence."""
+    line = fragment["line"]
+    if not kind and not np.isnan(fragment["stamp_s"]):
+        clocks.announce(notes, ANY_MESSAGE, fragment["stamp_s"], line)
+        return
+    is_announcement = word_at(text, start + 1, end, _PGHP_FIELDS_AT - 1) == _PGHP
+    if not (is_announcement or kind in (_RMC, _ZDA)):
+        return
+    star, checksum = checked(text, start + 1, end)
+    if checksum == NO_CHECKSUM:
+        faults[BAD_CHECKSUM] += 1
+    elif is_announcement:
+        time_s = stamps.announced_s(text, start + _PGHP_FIELDS_AT, star)
+        clocks.announce(notes, ANY_MESSAGE, time_s, line)
+        # Its last field is the checksum of the message that it announces.
+        key = hex_pair(text, star - 2, star)
+        if key != NO_CHECKSUM:
+            clocks.announce(notes, key, time_s, line)
+    else:
+        time_s, has_fix = stamps.gps_s(text, start + _FIELDS_AT, star, kind == _RMC)
+        clocks.set_gps(notes, time_s, has_fix, line, fragment["arrival_s"])
 
-    slot = _SLOTS - 1 if count == 1 else 3 * sequence + channel
-    if number == 1:
-        faults[LOST_FRAGMENT] += progress[slot, _NEXT] > 0
-        progress[slot, _COUNT] = count
-        progress[slot, _SIZE] = 0
-        progress[slot, _SUM] = 0
-        stamped_s[slot] = np.nan
-    elif (
-        progress[slot, _NEXT] != number
-        or progress[slot, _COUNT] != count
-        or line - progress[slot, _LINE] > _PATIENCE_LINES
-    ):
-        faults[LOST_FRAGMENT] += 1
-        progress[slot, _NEXT] = 0
-        return -1, 0
-    size, sound = progress[slot, _SIZE], progress[slot, _SIZE] + last - first <= _MAX_SIXES
-    for index in range(last - first if sound else 0):
-        letter = text[first + index]
-        sound &= (48 <= letter <= 87) | (96 <= letter <= 119)
-        sixes[slot, size + index] = (letter - 48 - 8 * (letter >= 96)) & 63
-    progress[slot, _NEXT] = number + 1 if sound and number < count else 0
-    progress[slot, _SIZE], progress[slot, _LINE] = size + last - first, line
-    progress[slot, _SUM] ^= checksum
-    stamped_s[slot] = time_s if np.isnan(stamped_s[slot]) else stamped_s[slot]
-    faults[MALFORMED] += not sound
-    return slot if sound and number == count else -1, 6 * progress[slot, _SIZE] - fill
+
+@inlined
+def _slot_for(fragment: np.void, messages: Records, faults: Ints) -> int:
+    if fragment["number"] > 1:
+        slot = fragments.slot_to_continue(messages, fragment)
+        faults[LOST_FRAGMENT] += slot == NO_SLOT
+        return slot
+    slot = fragments.slot_to_begin(messages, fragment)
+    faults[LOST_FRAGMENT] += messages[slot]["awaited"] > 0
+    fragments.begin(messages[slot], fragment)
+    return slot
+
+
+@inlined
+def _unstamped_s(trailing_s: float, fragment: np.void, notes: Records) -> float:
+    """The time of a sentence that has no stamp before it, and no `$PGHP` line of its own."""
+    time_s = _either(trailing_s, clocks.announced_s(notes, ANY_MESSAGE, fragment["line"]))
+    return _either(time_s, clocks.gps_s(notes, fragment["line"], fragment["arrival_s"]))
+
+
+@inlined
+def _take_time(message: np.void, trailing_s: float, fragment: np.void, notes: Records) -> float:
+    """The time of a whole message. An announcement serves only one."""
+    time_s = _either(message["stamp_s"], clocks.announced_s(notes, message["checksum"], fragment["line"]))
+    time_s = _either(time_s, _unstamped_s(trailing_s, fragment, notes))
+    notes[message["checksum"]]["time_s"] = np.nan
+    notes[ANY_MESSAGE]["time_s"] = np.nan
+    return _either(_either(time_s, message["heard_s"]), fragment["arrival_s"])

@@ -1,106 +1,219 @@
-"""The ways in which a log says when a sentence was heard. Each function reads only from `start` to `stop`."""
+"""The ways in which a log says when a sentence was heard, as Unix seconds or else NaN.
+
+Each function reads only from `start` up to `stop`. Other spellings of a time are left to `wrapped.py`.
+"""
 
 import numpy as np
 
 from wakecast.core.arrays import Ints
-from wakecast.core.compiled import compiled
+from wakecast.core.compiled import compiled, inlined
+from wakecast.io.formats.nmea.scanning import (
+    COLON,
+    COMMA,
+    MINUS,
+    NO_CHECKSUM,
+    PLUS,
+    SPACE,
+    checked,
+    code_of,
+    find,
+    is_digit,
+    is_letter,
+    number,
+    word_at,
+)
 
-COMMA, STAR, POINT, COLON, ZERO, NINE, LETTER_C = b",*.:09c"
+UNKNOWN = 0  # a station or a group
 
+_FIRST_YEAR, _LAST_YEAR = 1990, 2100
+_FIRST_S, _LAST_S = 631_152_000, 4_102_444_800
+_DAY_S = 86_400
+_DAYS_FROM_YEAR_0_TO_1970 = 719_469
+# GPS began in 1980, which is the year that a receiver gives before it knows better.
+_FIRST_GPS_YEAR = 1980
+_LONGEST_OFFSET_H = 14
 
-@compiled
-def hex_pair(text: Ints, start: int, stop: int) -> int:
-    """Two hexadecimal digits; -1 if they are not."""
-    value = 0
-    for index in range(start, start + 2):
-        if index >= stop:
-            return -1
-        digit, letter = np.int64(text[index]) - ZERO, np.int64(text[index] | 32) - 87
-        if not (0 <= digit <= 9 or 10 <= letter <= 15):
-            return -1
-        value = 16 * value + int(digit if 0 <= digit <= 9 else letter)
-    return value
-
-
-@compiled
-def checked(text: Ints, start: int, stop: int) -> tuple[int, int]:
-    """Where the star is, and the checksum after it; -1 for the checksum if it is missing or wrong."""
-    total = 0
-    while start < stop and text[start] != STAR:
-        total ^= text[start]
-        start += 1
-    return start, total if hex_pair(text, start + 1, stop) == total else -1
-
-
-@compiled
-def number(text: Ints, start: int, stop: int) -> tuple[float, int]:
-    """A decimal number, or NaN, and where it ends."""
-    value, scale, end = 0.0, 0.0, start
-    while end < stop and (ZERO <= text[end] <= NINE or (text[end] == POINT and not scale)):
-        if text[end] == POINT:
-            scale = 1.0
-        else:
-            value, scale = 10 * value + (text[end] - ZERO), 10 * scale
-        end += 1
-    return value / max(scale, 1.0) if end > start else np.nan, end
+_TIME_TAG, _STATION_TAG, _GROUP_TAG = map(code_of, (b"c:", b"s:", b"g:"))
+_UTC, _GMT = map(code_of, (b"UTC", b"GMT"))
+_ZULU, _VALID_FIX, _OLD_GROUP_MARK, _LETTER_T = b"ZAGT"
+_LETTER_M = tuple(b"Mm")
+_FEWEST_DIGITS_OF_A_TIME = 10
+_FIELDS_FROM_STATUS_TO_DATE = 7
 
 
-@compiled
-def epoch_s(value: float) -> float:
-    """Seconds or milliseconds in the years 1990 to 2100, as seconds; otherwise NaN."""
-    value = value / 1000 if value > 1e11 else value
-    return value if 631_152_000 <= value <= 4_102_444_800 else np.nan
+@inlined
+def _epoch_s(value: float) -> float:
+    """From seconds or milliseconds."""
+    if value > _LAST_S:
+        value /= 1000
+    return value if _FIRST_S <= value <= _LAST_S else np.nan
 
 
 @compiled
-def calendar_s(text: Ints, start: int, stop: int, with_milliseconds: bool) -> float:
-    """Year, month, day, hour, minute and second with one character between them, as Unix seconds."""
-    year, start = number(text, start, stop)
-    month, start = number(text, start + 1, stop)
-    day, start = number(text, start + 1, stop)
-    seconds = 0.0
-    for _ in range(3):
-        part, start = number(text, start + 1, stop)
-        seconds = 60 * seconds + part
-    if not (1990 <= year <= 2100 and 1 <= month <= 12 and 1 <= day <= 31 and seconds < 86_401):
+def _unix_s(year: float, month: float, day: float, of_day_s: float) -> float:
+    is_date = _FIRST_YEAR <= year <= _LAST_YEAR and 1 <= month <= 12 and 1 <= day <= 31
+    # A day may have a leap second.
+    if not (is_date and of_day_s < _DAY_S + 1):
         return np.nan
     # Years that start in March put the leap day last.
-    years, months = int(year) - (month < 3), (int(month) + 9) % 12
-    days = (
-        365 * years + years // 4 - years // 100 + years // 400 + (153 * months + 2) // 5 + int(day) - 719_469
-    )
-    return 86_400 * days + seconds + (number(text, start + 1, stop)[0] / 1000 if with_milliseconds else 0.0)
+    years = int(year) - (month < 3)
+    months = (int(month) + 9) % 12
+    leap_days = years // 4 - years // 100 + years // 400
+    days = 365 * years + leap_days + (153 * months + 2) // 5 + int(day)
+    return _DAY_S * (days - _DAYS_FROM_YEAR_0_TO_1970) + of_day_s
+
+
+@inlined
+def _calendar_s(text: Ints, start: int, stop: int) -> tuple[float, int]:
+    """Year, month, day, hour, minute and second with one character between them, and where they end."""
+    year, end = number(text, start, stop)
+    month, end = number(text, end + 1, stop)
+    day, end = number(text, end + 1, stop)
+    hour, hour_end = number(text, end + 1, stop)
+    minute, minute_end = number(text, hour_end + 1, stop)
+    second, end = number(text, minute_end + 1, stop)
+    # Otherwise the last number is no second, but the next field.
+    if np.isnan(second) or text[hour_end] != text[minute_end]:
+        return np.nan, end
+    return _unix_s(year, month, day, 3600 * hour + 60 * minute + second), end
+
+
+@inlined
+def _offset_s(text: Ints, start: int, stop: int) -> tuple[float, int]:
+    """A zone such as `Z`, `UTC`, `+02:00` or `-0330`, and where it ends. NaN if there is none."""
+    at = start + 1 if start < stop and text[start] == SPACE else start
+    offset_s = np.nan
+    end = start
+    if at < stop and text[at] == _ZULU:
+        return 0.0, at + 1
+    name = word_at(text, at, stop, 3)
+    if name in (_UTC, _GMT):
+        offset_s = 0.0
+        at = end = at + 3
+    if at + 1 >= stop or not ((text[at] == PLUS or text[at] == MINUS) and is_digit(text[at + 1])):
+        return offset_s, end
+
+    hours, end = number(text, at + 1, stop)
+    minutes = 0.0
+    if end - at == len("+hhmm"):
+        minutes = hours % 100
+        hours //= 100
+    elif end + 1 < stop and text[end] == COLON and is_digit(text[end + 1]):
+        minutes, end = number(text, end + 1, stop)
+    if hours > _LONGEST_OFFSET_H:
+        return np.nan, start
+    offset_s = 3600 * hours + 60 * minutes
+    return -offset_s if text[at] == MINUS else offset_s, end
 
 
 @compiled
-def tag_s(text: Ints, start: int, stop: int) -> float:
-    """The field `c:` of a tag block, unless the block has a checksum that is wrong."""
-    for index in range(start, stop - 2):
-        if (
-            text[index] == LETTER_C
-            and text[index + 1] == COLON
-            and (index == start or text[index - 1] == COMMA)
-        ):
-            star, checksum = checked(text, start, stop)
-            return epoch_s(number(text, index + 2, stop)[0]) if checksum >= 0 or star == stop else np.nan
-    return np.nan
+def logger_s(text: Ints, start: int, stop: int) -> tuple[float, bool]:
+    """An epoch, or a time such as 2024-01-31T12:00:00+02:00, and whether it states its zone.
+
+    A time that is followed by a word such as PM or CEST is not read, since that changes its meaning.
+    """
+    while start < stop and not is_digit(text[start]):
+        start += 1
+    value, end = number(text, start, stop)
+    time_s = _epoch_s(value)
+    if not np.isnan(time_s):
+        # It may be an id that only looks like an epoch, with the real time after it.
+        digits = 0
+        for index in range(end, stop):
+            digits += is_digit(text[index])
+        return time_s if digits < _FEWEST_DIGITS_OF_A_TIME else np.nan, True
+
+    time_s, end = _calendar_s(text, start, stop)
+    if end < stop and text[end] == COMMA:
+        # A decimal comma, if a zone follows.
+        end = number(text, end + 1, stop)[1]
+    offset_s, end = _offset_s(text, end, stop)
+    if not np.isnan(offset_s):
+        return time_s - offset_s, True
+    return np.nan if _is_clock_word(text, end + 1, stop) else time_s, False
 
 
-@compiled
+@inlined
+def _is_clock_word(text: Ints, start: int, stop: int) -> bool:
+    """AM, PM, or the short name of a zone, which ends in T."""
+    end = start
+    while end < stop and is_letter(text[end]):
+        end += 1
+    if end - start == len("PM"):
+        return bool(text[end - 1] in _LETTER_M)
+    return bool(len("CET") <= end - start <= len("CEST") and text[end - 1] == _LETTER_T)
+
+
+@inlined
 def trailing_s(text: Ints, start: int, stop: int) -> float:
-    """The last field after the checksum that is an epoch."""
+    """After the checksum: the last field that is an epoch, or else one time with its zone."""
     found_s = np.nan
     for index in range(start, stop):
         if text[index] == COMMA:
-            value_s = epoch_s(number(text, index + 1, stop)[0])
-            found_s = value_s if np.isfinite(value_s) else found_s
+            value_s = _epoch_s(number(text, index + 1, stop)[0])
+            if not np.isnan(value_s):
+                found_s = value_s
+    if np.isnan(found_s) and start < stop:
+        time_s, has_zone = logger_s(text, start, stop)
+        if has_zone:
+            return time_s
     return found_s
 
 
+@inlined
+def tag_block(text: Ints, start: int, stop: int) -> tuple[float, int, int]:
+    """The time, station and group in a tag block. One with a wrong checksum says nothing."""
+    time_s = np.nan
+    station = group = UNKNOWN
+    star, checksum = checked(text, start, stop)
+    if star < stop and checksum == NO_CHECKSUM:
+        return time_s, station, group
+    while start < star:
+        end = find(text, start, star, COMMA)
+        tag = word_at(text, start, end, 2)
+        if tag == _TIME_TAG:
+            time_s = _epoch_s(number(text, start + 2, end)[0])
+        elif tag == _STATION_TAG:
+            station = _hashed(text, start + 2, end)
+        elif tag == _GROUP_TAG or (tag and tag % 256 == _OLD_GROUP_MARK):
+            # In `g:1-2-345`, and in the older `1G2:345`, the group's id comes last.
+            id_start = end
+            while is_digit(text[id_start - 1]):
+                id_start -= 1
+            group = _hashed(text, id_start, end)
+        start = end + 1
+    return time_s, station, group
+
+
+@inlined
+def _hashed(text: Ints, start: int, stop: int) -> int:
+    code = 1
+    for index in range(start, stop):
+        code = 257 * code + text[index]
+    return code
+
+
 @compiled
-def leading_s(text: Ints, start: int, stop: int) -> float:
-    """An epoch, or a time such as 2024-01-31T12:00:00, that a logger put before the sentence."""
-    while start < stop and not ZERO <= text[start] <= NINE:
-        start += 1
-    value_s = epoch_s(number(text, start, stop)[0])
-    return value_s if np.isfinite(value_s) else calendar_s(text, start, stop, False)
+def announced_s(text: Ints, start: int, stop: int) -> float:
+    """From the fields of a `$PGHP,1` line: year to second, and then milliseconds."""
+    time_s, end = _calendar_s(text, start, stop)
+    return time_s + number(text, end + 1, stop)[0] / 1000
+
+
+@compiled
+def gps_s(text: Ints, start: int, stop: int, is_rmc: bool) -> tuple[float, bool]:
+    """From the fields of an RMC or ZDA sentence, and whether its receiver vouches for it."""
+    hhmmss, end = number(text, start, stop)
+    of_day_s = 3600 * (hhmmss // 10_000) + 60 * (hhmmss // 100 % 100) + hhmmss % 100
+    if not is_rmc:
+        day, end = number(text, end + 1, stop)
+        month, end = number(text, end + 1, stop)
+        year, end = number(text, end + 1, stop)
+        return _unix_s(year, month, day, of_day_s), True
+
+    has_fix = end + 1 < stop and text[end + 1] == _VALID_FIX
+    for _ in range(_FIELDS_FROM_STATUS_TO_DATE):
+        end = find(text, end + 1, stop, COMMA)
+    ddmmyy, end = number(text, end + 1, stop)
+    year = _FIRST_GPS_YEAR + (ddmmyy - _FIRST_GPS_YEAR) % 100
+    return _unix_s(year, ddmmyy // 100 % 100, ddmmyy // 10_000, of_day_s), has_fix

@@ -1,0 +1,1 @@
+"""JSON records, in files and on feeds."""
