@@ -203,3 +203,22 @@ def test_when_every_feed_is_silent_ships_leave_and_alerts_close(tmp_path):
     assert (watch.ships, watch.alerts) == ([1, 2], [("encounter", 1, True)])
     watch.run(1620)
     assert (watch.ships, watch.alerts) == ([], [("encounter", 1, False)])
+
+
+def test_after_a_restart_a_late_feeds_alert_waits_for_its_ships(tmp_path, monkeypatch):
+    late = (0, PAIR, HOUR, 0)
+    live = (1, shifted(OTHERS, HOUR), 0, 0)
+    watch = Simulation(tmp_path, HOUR + 840)
+    watch.run(HOUR + 960, late)
+    watch.station.close()
+
+    watch = Simulation(tmp_path, HOUR + 960)
+    watch.run(HOUR + 1020, live)
+    watch.run(HOUR + 1080, live, late)
+    assert watch.alerts == [("encounter", 1, True)]
+    watch.station.close()
+
+    monkeypatch.setattr("wakecast.live.alert_log._GRACE_S", 0)
+    watch = Simulation(tmp_path, HOUR + 1080)
+    watch.run(HOUR + 1140, live)
+    assert watch.alerts == [("encounter", 1, False)]

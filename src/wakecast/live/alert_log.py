@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
+import numpy as np
 import polars as pl
 
 from wakecast.core.schema import ship_numbers
@@ -17,6 +19,9 @@ from wakecast.watch.alerts import Alert, AlertBook, OwnTimes
 
 MAX_OPEN_ALERTS = 250  # of each kind
 
+# After a restart, a stored alert waits this long for its ships to be heard, since their feed may be late.
+_GRACE_S = 180.0
+
 
 class AlertLog:
     def __init__(self, levels: Mapping[str, float], store: Store | None, problems: Problems) -> None:
@@ -27,6 +32,7 @@ class AlertLog:
         self.problems = problems
         self._saved_revision = self.book.revision
         self._saved_posts = self.outbox.ids()
+        self._started_s = time.monotonic()
         self._lock = threading.RLock()
 
     def start_posting(self) -> None:
@@ -46,13 +52,13 @@ class AlertLog:
     def enter(self, found: pl.DataFrame, kinds: Collection[str], until_s: float, times: ShipTimes) -> None:
         with self._changing():
             ids = [*self.book.ships(), *found["mmsi"].unique()]
-            self.book.enter(found, kinds, until_s, _times_by_mmsi(ids, times))
+            self.book.enter(found, kinds, until_s, self._times_by_mmsi(ids, times))
             self.book.forget(MAX_ALERTS)
 
-    def expire(self, times: ShipTimes, also_ahead: bool) -> None:
-        """Close the alerts that have lapsed by their ships' time, and perhaps those that lie ahead of it."""
+    def expire(self, times: ShipTimes) -> None:
+        """Close the alerts that have lapsed by their ships' time, and those that lie ahead of it."""
         with self._changing():
-            self.book.expire(_times_by_mmsi(self.book.ships(), times), also_ahead)
+            self.book.expire(self._times_by_mmsi(self.book.ships(), times), also_ahead=not self._in_grace())
 
     def acknowledge(self, alert_id: int) -> Alert:
         with self._changing():
@@ -84,7 +90,12 @@ class AlertLog:
             yield
             self.save()
 
+    def _in_grace(self) -> bool:
+        return time.monotonic() - self._started_s < _GRACE_S
 
-def _times_by_mmsi(ids: list[int | str], times: ShipTimes) -> OwnTimes:
-    present_s = times.of(ship_numbers(pl.Series(ids, strict=False)))
-    return dict(zip(ids, present_s.tolist(), strict=True))
+    def _times_by_mmsi(self, ids: list[int | str], times: ShipTimes) -> OwnTimes:
+        ships = ship_numbers(pl.Series(ids, strict=False))
+        present_s = times.of(ships)
+        if self._in_grace():
+            present_s[~np.isin(ships, times.heard)] = -np.inf
+        return dict(zip(ids, present_s.tolist(), strict=True))

@@ -91,7 +91,9 @@ class Roster:
     def times(self, now_s: float) -> ShipTimes:
         apart = ((_PRESENT_S - now_s).abs() > CHECK_EVERY_S) | (pl.col("time_s") > now_s)
         others = self._with_feeds().filter(apart).select("ship", present_s=_PRESENT_S).sort("ship")
-        return ShipTimes(now_s, others["ship"].to_numpy(), others["present_s"].to_numpy())
+        return ShipTimes(
+            now_s, others["ship"].to_numpy(), others["present_s"].to_numpy(), self.ships["ship"].to_numpy()
+        )
 
     def known_until(self) -> pl.DataFrame:
         """For each `ship`, the time `until_s` up to which its reports have come.

@@ -19,6 +19,7 @@ class ShipTimes:
     now_s: float = -np.inf
     ships: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # the others, sorted
     present_s: Floats = field(default_factory=lambda: np.zeros(0))
+    heard: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # every ship whose time is known
 
     def of(self, ships: Ints) -> Floats:
         if not len(self.ships):

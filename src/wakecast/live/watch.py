@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import threading
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -81,9 +80,9 @@ class Watch:
         self.recent: Passages | None = None
         self._checked: Schedule | None = None
         self._patrolled_minutes: list[float] = []
+        self._patrolled_elapsed_s = 0.0
         self._patrolled_s = -np.inf
         self._learned_s = -np.inf
-        self._started_s = time.monotonic()
         self._patrolling = threading.RLock()
         # Held while the fleet, the roster and the times change, so that a patrol sees them agree.
         self._changing_ships = threading.Lock()
@@ -110,16 +109,16 @@ class Watch:
     def patrol(self) -> None:
         """Check each ship's minutes that are complete for abnormal behaviour, and learn from the others."""
         with self._patrolling:
-            # The stamps of a feed stand still while it sends only late reports, but its elapsed time goes on.
             feeds = self.roster.feeds
-            minutes = [
-                *np.ceil(feeds["newest_s"].to_numpy() / CHECK_EVERY_S),
-                *feeds["elapsed_s"].to_numpy() // (3 * CHECK_EVERY_S),
-            ]
-            if minutes != self._patrolled_minutes:
+            minutes = np.ceil(feeds["newest_s"].to_numpy() / CHECK_EVERY_S).tolist()
+            # A feed's newest stamp stands still while it sends only late reports, but its time goes on.
+            elapsed_s = feeds["elapsed_s"].to_numpy().sum() / max(len(feeds), 1)
+            overdue = elapsed_s - self._patrolled_elapsed_s >= 2 * CHECK_EVERY_S
+            if minutes != self._patrolled_minutes or overdue:
                 with self.problems.surviving(_ANOMALY_CHECK):
                     self._find_anomalies()
                     self._patrolled_minutes = minutes
+                    self._patrolled_elapsed_s = elapsed_s
 
     def clear(self) -> None:
         """Forget the ships, having learned what can be learned from them."""
@@ -190,12 +189,13 @@ class Watch:
             self.log.enter(pl.concat(found), [ENCOUNTER], np.inf, times)
         else:
             self.picture = None
-        # After a restart, a late feed may speak first. Stored alerts wait for their own ships to be heard.
-        self.log.expire(times, also_ahead=time.monotonic() - self._started_s > MAX_AGE_S)
+        self.log.expire(times)
 
     def _encounters_since(self, scene: Scene, since_s: float) -> list[pl.DataFrame]:
         """Where the clock runs fast, no minute goes unchecked."""
         skipped_s = regular_cutoffs_s(since_s + 1e-3, self.now_s - CHECK_EVERY_S / 2, CHECK_EVERY_S)
+        if not len(skipped_s):
+            return []
         cases = cases_at(scene.tracks, skipped_s, MAX_AGE_S)
         reached = cases.cutoff_s <= self.times.of(scene.tracks.mmsi[cases.row])
         cases = cases[reached & at_risk(scene, cases)]
