@@ -141,7 +141,8 @@ def test_one_ship_with_wild_stamps_harms_no_other_and_scatters_no_files(tmp_path
         assert {1, 2, 11} <= set(watch.ships)
     assert (watch.alerts, watch.station.status()["time"]) == ([("encounter", 1, True)], minute(17))
     assert [path.name for path in (tmp_path / "heard").glob("*.csv")] == ["2024-03-01.csv"]
-    assert len(wakecast.read(tmp_path / "heard")) == watch.given
+    assert len(pl.read_csv(tmp_path / "heard" / "2024-03-01.csv")) == watch.given
+    assert len(wakecast.read(tmp_path / "heard").filter(pl.col("mmsi") != 5)) == 6 * 10
 
 
 @pytest.mark.parametrize("error_s", [-300, -30 * YEAR, 2 * HOUR, 3 * YEAR])
@@ -222,3 +223,15 @@ def test_after_a_restart_a_late_feeds_alert_waits_for_its_ships(tmp_path, monkey
     watch = Simulation(tmp_path, HOUR + 1080)
     watch.run(HOUR + 1140, live)
     assert watch.alerts == [("encounter", 1, False)]
+
+
+def test_reports_with_no_time_or_position_are_counted_and_spoil_nothing(tmp_path):
+    watch = Simulation(tmp_path, 0)
+    sound = reports([0], 0.0, sog=0.0, cog=1.0)
+    for name in ("time", "lat"):
+        watch.give(0, sound.with_columns(pl.lit(None, sound.schema[name]).alias(name)))
+        watch.step(1)
+    watch.give(0, sound)
+    watch.step(1)
+    assert (watch.ships, watch.station.status()["dropped"]) == ([1], {"no time": 1, "no position": 1})
+    assert len(wakecast.read(tmp_path / "heard")) == 1

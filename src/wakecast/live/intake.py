@@ -51,12 +51,14 @@ class Intake:
 
     def take(self) -> Delivery:
         heard = {number: self._read(number) for number in range(len(self.feeds))}
-        batches = {number: reports for number, reports in heard.items() if len(reports)}
+        heard = {number: reports for number, reports in heard.items() if len(reports)}
+        batches = {number: self._complete(reports) for number, reports in heard.items()}
+        batches = {number: reports for number, reports in batches.items() if len(reports)}
         self.machine.read()
         proven = self._prove_machine(batches)
-        if self.recorder and batches:
+        if self.recorder and heard:
             with self._problems.surviving("recording"):
-                self.recorder.add(join_reports([*batches.values()]), self.machine)
+                self.recorder.add(join_reports([*heard.values()]), self.machine)
 
         admitted = [self.clocks[number].admit(reports) for number, reports in batches.items()]
         admitted = [reports for reports in admitted if len(reports)]
@@ -77,10 +79,13 @@ class Intake:
             if statics := [static for _, static in batches if static is not None and len(static)]:
                 self._static.keep_latest(pl.concat(statics, how="diagonal_relaxed"), _MAX_NAMED_SHIPS)
             if heard := [positions for positions, _ in batches if len(positions)]:
-                complete, dropped = drop_incomplete(join_reports(heard), check_future=False)
-                self._incomplete = self._incomplete + Counter(dropped)
-                reports = self._named(complete)
+                reports = self._named(join_reports(heard))
         return reports
+
+    def _complete(self, reports: pl.DataFrame) -> pl.DataFrame:
+        complete, dropped = drop_incomplete(reports, check_future=False)
+        self._incomplete = self._incomplete + Counter(dropped)
+        return complete
 
     def _named(self, reports: pl.DataFrame) -> pl.DataFrame:
         """In the order of arrival, which `fill` does not keep, and by which wrong stamps stand out."""

@@ -40,6 +40,9 @@ class Recorder:
 
     def add(self, reports: pl.DataFrame, machine: MachineClock) -> None:
         """Every report keeps the stamp that it came with."""
+        reports = reports.drop_nulls(["mmsi", "time", "lat", "lon"])
+        if reports.is_empty():
+            return
         whole = pl.concat([pl.DataFrame(schema=COLUMNS), reports], how="diagonal_relaxed")
         days = time_column(self._filing_times_s(unix_seconds(reports["time"]), machine)).dt.date()
         for (day,), rows in whole.group_by(days.alias("day"), maintain_order=True):

@@ -94,7 +94,7 @@ class Watch:
     def refresh(self, delivery: Delivery, heard_s: float) -> None:
         """Take new reports and move the clock. A burst of hours is gone through in order."""
         if delivery.proven_s is not None:
-            self._correct_fast_clocks(delivery.proven_s)
+            self._correct_fast_clocks(delivery.proven_s, delivery.elapsed_s)
         reports = delivery.reports
         if reports is not None:
             before_end_s = pl.col("heard_s").max().over("feed") - pl.col("heard_s")
@@ -146,9 +146,9 @@ class Watch:
     def acknowledge(self, alert_id: int) -> Alert:
         return self.log.acknowledge(alert_id)
 
-    def _correct_fast_clocks(self, wall_s: float) -> None:
+    def _correct_fast_clocks(self, wall_s: float, elapsed_s: Mapping[int, float]) -> None:
         with self._changing_ships:
-            self.roster, leads_s = self.roster.moved_back(wall_s + SLACK_S, wall_s)
+            self.roster, leads_s = self.roster.after(elapsed_s).moved_back(wall_s + SLACK_S, wall_s)
             self.fleet.move_back(leads_s)
             self.times = self.roster.times(min(self.now_s, wall_s))
 
@@ -221,7 +221,8 @@ class Watch:
     def _scene(self, reports: pl.DataFrame | None, recent: Passages | None = None) -> Scene | None:
         if reports is None or reports.is_empty():
             return None
-        return Scene.of(self.model, to_tracks(reports, self.model.cleaning), self.learned, recent)
+        tracks = to_tracks(reports, self.model.cleaning, allow_empty=True)
+        return Scene.of(self.model, tracks, self.learned, recent) if len(tracks) else None
 
     def _learn(self, recent: Passages, times: ShipTimes, probation_s: float) -> None:
         self._learned_s = times.now_s
