@@ -65,7 +65,7 @@ _HOMES = {
     "core.cluster": ("cluster",),
 }
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Evaluation",
     "Forecast",
