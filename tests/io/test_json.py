@@ -173,3 +173,21 @@ def test_a_file_that_gives_no_reports_says_why(tmp_path, records, cause):
     (tmp_path / "a.json").write_text(as_lines(records))
     with pytest.raises(InputError, match=cause):
         wakecast.read(tmp_path / "a.json")
+
+
+def test_the_keys_of_other_messages_do_not_mislead(decode):
+    weather = GPSD | {"type": 8, "timestamp": "29T23:24Z", "day": 29, "latitude": 3, "acks": [{"mmsi": 1}]}
+    assert rows(decode(OWN_FIX, weather, GPSD_RAW)[0]) == [ROW]
+
+
+def test_a_serial_number_is_no_message_type(decode):
+    assert rows(decode(TIMED | {"message_id": 5001}, TIMED | {"message_id": 5002})[0]) == [ROW] * 2
+
+
+@pytest.mark.parametrize("key", TIMED)
+@pytest.mark.parametrize("value", ["abc", [1], {"a": 1}], ids=str)
+def test_a_feed_may_be_mostly_bad_lines(key, value):
+    decoder = FeedDecoder()
+    reports, _ = decoder.feed(as_lines([TIMED | {key: value}] * 3 + [TIMED]).encode(), NOON_S + 9.0)
+    assert rows(reports) == [ROW]
+    assert decoder.faults == {"malformed JSON": 3}

@@ -20,8 +20,8 @@ from wakecast.io.layout import Hints, Layout
 from wakecast.io.unpacking import is_workbook, starts_with
 
 _JSON_START = r'\s*(\{\s*"|\[\s*[{\[])'
-# A recording may begin in the middle of a line.
-_JSON_ON_SECOND_LINE = r'[^\r\n]*[\r\n]+\{".*\}\s*[\r\n]'
+# A recording may begin with a greeting, or in the middle of a line.
+_JSON_SOON = r'(?:[^\r\n]*+[\r\n]++){1,3}\[?\{".*[}\]]\s*[\r\n]'
 _BARE_SENTENCE = r'[\r\n][^\r\n"{]*' + AIS_SENTENCE
 _LONGEST_HEADER = 2**12
 
@@ -61,7 +61,7 @@ def _open_text(path: Path, hints: Hints, layout: Layout, scratch: Path) -> RawTa
 
 def _is_json(sample: str) -> bool:
     """gpsd greets in JSON, also when it goes on in NMEA."""
-    begins_so = re.match(_JSON_START, sample) or re.match(_JSON_ON_SECOND_LINE, sample)
+    begins_so = re.match(_JSON_START, sample) or re.match(_JSON_SOON, sample)
     return bool(begins_so) and not re.search(_BARE_SENTENCE, sample)
 
 

@@ -7,10 +7,12 @@ from collections import Counter
 
 import polars as pl
 
+from wakecast.core.errors import InputError
 from wakecast.core.schema import TIME
 from wakecast.io import cells
 from wakecast.io.formats.nmea.decoder import Decoder
 from wakecast.io.formats.records.decoder import JsonDecoder
+from wakecast.io.formats.records.rows import nulls
 from wakecast.io.formats.records.syntax import MALFORMED
 from wakecast.io.formats.text import split_lines
 from wakecast.io.layout import Hints, Layout
@@ -36,7 +38,7 @@ class FeedDecoder:
         self._layout = Layout("the feed")
         self._layout.columns = {"time": "time"}
         self._nmea = Decoder()
-        self._json = JsonDecoder(Hints(), self._layout, live=True)
+        self._json = JsonDecoder(Hints(), self._layout, lambda: pl.Series(dtype=pl.String), live=True)
         self._interpreter = Interpreter(self._layout, Hints(), pl.Series, trusted=True, strict=False)
 
     @property
@@ -70,12 +72,12 @@ class FeedDecoder:
         """With the columns of decoded sentences, whichever keys the records had."""
         columns = records.to_dict()
         if "geometry" in columns:
-            columns["lon"], columns["lat"] = cells.to_points(columns.pop("geometry"))
+            columns["lon"], columns["lat"] = _points(columns.pop("geometry"))
         if "name" in columns:
             columns["name"] = columns["name"].cast(pl.String).str.head(_LONGEST_NAME)
         for name, dtype in _SCHEMA.items():
             if name not in columns:
-                columns[name] = pl.Series([None], dtype=dtype).new_from_index(0, len(records))
+                columns[name] = nulls(len(records), dtype)
         columns["mmsi"] = columns["mmsi"].cast(pl.Int64, strict=False)
         if columns["message"].has_nulls():
             columns["message"] = columns["message"].fill_null(_POSITION_MESSAGE)
@@ -87,3 +89,10 @@ class FeedDecoder:
             return messages
         self._layout.skipped[MALFORMED] += int((~is_sound).sum())
         return messages.filter(is_sound)
+
+
+def _points(geometry: pl.Series) -> tuple[pl.Series, pl.Series]:
+    try:
+        return cells.to_points(geometry.cast(pl.String))
+    except InputError:
+        return nulls(len(geometry), pl.Float64), nulls(len(geometry), pl.Float64)

@@ -8,7 +8,7 @@ from wakecast.core.schema import TIME
 from wakecast.io.codes import LONG_RANGE_MESSAGE
 
 MESSAGE_TYPE = "message type"
-LAST_MESSAGE = 27
+_LAST_MESSAGE = 27
 
 _SIDES = {"A": "to_bow", "B": "to_stern", "C": "to_port", "D": "to_starboard"}
 # aisstream.io's Timestamp is only the second of the minute, and its Day belongs to a ship's ETA.
@@ -24,7 +24,6 @@ _AISHUB = _SIDES | {"TYPE": "SHIPTYPE"}
 _STAMPS = ("toa", "rxuxtime", "rxtime")
 _UTC_FORMATS = {"time_utc": "%Y-%m-%d %H:%M:%S%.f +0000 UTC", "rxtime": "%Y%m%d%H%M%S"}
 
-_BASE_STATION_MESSAGES = (4, 11)
 # gpsd's raw units to one of ours: in most messages, and in the long-range one.
 _RAW_UNITS = {"lat": (600_000, 600), "lon": (600_000, 600), "speed": (10, 1), "course": (10, 1)}
 _GPSD_OWN_CLASSES = ("TPV", "SKY", "GST", "ATT", "IMU", "TOFF", "PPS", "POLL", "OSC", "RAW")
@@ -44,9 +43,9 @@ def in_plain_terms(records: pl.DataFrame) -> pl.DataFrame:
         _rename(columns, {"latitude": "Latitude", "longitude": "Longitude"})
     elif "NAVSTAT" in columns:
         _rename(columns, _AISHUB)
-    if "type" in columns and _holds_message_types(columns["type"]):
-        columns[MESSAGE_TYPE] = columns.pop("type").cast(pl.Float64, strict=False)
-        _drop_base_station_clock(columns)
+    for key in ("type", "MessageID"):
+        if key in columns and holds_message_types(columns[key]):
+            columns[MESSAGE_TYPE] = columns.pop(key).cast(pl.Float64, strict=False)
     if "scaled" in columns:
         _scale(columns)
     _merge_stamps(columns)
@@ -65,18 +64,11 @@ def _rename(columns: dict[str, pl.Series], names: dict[str, str]) -> None:
             columns[new] = pl.select(pl.coalesce(columns[new], column)).to_series()
 
 
-def _holds_message_types(types: pl.Series) -> bool:
-    """The key may also be the type of ship, which is 0 or from 20 to 99."""
+def holds_message_types(types: pl.Series) -> bool:
+    """Such a key may also hold a serial number, or the type of ship, which is 0 or from 20 to 99."""
     numbers = types.cast(pl.Float64, strict=False).to_numpy()
-    is_message = (numbers >= 1) & (numbers <= LAST_MESSAGE)
-    return bool(is_message.any() and is_message.sum() >= (numbers > LAST_MESSAGE).sum())
-
-
-def _drop_base_station_clock(columns: dict[str, pl.Series]) -> None:
-    if "timestamp" in columns:
-        is_base_station = columns[MESSAGE_TYPE].cast(pl.Int64, strict=False).is_in(_BASE_STATION_MESSAGES)
-        if not columns["timestamp"].filter(~is_base_station).count():
-            del columns["timestamp"]
+    is_message = (numbers >= 1) & (numbers <= _LAST_MESSAGE)
+    return bool(is_message.any() and is_message.sum() >= (numbers > _LAST_MESSAGE).sum())
 
 
 def _scale(columns: dict[str, pl.Series]) -> None:

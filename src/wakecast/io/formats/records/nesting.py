@@ -35,7 +35,7 @@ def flattened(columns: list[pl.Series]) -> dict[str, pl.Series]:
         elif not dtype.inner.is_nested():
             # As text, sentences can still be read, and numbers are seen to be of the wrong type.
             items = column.cast(pl.List(pl.String)).list.join("\n")
-            leaves[column.name].append(items + "\n")
+            leaves[column.name].append("[" + items + "\n]")
     return {
         name: parts[0] if len(parts) == 1 else pl.select(pl.coalesce(parts)).to_series()
         for name, parts in leaves.items()

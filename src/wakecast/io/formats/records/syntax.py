@@ -47,6 +47,8 @@ _ENVELOPES = {
 # Python writes these, though JSON has no such numbers.
 _STRING_OR_NAN = re.compile(rb'("(?:[^"\\\n]|\\.)*+"?)|NaN|-?Infinity')
 _SCALARS = {int: pl.Float64, float: pl.Float64, str: pl.String, bool: pl.Boolean}
+# These are never objects or lists, however many lines say so.
+_MEASURES = {"time", "lat", "lon", "sog", "cog", "heading"}
 _LONGEST_CACHED_SHAPE = 2**12
 
 
@@ -181,8 +183,8 @@ def _settled(path: KeyPath, votes: dict[type, int]) -> type:
     # The items of a list have one vote to a line, whatever their number.
     if path[-1] is None:
         return nested if nested in votes else str
-    is_field = bool(find_columns([path[-1]], Hints()).keys() - {"geometry"})
-    return nested if lead > 0 or (lead == 0 and not is_field) else str
+    is_measure = path[-1].lower() == "mmsi" or _MEASURES & find_columns([path[-1]], Hints()).keys()
+    return nested if lead >= 0 and not is_measure else str
 
 
 def _parsed(lines: pl.Series, schema: dict[str, Any], has_nan: bool) -> pl.DataFrame:
