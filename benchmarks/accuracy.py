@@ -19,11 +19,13 @@ from waters import Waters
 import wakecast
 from wakecast.core.arrays import length
 from wakecast.core.forecast import Forecast
-from wakecast.core.history import UNDER_WAY, History, Precedents
+from wakecast.core.history import UNDER_WAY, History
 from wakecast.evaluation.cases import MOTIONS, classify, draw_trial
 from wakecast.evaluation.scores import measure
-from wakecast.forecasters.predicting import ready_model
 from wakecast.forecasters.wake.forks import strays
+from wakecast.memory.precedents import Precedents
+from wakecast.pipeline.one_call import ready_model
+from wakecast.pipeline.predictor import Predictor
 from wakecast.tracks.windows import build_truth
 
 RECENT_S = 7200.0
@@ -69,7 +71,7 @@ def score(waters: Waters, model: wakecast.Model, degrade: Degrade | None = None)
     rows = rows.fill_null(-1).to_numpy().astype(np.int64) if degrade else cases.row
     usable = (rows >= 0) & (whole.remaining_s(rows) >= model.timing.horizon_s)
 
-    history, forecast = model.answer(model.brief(seen), cases[usable])
+    history, forecast = Predictor.of(model, seen).forecast(cases[usable])
     truth_m = build_truth(whole, rows[usable], history.frames, model.timing.leads_s)
     outcome = measure(forecast, truth_m, np.zeros(0, bool))
     error_m, straight_m = outcome.error_m, length(history.dead_reckoning_m(model.timing.leads_s) - truth_m)

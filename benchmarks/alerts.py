@@ -14,10 +14,10 @@ from results import kept, publish, table, title
 from waters import Waters
 
 import wakecast
-from wakecast.watch.alerts import ANOMALIES, AlertBook
-from wakecast.watch.anomalies.levels import AlarmRates
-from wakecast.watch.reviewing import scan_for_anomalies
-from wakecast.watch.scene import CHECK_EVERY_S, Scene, ship_hours
+from wakecast.alerts.alerts import ANOMALIES, AlertBook
+from wakecast.alerts.anomalies.levels import AlarmRates
+from wakecast.alerts.reviewing import scan_for_anomalies
+from wakecast.alerts.scene import CHECK_EVERY_S, Scene, ship_hours
 
 ROUNDS, RATES = 4, (2, 10)
 

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 import wakecast
+from wakecast.alerts.alerts import ANOMALIES, DEPARTURE, JUMP, SILENCE, STOP
 from wakecast.core.geodesy import KNOT_M_S, Frames, angle_deg, sail_rhumb_line, unit_vector
 from wakecast.core.schema import numbers
-from wakecast.forecasters.memory.recall import unused_m
+from wakecast.memory.recall import unused_m
 from wakecast.tracks.windows import rows_before
-from wakecast.watch.alerts import ANOMALIES, DEPARTURE, JUMP, SILENCE, STOP
 
 DEPARTURE_M = 1500.0
 JUMP_M = 2000.0

@@ -12,11 +12,11 @@ import polars as pl
 from make_base_weights import read_unseen
 
 import wakecast
-from wakecast.forecasters.predicting import ready_model
-from wakecast.watch.alerts import JUMP
-from wakecast.watch.anomalies.levels import SCORES, SHIPPED, AlarmRates
-from wakecast.watch.reviewing import scan_for_anomalies
-from wakecast.watch.scene import Scene, ship_hours
+from wakecast.alerts.alerts import JUMP
+from wakecast.alerts.anomalies.levels import SCORES, SHIPPED, AlarmRates
+from wakecast.alerts.reviewing import scan_for_anomalies
+from wakecast.alerts.scene import Scene, ship_hours
+from wakecast.pipeline.one_call import ready_model
 
 CERTAIN_JUMP = 8.0
 

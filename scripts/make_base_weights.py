@@ -10,14 +10,14 @@ import logging
 from pathlib import Path
 
 import polars as pl
+from pretraining import MAX_CASES, pretrain
 
 import wakecast
 from wakecast.core.clock import spell_moment
-from wakecast.core.forecaster import Run
 from wakecast.core.schema import unix_seconds
 from wakecast.forecasters.wake.forecaster import BASE_FILE, BASE_FORMAT
-from wakecast.forecasters.wake.pretraining import MAX_CASES, pretrain
 from wakecast.io.selection import conditions
+from wakecast.training.run import Run
 
 # The waters of docs/accuracy.md, which the weights must never have seen: west, south, east, north.
 LEFT_OUT = {

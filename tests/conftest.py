@@ -8,7 +8,7 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 import wakecast
-from wakecast.core.cluster import PRIVATE
+from wakecast.parallel.cluster import PRIVATE
 
 os.environ |= PRIVATE
 

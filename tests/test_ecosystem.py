@@ -81,7 +81,7 @@ def test_an_installed_package_adds_a_model_by_its_entry_point(no_plugins, later,
     (info := tmp_path / "mine-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: mine\nVersion: 1\n")
     (info / "entry_points.txt").write_text(
-        "[wakecast.models]\nmine = wakecast.forecasters.dead_reckoning:DeadReckoning\n"
+        "[wakecast.models]\nmine = wakecast.forecasters.baselines.dead_reckoning:DeadReckoning\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
     assert wakecast.predict(later, "mine").equals(wakecast.predict(later, "dead-reckoning"))

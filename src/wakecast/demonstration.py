@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from wakecast.evaluation.comparison import compare
 from wakecast.evaluation.result import Evaluation
-from wakecast.io.atomic import PathLike, check_output, make_folder, replacing
+from wakecast.io.files.atomic import PathLike, check_output, make_folder, replacing
 from wakecast.io.reading import sample_reports
 from wakecast.report.pages import evaluation_page
 

@@ -11,7 +11,7 @@ import pytest
 from traffic import meeting, straight
 
 import wakecast
-from wakecast.forecasters.model import FORMAT
+from wakecast.pipeline.model import FORMAT
 
 
 def test_train_predict_evaluate(run):
@@ -206,7 +206,7 @@ def test_remember_and_list_alerts(run):
 def test_a_plugin_file_adds_a_model(run, monkeypatch):
     monkeypatch.setattr("wakecast.forecasters.registry._REGISTERED", {})
     Path("mine.py").write_text(
-        "import wakecast.forecasters.routes as r, wakecast\nwakecast.register('mine', r.Routes)"
+        "import wakecast.forecasters.baselines.routes as r, wakecast\nwakecast.register('mine', r.Routes)"
     )
     assert "mine" in run("--plugin mine.py compare past.csv -m mine --horizon 10m")[1]
 

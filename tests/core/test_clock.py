@@ -42,9 +42,9 @@ def test_a_moment_is_utc_unless_it_says(text):
 @pytest.mark.parametrize(("horizon", "step"), [("1m", "1m"), ("5m", "1m"), ("30m", "1m"), ("3h", "30s")])
 def test_knots_reach_the_horizon_and_carry_a_straight_line(horizon, step):
     timing = Timing().changed(horizon=horizon, step=step)
-    assert (np.diff(timing.knots_s) > 0).all()
-    assert timing.knots_s[[0, -1]].tolist() == [timing.step_s, timing.horizon_s]
-    assert timing.through_knots @ timing.knots_s == pytest.approx(timing.leads_s)
+    assert (np.diff(timing.nodes_s) > 0).all()
+    assert timing.nodes_s[[0, -1]].tolist() == [timing.step_s, timing.horizon_s]
+    assert timing.through_nodes @ timing.nodes_s == pytest.approx(timing.leads_s)
 
 
 @pytest.mark.parametrize(("timing", "cause"), [(("90s", "1m"), "whole number"), (("9d", "1h"), "limit")])

@@ -2,7 +2,7 @@ import errno
 
 from numba.core import caching
 
-from wakecast.core.compiled import compiled
+from wakecast.parallel.compiled import compiled
 
 
 def double(number):

@@ -12,9 +12,9 @@ from wakecast.core.errors import SettingError
 from wakecast.core.history import HEADING
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
-from wakecast.forecasters.briefing import Briefing
-from wakecast.forecasters.sequence.frame import Inputs, Sizes, gaussian, gaussian_loss, gaussian_spread
-from wakecast.forecasters.sequence.framed import Framed
+from wakecast.forecasters.papers.shared.frame import Inputs, Sizes, gaussian, gaussian_loss, gaussian_spread
+from wakecast.forecasters.papers.shared.framed import Framed
+from wakecast.pipeline.inputs import InputBuilder
 
 FIVE = ["tcn-abilstm", "seq2seq-ca", "ab-lgru", "atten-lstm", "dqe-stien"]
 SIZES = Sizes(window=12, inputs=4, position_inputs=2, steps=5, means=2, outputs=5)
@@ -152,7 +152,9 @@ def test_a_rolling_forecast_feeds_on_itself(name, frame, monkeypatch):
 def test_fixes_are_the_reports_and_a_missing_heading_loses_only_itself():
     track = straight(20, course=30.0).with_columns(heading=pl.when(pl.int_range(21) < 12).then(33.0))
     forecaster = registry.create("ab-lgru", Timing(180, 60, 180), {})
-    examples = Briefing(forecaster.needs, forecaster.timing, wakecast.clean(track)).examples(np.array([10]))
+    examples = InputBuilder(forecaster.needs, forecaster.timing, wakecast.clean(track)).examples(
+        np.array([10])
+    )
     fixes = np.concatenate([examples.history.past_fixes[0], examples.true_fixes[0]])
     np.testing.assert_allclose(
         fixes, track[8:14].select("lon", "lat", "sog", "cog", "heading").to_numpy(), atol=1e-5

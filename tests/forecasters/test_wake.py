@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import polars as pl
+import pretraining
 import pytest
 import torch
 import traffic
@@ -14,15 +15,15 @@ from traffic import apart_m, error_m, minute, round_the_bend
 
 import wakecast
 from wakecast.core.errors import SettingError
-from wakecast.core.forecaster import Run
-from wakecast.forecasters import archive
-from wakecast.forecasters.memory.merging import merged, to_minutes
-from wakecast.forecasters.trainer import load_weights, to_batch
-from wakecast.forecasters.wake import pretraining
 from wakecast.forecasters.wake.features import describe
 from wakecast.forecasters.wake.forecaster import BASE_FILE, BASE_FORMAT
 from wakecast.forecasters.wake.network import WakeNetwork
 from wakecast.forecasters.wake.reasoning import Reasoner
+from wakecast.memory.merging import merged, to_minutes
+from wakecast.pipeline import archive
+from wakecast.pipeline.predictor import Predictor
+from wakecast.training.loop import load_weights, to_batch
+from wakecast.training.run import Run
 
 NEWCOMER = round_the_bend(mmsi=5, begin=2000)
 
@@ -63,7 +64,9 @@ def test_forecasting_does_not_load_torch():
 
 def test_numpy_answers_as_torch_does(trained, later):
     model, tracks = trained("wake"), wakecast.clean(later)
-    inputs = describe(model.brief(tracks).examples(np.flatnonzero(tracks.moving)[::7]).history)
+    inputs = describe(
+        Predictor.of(model, tracks).builder.examples(np.flatnonzero(tracks.moving)[::7]).history
+    )
     load_weights(network := WakeNetwork(model.forecaster.sizes, 0.0, 0), model.forecaster.weights)
     with torch.no_grad():
         expected = network.reasoner().answer(to_batch(inputs))

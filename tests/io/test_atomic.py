@@ -3,7 +3,7 @@ import os
 import pytest
 
 from wakecast.core.errors import OutputError
-from wakecast.io.atomic import check_output, replacing
+from wakecast.io.files.atomic import check_output, replacing
 
 
 def test_a_failed_write_keeps_the_old_file_and_leaves_no_litter(tmp_path):

@@ -10,8 +10,8 @@ from traffic import KNOT, reports, straight
 
 import wakecast
 from wakecast.core.errors import InputError
-from wakecast.io import judging
 from wakecast.io.formats import delimited
+from wakecast.io.interpret import judging
 
 SHIP = 257000001
 FLEET = pl.concat(

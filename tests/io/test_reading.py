@@ -17,8 +17,8 @@ from traffic import straight
 
 import wakecast
 from wakecast.core.errors import InputError, SettingError, TooLittleDataError
+from wakecast.io.files.unpacking import zstd
 from wakecast.io.formats import delimited
-from wakecast.io.unpacking import zstd
 
 NOAA = """\
 MMSI,BaseDateTime,LAT,LON,SOG,COG,Heading,VesselName,IMO,VesselType,Length

@@ -1,14 +1,14 @@
 import subprocess
 import sys
 
-from wakecast.io.atomic import replacing
-from wakecast.io.scratch import scratch_folder
+from wakecast.io.files.atomic import replacing
+from wakecast.io.files.scratch import scratch_folder
 
 WORKER = """
 import sys
 from pathlib import Path
-from wakecast.io.atomic import replacing
-from wakecast.io.scratch import scratch_folder
+from wakecast.io.files.atomic import replacing
+from wakecast.io.files.scratch import scratch_folder
 
 parent = Path(sys.argv[1])
 with scratch_folder(parent) as folder, replacing(parent / "out.txt") as part:

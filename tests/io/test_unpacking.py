@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from wakecast.core.errors import InputError
-from wakecast.io import unpacking
+from wakecast.io.files import unpacking
 
 
 def month(folder, day_bytes):

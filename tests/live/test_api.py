@@ -121,31 +121,3 @@ def test_other_addresses_need_a_token_and_then_ask_for_it():
         assert client.get("/api/vessels", headers={"Authorization": f"Bearer {TOKEN}"}).status_code == 200
         welcome = client.get(f"/?token={TOKEN}", follow_redirects=True)
         assert (welcome.status_code, welcome.url.query) == (200, b"")
-
-
-def test_an_operator_uses_the_page(browser):
-    with served(station := paused_before_the_pass()) as client:
-        page, trouble = browser.new_page(), []
-        for event in ("pageerror", "dialog", "console"):
-            page.on(event, lambda what: trouble.append(what))
-        page.on(
-            "request",
-            lambda request: (
-                request.url.startswith((str(client.base_url), "data:")) or trouble.append(request.url)
-            ),
-        )
-        page.goto(str(client.base_url))
-        page.get_by_text(f"Close pass: {HOSTILE} and BERTA").click(timeout=90_000)
-        page.locator("#details h2", has_text=HOSTILE).wait_for()
-        page.get_by_role("button", name="Acknowledge").click()
-        page.locator('#alerts [data-state="seen"]').wait_for()
-
-        page.get_by_role("searchbox").fill("at re")
-        page.keyboard.press("Enter")
-        page.locator("#details h2", has_text="AT REST").wait_for()
-
-        page.get_by_label("Speed of the replay").select_option("300")
-        page.get_by_role("button", name="Resume").click()
-        page.locator('#alerts [data-state="closed"]').wait_for()
-        assert (station.replay.speed, trouble) == (300, [])
-    page.get_by_text("No contact with the server").wait_for()

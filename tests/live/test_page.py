@@ -54,6 +54,7 @@ def test_a_feed_in_trouble_is_shown_with_the_reason(browser, tmp_path):
         raise PermanentError(f"it rejected {HOSTILE}")
 
     station, _ = fed_by_hand(tmp_path)
+    station.feeds[0].name = "by hand"
     station.feeds[0].listen = rejected
     with served(station) as client:
         page = browser.new_page()

@@ -14,11 +14,12 @@ from serving import eventually, fed_by_hand
 from traffic import apart_m, as_nmea, meeting, minute, round_the_bend, straight
 
 import wakecast
+from wakecast.alerts.scene import Scene
 from wakecast.core.errors import OutputError, SettingError
 from wakecast.live import recorder, store
 from wakecast.live.machine_clock import MachineClock
 from wakecast.live.serving import make_station
-from wakecast.watch.scene import Scene
+from wakecast.pipeline.predictor import Predictor
 
 JUMPING = round_the_bend(mmsi=5, begin=100).with_columns(pl.col("lon") + (pl.col("time") > minute(112)) * 0.1)
 TRAFFIC = pl.concat([traffic.fairway(20), JUMPING, meeting(180.0, origin=(51.0, 4.0))], how="diagonal")
@@ -53,7 +54,9 @@ def test_live_and_files_give_the_same_alerts_and_forecasts(tmp_path):
     shown, on_file = station.watch.picture.prediction, wakecast.forecast(recorded)
     assert (apart_m(shown.table, on_file.table) / on_file.table["major_m"].to_numpy()).max() < 0.1
     model = station.watch.model
-    alike = Scene.of(model, shown.tracks, recent=model.brief(on_file.tracks).recent).forecast(shown.cases)
+    alike = Scene.of(model, shown.tracks, recent=Predictor.of(model, on_file.tracks).builder.recent).forecast(
+        shown.cases
+    )
     assert apart_m(replace(shown, batches=[alike]).table, on_file.table).max() < 100
 
 

@@ -5,7 +5,6 @@ from traffic import fairway, minute, round_the_bend, straight
 
 import wakecast
 from wakecast.core.errors import InputError, SettingError, TooLittleDataError
-from wakecast.core.forecaster import Run
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.reproduction import series
@@ -15,6 +14,7 @@ from wakecast.reproduction.runner import Runner
 from wakecast.reproduction.subjects import Job
 from wakecast.reproduction.traffic import Traffic
 from wakecast.reproduction.verdicts import UNTESTABLE
+from wakecast.training.run import Run
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from wakecast.cli.output import say, show_json, wrote
 from wakecast.core.clock import spell_duration, spell_moment
 from wakecast.core.errors import spell_counts
 from wakecast.forecasters import registry
-from wakecast.io.remote import is_remote
+from wakecast.io.files.remote import is_remote
 
 Name = Annotated[str, Option("--model", "-m", metavar="NAME", help="One of `wakecast models`.")]
 ModelFile = Annotated[Path, output("The model file to write, such as harbour.wake.")]
@@ -71,7 +71,7 @@ def models(
     if model is None:
         (show_json if json else _print_pairs)(wakecast.models())
         return
-    from wakecast.forecasters.predicting import name_or_model
+    from wakecast.pipeline.one_call import name_or_model
 
     if isinstance(chosen := name_or_model(model), str):
         defaults = dataclasses.asdict(registry.settings_of(chosen, {}))
@@ -87,7 +87,7 @@ def models(
 
 
 def _check(out: Path, inputs: list[Path]) -> Path:
-    from wakecast.io.tensor_file import check_tensor_output
+    from wakecast.io.files.tensor_file import check_tensor_output
 
     return check_tensor_output(out, inputs)
 
@@ -106,7 +106,9 @@ def _save(trained: "wakecast.Model", out: Path, json: bool, **more: object) -> N
 
 def _describe(model: "wakecast.Model", json: bool, **more: object) -> None:
     if json:
-        show_json(model.header() | more)
+        from wakecast.pipeline.model import header_of
+
+        show_json(header_of(model) | more)
         return
     timing, record = model.timing, model.record
     horizon, step, history = map(spell_duration, (timing.horizon_s, timing.step_s, timing.history_s))

@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 import wakecast
 from wakecast.core.errors import SettingError
-from wakecast.io.sources import expand
+from wakecast.io.files.paths import expand
 
 if TYPE_CHECKING:
     from wakecast.io.reading import Reader

@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from wakecast.core.errors import printable
-from wakecast.io.remote import spell_path
+from wakecast.io.files.remote import spell_path
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ import wakecast
 from wakecast.cli.options import Files, Json, Land, Reading, output
 from wakecast.cli.output import show_json, wrote
 from wakecast.core.errors import spell_counts
-from wakecast.io.remote import spell_path
+from wakecast.io.files.remote import spell_path
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ import wakecast
 from wakecast.cli.options import Device, Json, Reading, output
 from wakecast.cli.output import say, show_json
 from wakecast.forecasters.registry import PAPERS
-from wakecast.io.sources import expand
+from wakecast.io.files.paths import expand
 
 
 def reproduce(

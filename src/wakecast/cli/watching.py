@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import wakecast
+from wakecast.alerts.defaults import FALSE_ALARMS, PROBABILITY, WITHIN_M
 from wakecast.cli.options import Files, Json, Reading, output
 from wakecast.cli.output import show_json, wrote
 from wakecast.core.errors import SettingError
 from wakecast.forecasters.registry import DEFAULT
-from wakecast.io.sources import expand
-from wakecast.watch.defaults import FALSE_ALARMS, PROBABILITY, WITHIN_M
+from wakecast.io.files.paths import expand
 
 if TYPE_CHECKING:
     import polars as pl

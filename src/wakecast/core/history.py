@@ -6,6 +6,7 @@ Paths are metres in the ship's frame: centred on its last report, first axis ahe
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,36 +15,14 @@ from wakecast.core.geodesy import Frames
 from wakecast.core.interpolation import weights
 from wakecast.core.timing import Timing
 
+if TYPE_CHECKING:
+    from wakecast.memory.precedents import Precedents
+
 STATES = ("under way", "slow", "stopped", "speed unknown")
 UNDER_WAY, SLOW, STOPPED, SPEED_UNKNOWN = range(len(STATES))
 # A fix is a ship's state in the terms of an AIS report: degrees and knots.
 FIELDS = ("lon", "lat", "sog", "cog", "heading")
 LON, LAT, SOG, COG, HEADING = range(len(FIELDS))
-# How long ago a ship's position is compared with a passage's.
-MATCH_LAGS_S = (60.0, 240.0, 720.0, 1500.0)
-# Ways to replay a passage: as sailed, with its pace scaled to the ship's, and at the ship's present speed.
-REPLAYS = ("as sailed", "scaled", "steady")
-STEADY = REPLAYS.index("steady")
-# The steady replay goes on to these multiples of the horizon, for a ship that gathers speed.
-BEYOND = (1.15, 1.35, 1.6, 2.0)
-
-
-@dataclass(frozen=True)
-class Precedents(Rows):
-    """Past passages through each ship's position, best match first. Shapes start [case, passage]."""
-
-    mismatch: Floats  # infinite where there is no passage; the other fields are then zero
-    offset_m: Floats  # [.., 2]: where it came closest to the ship's position
-    velocity_m_s: Floats  # [.., 2]
-    past_m: Floats  # [.., MATCH_LAGS_S, 2], from its closest point
-    future_m: Floats  # [.., REPLAYS, knot, 2], from its closest point
-    beyond_m: Floats  # [.., BEYOND, 2]
-    known_share: Floats  # [.., REPLAYS]: how much of the future was seen; the rest is carried straight on
-    age_s: Floats
-    backwards: Bools  # sailed the other way, and replayed in reverse
-    mmsi: Ints
-    ship_type: Ints
-    length_m: Floats
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from wakecast.core.interpolation import weights
 
 # The longest of each span, in seconds and in steps.
 LIMITS = {"horizon": (12 * 3600, 720), "history": (48 * 3600, 2880)}
-MAX_KNOTS = 12
+MAX_NODES = 12
 
 
 @dataclass(frozen=True)
@@ -54,32 +54,32 @@ class Timing:
         return self.step_s * np.arange(math.ceil(self.history_s / self.step_s) + 1.0)
 
     @cached_property
-    def knot_steps(self) -> list[int]:
+    def node_steps(self) -> list[int]:
         """A few steps, closer together at first, that are enough to describe a path of any length."""
-        return spread_out(len(self.leads_s), MAX_KNOTS)
+        return spread_out(len(self.leads_s), MAX_NODES)
 
     @property
-    def knots_s(self) -> Floats:
-        return self.leads_s[self.knot_steps]
+    def nodes_s(self) -> Floats:
+        return self.leads_s[self.node_steps]
 
     @property
-    def knot_weights(self) -> Floats:
+    def node_weights(self) -> Floats:
         """Turns errors in m/s into metres over the root of the lead, so that early steps count too."""
-        weight = np.sqrt(self.knots_s) * np.diff(self.knots_s, prepend=0)
+        weight = np.sqrt(self.nodes_s) * np.diff(self.nodes_s, prepend=0)
         return weight / weight.sum()
 
     @cached_property
-    def between_knots(self) -> Floats:
+    def between_nodes(self) -> Floats:
         """The matrix [step, knot] that joins values at the knots by straight lines."""
-        return weights(self.knots_s, self.leads_s, "linear")
+        return weights(self.nodes_s, self.leads_s, "linear")
 
     @cached_property
-    def through_knots(self) -> Floats:
-        return self.through_knots_at(self.leads_s)
+    def through_nodes(self) -> Floats:
+        return self.through_nodes_at(self.leads_s)
 
-    def through_knots_at(self, leads_s: Floats) -> Floats:
+    def through_nodes_at(self, leads_s: Floats) -> Floats:
         """The matrix [lead, knot] that draws a smooth path from zero through values at the knots."""
-        return weights(np.r_[0.0, self.knots_s], leads_s, "cubic")[:, 1:]
+        return weights(np.r_[0.0, self.nodes_s], leads_s, "cubic")[:, 1:]
 
 
 def spread_out(count: int, most: int) -> list[int]:

@@ -14,37 +14,38 @@ import polars as pl
 
 from wakecast.core.clock import Duration
 from wakecast.core.errors import TooLittleDataError
-from wakecast.core.forecaster import Run
 from wakecast.core.history import UNDER_WAY
 from wakecast.core.timing import Timing
-from wakecast.core.workers import spread
+from wakecast.evaluation.candidates import Candidates
 from wakecast.evaluation.cases import Trial, classify, draw_trial
-from wakecast.evaluation.lineup import Lineup
 from wakecast.evaluation.result import Evaluation
 from wakecast.evaluation.rounds import plan_rounds, why_no_cases
 from wakecast.evaluation.scores import Outcome, measure, summarise
 from wakecast.evaluation.water import UsedWater
 from wakecast.forecasters import registry
-from wakecast.forecasters.model import Model
-from wakecast.forecasters.mpc import check_updates
-from wakecast.forecasters.predicting import ModelChoice
-from wakecast.forecasters.prediction import Prediction
-from wakecast.forecasters.training import fit
-from wakecast.tracks.loading import Traffic, load_tracks_to_score
+from wakecast.parallel.workers import spread
+from wakecast.pipeline.fitting import fit
+from wakecast.pipeline.model import Model
+from wakecast.pipeline.mpc import check_updates
+from wakecast.pipeline.one_call import ModelChoice
+from wakecast.pipeline.prediction import Prediction
+from wakecast.pipeline.predictor import Predictor
+from wakecast.tracks.loading import Reports, load_tracks_to_score
 from wakecast.tracks.splits import at_most
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import build_history
+from wakecast.training.run import Run
 
 SAMPLE_CASES = 40
 
 
-def evaluate(reports: Traffic, model: ModelChoice = registry.DEFAULT, **options: Any) -> Evaluation:
+def evaluate(reports: Reports, model: ModelChoice = registry.DEFAULT, **options: Any) -> Evaluation:
     """`compare`, for one model and dead reckoning."""
     return compare(reports, [model], **options)
 
 
 def compare(
-    reports: Traffic,
+    reports: Reports,
     models: Sequence[ModelChoice] = registry.COMPARED_BY_DEFAULT,
     *,
     split: str = "time",
@@ -69,9 +70,9 @@ def compare(
     run = Run(seed, epochs, device, progress=progress)
     check_updates(mpc)
     choices = [models] if isinstance(models, str | Path | Model) else models
-    lineup = Lineup.of(choices, settings, max_gap, horizon=horizon, step=step, history=history)
-    tracks = load_tracks_to_score(reports, lineup.cleaning)
-    rounds, method = plan_rounds(tracks, lineup, split, folds, seed)
+    candidates = Candidates.of(choices, settings, max_gap, horizon=horizon, step=step, history=history)
+    tracks = load_tracks_to_score(reports, candidates.cleaning)
+    rounds, method = plan_rounds(tracks, candidates, split, folds, seed)
 
     random = np.random.default_rng(seed)
     kinds = []
@@ -80,15 +81,15 @@ def compare(
     outcomes: dict[str, list[Outcome]] = defaultdict(list)
     training_s: dict[str, float] = defaultdict(float)
     for number, round_ in enumerate(rounds):
-        trial = draw_trial(round_.scored, round_.allowed, lineup.timing, random)
+        trial = draw_trial(round_.scored, round_.allowed, candidates.timing, random)
         if UNDER_WAY not in round_.scored.state[trial.cases.row]:
             continue
-        kinds.append(_kinds(round_.scored, trial, lineup.timing, number))
-        served = {label: lineup.model(label) for label in lineup.entrants}
+        kinds.append(_kinds(round_.scored, trial, candidates.timing, number))
+        served = {label: candidates.model(label) for label in candidates.entrants}
         if round_.training is not None:
-            blanks = [served[label] for label in lineup.settings]
+            blanks = [served[label] for label in candidates.settings]
             for label, (model, took_s) in zip(
-                lineup.settings,
+                candidates.settings,
                 spread(functools.partial(_timed_fit, round_.training, run), blanks),
                 strict=True,
             ):
@@ -97,12 +98,12 @@ def compare(
             outcomes[label].extend(_score(model, round_.scored, trial, water))
             if mpc and label != registry.BASELINE:
                 outcomes[f"{label}+mpc"].extend(_score(model, round_.scored, trial, water, mpc))
-            if label == next(iter(lineup.entrants)):
+            if label == next(iter(candidates.entrants)):
                 sample = _sample(model, round_.scored, trial, random)
     if sample is None:
-        raise TooLittleDataError(why_no_cases(tracks, lineup))
-    scores = summarise(pl.concat(kinds), outcomes, lineup.timing, seed)
-    return Evaluation(scores, lineup.timing, method, dict(training_s), tracks.dropped, sample)
+        raise TooLittleDataError(why_no_cases(tracks, candidates))
+    scores = summarise(pl.concat(kinds), outcomes, candidates.timing, seed)
+    return Evaluation(scores, candidates.timing, method, dict(training_s), tracks.dropped, sample)
 
 
 def _timed_fit(training: Tracks, run: Run, blank: Model) -> tuple[Model, float]:
@@ -117,7 +118,7 @@ def _kinds(tracks: Tracks, trial: Trial, timing: Timing, fold: int) -> pl.DataFr
 
 def _score(model: Model, tracks: Tracks, trial: Trial, water: UsedWater, mpc: int = 0) -> Iterator[Outcome]:
     done = 0
-    for history, forecast in model.run(tracks, trial.cases, mpc):
+    for history, forecast in Predictor.of(model, tracks).batches(trial.cases, mpc):
         yield measure(
             forecast,
             trial.truth_m[done : done + len(forecast)],
@@ -129,4 +130,4 @@ def _score(model: Model, tracks: Tracks, trial: Trial, water: UsedWater, mpc: in
 def _sample(model: Model, tracks: Tracks, trial: Trial, random: np.random.Generator) -> Prediction:
     drawn = at_most(np.flatnonzero(tracks.state[trial.cases.row] == UNDER_WAY), SAMPLE_CASES, random)
     cases = trial.cases[random.permutation(drawn)]
-    return model.issue(tracks, cases, float(cases.cutoff_s.max()), repeated=True)
+    return Predictor.of(model, tracks).prediction(cases, float(cases.cutoff_s.max()), repeated=True)

@@ -7,11 +7,12 @@ from typing import Any
 
 import polars as pl
 
+from wakecast.core.display import Drawable
 from wakecast.core.errors import require_choice
 from wakecast.core.history import STATES, UNDER_WAY
 from wakecast.core.timing import Timing
-from wakecast.forecasters.prediction import Prediction
-from wakecast.io.exports import Drawable, to_pandas
+from wakecast.io.exports import to_pandas
+from wakecast.pipeline.prediction import Prediction
 
 # A forecast point is off the water when no ship has come this near to it.
 OFF_WATER_M = 200.0

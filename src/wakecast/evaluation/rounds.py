@@ -10,7 +10,7 @@ import numpy as np
 from wakecast.core.arrays import Bools
 from wakecast.core.clock import spell_duration, spell_moment
 from wakecast.core.errors import SettingError
-from wakecast.evaluation.lineup import Lineup
+from wakecast.evaluation.candidates import Candidates
 from wakecast.forecasters import registry
 from wakecast.tracks.splits import Fold, make_folds
 from wakecast.tracks.tracks import Tracks
@@ -23,44 +23,45 @@ class Round(NamedTuple):
 
 
 def plan_rounds(
-    tracks: Tracks, lineup: Lineup, split: str, folds: int, seed: int
+    tracks: Tracks, candidates: Candidates, split: str, folds: int, seed: int
 ) -> tuple[Iterable[Round], str]:
     """The rounds, and a sentence that describes them."""
-    if lineup.records and split == "ship":
+    if candidates.records and split == "ship":
         raise SettingError("a trained model cannot be split by ship: give the model's name, to train it here")
     plan = make_folds(tracks.time_s, tracks.mmsi, split, folds, seed)
-    if lineup.records and folds == 1 and lineup.settings.keys() <= {registry.BASELINE}:
-        return [Round(None, tracks, _untouched(tracks, lineup))], "Scored outside the period of training."
-    return (_round(tracks, fold, lineup) for fold in plan), f"{_describe(plan)}."
+    if candidates.records and folds == 1 and candidates.settings.keys() <= {registry.BASELINE}:
+        return [Round(None, tracks, _untouched(tracks, candidates))], "Scored outside the period of training."
+    return (_round(tracks, fold, candidates) for fold in plan), f"{_describe(plan)}."
 
 
-def why_no_cases(tracks: Tracks, lineup: Lineup) -> str:
-    reason = (
-        f"nothing to score: no ship is under way and tracked for {spell_duration(lineup.timing.horizon_s)}"
-    )
-    if _untouched(tracks, lineup).all():
+def why_no_cases(tracks: Tracks, candidates: Candidates) -> str:
+    horizon = spell_duration(candidates.timing.horizon_s)
+    reason = f"nothing to score: no ship is under way and tracked for {horizon}"
+    if _untouched(tracks, candidates).all():
         return f"{reason} in the part of these reports that is scored"
-    start = spell_moment(min(record.start_s for record in lineup.records))
-    end = spell_moment(max(record.end_s for record in lineup.records))
+    start = spell_moment(min(record.start_s for record in candidates.records))
+    end = spell_moment(max(record.end_s for record in candidates.records))
     return f"{reason} outside the period that the model trained on, {start} to {end}"
 
 
-def _round(tracks: Tracks, fold: Fold, lineup: Lineup) -> Round:
+def _round(tracks: Tracks, fold: Fold, candidates: Candidates) -> Round:
     is_held_out = np.isin(tracks.mmsi, [] if fold.held_out is None else fold.held_out)
     earlier = tracks.select((tracks.time_s < fold.start_s) & ~is_held_out)
     # Only a history's worth of earlier reports, or a held-out ship's old trips would reach the memory.
-    scored = tracks.select(tracks.time_s >= fold.start_s - lineup.timing.history_s)
-    allowed = (scored.time_s >= fold.start_s) & (scored.time_s < fold.end_s) & _untouched(scored, lineup)
+    scored = tracks.select(tracks.time_s >= fold.start_s - candidates.timing.history_s)
+    allowed = (scored.time_s >= fold.start_s) & (scored.time_s < fold.end_s) & _untouched(scored, candidates)
     if fold.held_out is not None:
         allowed &= np.isin(scored.mmsi, fold.held_out)
     return Round(earlier, scored, allowed)
 
 
-def _untouched(tracks: Tracks, lineup: Lineup) -> Bools:
+def _untouched(tracks: Tracks, candidates: Candidates) -> Bools:
     """Reports whose next horizon lies outside the period of every model that is trained already."""
     outside = np.ones(len(tracks), bool)
-    for record in lineup.records:
-        outside &= (tracks.time_s > record.end_s) | (tracks.time_s + lineup.timing.horizon_s < record.start_s)
+    for record in candidates.records:
+        outside &= (tracks.time_s > record.end_s) | (
+            tracks.time_s + candidates.timing.horizon_s < record.start_s
+        )
     return outside
 
 

@@ -29,16 +29,16 @@ from wakecast.core.errors import (
     TrainingError,
     WakecastError,
 )
-from wakecast.core.forecaster import Epoch, Run
 from wakecast.core.timing import Timing
-from wakecast.core.workers import spread
 from wakecast.forecasters import registry
-from wakecast.forecasters.model import Model
-from wakecast.forecasters.training import fit, untrained
-from wakecast.io.atomic import PathLike, check_output
+from wakecast.io.files.atomic import PathLike, check_output
+from wakecast.parallel.workers import spread
+from wakecast.pipeline.fitting import fit, untrained
+from wakecast.pipeline.model import Model
 from wakecast.tracks.cleaning import Cleaning
-from wakecast.tracks.loading import Traffic, load_tracks_to_score
+from wakecast.tracks.loading import Reports, load_tracks_to_score
 from wakecast.tracks.tracks import Tracks
+from wakecast.training.run import Epoch, Run
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ class Tuning:
 
 
 def tune(
-    reports: Traffic,
+    reports: Reports,
     model: str = registry.DEFAULT,
     *,
     trials: int | None = None,

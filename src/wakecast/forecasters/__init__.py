@@ -1,1 +1,1 @@
-"""The forecasters, and what they share: training, calibration and saving."""
+"""The forecasters, their protocol and their registry."""

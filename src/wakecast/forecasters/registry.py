@@ -14,8 +14,8 @@ from wakecast.forecasters.settings import parse_settings
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
-    from wakecast.core.forecaster import Forecaster
     from wakecast.core.timing import Timing
+    from wakecast.forecasters.protocol import Forecaster
 
 DEFAULT, BASELINE = "wake", "dead-reckoning"
 PAPERS = ("tcn-abilstm", "seq2seq-ca", "ab-lgru", "atten-lstm", "dqe-stien")
@@ -32,9 +32,9 @@ _RECURRENT, _CONVOLUTIONAL = "papers.recurrent:Recurrent", "papers.convolutional
 _SEQ2SEQ, _DQE_STIEN = "papers.seq2seq_ca:Seq2SeqCa", "papers.dqe_stien:DqeStien"
 _ENTRIES = {
     DEFAULT: Entry("wake.forecaster:Wake", "Route memory, weighed by a neural network. The default."),
-    "routes": Entry("routes:Routes", "The mean of the nearest past passages."),
-    "kalman": Entry("kalman:Kalman", "A constant-velocity Kalman filter."),
-    BASELINE: Entry("dead_reckoning:DeadReckoning", "Holds the reported speed and course."),
+    "routes": Entry("baselines.routes:Routes", "The mean of the nearest past passages."),
+    "kalman": Entry("baselines.kalman:Kalman", "A constant-velocity Kalman filter."),
+    BASELINE: Entry("baselines.dead_reckoning:DeadReckoning", "Holds the reported speed and course."),
     # The five papers.
     "tcn-abilstm": Entry(
         "papers.tcn_abilstm:TcnAbilstm", "Paper: causal convolutions, attention, then a Bi-LSTM."

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import importlib
-import pkgutil
 from typing import Any
 
 import polars as pl
 
+from wakecast.core.display import Drawable
 from wakecast.core.errors import OutputError, SettingError, first_line
 
 # The columns that tell one line from another, in whichever table has them.
@@ -49,12 +49,6 @@ def from_other_library(table: Any) -> pl.DataFrame | None:
         return pl.DataFrame(table) if hasattr(table, "__arrow_c_stream__") else None
     except (pl.exceptions.PolarsError, ImportError, TypeError, ValueError) as error:
         raise OutputError(f"cannot write this {type(table).__name__}: {first_line(error)}") from None
-
-
-class Drawable:
-    def _repr_html_(self) -> str | None:
-        # By name, as pages are made of results and not the other way round.
-        return pkgutil.resolve_name("wakecast.report.notebook:embedded")(self)
 
 
 class Placed(Drawable):

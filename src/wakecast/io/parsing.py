@@ -12,17 +12,17 @@ from pathlib import Path
 import polars as pl
 
 from wakecast.core.errors import InputError, first_line
+from wakecast.io.files.paths import STANDARD_INPUT
+from wakecast.io.files.remote import downloaded, spell_path
+from wakecast.io.files.scratch import scratch_folder
+from wakecast.io.files.unpacking import Unpacker
+from wakecast.io.formats.dataframes import read_frame
 from wakecast.io.formats.detection import open_tables
-from wakecast.io.formats.frames import read_frame
 from wakecast.io.formats.raw import RawTable, without_stub
+from wakecast.io.interpret.results import ResultError
+from wakecast.io.interpret.times import whole_times
+from wakecast.io.interpret.values import Batch, Interpreter
 from wakecast.io.layout import Hints, Layout
-from wakecast.io.remote import downloaded, spell_path
-from wakecast.io.results import ResultError
-from wakecast.io.scratch import scratch_folder
-from wakecast.io.sources import STANDARD_INPUT
-from wakecast.io.times import whole_times
-from wakecast.io.unpacking import Unpacker
-from wakecast.io.values import Batch, Interpreter
 
 
 @dataclass

@@ -17,29 +17,31 @@ import polars as pl
 from wakecast.core.clock import Moment
 from wakecast.core.errors import InputError, TooLittleDataError, spell_counts
 from wakecast.core.schema import join_reports
-from wakecast.core.workers import on_cluster, spread
-from wakecast.io.atomic import PathLike
-from wakecast.io.judging import Judge
+from wakecast.io.files.atomic import PathLike
+from wakecast.io.files.paths import STANDARD_INPUT, expand
+from wakecast.io.files.remote import is_remote
+from wakecast.io.interpret.judging import Judge
+from wakecast.io.interpret.ships import StaticData
+from wakecast.io.interpret.values import Batch
 from wakecast.io.layout import Columns, Hints, Layout, Scale
 from wakecast.io.parsing import Findings, parse_files, parse_frame, parse_whole_file
-from wakecast.io.remote import is_remote
 from wakecast.io.selection import Box, Ships, conditions
-from wakecast.io.ships import StaticData
-from wakecast.io.sources import STANDARD_INPUT, expand
-from wakecast.io.values import Batch
+from wakecast.parallel.workers import on_cluster, spread
 
 if TYPE_CHECKING:
     import pandas as pd
 
 log = logging.getLogger(__name__)
 
-Source: TypeAlias = "PathLike | Sequence[PathLike] | pl.DataFrame | pl.LazyFrame | pd.DataFrame | Reader"
+ReportSource: TypeAlias = (
+    "PathLike | Sequence[PathLike] | pl.DataFrame | pl.LazyFrame | pd.DataFrame | Reader"
+)
 
 # What `read` has returned, by `id`. A second verdict could overrule its options, or differ after its filters.
 _already_read: weakref.WeakValueDictionary[int, pl.DataFrame] = weakref.WeakValueDictionary()
 
 
-def read(source: Source, **options: Any) -> pl.DataFrame:
+def read(source: ReportSource, **options: Any) -> pl.DataFrame:
     """Position reports from files or a data frame, with "not available" as null and otherwise uncleaned.
 
     The result has `mmsi, time, lat, lon`, and whichever of `sog, cog, heading, vessel_type, length, width,
@@ -51,7 +53,7 @@ def read(source: Source, **options: Any) -> pl.DataFrame:
     return _collect(Reader(source, **options), for_cleaning=False)
 
 
-def read_for_cleaning(source: Source) -> pl.DataFrame:
+def read_for_cleaning(source: ReportSource) -> pl.DataFrame:
     """As `read`, but without the base stations, buoys and aircraft that only their MMSI gives away.
 
     Reports with no position stay, so that cleaning counts them with the rest.
@@ -84,7 +86,7 @@ class Reader:
 
     def __init__(
         self,
-        source: Source,
+        source: ReportSource,
         *,
         bbox: Box | None = None,
         start: Moment | None = None,
@@ -110,7 +112,7 @@ class Reader:
         self.static = StaticData()
 
     @classmethod
-    def of(cls, source: Source) -> Reader:
+    def of(cls, source: ReportSource) -> Reader:
         return source if isinstance(source, Reader) else cls(source)
 
     def unfiltered_by_ship(self) -> Reader:

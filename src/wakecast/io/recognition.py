@@ -9,12 +9,12 @@ from pathlib import Path
 import polars as pl
 
 from wakecast.core.errors import InputError
-from wakecast.io.atomic import PathLike
-from wakecast.io.columns import find_columns
+from wakecast.io.files.atomic import PathLike
 from wakecast.io.formats import text
 from wakecast.io.formats.delimited import first_rows
+from wakecast.io.interpret.columns import find_columns
+from wakecast.io.interpret.results import result_kind
 from wakecast.io.layout import Hints
-from wakecast.io.results import result_kind
 
 _PARQUET = b"PAR1"
 # Zip (and so Excel), gzip, bzip2, xz, Zstandard and tar.

@@ -15,6 +15,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic_core import to_json
 
 import wakecast
+from wakecast.alerts.alerts import ENCOUNTER, Alert
 from wakecast.core.errors import InputError, WakecastError
 from wakecast.live import schemas, views
 from wakecast.live.guard import Access, Guard
@@ -22,7 +23,6 @@ from wakecast.live.metrics import registry_for
 from wakecast.live.station import Station
 from wakecast.live.watch import Picture
 from wakecast.report.pages import render
-from wakecast.watch.alerts import ENCOUNTER, Alert
 
 MAX_STREAMS = 100
 MAX_WAITING_FORECASTS = 8

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from wakecast.alerts.scene import MAX_AGE_S
 from wakecast.core.arrays import Floats
 from wakecast.core.schema import unix_seconds
 from wakecast.live.machine_clock import MachineClock
 from wakecast.live.stamps import StampCheck
-from wakecast.watch.scene import MAX_AGE_S
 
 # A feed's clock has been set back when this many reports in a row, for this long, are this far behind it.
 _CONVINCING_REPORTS = 5

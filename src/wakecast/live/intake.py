@@ -9,15 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from wakecast.alerts.scene import MAX_AGE_S
 from wakecast.core.schema import join_reports
-from wakecast.io.ships import StaticData
+from wakecast.io.interpret.ships import StaticData
 from wakecast.live.clock import FeedClock
 from wakecast.live.feeds import Feed
 from wakecast.live.machine_clock import MachineClock
 from wakecast.live.problems import Problems
 from wakecast.live.recorder import Recorder
 from wakecast.tracks.cleaning import drop_incomplete
-from wakecast.watch.scene import MAX_AGE_S
 
 _MAX_NAMED_SHIPS = 200_000
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from wakecast.watch.alerts import Alert
+from wakecast.alerts.alerts import Alert
 
 MAX_POSTS = 10_000
 

@@ -12,8 +12,8 @@ from filelock import FileLock, Timeout
 from wakecast.core.arrays import Floats
 from wakecast.core.errors import OutputError, first_line
 from wakecast.core.schema import COLUMNS, time_column, unix_seconds
-from wakecast.io.atomic import PathLike, make_folder
-from wakecast.io.spreadsheets import write_csv
+from wakecast.io.files.atomic import PathLike, make_folder
+from wakecast.io.files.spreadsheets import write_csv
 from wakecast.live.machine_clock import MachineClock
 
 _HEADER = ",".join(COLUMNS).encode() + b"\n"

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from wakecast.alerts.scene import CHECK_EVERY_S
 from wakecast.core.arrays import Bools, Floats, Ints, expand_ranges
 from wakecast.tracks.tracks import Tracks
-from wakecast.watch.scene import CHECK_EVERY_S
 
 _LONGEST_CATCH_UP_MINUTES = 20
 

@@ -10,12 +10,14 @@ from types import FrameType
 
 import uvicorn
 
+from wakecast.alerts.defaults import FALSE_ALARMS, PROBABILITY, WITHIN_M
+from wakecast.alerts.encounters import EncounterRule
+from wakecast.alerts.reviewing import anomaly_levels
 from wakecast.core.clock import Duration
 from wakecast.core.errors import SettingError, first_line
 from wakecast.forecasters import registry
-from wakecast.forecasters.predicting import ModelChoice, ready_model
-from wakecast.io.atomic import PathLike
-from wakecast.io.reading import Source, read_for_cleaning
+from wakecast.io.files.atomic import PathLike
+from wakecast.io.reading import ReportSource, read_for_cleaning
 from wakecast.io.selection import Box
 from wakecast.live import feeds
 from wakecast.live.api import make_app
@@ -26,9 +28,7 @@ from wakecast.live.station import Station
 from wakecast.live.store import Store
 from wakecast.live.watch import Watch
 from wakecast.live.webhook import Webhook
-from wakecast.watch.defaults import FALSE_ALARMS, PROBABILITY, WITHIN_M
-from wakecast.watch.encounters import EncounterRule
-from wakecast.watch.reviewing import anomaly_levels
+from wakecast.pipeline.one_call import ModelChoice, ready_model
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +86,7 @@ def make_station(
     serial: Sequence[str] = (),
     aisstream: Box | None = None,
     aisstream_url: str = feeds.AISSTREAM_URL,
-    replay: Source | None = None,
+    replay: ReportSource | None = None,
     speed: float | None = None,
     record: PathLike | None = None,
     store: PathLike | None = None,
@@ -95,7 +95,7 @@ def make_station(
     probability: float = PROBABILITY,
     ahead: Duration | None = None,
     false_alarms: float = FALSE_ALARMS,
-    normal: Source | None = None,
+    normal: ReportSource | None = None,
 ) -> Station:
     """With no source, it replays a bundled hour. A replay is neither recorded nor stored."""
     kinds = ((feeds.tcp, tcp), (feeds.udp, udp), (feeds.serial_port, serial))

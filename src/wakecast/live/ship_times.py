@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from wakecast.alerts.scene import CHECK_EVERY_S, MAX_AGE_S, first_check_s
 from wakecast.core.arrays import Floats, Ints
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases
-from wakecast.watch.scene import CHECK_EVERY_S, MAX_AGE_S, first_check_s
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
+from wakecast.alerts.alerts import Alert
 from wakecast.core.errors import ModelFileError, OutputError, first_line
-from wakecast.forecasters.memory.passages import Passages
-from wakecast.io.atomic import PathLike, make_folder
-from wakecast.io.tensor_file import TensorFormat
+from wakecast.io.files.atomic import PathLike, make_folder
+from wakecast.io.files.tensor_file import TensorFormat
 from wakecast.live.outbox import Post
-from wakecast.watch.alerts import Alert
+from wakecast.memory.passages import Passages
 
 # Each takes the database from one format to the next.
 _MIGRATIONS = (

@@ -12,11 +12,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from wakecast.alerts.alerts import ANOMALIES, ENCOUNTER, Alert
+from wakecast.alerts.anomalies.checking import LOOKS_BACK_S, find_anomalies
+from wakecast.alerts.encounters import EncounterRule, at_risk, find_encounters, review_encounters
+from wakecast.alerts.scene import CHECK_EVERY_S, MAX_AGE_S, Scene
 from wakecast.core.schema import ship_numbers, unix_seconds
-from wakecast.forecasters.memory.merging import merged, to_minutes
-from wakecast.forecasters.memory.passages import Passages
-from wakecast.forecasters.model import Model
-from wakecast.forecasters.prediction import Prediction
 from wakecast.live.alert_log import AlertLog
 from wakecast.live.fleet import Fleet
 from wakecast.live.intake import Delivery
@@ -26,12 +26,12 @@ from wakecast.live.roster import Roster
 from wakecast.live.schedule import Schedule
 from wakecast.live.ship_times import ShipTimes
 from wakecast.live.store import MAX_MINUTES, Store
+from wakecast.memory.merging import merged, to_minutes
+from wakecast.memory.passages import Passages
+from wakecast.pipeline.model import Model
+from wakecast.pipeline.prediction import Prediction
 from wakecast.tracks.cleaning import to_tracks
 from wakecast.tracks.windows import cases_at, regular_cutoffs_s
-from wakecast.watch.alerts import ANOMALIES, ENCOUNTER, Alert
-from wakecast.watch.anomalies.checking import LOOKS_BACK_S, find_anomalies
-from wakecast.watch.encounters import EncounterRule, at_risk, find_encounters, review_encounters
-from wakecast.watch.scene import CHECK_EVERY_S, MAX_AGE_S, Scene
 
 FORECAST = "forecast"
 _ANOMALY_CHECK = "anomaly check"

@@ -11,7 +11,7 @@ import polars as pl
 
 from wakecast.core.arrays import Floats, Ints, run_bounds
 from wakecast.core.errors import InputError, first_line
-from wakecast.io.atomic import PathLike
+from wakecast.io.files.atomic import PathLike
 
 BUNDLED = Path(__file__).parent.parent / "data" / "seas.parquet"
 UNITS_PER_DEGREE = 1000

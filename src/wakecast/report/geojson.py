@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from wakecast.core.arrays import Floats
-from wakecast.forecasters.prediction import Prediction
+from wakecast.pipeline.prediction import Prediction
 
 _PER_STEP = ("sog", "cog", "major_m", "minor_m", "bearing_deg")
 

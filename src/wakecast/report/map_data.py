@@ -14,7 +14,7 @@ from wakecast.core.clock import say_duration, spell_moment
 from wakecast.core.errors import SettingError
 from wakecast.core.geodesy import wrap_180
 from wakecast.core.schema import SHIP_TYPES
-from wakecast.forecasters.prediction import Prediction
+from wakecast.pipeline.prediction import Prediction
 from wakecast.report.basemap import basemap_data, pack, sailed_legs
 from wakecast.tracks.windows import build_history, build_truth
 

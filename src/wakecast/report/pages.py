@@ -12,8 +12,8 @@ from wakecast.core.arrays import Floats
 from wakecast.core.clock import say_duration, spell_moment
 from wakecast.core.errors import TooLittleDataError, spell_counts
 from wakecast.evaluation.result import Evaluation
-from wakecast.forecasters.prediction import Prediction
 from wakecast.forecasters.registry import BASELINE
+from wakecast.pipeline.prediction import Prediction
 from wakecast.report.basemap import basemap_data, sailed_legs
 from wakecast.report.map_data import map_data
 from wakecast.report.tables import evaluation_tables

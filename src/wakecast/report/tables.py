@@ -8,7 +8,7 @@ import polars as pl
 
 from wakecast.core.clock import say_duration, spell_duration
 from wakecast.evaluation.result import OFF_WATER_M, Evaluation
-from wakecast.forecasters.prediction import Prediction
+from wakecast.pipeline.prediction import Prediction
 
 _LEADS_SHOWN = ("1m", "5m", "10m", "20m", "30m", "1h", "2h", "3h", "6h")
 

@@ -11,11 +11,11 @@ import polars as pl
 
 from wakecast.core.errors import OutputError, first_line, system_failure
 from wakecast.evaluation.result import Evaluation
-from wakecast.forecasters.model import Model
-from wakecast.forecasters.prediction import Prediction
-from wakecast.io.atomic import PathLike, check_output, replacing
 from wakecast.io.exports import from_other_library
-from wakecast.io.spreadsheets import write_csv
+from wakecast.io.files.atomic import PathLike, check_output, replacing
+from wakecast.io.files.spreadsheets import write_csv
+from wakecast.pipeline.model import Model
+from wakecast.pipeline.prediction import Prediction
 from wakecast.report.coastline import read_land
 from wakecast.report.geojson import to_geojson
 from wakecast.report.pages import page_of

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from wakecast.core.forecaster import Epoch
-from wakecast.forecasters.sequence.frame import Window
-from wakecast.forecasters.sequence.framed import Framed
-from wakecast.forecasters.sequence.paper_frame import MinMaxFrame
-from wakecast.forecasters.trainer import to_batch
+from wakecast.forecasters.papers.shared.frame import Window
+from wakecast.forecasters.papers.shared.framed import Framed
+from wakecast.forecasters.papers.shared.paper_frame import MinMaxFrame
 from wakecast.reproduction.metrics import MEGAFLOPS, PARAMETERS, VALIDATION_LOSS
+from wakecast.training.loop import to_batch
+from wakecast.training.run import Epoch
 
 
 def network_costs(network: Framed, window: Window, curve: Sequence[Epoch]) -> dict[str, float]:

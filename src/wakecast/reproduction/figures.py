@@ -12,8 +12,8 @@ from matplotlib.figure import Figure as Canvas
 from wakecast.core.arrays import Floats, Ints
 from wakecast.core.geodesy import wrap_180
 from wakecast.core.history import FIELDS, LAT, LON
-from wakecast.forecasters.sequence.frame import deviations
-from wakecast.forecasters.sequence.ship_frame import frames_of, path_of
+from wakecast.forecasters.papers.shared.frame import deviations
+from wakecast.forecasters.papers.shared.ship_frame import frames_of, path_of
 from wakecast.report.plots import COLOURS, figure_of, new_axes, to_svg
 from wakecast.reproduction.declarations import Figure
 from wakecast.reproduction.findings import Finding

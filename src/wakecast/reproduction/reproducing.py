@@ -11,8 +11,7 @@ import polars as pl
 from wakecast.core.errors import SettingError, TooLittleDataError, require_choice, spell_counts
 from wakecast.core.schema import numbers
 from wakecast.forecasters.registry import PAPERS
-from wakecast.forecasters.trainer import choose_device
-from wakecast.io.atomic import PathLike, make_folder
+from wakecast.io.files.atomic import PathLike, make_folder
 from wakecast.io.reading import sample_reports
 from wakecast.reproduction.declarations import Study
 from wakecast.reproduction.findings import Finding
@@ -21,8 +20,9 @@ from wakecast.reproduction.runner import Runner
 from wakecast.reproduction.series import read_series
 from wakecast.reproduction.subjects import Material
 from wakecast.tracks.cleaning import Cleaning
-from wakecast.tracks.loading import Traffic, load_tracks_to_score
+from wakecast.tracks.loading import Reports, load_tracks_to_score
 from wakecast.tracks.tracks import Tracks
+from wakecast.training.loop import choose_device
 
 _SHARE_WORTH_SAYING = 0.005
 MAX_SEEDS = 100
@@ -39,7 +39,7 @@ def study_of(paper: str) -> Study:
 
 def reproduce(
     paper: str,
-    reports: Traffic | None = None,
+    reports: Reports | None = None,
     *,
     out: PathLike | None = None,
     full: bool = False,

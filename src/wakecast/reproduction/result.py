@@ -12,7 +12,7 @@ from pathlib import Path
 import matplotlib
 import polars as pl
 
-from wakecast.io.atomic import PathLike, check_output, replacing
+from wakecast.io.files.atomic import PathLike, check_output, replacing
 from wakecast.report.pages import render
 from wakecast.report.plots import STYLE
 from wakecast.report.tables import Table

@@ -16,24 +16,24 @@ from typing import Any
 import numpy as np
 
 from wakecast.core.errors import TooLittleDataError, TrainingError
-from wakecast.core.forecaster import Run
 from wakecast.core.geodesy import KNOT_M_S
 from wakecast.core.history import LAT, LON, SOG
 from wakecast.core.timing import Timing
-from wakecast.core.workers import spread
 from wakecast.forecasters import registry
-from wakecast.forecasters.mpc import steer
-from wakecast.forecasters.sequence.forecaster import SequenceForecaster
-from wakecast.forecasters.sequence.frame import deviations
-from wakecast.forecasters.sequence.settings import SequenceSettings
-from wakecast.forecasters.sequence.ship_frame import frames_of, path_of
-from wakecast.io.atomic import make_folder
-from wakecast.io.progress import progress_bar
-from wakecast.io.tensor_file import TensorFormat, digest
+from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
+from wakecast.forecasters.papers.shared.frame import deviations
+from wakecast.forecasters.papers.shared.settings import SequenceSettings
+from wakecast.forecasters.papers.shared.ship_frame import frames_of, path_of
+from wakecast.io.files.atomic import make_folder
+from wakecast.io.files.tensor_file import TensorFormat, digest
+from wakecast.parallel.workers import spread
+from wakecast.pipeline.mpc import steer
 from wakecast.reproduction.declarations import Arm, Experiment, Study
 from wakecast.reproduction.findings import Finding
 from wakecast.reproduction.metrics import Answer
 from wakecast.reproduction.subjects import Job, Material, Questions, Subject
+from wakecast.training.progress import progress_bar
+from wakecast.training.run import Run
 
 log = logging.getLogger(__name__)
 

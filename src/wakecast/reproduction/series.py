@@ -16,17 +16,17 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from wakecast.core.arrays import Floats
 from wakecast.core.errors import InputError, TooLittleDataError, first_line
-from wakecast.core.forecaster import Epoch
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
-from wakecast.forecasters.sequence.forecaster import SequenceForecaster
-from wakecast.forecasters.sequence.frame import Sizes, Window
-from wakecast.forecasters.sequence.paper_frame import MinMaxFrame
-from wakecast.io.atomic import PathLike
-from wakecast.io.tensor_file import digest
+from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
+from wakecast.forecasters.papers.shared.frame import Sizes, Window
+from wakecast.forecasters.papers.shared.paper_frame import MinMaxFrame
+from wakecast.io.files.atomic import PathLike
+from wakecast.io.files.tensor_file import digest
 from wakecast.reproduction.costs import network_costs
 from wakecast.reproduction.metrics import Answer
 from wakecast.reproduction.subjects import Job, Material, Questions, Subject
+from wakecast.training.run import Epoch
 
 LONG, SHORT = "the whole series", "its last 52 rows"
 MIN_LONG_ROWS, SHORT_ROWS = 500, 52

@@ -9,10 +9,10 @@ from typing import NamedTuple, Protocol
 import polars as pl
 
 from wakecast.core.arrays import Floats, Ints
-from wakecast.core.forecaster import Run
 from wakecast.core.timing import Timing
 from wakecast.reproduction.metrics import Answer
 from wakecast.tracks.tracks import Tracks
+from wakecast.training.run import Run
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,16 +12,16 @@ import polars as pl
 from wakecast.core.arrays import Floats, Ints
 from wakecast.core.clock import spell_duration, spell_moment, to_datetime
 from wakecast.core.errors import TooLittleDataError
-from wakecast.core.forecast_tables import step_table
-from wakecast.core.forecaster import Epoch, Needs
 from wakecast.core.geodesy import wrap_180
 from wakecast.core.history import COG, FIELDS, HEADING, LON, UNDER_WAY, Examples
 from wakecast.core.schema import numbers
 from wakecast.core.timing import Timing
 from wakecast.evaluation.cases import classify
-from wakecast.forecasters.briefing import Briefing
-from wakecast.forecasters.sequence.forecaster import SequenceForecaster, window_of
-from wakecast.forecasters.training import fit, untrained
+from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster, window_of
+from wakecast.forecasters.protocol import Needs
+from wakecast.pipeline.fitting import fit, untrained
+from wakecast.pipeline.inputs import InputBuilder
+from wakecast.pipeline.tables import step_table
 from wakecast.reproduction.costs import network_costs
 from wakecast.reproduction.metrics import PREDICTING_S, TRAINING_S, Answer
 from wakecast.reproduction.subjects import Job, Questions
@@ -29,6 +29,7 @@ from wakecast.tracks.cleaning import Cleaning, to_tracks
 from wakecast.tracks.resampling import resample
 from wakecast.tracks.splits import learnable_rows
 from wakecast.tracks.tracks import Tracks
+from wakecast.training.run import Epoch
 
 MIN_CASES = 20
 
@@ -88,7 +89,7 @@ class Traffic:
         costs = {TRAINING_S.name: time.perf_counter() - started_s}
 
         forecaster, spread_m = model.forecaster, None
-        history = Briefing(forecaster.needs, job.timing, tracks, [model.memory]).examples(rows).history
+        history = InputBuilder(forecaster.needs, job.timing, tracks, [model.memory]).examples(rows).history
         started_s = time.perf_counter()
         if isinstance(forecaster, SequenceForecaster):
             fixes, spread_m = forecaster.sail(history)
@@ -146,4 +147,4 @@ class Traffic:
 
     @staticmethod
     def _examples(tracks: Tracks, rows: Ints, timing: Timing) -> Examples:
-        return Briefing(Needs(fixes=True), timing, tracks).examples(rows)
+        return InputBuilder(Needs(fixes=True), timing, tracks).examples(rows)

@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 
 from wakecast.core.clock import Duration, spell_moment, to_datetime
+from wakecast.core.display import Drawable
 from wakecast.core.errors import TooLittleDataError, spell_counts
 from wakecast.core.geodesy import wrap_180
 from wakecast.core.history import STATES
 from wakecast.core.schema import REQUIRED, join_reports, numbers
-from wakecast.io.exports import Drawable
 from wakecast.io.layout import Layout
-from wakecast.io.reading import Reader, Source
+from wakecast.io.reading import Reader, ReportSource
 from wakecast.tracks.cleaning import Cleaning
 from wakecast.tracks.loading import tracks_of
 from wakecast.tracks.tracks import Tracks
@@ -95,7 +95,7 @@ class Inspection(Drawable):
         }
 
 
-def inspect(source: Source, *, max_gap: Duration | None = None, **reading: Any) -> Inspection:
+def inspect(source: ReportSource, *, max_gap: Duration | None = None, **reading: Any) -> Inspection:
     """Read and clean a source, to see its layout and what was assumed. Other keywords are those of `read`."""
     reader = Reader(source, **reading)
     if (reports := join_reports(list(reader))).is_empty():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wakecast.core.arrays import Bools, Floats, Ints
-from wakecast.core.compiled import compiled, inlined
+from wakecast.parallel.compiled import compiled, inlined
 
 # In place of a track number:
 DUPLICATE = -1

@@ -12,17 +12,17 @@ from wakecast.core.clock import Duration, Moment, moment_s, spell_moment, to_dat
 from wakecast.core.errors import InputError, TooLittleDataError, require_choice
 from wakecast.core.schema import join_reports, unix_seconds
 from wakecast.io.formats.prepared import cleaning_of, has_looked_ahead
-from wakecast.io.reading import Reader, Source
+from wakecast.io.reading import Reader, ReportSource
 from wakecast.tracks.cleaning import HMC_LODH, MAX_SPEED_KN, METHODS, Cleaning, to_tracks, with_hmc_lodh
 from wakecast.tracks.tracks import Tracks
 
 log = logging.getLogger(__name__)
 
-Traffic: TypeAlias = "Source | Tracks"
+Reports: TypeAlias = "ReportSource | Tracks"
 
 
 def clean(
-    source: Traffic,
+    source: Reports,
     *,
     method: str = "standard",
     max_gap: Duration | None = None,
@@ -56,7 +56,7 @@ def clean(
     return tracks
 
 
-def load_tracks(traffic: Traffic, cleaning: Cleaning, at: Moment | None = None) -> Tracks:
+def load_tracks(traffic: Reports, cleaning: Cleaning, at: Moment | None = None) -> Tracks:
     """The tracks as they were known at `at`. Tracks are cleaned again only if other rules are asked for."""
     if isinstance(traffic, Tracks) and cleaning.or_else(traffic.cleaning) == traffic.cleaning:
         return traffic if at is None else _tracks_until(traffic, at)
@@ -66,7 +66,7 @@ def load_tracks(traffic: Traffic, cleaning: Cleaning, at: Moment | None = None) 
     return tracks_of(reader, reports if at is None else _reports_until(reports, at), cleaning)
 
 
-def open_reader(traffic: Traffic) -> Reader:
+def open_reader(traffic: Reports) -> Reader:
     """A reader of the reports as they were heard, also where they come from tracks."""
     source = traffic.marked_table if isinstance(traffic, Tracks) else traffic
     return Reader.of(source)
@@ -88,7 +88,7 @@ def rules_for(reader: Reader, asked: Cleaning) -> Cleaning:
     return asked.or_else(max(prepared_with, key=lambda rules: rules.max_gap_s))
 
 
-def load_tracks_to_score(traffic: Traffic, cleaning: Cleaning) -> Tracks:
+def load_tracks_to_score(traffic: Reports, cleaning: Cleaning) -> Tracks:
     tracks = load_tracks(traffic, cleaning)
     if tracks.looked_ahead:
         raise InputError(

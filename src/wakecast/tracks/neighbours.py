@@ -7,9 +7,9 @@ import dataclasses
 import numpy as np
 
 from wakecast.core.arrays import Bools, Floats, Ints
-from wakecast.core.compiled import compiled, in_threads
 from wakecast.core.history import FIELDS
 from wakecast.core.timing import Timing
+from wakecast.parallel.compiled import compiled, in_threads
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases, build_history, build_past_fixes
 

@@ -63,10 +63,14 @@ def _newest_first(time_s: Floats) -> Ints:
 
 
 def _has_sailed_on(time_s: Floats, mmsi: Ints, xyz: Floats, row: int, end_s: float) -> bool:
-    """Whether a ship's position bears out its time: it could not have been there by `end_s`, but can now."""
-    earlier = np.flatnonzero((mmsi == mmsi[row]) & (time_s <= end_s))
+    """Whether a ship bears out its time: it could not have been there by `end_s`, but can now.
+
+    A ship that is new is believed from its second report.
+    """
+    own = np.flatnonzero(mmsi == mmsi[row])
+    earlier = own[time_s[own] <= end_s]
     if not len(earlier):
-        return False
+        return len(np.unique(time_s[own])) > 1
     apart_m = length(xyz[earlier] - xyz[row])
     last = time_s[earlier].argmax()
     last_heard_s = time_s[earlier[last]]

@@ -15,12 +15,12 @@ import polars as pl
 from wakecast.core.clock import Duration, duration_s
 from wakecast.core.errors import OutputError, TooLittleDataError, require_choice, spell_counts
 from wakecast.core.interpolation import METHODS as INTERPOLATIONS
-from wakecast.core.workers import spread
-from wakecast.io.atomic import PathLike, check_output, replacing
+from wakecast.io.files.atomic import PathLike, check_output, replacing
+from wakecast.io.files.remote import is_remote
+from wakecast.io.files.scratch import scratch_folder
 from wakecast.io.formats.prepared import STRAY, has_looked_ahead, write_tracks
-from wakecast.io.reading import Reader, Source
-from wakecast.io.remote import is_remote
-from wakecast.io.scratch import scratch_folder
+from wakecast.io.reading import Reader, ReportSource
+from wakecast.parallel.workers import spread
 from wakecast.tracks.buckets import Buckets
 from wakecast.tracks.cleaning import HMC_LODH, MAX_SPEED_KN, METHODS, Cleaning, to_tracks, with_hmc_lodh
 from wakecast.tracks.loading import rules_for
@@ -75,7 +75,7 @@ class _Totals:
 
 
 def prepare(
-    source: Source,
+    source: ReportSource,
     out: PathLike,
     *,
     step: Duration | None = None,

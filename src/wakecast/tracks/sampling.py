@@ -3,7 +3,7 @@
 import numpy as np
 
 from wakecast.core.arrays import Floats, Ints
-from wakecast.core.compiled import compiled
+from wakecast.parallel.compiled import compiled
 
 
 @compiled

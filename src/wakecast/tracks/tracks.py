@@ -16,9 +16,9 @@ from wakecast.core.geodesy import KNOT_M_S, unit_vector
 from wakecast.core.history import SLOW, SPEED_UNKNOWN, STOPPED, UNDER_WAY
 from wakecast.core.schema import numbers, ship_numbers
 from wakecast.io.exports import Placed
+from wakecast.io.files.tensor_file import digest
 from wakecast.io.formats.prepared import DERIVED, LOOKED_AHEAD, STRAY
 from wakecast.io.selection import Ships, conditions
-from wakecast.io.tensor_file import digest
 from wakecast.tracks.linking import find_strays
 from wakecast.tracks.motion import UNDER_WAY_KN
 from wakecast.tracks.period import Period, find_period
@@ -82,7 +82,7 @@ class Tracks(Placed):
             return np.ones(len(self), bool)
         chosen = self.reports.select(conditions(None, None, None, mmsi)).to_series().to_numpy()
         if not chosen.any():
-            raise TooLittleDataError("no report is from the ships in mmsi")
+            raise TooLittleDataError("no report passes the filters: none is from the ships in mmsi")
         return chosen
 
     def select(self, kept: Bools) -> Tracks:

@@ -11,10 +11,10 @@ lost: we take 64 units, and Adam at 0.001 for 100 epochs of batches of 64.
 from torch import Tensor, nn
 
 from wakecast.core.timing import Timing
-from wakecast.forecasters.sequence.forecaster import SequenceForecaster
-from wakecast.forecasters.sequence.frame import Inputs, Sizes
-from wakecast.forecasters.sequence.layers import Dense, Recurrence
-from wakecast.forecasters.sequence.settings import Paper, SequenceSettings
+from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
+from wakecast.forecasters.papers.shared.frame import Inputs, Sizes
+from wakecast.forecasters.papers.shared.layers import Dense, Recurrence
+from wakecast.forecasters.papers.shared.settings import Paper, SequenceSettings
 
 
 class AbLgruLayers(nn.Module):

@@ -17,12 +17,12 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor, nn
 
-from wakecast.core.forecaster import Needs
 from wakecast.core.timing import Timing
-from wakecast.forecasters.sequence.forecaster import SequenceForecaster
-from wakecast.forecasters.sequence.frame import Inputs, Sizes
-from wakecast.forecasters.sequence.layers import attend, decode_stepwise
-from wakecast.forecasters.sequence.settings import Paper, SequenceSettings
+from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
+from wakecast.forecasters.papers.shared.frame import Inputs, Sizes
+from wakecast.forecasters.papers.shared.layers import attend, decode_stepwise
+from wakecast.forecasters.papers.shared.settings import Paper, SequenceSettings
+from wakecast.forecasters.protocol import Needs
 from wakecast.forecasters.settings import bounded
 
 

@@ -11,9 +11,10 @@ import numpy as np
 
 from wakecast.core.arrays import Arrays, Floats, length
 from wakecast.core.forecast import Forecast, default_spread_m
-from wakecast.core.forecaster import Forecaster, Run
 from wakecast.core.history import Examples, History
+from wakecast.forecasters.protocol import Forecaster
 from wakecast.forecasters.settings import bounded
+from wakecast.training.run import Run
 
 _FITTING_CASES = 2000
 

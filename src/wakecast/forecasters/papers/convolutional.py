@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 
 from wakecast.forecasters.papers.dqe_stien import PAPER
-from wakecast.forecasters.sequence.forecaster import SequenceForecaster
-from wakecast.forecasters.sequence.frame import Inputs, Sizes
-from wakecast.forecasters.sequence.layers import Dense, Recurrence
-from wakecast.forecasters.sequence.settings import SequenceSettings
+from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
+from wakecast.forecasters.papers.shared.frame import Inputs, Sizes
+from wakecast.forecasters.papers.shared.layers import Dense, Recurrence
+from wakecast.forecasters.papers.shared.settings import SequenceSettings
 from wakecast.forecasters.settings import bounded, one_of
 
 

@@ -21,10 +21,10 @@ from torch import Tensor, nn
 
 from wakecast.core.errors import SettingError
 from wakecast.core.timing import Timing
-from wakecast.forecasters.sequence.forecaster import SequenceForecaster
-from wakecast.forecasters.sequence.frame import Inputs, Sizes
-from wakecast.forecasters.sequence.layers import Dense, Recurrence
-from wakecast.forecasters.sequence.settings import Paper, SequenceSettings
+from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
+from wakecast.forecasters.papers.shared.frame import Inputs, Sizes
+from wakecast.forecasters.papers.shared.layers import Dense, Recurrence
+from wakecast.forecasters.papers.shared.settings import Paper, SequenceSettings
 from wakecast.forecasters.settings import bounded, one_of
 
 HEADS, CONVOLUTION_CHANNELS = 4, 64

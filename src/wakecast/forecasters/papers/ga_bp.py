@@ -13,12 +13,12 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from wakecast.core.arrays import Arrays
 from wakecast.forecasters.papers.atten_lstm import PAPER
-from wakecast.forecasters.sequence.forecaster import SequenceForecaster
-from wakecast.forecasters.sequence.frame import Inputs, Sizes
-from wakecast.forecasters.sequence.layers import Dense
-from wakecast.forecasters.sequence.settings import SequenceSettings
+from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
+from wakecast.forecasters.papers.shared.frame import Inputs, Sizes
+from wakecast.forecasters.papers.shared.layers import Dense
+from wakecast.forecasters.papers.shared.settings import SequenceSettings
 from wakecast.forecasters.settings import bounded
-from wakecast.forecasters.trainer import to_batch
+from wakecast.training.loop import to_batch
 
 _JUDGED_CASES = 256
 _MUTATION_SHARE, _MUTATION_SIZE = 0.05, 0.05

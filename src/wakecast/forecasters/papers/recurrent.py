@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from torch import Tensor, nn
 
+from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
+from wakecast.forecasters.papers.shared.frame import Inputs, Sizes
+from wakecast.forecasters.papers.shared.layers import CELLS, Dense, Recurrence, TimeAttention
+from wakecast.forecasters.papers.shared.settings import SequenceSettings
 from wakecast.forecasters.papers.tcn_abilstm import PAPER
-from wakecast.forecasters.sequence.forecaster import SequenceForecaster
-from wakecast.forecasters.sequence.frame import Inputs, Sizes
-from wakecast.forecasters.sequence.layers import CELLS, Dense, Recurrence, TimeAttention
-from wakecast.forecasters.sequence.settings import SequenceSettings
 from wakecast.forecasters.settings import one_of
 
 

@@ -17,10 +17,10 @@ from torch import Tensor, nn
 from torch.nn.utils.parametrizations import weight_norm
 
 from wakecast.core.timing import Timing
-from wakecast.forecasters.sequence.forecaster import SequenceForecaster
-from wakecast.forecasters.sequence.frame import Inputs, Sizes
-from wakecast.forecasters.sequence.layers import Dense, Recurrence, TimeAttention
-from wakecast.forecasters.sequence.settings import Paper, SequenceSettings
+from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
+from wakecast.forecasters.papers.shared.frame import Inputs, Sizes
+from wakecast.forecasters.papers.shared.layers import Dense, Recurrence, TimeAttention
+from wakecast.forecasters.papers.shared.settings import Paper, SequenceSettings
 from wakecast.forecasters.settings import bounded
 
 

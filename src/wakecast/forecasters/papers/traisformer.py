@@ -17,14 +17,15 @@ from torch import Tensor, nn
 
 from wakecast.core.arrays import Arrays, Floats, batches
 from wakecast.core.forecast import Branches, Forecast, default_spread_m
-from wakecast.core.forecaster import Forecaster, Needs, Run
 from wakecast.core.geodesy import to_xyz, wrap_180
 from wakecast.core.history import COG, LAT, LON, SOG, Examples, History
 from wakecast.core.interpolation import weights
 from wakecast.core.timing import Timing
-from wakecast.forecasters.recipe import Recipe
+from wakecast.forecasters.protocol import Forecaster, Needs
 from wakecast.forecasters.settings import bounded
-from wakecast.forecasters.trainer import Batch, Network, load_weights, seeded, train_network, weights_of
+from wakecast.training.loop import Batch, Network, load_weights, seeded, train_network, weights_of
+from wakecast.training.recipe import Recipe
+from wakecast.training.run import Run
 
 _SPEED_BINS, _COURSE_BINS = 30, 72  # of one knot, and of five degrees
 _COARSE, _HEADS = 3, 4

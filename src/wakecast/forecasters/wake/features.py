@@ -9,12 +9,13 @@ from __future__ import annotations
 import numpy as np
 
 from wakecast.core.arrays import Arrays, Floats, join, length, squash
-from wakecast.core.compiled import in_threads
 from wakecast.core.geodesy import unit_vector
-from wakecast.core.history import BEYOND, MATCH_LAGS_S, STEADY, Examples, History
+from wakecast.core.history import Examples, History
 from wakecast.core.schema import SHIP_TYPES
 from wakecast.core.timing import Timing, spread_out
 from wakecast.forecasters.wake.forks import routes_m, strays
+from wakecast.memory.precedents import BEYOND, MATCH_LAGS_S, STEADY
+from wakecast.parallel.compiled import in_threads
 
 _PAST_LAGS, _VELOCITY_LAGS = 10, 7
 _BATCH_CASES = 512
@@ -28,7 +29,7 @@ def describe(history: History) -> Arrays:
     horizon = np.log(min(timing.horizon_s, _LONGEST_HORIZON_S) / _USUAL_HORIZON_S)
     clock = {
         "horizon": np.full((cases, 1), horizon),
-        "lateness": np.tile(timing.knots_s / timing.horizon_s, (cases, 1)),
+        "lateness": np.tile(timing.nodes_s / timing.horizon_s, (cases, 1)),
     }
     parts = _ship(history) | _passages(history) | clock | {"speed": history.speed_m_s}
     return {name: part.astype(np.float32, copy=False) for name, part in parts.items()}
@@ -45,9 +46,9 @@ def input_sizes(timing: Timing) -> tuple[int, int]:
 
 def departure_m_s(history: History, path_m: Floats) -> Floats:
     """Paths [case, ..., knot, 2] in the network's terms."""
-    knots_s = history.timing.knots_s
-    straight_m = np.expand_dims(history.dead_reckoning_m(knots_s), tuple(range(1, path_m.ndim - 2)))
-    return np.divide(path_m - straight_m.astype(np.float32), knots_s[:, None], dtype=np.float32)
+    nodes_s = history.timing.nodes_s
+    straight_m = np.expand_dims(history.dead_reckoning_m(nodes_s), tuple(range(1, path_m.ndim - 2)))
+    return np.divide(path_m - straight_m.astype(np.float32), nodes_s[:, None], dtype=np.float32)
 
 
 def _velocity_m_s(history: History) -> Floats:
@@ -101,8 +102,8 @@ def _passages(history: History) -> Arrays:
         squash(futures_m_s[:, :, 2, shown], 0.5),
     ]
     present = np.isfinite(found.mismatch)
-    knots_s = history.timing.knots_s.astype(np.float32)
-    beyond_s = np.array(BEYOND, np.float32) * knots_s[-1]
+    nodes_s = history.timing.nodes_s.astype(np.float32)
+    beyond_s = np.array(BEYOND, np.float32) * nodes_s[-1]
     run_m = length(np.diff(found.future_m, axis=3, prepend=np.float32(0))).cumsum(axis=3)
     facts = [
         np.log1p(np.where(present, found.mismatch, 0)) - 1.5,
@@ -126,7 +127,7 @@ def _passages(history: History) -> Arrays:
         "offsets": found.offset_m / np.float32(history.timing.horizon_s),
         "futures": futures_m_s,
         "beyond": (found.beyond_m - history.dead_reckoning_m(beyond_s)[:, None]) / beyond_s[:, None],
-        "surges": run_m / knots_s - history.speed_m_s[:, None, None, None].astype(np.float32),
+        "surges": run_m / nodes_s - history.speed_m_s[:, None, None, None].astype(np.float32),
         "seen": found.known_share[..., STEADY],
     }
 
@@ -139,12 +140,12 @@ def lessons(examples: Examples) -> Arrays:
 def _lesson(examples: Examples) -> Arrays:
     history, timing = examples.history, examples.history.timing
     assert history.precedents is not None
-    truth_m = np.ascontiguousarray(examples.truth_m[:, timing.knot_steps])
+    truth_m = np.ascontiguousarray(examples.truth_m[:, timing.node_steps])
     known = np.isfinite(truth_m[..., 0])
     lesson = describe(history) | {
         "truth": np.nan_to_num(departure_m_s(history, truth_m)),
         "known": known,
-        "weight": known * timing.knot_weights,
+        "weight": known * timing.node_weights,
         "fit": np.exp(-2 * strays(truth_m, routes_m(history.precedents)) ** 2),
     }
     # Half precision halves the training set, and is finer than AIS itself.

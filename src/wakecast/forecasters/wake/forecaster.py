@@ -13,19 +13,21 @@ import numpy as np
 
 from wakecast.core import interpolation
 from wakecast.core.arrays import Arrays, Floats
-from wakecast.core.compiled import in_threads
 from wakecast.core.forecast import Forecast
-from wakecast.core.forecaster import Forecaster, Matching, Needs, Run
 from wakecast.core.history import Examples, History
-from wakecast.core.timing import MAX_KNOTS, Timing
-from wakecast.forecasters.memory.recall import support_of
-from wakecast.forecasters.recipe import Recipe
+from wakecast.core.timing import MAX_NODES, Timing
+from wakecast.forecasters.protocol import Forecaster, Needs
 from wakecast.forecasters.settings import bounded
 from wakecast.forecasters.wake.features import describe, input_sizes, lessons
 from wakecast.forecasters.wake.forks import find_routes
 from wakecast.forecasters.wake.reasoning import Answer, Reasoner, blank_weights, layer_sizes
 from wakecast.forecasters.wake.trust import beats_a_ruler, earned_trust
-from wakecast.io.tensor_file import TensorFormat
+from wakecast.io.files.tensor_file import TensorFormat
+from wakecast.memory.precedents import Matching
+from wakecast.memory.recall import support_of
+from wakecast.parallel.compiled import in_threads
+from wakecast.training.recipe import Recipe
+from wakecast.training.run import Run
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +55,7 @@ class WakeSettings:
 
 def sight_for(timing: Timing) -> Timing:
     """Whole minutes, all its knots and half an hour of history, so that one network suits any timing."""
-    return Timing(horizon_s=60.0 * max(math.ceil(timing.horizon_s / 60), MAX_KNOTS))
+    return Timing(horizon_s=60.0 * max(math.ceil(timing.horizon_s / 60), MAX_NODES))
 
 
 def matching_for(timing: Timing) -> Matching:
@@ -91,7 +93,7 @@ class Wake(Forecaster):
 
     @property
     def sizes(self) -> dict[str, tuple[int, int]]:
-        return layer_sizes(input_sizes(self.sight), len(self.sight.knots_s), self.settings.width)
+        return layer_sizes(input_sizes(self.sight), len(self.sight.nodes_s), self.settings.width)
 
     @property
     def needs(self) -> Needs:
@@ -99,16 +101,16 @@ class Wake(Forecaster):
 
     def forecast(self, history: History) -> Forecast:
         assert history.precedents is not None
-        found, knots_s = history.precedents, self.sight.knots_s
+        found, nodes_s = history.precedents, self.sight.nodes_s
         departure_m, ellipse, leaning, odds = self._ask(history)
         straight_m = history.dead_reckoning_m(self.timing.leads_s)[:, None]
-        straight_at_knots_m = history.dead_reckoning_m(knots_s)
+        straight_at_knots_m = history.dead_reckoning_m(nodes_s)
 
         def at_steps(paths_m: Floats) -> Floats:
-            return straight_m + self._through_knots @ (paths_m - straight_at_knots_m[:, None])
+            return straight_m + self._through_nodes @ (paths_m - straight_at_knots_m[:, None])
 
         hedged_m = straight_at_knots_m + self.trust * departure_m
-        served_m, branches = find_routes(hedged_m, found, odds, knots_s)
+        served_m, branches = find_routes(hedged_m, found, odds, nodes_s)
         # At a fork, what counts is which way each passage says that the ship will go.
         weights = np.where(branches.probability[:, :1] > 0, odds[:, :-1], leaning)
         return Forecast(
@@ -121,17 +123,17 @@ class Wake(Forecaster):
     def fit(self, training: Examples, validation: Examples, run: Run) -> None:
         if len(training):
             self._learn(lessons(training), lessons(validation), run)
-        steps, history = self.sight.knot_steps, validation.history
-        missed_m = validation.truth_m[:, steps] - history.dead_reckoning_m(self.sight.knots_s)
-        span_s = np.diff(self.sight.knots_s, prepend=0)[:, None]
+        steps, history = self.sight.node_steps, validation.history
+        missed_m = validation.truth_m[:, steps] - history.dead_reckoning_m(self.sight.nodes_s)
+        span_s = np.diff(self.sight.nodes_s, prepend=0)[:, None]
         departure_m = self._ask(history).departure
         share = earned_trust(departure_m * span_s, missed_m * span_s, validation.voyage, self.pretrained)
         self.trust = (share * beats_a_ruler(share * departure_m, missed_m)[:, None]).astype(np.float32)
 
     def _learn(self, training: Arrays, validation: Arrays, run: Run) -> None:
         # Imported here because PyTorch takes longer to load than a small forecast takes to make.
-        from wakecast.forecasters.trainer import load_weights, train_network, weights_of
         from wakecast.forecasters.wake.network import WakeNetwork
+        from wakecast.training.loop import load_weights, train_network, weights_of
 
         settings, network = self.settings, WakeNetwork(self.sizes, self.settings.dropout, run.seed)
         if self.pretrained:
@@ -161,15 +163,15 @@ class Wake(Forecaster):
             raise ValueError("its weights do not fit its settings")
 
     @functools.cached_property
-    def _through_knots(self) -> Floats:
-        return self.sight.through_knots_at(self.timing.leads_s)
+    def _through_nodes(self) -> Floats:
+        return self.sight.through_nodes_at(self.timing.leads_s)
 
     @functools.cached_property
-    def _between_knots(self) -> Floats:
-        return interpolation.weights(self.sight.knots_s, self.timing.leads_s, "linear")
+    def _between_nodes(self) -> Floats:
+        return interpolation.weights(self.sight.nodes_s, self.timing.leads_s, "linear")
 
     def _spread_m(self, ellipse: Floats) -> Floats:
-        log_ahead, log_abeam, shear = np.moveaxis(self._between_knots @ ellipse, -1, 0)
+        log_ahead, log_abeam, shear = np.moveaxis(self._between_nodes @ ellipse, -1, 0)
         ahead_m, abeam_m = np.exp([log_ahead, log_abeam]) * self.timing.leads_s + _FLOOR_M
         return np.stack([ahead_m, np.zeros_like(shear), shear * ahead_m, abeam_m], -1).reshape(
             *shear.shape, 2, 2
@@ -182,4 +184,4 @@ class Wake(Forecaster):
             lambda rows: reasoner.answer(describe(history[rows])), len(history), _CASES_AT_ONCE
         )
         departure, *rest = map(np.concatenate, zip(*answers, strict=True))
-        return Answer(departure * self.sight.knots_s[:, None].astype(np.float32), *rest)
+        return Answer(departure * self.sight.nodes_s[:, None].astype(np.float32), *rest)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from wakecast.core.arrays import Floats, Ints, length
-from wakecast.core.compiled import compiled, in_threads
 from wakecast.core.forecast import Branches
-from wakecast.core.history import STEADY, Precedents
+from wakecast.memory.precedents import STEADY, Precedents
+from wakecast.parallel.compiled import compiled, in_threads
 
 # A path has left a route when it is off it by a lane's width, and by a share of its distance from the start.
 _LANE_M, _SHARE_OF_RANGE = 200.0, 0.15
@@ -22,7 +22,7 @@ def routes_m(found: Precedents) -> Floats:
 
 
 def find_routes(
-    forecast_m: Floats, found: Precedents, odds: Floats, knots_s: Floats
+    forecast_m: Floats, found: Precedents, odds: Floats, nodes_s: Floats
 ) -> tuple[Floats, Branches]:
     """The path to serve and the branches that part from it, at the knots. A branch is its likeliest passage.
 
@@ -41,11 +41,11 @@ def find_routes(
     probability = grouped[cases, order] * (grouped[cases, order] >= _LEAST_PROBABILITY)
     best = cases, np.minimum(order, leader.shape[-1] - 1)
     theirs_m = (
-        lines_m[best][:, :, : len(knots_s)]
-        + found.offset_m[best][:, :, None] * (knots_s / knots_s[-1])[:, None]
+        lines_m[best][:, :, : len(nodes_s)]
+        + found.offset_m[best][:, :, None] * (nodes_s / nodes_s[-1])[:, None]
     )
     paths_m = (
-        forecast_m[:, None] + (theirs_m - forecast_m[:, None]) * np.minimum(knots_s / _PARTING_S, 1)[:, None]
+        forecast_m[:, None] + (theirs_m - forecast_m[:, None]) * np.minimum(nodes_s / _PARTING_S, 1)[:, None]
     )
 
     between = ((odds * (leader < 0)).sum(axis=1) < _LEAST_PROBABILITY) & (probability[:, 1] > 0)

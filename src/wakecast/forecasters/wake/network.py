@@ -11,8 +11,8 @@ from torch.nn import functional
 
 from wakecast.core.arrays import Arrays
 from wakecast.core.forecast import COVERAGE
-from wakecast.forecasters.trainer import Batch, Network, seeded, to_batch
 from wakecast.forecasters.wake.reasoning import Reasoner
+from wakecast.training.loop import Batch, Network, seeded, to_batch
 
 _MIRRORED = ("ship_vectors", "optional_vectors", "passage_vectors", "offsets", "futures", "beyond", "truth")
 _SILENT_AT_FIRST = ("notice", "vote", "route_vote", "output", "steer", "none")

@@ -22,7 +22,7 @@ import numpy as np
 
 from wakecast.core import interpolation
 from wakecast.core.arrays import Arrays, Floats
-from wakecast.core.history import BEYOND, REPLAYS, STEADY
+from wakecast.memory.precedents import BEYOND, REPLAYS, STEADY
 
 Array: TypeAlias = Any  # of either library
 Inputs: TypeAlias = Mapping[str, Array]

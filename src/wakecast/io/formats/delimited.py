@@ -14,11 +14,11 @@ import polars as pl
 
 from wakecast.core.errors import InputError
 from wakecast.core.schema import REQUIRED
-from wakecast.io.choosing import choose
-from wakecast.io.columns import find_columns
 from wakecast.io.formats.raw import BATCH_ROWS, RawTable, renamed
+from wakecast.io.interpret.choosing import choose
+from wakecast.io.interpret.columns import find_columns
+from wakecast.io.interpret.results import result_kind
 from wakecast.io.layout import SCALED, Hints, Layout
-from wakecast.io.results import result_kind
 
 _MAX_LINES_ABOVE_HEADER, _MAX_HEADER = 100, 2**15
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}

@@ -9,15 +9,15 @@ from pathlib import Path
 import polars as pl
 
 from wakecast.core.errors import InputError
+from wakecast.io.files.unpacking import is_workbook, starts_with
 from wakecast.io.formats import text
+from wakecast.io.formats.dataframes import read_parquet
 from wakecast.io.formats.delimited import read_delimited
-from wakecast.io.formats.frames import read_parquet
 from wakecast.io.formats.nmea.wrapped import AIS_SENTENCE, has_positions, read_log, read_sentence_table
 from wakecast.io.formats.raw import RawTable
 from wakecast.io.formats.records.files import read_json
 from wakecast.io.formats.workbook import sheets_as_csv
 from wakecast.io.layout import Hints, Layout
-from wakecast.io.unpacking import is_workbook, starts_with
 
 _JSON_START = r'\s*(\{\s*"|\[\s*[{\[])'
 # A recording may begin with a greeting, or in the middle of a line.

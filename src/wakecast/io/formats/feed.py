@@ -9,14 +9,14 @@ import polars as pl
 
 from wakecast.core.errors import InputError
 from wakecast.core.schema import TIME
-from wakecast.io import cells
 from wakecast.io.formats.nmea.decoder import Decoder
 from wakecast.io.formats.records.decoder import JsonDecoder
 from wakecast.io.formats.records.rows import nulls
 from wakecast.io.formats.records.syntax import MALFORMED
 from wakecast.io.formats.text import split_lines
+from wakecast.io.interpret import cells
+from wakecast.io.interpret.values import Interpreter
 from wakecast.io.layout import Hints, Layout
-from wakecast.io.values import Interpreter
 
 MAX_LINE_BYTES = 2**20
 

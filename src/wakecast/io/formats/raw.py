@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from wakecast.io.choosing import choose
+from wakecast.io.interpret.choosing import choose
 from wakecast.io.layout import Hints, Layout
 
 BATCH_ROWS = 1_000_000

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wakecast.core.compiled import inlined
 from wakecast.io.formats.nmea.scanning import Records
+from wakecast.parallel.compiled import inlined
 
 # A time, and the line that gave it.
 NOTE = np.dtype([("time_s", np.float64), ("line", np.int64), ("arrival_s", np.float64)])

@@ -7,9 +7,9 @@ channel, group and station, and follow it soon.
 import numpy as np
 
 from wakecast.core.arrays import Ints
-from wakecast.core.compiled import inlined
 from wakecast.io.formats.nmea.scanning import COMMA, Records, digit, find
 from wakecast.io.formats.nmea.stamps import UNKNOWN
+from wakecast.parallel.compiled import inlined
 
 # A sentence's fields, and what its line says of it.
 FRAGMENT = np.dtype(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wakecast.core.arrays import Floats, Ints
-from wakecast.core.compiled import inlined
+from wakecast.parallel.compiled import inlined
 
 FIELDS = ("message", "mmsi", "time", "lat", "lon", "sog", "cog", "heading", "status")
 STATIC_FIELDS = ("mmsi", "time", "vessel_type", "length", "width")

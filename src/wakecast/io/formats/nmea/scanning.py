@@ -6,7 +6,7 @@ import numpy as np
 import numpy.typing as npt
 
 from wakecast.core.arrays import Ints
-from wakecast.core.compiled import inlined
+from wakecast.parallel.compiled import inlined
 
 # An array with named fields.
 Records: TypeAlias = npt.NDArray[np.void]

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from wakecast.core.arrays import Floats, Ints
-from wakecast.core.compiled import compiled, inlined
 from wakecast.io.formats.nmea import clocks, fragments, payload, stamps
 from wakecast.io.formats.nmea.clocks import ANY_MESSAGE
 from wakecast.io.formats.nmea.fragments import NO_SLOT
 from wakecast.io.formats.nmea.scanning import NO_CHECKSUM, Records, checked, code_of, find, hex_pair, word_at
 from wakecast.io.formats.nmea.stamps import UNKNOWN
+from wakecast.parallel.compiled import compiled, inlined
 
 MAX_LINE = 1024
 FAULTS = ("wrong checksum", "malformed sentence", "lost fragment", "not a ship's position")

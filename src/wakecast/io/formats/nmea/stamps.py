@@ -6,7 +6,6 @@ Each function reads only from `start` up to `stop`. Other spellings of a time ar
 import numpy as np
 
 from wakecast.core.arrays import Ints
-from wakecast.core.compiled import compiled, inlined
 from wakecast.io.formats.nmea.scanning import (
     COLON,
     COMMA,
@@ -22,6 +21,7 @@ from wakecast.io.formats.nmea.scanning import (
     number,
     word_at,
 )
+from wakecast.parallel.compiled import compiled, inlined
 
 UNKNOWN = 0  # a station or a group
 

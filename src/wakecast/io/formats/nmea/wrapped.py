@@ -16,11 +16,11 @@ from pathlib import Path
 import polars as pl
 
 from wakecast.core.errors import InputError
-from wakecast.io.columns import find_columns, stated_zone
 from wakecast.io.formats.raw import BATCH_ROWS, RawTable
 from wakecast.io.formats.text import line_blocks
+from wakecast.io.interpret.columns import find_columns, stated_zone
+from wakecast.io.interpret.times import TimeReader
 from wakecast.io.layout import Hints, Layout
-from wakecast.io.times import TimeReader
 
 AIS_SENTENCE = r"[!$][A-Z]{2}VD[MO],\d,\d,"
 

@@ -18,10 +18,10 @@ from wakecast.io.formats.records import dialects, nesting, syntax
 from wakecast.io.formats.records.fields import FieldReader
 from wakecast.io.formats.records.rows import ROW, first_of, nulls, where
 from wakecast.io.formats.records.syntax import MALFORMED
+from wakecast.io.interpret.results import ResultError
+from wakecast.io.interpret.stations import NO_SHIP
+from wakecast.io.interpret.values import POSITION_MESSAGES, STATIC_MESSAGES
 from wakecast.io.layout import Hints, Layout
-from wakecast.io.results import ResultError
-from wakecast.io.stations import NO_SHIP
-from wakecast.io.values import POSITION_MESSAGES, STATIC_MESSAGES
 
 if TYPE_CHECKING:
     from wakecast.io.formats.nmea.decoder import Decoder

@@ -5,7 +5,7 @@ from __future__ import annotations
 import polars as pl
 
 from wakecast.core.schema import TIME
-from wakecast.io.codes import LONG_RANGE_MESSAGE
+from wakecast.io.interpret.codes import LONG_RANGE_MESSAGE
 
 MESSAGE_TYPE = "message type"
 _LAST_MESSAGE = 27

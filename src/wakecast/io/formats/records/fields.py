@@ -12,14 +12,14 @@ import polars as pl
 
 from wakecast.core.errors import InputError
 from wakecast.core.schema import TIME
-from wakecast.io import cells
-from wakecast.io.columns import find_columns, stated_factor, stated_zone
 from wakecast.io.formats.raw import report_columns
 from wakecast.io.formats.records import dialects
 from wakecast.io.formats.records.rows import first_of, nulls
 from wakecast.io.formats.records.syntax import MALFORMED
+from wakecast.io.interpret import cells
+from wakecast.io.interpret.columns import find_columns, stated_factor, stated_zone
+from wakecast.io.interpret.times import TimeReader, whole_times
 from wakecast.io.layout import SCALED, Hints, Layout
-from wakecast.io.times import TimeReader, whole_times
 
 # Keys with which an envelope or a header says when it was made, beside the usual names of a time.
 _MADE_AT = re.compile("(?i)time|stamp|date|generated|created|fetched|as_?of")

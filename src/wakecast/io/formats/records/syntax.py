@@ -18,7 +18,7 @@ import numpy as np
 import polars as pl
 
 from wakecast.core.errors import InputError, first_line
-from wakecast.io.columns import find_columns
+from wakecast.io.interpret.columns import find_columns
 from wakecast.io.layout import Hints
 
 MALFORMED = "malformed JSON"

@@ -1,0 +1,1 @@
+"""Warnings from forecasts: close passes and abnormal ships."""

@@ -1,0 +1,1 @@
+"""Simple forecasters that the others are measured against."""

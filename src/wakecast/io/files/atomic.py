@@ -1,0 +1,85 @@
+"""Outputs appear whole or not at all, and never in place of an input or a file of reports."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+from wakecast.core.errors import OutputError, system_failure
+from wakecast.io.files.protection import protect_inputs, protect_reports, protect_reports_from
+from wakecast.io.files.remote import check_bucket, is_remote, spell_path, uploading
+from wakecast.io.files.scratch import scratch_path
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike] = (), *, over_tracks: bool = True) -> Path:
+    """Before long work, refuse a path that cannot or must not be written.
+
+    Prepared tracks pass with `over_tracks`, since `replacing` lets only prepared tracks replace them.
+    """
+    path = Path(path).expanduser()
+    with writing_to(path):
+        _check_place(path)
+        protect_inputs(path, [Path(source).expanduser() for source in inputs])
+        protect_reports(path, over_tracks)
+        if not is_remote(path):
+            with scratch_path(path.resolve().parent) as trial:
+                trial.touch()
+    return path
+
+
+def _check_place(path: Path) -> None:
+    if is_remote(path):
+        check_bucket(path)
+    elif not path.parent.is_dir():
+        raise OutputError(f"cannot write {path}: there is no folder {path.parent}")
+    elif path.is_dir():
+        raise OutputError(f"cannot write {path}: it is a folder")
+    elif path.exists() and not path.is_file():
+        raise OutputError(f"cannot write {path}: it is not a regular file")
+
+
+def make_folder(path: PathLike) -> Path:
+    if is_remote(folder := Path(path).expanduser()):
+        raise OutputError(f"{spell_path(folder)} must be a folder on this machine")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OutputError(f"cannot make the folder {folder}: {error.strerror}") from None
+    return folder
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A scratch file that takes the place of `path` if the block ends well."""
+    target = Path(path).expanduser()
+    with writing_to(target):
+        _check_place(target)
+        with uploading(target) if is_remote(target) else _renaming(target) as scratch:
+            yield scratch
+            protect_reports_from(scratch, target)
+
+
+@contextmanager
+def _renaming(path: Path) -> Iterator[Path]:
+    target = path.resolve()
+    with scratch_path(target.parent) as scratch:
+        # A private file stays private when it is replaced.
+        scratch.touch(target.stat().st_mode & 0o777 if target.exists() else 0o666)
+        yield scratch
+        with scratch.open("r+b") as written:
+            os.fsync(written.fileno())
+        scratch.replace(target)
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Turns a full disk or a missing permission into one line, whichever library meets it."""
+    try:
+        yield
+    except Exception as error:
+        if reason := system_failure(error):
+            raise OutputError(f"cannot write {spell_path(path)}: {reason}") from None
+        raise

@@ -1,0 +1,103 @@
+"""Versioned files of arrays under a JSON header, in the safetensors format. Opening one runs no code."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError, safe_open
+
+from wakecast.core.arrays import Arrays
+from wakecast.core.errors import ModelFileError, OutputError
+from wakecast.io.files.atomic import PathLike, check_output, replacing
+from wakecast.io.files.paths import likely_data
+from wakecast.io.files.remote import downloaded, is_remote, list_files, spell_path
+
+Part = TypeVar("Part")
+
+# The length of the header in eight bytes, and then the header.
+_SIGNATURE = re.compile(rb".{4}\0{4}\{", re.DOTALL)
+_SIGNATURE_BYTES = 9
+
+
+@dataclass(frozen=True)
+class TensorFormat:
+    kind: str
+    version: int
+
+    def write(self, path: PathLike, header: dict[str, Any], arrays: Arrays) -> None:
+        _protect_data(Path(path).expanduser())
+        arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+        text = json.dumps(header)
+        metadata = {"format": f"wakecast {self.kind}", "version": str(self.version), "header": text}
+        with replacing(path) as scratch:
+            scratch.write_bytes(safetensors.numpy.save(arrays, metadata | {"sha256": digest(text, arrays)}))
+
+    def read(self, path: PathLike) -> tuple[dict[str, Any], Arrays]:
+        """The header, with the `version` of the file added, and the arrays."""
+        path = Path(path).expanduser()
+        if not (list_files(path)[0] == [path] if is_remote(path) else path.is_file()):
+            raise ModelFileError(f"there is no {self.kind} file {spell_path(path)}")
+        damaged = ModelFileError(f"{path} is cut short, damaged, or not a wakecast {self.kind}")
+        try:
+            with downloaded(path) as local, safe_open(local, "np") as file:
+                metadata = file.metadata() or {}
+                if metadata["format"] != f"wakecast {self.kind}":
+                    raise damaged
+                if int(metadata["version"]) > self.version:
+                    newer = f"format {int(metadata['version'])}, and this one reads up to {self.version}"
+                    raise ModelFileError(f"{path} is from a newer wakecast ({newer}): upgrade wakecast")
+                arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - not a dict
+            if digest(metadata["header"], arrays) != metadata["sha256"]:
+                raise damaged
+            return json.loads(metadata["header"]) | {"version": int(metadata["version"])}, arrays
+        except ModelFileError:
+            raise
+        except (SafetensorError, KeyError, ValueError, TypeError, RecursionError):
+            raise damaged from None
+
+
+def check_tensor_output(path: PathLike, inputs: Iterable[PathLike]) -> Path:
+    """Raise before the work what `TensorFormat.write` would raise after it, and protect the inputs."""
+    path = check_output(path, inputs, over_tracks=False)
+    _protect_data(path)
+    return path
+
+
+def _protect_data(path: Path) -> None:
+    """A file that is named like data is kept, even if its reports cannot be recognised without options."""
+    if not (likely_data([path.name]) and path.is_file()):
+        return
+    with path.open("rb") as file:
+        start = file.read(_SIGNATURE_BYTES)
+    if start and not _SIGNATURE.match(start):
+        raise OutputError(f"will not write over {path}, which may hold reports: choose another output")
+
+
+def digest(text: str, *sets: Arrays) -> str:
+    hashed = hashlib.sha256(text.encode())
+    for arrays in sets:
+        for name, array in sorted(arrays.items()):
+            hashed.update(f"{name}{array.shape}{array.dtype.str}".encode())
+            hashed.update(np.ravel(array).view(np.uint8).data)
+    return hashed.hexdigest()
+
+
+def flatten(groups: Mapping[str, Mapping[str, Part]]) -> dict[str, Part]:
+    return {f"{prefix}/{name}": part for prefix, parts in groups.items() for name, part in parts.items()}
+
+
+def group(flat: Mapping[str, Part]) -> dict[str, dict[str, Part]]:
+    """The inverse of `flatten`."""
+    groups: dict[str, dict[str, Part]] = {}
+    for key, part in flat.items():
+        prefix, _, name = key.partition("/")
+        groups.setdefault(prefix, {})[name] = part
+    return groups

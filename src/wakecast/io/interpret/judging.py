@@ -1,0 +1,205 @@
+"""Settles units, and which speeds and courses to believe, for a whole input at once.
+
+So a frame, a file and a folder of small files with the same rows are read alike.
+"""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from wakecast.core.arrays import Ints
+from wakecast.core.errors import InputError
+from wakecast.core.schema import numbers
+from wakecast.io.interpret import codes, plausibility
+from wakecast.io.interpret.plausibility import KNOTS, TENTHS, SpeedUnit
+from wakecast.io.interpret.runs import Legs, Runs, sample_rows
+from wakecast.io.interpret.stations import Stations
+from wakecast.io.interpret.values import Batch, finished
+from wakecast.io.layout import Hints, Layout
+
+log = logging.getLogger(__name__)
+
+# Batches are held until there are this many rows. What those settle holds for the rest.
+WINDOW_ROWS = 1_000_000
+# In a smaller batch, a few corrupt reports could be the majority.
+_FEWEST_ROWS_FOR_RANGES = 20
+_MEASURED = ("lat", "lon", "sog", "cog", "heading")
+_JUDGED = ("mmsi", "time", *_MEASURED)
+_WORDS = {"sog": "speeds", "cog": "courses"}
+
+
+@dataclass
+class Verdict:
+    unit: SpeedUnit | None = None
+    reason: str = "that is what fits the positions"
+    signed_courses: bool = False
+    contradicted: set[str] = field(default_factory=set)
+    settled: bool = False
+
+
+class Judge:
+    def __init__(self, hints: Hints, ships_only: bool) -> None:
+        """With `ships_only`, it also skips the stations that only their MMSI gives away."""
+        self._ships_only = ships_only
+        self._hints = hints
+        self._verdicts: dict[tuple[str | None, ...], Verdict] = {}
+        self._stations = Stations()
+        self._announced: set[str] = set()
+
+    def reports(self, batches: Iterable[Batch]) -> Iterator[tuple[pl.DataFrame, pl.DataFrame | None]]:
+        """Each batch's position reports, and any rows that only describe a ship."""
+        window: list[Batch] = []
+        rows = 0
+        for batch in batches:
+            window.append(batch)
+            rows += len(batch.reports) + (0 if batch.static is None else len(batch.static))
+            if rows >= WINDOW_ROWS:
+                yield from self._judged(window)
+                window, rows = [], 0
+        yield from self._judged(window)
+
+    def _judged(self, window: list[Batch]) -> Iterator[tuple[pl.DataFrame, pl.DataFrame | None]]:
+        alike: dict[tuple[str | None, ...], list[Batch]] = {}
+        for batch in window:
+            if not batch.trusted:
+                # Tables that name these columns alike come from one source.
+                names = tuple(batch.layout.columns.get(name) for name in ("lat", "sog", "cog"))
+                alike.setdefault(names, []).append(batch)
+        for names, batches in alike.items():
+            self._correct(batches, self._verdicts.setdefault(names, Verdict()))
+
+        no_ships = []
+        if self._ships_only:
+            surely_mmsis = all(batch.mmsis_by_definition for batch in window)
+            no_ships = self._stations.among([batch.reports for batch in window], surely_mmsis)
+        for batch in window:
+            self._announce(batch.layout)
+            yield finished(batch, no_ships)
+
+    def _correct(self, batches: list[Batch], verdict: Verdict) -> None:
+        pool = pl.concat(
+            [batch.reports[[name for name in _JUDGED if name in batch.reports]] for batch in batches],
+            how="diagonal_relaxed",
+        )
+        rows = sample_rows(pool)
+        sample = pool if len(rows) == len(pool) else pool[rows]
+        layout = batches[0].layout
+        self._check_ranges(sample, ("lat", "lon", "cog", "heading"), layout)
+        own_units: dict[int, SpeedUnit] = {}
+        if "sog" in sample.columns or "cog" in sample.columns:
+            runs = Legs(sample).straight_runs()
+            if not verdict.settled:
+                self._weigh(verdict, sample, runs, layout)
+            own_units = self._units_by_table(batches, sample, runs, rows)
+        for batch in batches:
+            if unit := own_units.get(id(batch.layout)):
+                others = verdict.contradicted - {"sog"}
+                self._apply(Verdict(unit, signed_courses=verdict.signed_courses, contradicted=others), batch)
+            else:
+                self._apply(verdict, batch)
+            if len(batches) > 1 and len(batch.reports) >= _FEWEST_ROWS_FOR_RANGES:
+                self._check_ranges(batch.reports, _MEASURED, batch.layout)
+
+    def _weigh(self, verdict: Verdict, sample: pl.DataFrame, runs: Runs, layout: Layout) -> None:
+        told = self._hints.scale
+        sog = numbers(sample, "sog")[runs.row]
+        cog = numbers(sample, "cog")[runs.row]
+        if not {"lat", "lon"} <= self._hints.named.keys() and plausibility.axes_swapped(runs, cog):
+            raise self._swapped("the positions contradict the courses", layout)
+        verdict.signed_courses |= plausibility.courses_are_signed(runs, cog)
+        if verdict.signed_courses:
+            cog = cog % 360
+        if "cog" not in told and plausibility.courses_contradicted(runs, sog, cog):
+            verdict.contradicted.add("cog")
+
+        if "sog" in told:
+            self._check_ranges(sample, ("sog",), layout)
+        elif unit := plausibility.speed_unit(runs, sog):
+            verdict.unit = unit
+        elif plausibility.speeds_contradicted(runs, sog, cog):
+            verdict.contradicted.add("sog")
+        elif verdict.unit is None:
+            self._weigh_fleet_speeds(verdict, sample, layout)
+        verdict.settled = verdict.unit is not None or bool(verdict.contradicted)
+
+    def _weigh_fleet_speeds(self, verdict: Verdict, sample: pl.DataFrame, layout: Layout) -> None:
+        """For when the positions cannot tell, as with one report a ship."""
+        could_be_tenths = self._hints.scale.get("cog") == TENTHS.knots
+        if (
+            could_be_tenths
+            and plausibility.are_whole(numbers(sample, "sog"))
+            and plausibility.too_fast_for_a_fleet(sample, fewest_ships=1)
+            and not plausibility.too_fast_for_a_fleet(sample.with_columns(pl.col("sog") * TENTHS.knots), 1)
+        ):
+            verdict.unit = TENTHS
+            verdict.reason = "the courses are in tenths too, and no fleet sails so fast"
+        elif speed := plausibility.too_fast_for_a_fleet(sample) or plausibility.out_of_range(sample, "sog"):
+            raise _about(layout, plausibility.scale_error(sample, "sog", speed, self._hints.scale))
+
+    def _units_by_table(
+        self, batches: list[Batch], sample: pl.DataFrame, runs: Runs, rows: Ints
+    ) -> dict[int, SpeedUnit]:
+        """A folder may mix sources. A table that shows its own unit keeps that, by its layout's `id`."""
+        if "sog" in self._hints.scale or batches[0].layout is batches[-1].layout:
+            return {}
+        ends = np.cumsum([len(batch.reports) for batch in batches])
+        owner = np.searchsorted(ends, rows[runs.row], side="right")
+        sog = numbers(sample, "sog")
+        units = {}
+        for place in np.flatnonzero(np.bincount(owner) >= plausibility.FEWEST_RUNS):
+            own = runs[owner == place]
+            if unit := plausibility.speed_unit(own, sog[own.row]):
+                units[id(batches[place].layout)] = unit
+        return units
+
+    def _apply(self, verdict: Verdict, batch: Batch) -> None:
+        changes: dict[str, pl.Expr] = {}
+        if verdict.unit not in (None, KNOTS):
+            sog = pl.col("sog")
+            is_code = sog.round(3).is_in([codes.NO_SPEED_KN, float(codes.NO_SPEED_TENTHS)])
+            changes["sog"] = pl.when(~is_code).then((sog * verdict.unit.knots).round(9))
+            batch.layout.notify(f"speeds are in {verdict.unit.name}, since {verdict.reason}")
+        if verdict.signed_courses:
+            cog = pl.col("cog")
+            changes["cog"] = pl.when(cog < 0).then((cog + 360).round(9)).otherwise(cog)
+            batch.layout.notify("courses run from -180 to 180, since that fits the positions")
+        for name in sorted(verdict.contradicted):
+            changes[name] = pl.lit(None, pl.Float64)
+            batch.layout.notify(
+                f"the positions contradict the {_WORDS[name]}, so these are derived from the positions "
+                f"(--scale {name}=1 keeps them)",
+            )
+        if changes:
+            batch.reports = batch.reports.with_columns(**changes)
+
+    def _announce(self, layout: Layout) -> None:
+        """Once for the whole input, however many files it has."""
+        for fact in layout.notices:
+            if fact not in self._announced:
+                self._announced.add(fact)
+                log.warning("%s: %s", layout.source, fact)
+
+    def _check_ranges(self, table: pl.DataFrame, names: tuple[str, ...], layout: Layout) -> None:
+        for name in names:
+            if name not in table.columns or (name == "sog" and self._hints.scale.get(name) == 1):
+                continue
+            example = plausibility.out_of_range(table, name)
+            if example is None:
+                continue
+            if name == "lat":
+                swapped = table.select(lat="lon", lon="lat")
+                if not any(plausibility.out_of_range(swapped, axis) for axis in swapped.columns):
+                    raise self._swapped(f"lat holds values such as {example:g}", layout)
+            raise _about(layout, plausibility.scale_error(table, name, example, self._hints.scale))
+
+    def _swapped(self, evidence: str, layout: Layout) -> InputError:
+        return _about(layout, plausibility.swapped_error(evidence, layout.columns, self._hints))
+
+
+def _about(layout: Layout, error: InputError) -> InputError:
+    return InputError(f"cannot read {layout.source}: {error}")

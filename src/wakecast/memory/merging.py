@@ -1,0 +1,76 @@
+"""Adds passages to a route memory, and keeps it within its size."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from wakecast.core.arrays import Bools, Ints, length, run_bounds
+from wakecast.memory.passages import TICK_S, Passages
+
+MAX_MINUTES = 4_000_000
+
+_XYZ, _PER_PASSAGE = ("x", "y", "z"), ("mmsi", "ship_type", "length_m")
+# Further than any ship sails in a tick: the points belong to two ships with one MMSI.
+_LONGEST_LEG_M = 3500.0
+_CELL_M = 5000.0
+
+
+def to_minutes(memory: Passages) -> pl.DataFrame:
+    """One row per point, with its `mmsi` and `time_s`."""
+    passage = np.repeat(np.arange(len(memory.mmsi)), np.diff(memory.bounds))
+    return pl.DataFrame(
+        {name: getattr(memory, name)[passage] for name in _PER_PASSAGE}
+        | {"time_s": memory.start_s[passage] + TICK_S * (np.arange(len(passage)) - memory.bounds[passage])}
+        | dict(zip(_XYZ, memory.xyz.T, strict=True))
+        | {"known_s": memory.known_s, "moving": memory.moving}
+    )
+
+
+def merged(parts: Iterable[pl.DataFrame], max_minutes: int = MAX_MINUTES) -> Passages:
+    """A minute given twice is kept once, and a passage that was cut in two is whole again."""
+    minutes = pl.concat(parts, how="vertical_relaxed").sort("mmsi", "time_s", maintain_order=True)
+    minutes = minutes.filter(((pl.col("mmsi").diff() != 0) | (pl.col("time_s").diff() != 0)).fill_null(True))
+    passage = _number_passages(minutes)
+    if len(minutes) > max_minutes:
+        kept = _least_crowded(minutes, passage, max_minutes)
+        minutes, passage = minutes.filter(kept), passage[kept]
+    bounds = run_bounds(passage)
+    opening = minutes[bounds[:-1]]
+    return Passages.restore(
+        {name: opening[name].to_numpy(writable=True) for name in _PER_PASSAGE}
+        | {
+            "xyz": np.ascontiguousarray(minutes.select(_XYZ).to_numpy(writable=True), np.float32),
+            # The search relies on a passage becoming known from its start to its end.
+            "known_s": minutes.select(pl.col("known_s").cum_max().over(pl.Series(passage)))
+            .to_series()
+            .to_numpy(writable=True),
+            "moving": minutes["moving"].to_numpy(writable=True),
+            "bounds": bounds,
+            "start_s": opening["time_s"].to_numpy(writable=True),
+        }
+    )
+
+
+def _number_passages(minutes: pl.DataFrame) -> Ints:
+    breaks = np.ones(len(minutes), bool)
+    breaks[1:] = (np.diff(minutes["mmsi"].to_numpy()) != 0) | (
+        np.diff(minutes["time_s"].to_numpy()) != TICK_S
+    )
+    breaks[1:] |= length(np.diff(minutes.select(_XYZ).to_numpy(), axis=0)) > _LONGEST_LEG_M
+    return np.cumsum(breaks)
+
+
+def _least_crowded(minutes: pl.DataFrame, passage: Ints, most: int) -> Bools:
+    """Passages with most newer ones through the same water go first, so quiet water keeps its past."""
+    visits = minutes.select(pl.col(_XYZ) // _CELL_M, "time_s", passage=passage)
+    visits = visits.group_by(*_XYZ, "passage").agg(pl.max("time_s"), pl.len())
+    ranked = (
+        visits.with_columns(newer=pl.col("time_s").rank("min", descending=True).over(_XYZ))
+        .group_by("passage")
+        .agg(pl.median("newer"), -pl.max("time_s"), pl.sum("len"))
+        .sort("newer", "time_s", "passage")
+    )
+    return np.isin(passage, ranked.filter(pl.col("len").cum_sum() <= most)["passage"].to_numpy())

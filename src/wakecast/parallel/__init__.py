@@ -1,0 +1,1 @@
+"""Makes work fast: compiled loops, threads, and Ray clusters."""

@@ -1,0 +1,94 @@
+"""Runs a model on tracks: its forecaster for the moving ships, and the steps that all models share."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from wakecast.core.arrays import batches
+from wakecast.core.errors import SettingError
+from wakecast.core.forecast import Forecast, default_spread_m
+from wakecast.core.history import History
+from wakecast.memory.passages import Passages
+from wakecast.parallel.workers import spread
+from wakecast.pipeline.inputs import InputBuilder
+from wakecast.pipeline.mpc import correct
+from wakecast.pipeline.prediction import Prediction
+from wakecast.tracks.tracks import Tracks
+from wakecast.tracks.windows import Cases, build_history
+from wakecast.training.calibration import stretched
+
+if TYPE_CHECKING:
+    from wakecast.pipeline.model import Model
+
+MAX_ROWS = 100_000_000
+
+# Cases times their steps of history and horizon.
+_STEPS_PER_BATCH = 240_000
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """A model that is ready to be asked about one set of tracks."""
+
+    model: Model
+    builder: InputBuilder
+
+    @classmethod
+    def of(
+        cls, model: Model, tracks: Tracks, learned: Passages | None = None, recent: Passages | None = None
+    ) -> Predictor:
+        """`learned` is a further route memory. `recent` is that of `tracks`, if it is at hand already."""
+        stored = [model.memory, learned]
+        return cls(model, InputBuilder(model.forecaster.needs, model.timing, tracks, stored, recent))
+
+    def prediction(self, cases: Cases, cutoff_s: float, repeated: bool, mpc: int = 0) -> Prediction:
+        timing = self.model.timing
+        if len(cases) * len(timing.leads_s) > MAX_ROWS:
+            raise SettingError(f"that makes more than {MAX_ROWS:,} rows: use fewer cut-offs or fewer ships")
+        name = f"{self.model.name}+mpc" if mpc else self.model.name
+        answers = list(self.batches(cases, mpc))
+        return Prediction(name, timing, self.builder.tracks, cases, answers, cutoff_s, repeated)
+
+    def batches(self, cases: Cases, mpc: int = 0) -> Iterator[tuple[History, Forecast]]:
+        """`forecast`, in batches that fit in memory and can run on a cluster."""
+        timing = self.model.timing
+        size = _STEPS_PER_BATCH // (len(timing.leads_s) + len(timing.lags_s))
+        parts = (cases[rows] for rows in batches(len(cases), size))
+        return spread(functools.partial(self.forecast, mpc=mpc), parts)
+
+    def forecast(self, cases: Cases, mpc: int = 0) -> tuple[History, Forecast]:
+        history = build_history(self.builder.tracks, cases.row, self.model.timing)
+        forecast = stay_put(history)
+        moving = history.moving
+        if moving.any():
+            answer = self._ask_forecaster(history[moving], cases[moving])
+            forecast.path_m[moving] = answer.path_m
+            forecast.spread_m[moving] = answer.spread_m
+            forecast = dataclasses.replace(
+                answer.among(moving), path_m=forecast.path_m, spread_m=forecast.spread_m
+            )
+        if self.model.stretch is not None:
+            forecast = stretched(forecast, self.model.stretch[history.state])
+        if mpc:
+            forecast = correct(history, forecast, mpc)
+        return history, forecast
+
+    def _ask_forecaster(self, history: History, cases: Cases) -> Forecast:
+        answer = self.model.forecaster.forecast(self.builder.add(history, cases))
+        shape = (len(history), len(self.model.timing.leads_s), 2)
+        if answer.path_m.shape != shape:
+            raise SettingError(
+                f"{self.model.name} gave paths of the shape {answer.path_m.shape}, not {shape}"
+            )
+        return answer
+
+
+def stay_put(history: History) -> Forecast:
+    spread_m = default_spread_m(history)
+    return Forecast(np.zeros(spread_m.shape[:-1]), spread_m)

@@ -1,0 +1,1 @@
+"""What every learning forecaster shares: the loop, checkpoints and calibration."""

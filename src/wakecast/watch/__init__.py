@@ -1,1 +1,0 @@
-"""Warnings from forecasts: close passes and abnormal ships, alike on files and live."""

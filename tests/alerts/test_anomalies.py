@@ -1,0 +1,124 @@
+import numpy as np
+import polars as pl
+import pytest
+from traffic import DEGREE_M, KNOT, fairway, minute, reports, round_the_bend, straight
+
+import wakecast
+from wakecast.alerts.alerts import AlertBook
+from wakecast.alerts.anomalies.levels import AlarmRates
+from wakecast.core.errors import SettingError
+
+SHIP, SINCE = round_the_bend(mmsi=5, begin=400), minute(412)
+AFTER, MINUTES_AFTER = pl.col("time") > SINCE, ((pl.col("time") - SINCE).dt.total_seconds() / 60).clip(0)
+ALTERED = {
+    "departure": SHIP.with_columns(pl.col("lon") - MINUTES_AFTER.clip(0, 10) * 0.003).head(32),
+    "stop": SHIP.with_columns(
+        lat=pl.col("lat").clip(None, SHIP["lat"][12]), lon=4.0, sog=pl.col("sog") * ~AFTER + 0.1, cog=0.0
+    ),
+    "jump": SHIP.with_columns(pl.col("lon") + AFTER * 0.1).head(16),
+    "silence": SHIP.filter(~AFTER),
+}
+
+
+def alerts_of(ship, **options):
+    return wakecast.anomalies(pl.concat([fairway(), ship]), **options)
+
+
+def test_ordinary_traffic_raises_nothing():
+    found = alerts_of(SHIP)
+    assert found.is_empty()
+    assert found.columns == alerts_of(ALTERED["jump"]).columns
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [
+        ("departure", "off the route"),
+        ("stop", "all but stopped"),
+        ("jump", "jumped 7.1 km"),
+        ("silence", "not been heard"),
+    ],
+)
+def test_each_kind_is_found_once_and_says_why(kind, words):
+    found = alerts_of(ALTERED[kind])
+    [alert] = found.filter(kind=kind).to_dicts()
+    assert found["mmsi"].unique().to_list() == [5]
+    assert SINCE < alert["opened"] <= minute(432)
+    assert words in alert["reason"]
+
+
+@pytest.mark.parametrize("kind", ALTERED)
+def test_an_alert_needs_no_report_from_after_it_opened(kind):
+    whole = pl.concat([fairway(), ALTERED[kind]])
+    opened = wakecast.anomalies(whole).filter(kind=kind)["opened"][0]
+    assert wakecast.anomalies(whole.filter(pl.col("time") <= opened)).filter(kind=kind)[
+        "opened"
+    ].to_list() == [opened]
+
+
+def test_a_stop_is_no_news_where_a_ship_has_stopped_before():
+    before = ALTERED["stop"].with_columns(pl.col("mmsi") + 1, pl.col("time") - pl.duration(hours=3))
+    assert alerts_of(pl.concat([before, ALTERED["stop"]])).filter(kind="stop")["mmsi"].to_list() == [6]
+
+
+@pytest.mark.parametrize("slip_s", [-110, 110])
+def test_a_clock_that_slips_makes_no_ship_jump(slip_s):
+    slipped = straight(60, knots=18.0).with_columns(
+        pl.col("time") + pl.duration(seconds=slip_s * (pl.col("time") > minute(30)))
+    )
+    assert wakecast.anomalies(slipped).is_empty()
+
+
+def test_a_receiver_outage_is_no_ships_silence():
+    assert wakecast.anomalies(
+        fairway().filter(~pl.col("time").is_between(minute(300), minute(340)))
+    ).is_empty()
+
+
+def test_a_breakdown_is_one_alert_for_as_long_as_the_ship_drifts():
+    seconds = np.arange(1860, 12_000, 180)
+    adrift = reports(
+        seconds, 1800 * 10 * KNOT + 0.3 * (seconds - 1800), sog=0.6, cog=0.0, heading=270.0, status=2
+    )
+    [alert] = wakecast.anomalies(pl.concat([straight(30, heading=0.0, status=0), adrift])).to_dicts()
+    assert alert["opened"] < minute(45)
+    assert alert["closed"] is None
+
+
+def test_swinging_at_anchor_is_no_drift():
+    angle = np.linspace(0, 2 * np.pi, 120)
+    swinging = reports(
+        180 * np.arange(120),
+        150 * np.cos(angle),
+        150 * np.sin(angle),
+        sog=0.1,
+        cog=0.0,
+        heading=np.degrees(angle + np.pi) % 360,
+    )
+    assert wakecast.anomalies(swinging).is_empty()
+
+
+def test_fewer_false_alarms_mean_higher_levels():
+    strict, lax = (AlarmRates.shipped().levels(rate) for rate in (0.5, 20))
+    assert all(strict[kind] > lax[kind] for kind in strict)
+    with pytest.raises(SettingError, match="false alarms"):
+        alerts_of(SHIP, false_alarms=0)
+
+
+def test_what_is_normal_here_raises_no_alarm():
+    glitch = (pl.col("time").dt.minute() == 7) * 3000 / DEGREE_M
+    glitchy = fairway(150).with_columns(pl.col("lat") + glitch)
+    assert (
+        len(wakecast.anomalies(glitchy, normal=glitchy).filter(kind="jump"))
+        < len(wakecast.anomalies(glitchy).filter(kind="jump")) / 5
+    )
+
+
+def test_a_wobbling_score_keeps_one_alert():
+    book, scores = AlertBook({"encounter": 0.5}), {0: 0.4, 60: 0.6, 120: 0.3, 180: 0.1, 420: 0.7, 3000: 0.9}
+    states = []
+    for time_s, score in scores.items():
+        finding = {"kind": "encounter", "mmsi": 1, "other_mmsi": 2, "score": score, "cutoff_s": float(time_s)}
+        book.enter(pl.DataFrame([finding]), ["encounter"], time_s + 100)
+        states.append([alert.closed_s for alert in book.alerts.values()])
+    assert states == [[], [None], [None], [240], [None], [540, None]]
