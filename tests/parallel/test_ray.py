@@ -86,7 +86,7 @@ def test_also_when_a_worker_is_killed_midway(address, tmp_path, monkeypatch):
 
     expected = JOBS["predict"](tmp_path)
     monkeypatch.setattr(
-        model_module, "spread", lambda job, items: spread(functools.partial(dying_once, job), items)
+        predictor, "spread", lambda job, items: spread(functools.partial(dying_once, job), items)
     )
     with wakecast.cluster(address):
         assert_frame_equal(JOBS["predict"](tmp_path), expected, check_exact=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,7 +23,6 @@ from wakecast.tracks.tracks import Tracks
 
 STANDARD = "standard"
 HMC_LODH = "hmc-lodh"
-METHODS = (STANDARD, HMC_LODH)
 
 MAX_GAP_S = 900.0
 MAX_SPEED_KN = 60.0
@@ -118,6 +118,10 @@ def with_hmc_lodh(tracks: Tracks) -> Tracks:
     again = to_tracks(reports, tracks.cleaning)
     dropped = Counter(tracks.dropped) + Counter(again.dropped) + Counter({"repeat while stopped": repeats})
     return replace(again, dropped=dict(dropped)).marked_as_looking_ahead()
+
+
+# What each method does after the standard cleaning.
+METHODS: dict[str, Callable[[Tracks], Tracks]] = {STANDARD: lambda tracks: tracks, HMC_LODH: with_hmc_lodh}
 
 
 def drop_incomplete(reports: pl.DataFrame, check_future: bool = True) -> tuple[pl.DataFrame, dict[str, int]]:
