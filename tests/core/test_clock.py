@@ -40,7 +40,7 @@ def test_a_moment_is_utc_unless_it_says(text):
 
 
 @pytest.mark.parametrize(("horizon", "step"), [("1m", "1m"), ("5m", "1m"), ("30m", "1m"), ("3h", "30s")])
-def test_knots_reach_the_horizon_and_carry_a_straight_line(horizon, step):
+def test_nodes_reach_the_horizon_and_carry_a_straight_line(horizon, step):
     timing = Timing().changed(horizon=horizon, step=step)
     assert (np.diff(timing.nodes_s) > 0).all()
     assert timing.nodes_s[[0, -1]].tolist() == [timing.step_s, timing.horizon_s]

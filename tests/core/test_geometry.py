@@ -28,16 +28,19 @@ def test_no_angle_wraps_to_360():
 
 
 def test_cubic_is_the_natural_spline_of_each_series_alone():
-    times, bounds = np.array([0.0, 1, 4, 5, 9, 0, 2, 3]), np.array([0, 5, 8])
+    times = np.array([0.0, 1, 4, 5, 9, 0, 2, 3])
+    bounds = np.array([0, 5, 8])
     values = np.random.default_rng(0).normal(size=(8, 2))
     found = interpolate(times, values, bounds, np.array([1, 3, 5]), np.array([2.5, 8, 1]), "cubic")
-    first, second = (CubicSpline(times[rows], values[rows], bc_type="natural") for rows in np.s_[:5, 5:])
+    first = CubicSpline(times[:5], values[:5], bc_type="natural")
+    second = CubicSpline(times[5:], values[5:], bc_type="natural")
     assert found == pytest.approx(np.vstack([first([2.5, 8]), second([1])]))
 
 
 def test_quadratic_reproduces_a_parabola():
-    knots, at = np.array([0.0, 1, 4, 6]), np.linspace(0, 6, 13)
-    assert weights(knots, at, "quadratic") @ knots**2 == pytest.approx(at**2)
+    nodes = np.array([0.0, 1, 4, 6])
+    at = np.linspace(0, 6, 13)
+    assert weights(nodes, at, "quadratic") @ nodes**2 == pytest.approx(at**2)
 
 
 def test_ellipse_axes_and_reach():

@@ -23,7 +23,7 @@ class Rows:
         return len(getattr(self, dataclasses.fields(self)[0].name))
 
     def __getitem__(self, rows: slice | Ints | Bools) -> Self:
-        return self._changed(lambda part: part[rows])
+        return self._map_arrays(lambda part: part[rows])
 
     def among(self, chosen: Bools) -> Self:
         """The inverse of `[chosen]`, with zeros in the other rows."""
@@ -35,9 +35,9 @@ class Rows:
             whole[chosen] = part
             return whole
 
-        return self._changed(widen)
+        return self._map_arrays(widen)
 
-    def _changed(self, change: Callable[[Any], Any]) -> Self:
+    def _map_arrays(self, change: Callable[[Any], Any]) -> Self:
         parts = {name: getattr(self, name) for name in self.__dataclass_fields__}
         changed = {name: change(part) for name, part in parts.items() if isinstance(part, np.ndarray | Rows)}
         return dataclasses.replace(self, **changed)
@@ -61,13 +61,16 @@ def squash(values: Floats, unit: float) -> Floats:
 def expand_ranges(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
     """Every integer of every range, with the number of the range that it came from."""
     owner = np.repeat(np.arange(len(counts)), counts)
-    return owner, np.arange(len(owner)) + (starts - np.cumsum(counts) + counts)[owner]
+    first_index = np.cumsum(counts) - counts
+    return owner, np.arange(len(owner)) + (starts - first_index)[owner]
 
 
 def run_bounds(labels: NDArray[Any]) -> Ints:
     """Where each run of equal labels starts, and then the end of the last."""
+    if not len(labels):
+        return np.zeros(1, np.int64)
     changes = np.flatnonzero(labels[1:] != labels[:-1]) + 1
-    return np.concatenate([[0], changes, [len(labels)]]) if len(labels) else np.zeros(1, np.int64)
+    return np.concatenate([[0], changes, [len(labels)]])
 
 
 def length(vectors: Floats) -> Floats:

@@ -15,14 +15,19 @@ _PART = r"(\d{1,9}(?:\.\d+)?)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s
 
 def duration_s(duration: Duration, name: str, zero_ok: bool = False) -> float:
     """A positive duration in seconds. A bare number is refused: it could be minutes or seconds."""
-    seconds = -1.0
-    if isinstance(duration, dt.timedelta):
-        seconds = duration.total_seconds()
-    elif re.fullmatch(f"(?:{_PART})+", text := str(duration).strip().lower()):
-        seconds = sum(float(number) * _UNIT_S[unit[0]] for number, unit in re.findall(_PART, text))
-    if seconds < 0 or not (seconds or zero_ok):
+    seconds = _parse_duration_s(duration)
+    if seconds is None or seconds < 0 or (seconds == 0 and not zero_ok):
         raise SettingError(f"{name} must be a duration such as 90s, 30m or 1h30m, not {duration!r}")
     return seconds
+
+
+def _parse_duration_s(duration: Duration) -> float | None:
+    if isinstance(duration, dt.timedelta):
+        return duration.total_seconds()
+    text = str(duration).strip().lower()
+    if not re.fullmatch(f"(?:{_PART})+", text):
+        return None
+    return sum(float(number) * _UNIT_S[unit[0]] for number, unit in re.findall(_PART, text))
 
 
 def spell_duration(seconds: float) -> str:
@@ -34,7 +39,9 @@ def spell_duration(seconds: float) -> str:
 def say_duration(seconds: float) -> str:
     """For sentences and maps, where `30m` could be taken for metres."""
     spelled = spell_duration(seconds)
-    return f"{spelled[:-1]} {'min' if spelled[-1] == 'm' else spelled[-1]}"
+    number = spelled[:-1]
+    unit = spelled[-1].replace("m", "min")
+    return f"{number} {unit}"
 
 
 def moment_s(moment: Moment, name: str) -> float:
@@ -43,7 +50,9 @@ def moment_s(moment: Moment, name: str) -> float:
         parsed = moment if isinstance(moment, dt.datetime) else dt.datetime.fromisoformat(str(moment).strip())
     except ValueError:
         raise SettingError(f"{name} must be a time such as 2024-01-31T12:00, not {moment!r}") from None
-    return (parsed if parsed.tzinfo else parsed.replace(tzinfo=dt.UTC)).timestamp()
+    if parsed.tzinfo is None:
+        parsed = parsed.replace(tzinfo=dt.UTC)
+    return parsed.timestamp()
 
 
 def to_datetime(unix_s: float) -> dt.datetime:

@@ -11,9 +11,9 @@ from wakecast.core.history import SPEED_UNKNOWN, STOPPED, History
 
 COVERAGE = 0.9
 
-# The stated default: each half-axis grows by a share of the distance sailed, and by a drift.
+# The default ellipse: each half-axis grows by a share of the distance sailed, and by a drift.
 _FLOOR_M = 15.0
-_SHARE_OF_RUN = np.array([0.45, 0.35])
+_SHARE_OF_RUN = np.array([0.45, 0.35])  # ahead, and to starboard
 _DRIFT_M_S = 0.3
 _STOPPED_DRIFT_M_S = 0.03
 _UNKNOWN_SPEED_M_S = 8.0
@@ -29,7 +29,7 @@ class Branches(Rows):
 
 @dataclass(frozen=True)
 class Support(Rows):
-    """The past passages that a forecast leaned on most. Shapes start [case, passage]."""
+    """The past passages that a forecast is mostly based on. Shapes start [case, passage]."""
 
     weight: Floats  # its share in the forecast; zero where there is none
     path_m: Floats  # [.., point, 2], from where it came closest to the ship
@@ -40,39 +40,87 @@ class Support(Rows):
 
 @dataclass(frozen=True)
 class Forecast(Rows):
-    path_m: Floats  # [case, step, 2]
-    spread_m: Floats  # [case, step, 2, 2]: maps the unit circle to the 90% ellipse around the path
+    """What a forecaster returns: for each case, a path with a 90% ellipse at each step.
+
+    Positions are metres from the ship's last report: first ahead, then to starboard.
+
+    Attributes:
+        path_m: The most likely path, as `[case, step, 2]`.
+        spread_m: Matrices `[case, step, 2, 2]` that map the unit circle to the ellipse around each point.
+        branches: Other routes that the ship may take, if the forecaster finds any.
+        support: The past passages that the forecast is based on, if the forecaster uses any.
+
+    Example:
+        >>> def dead_reckoning(history):
+        ...     path_m = history.dead_reckoning_m(history.timing.leads_s)
+        ...     return wakecast.Forecast.along(history, path_m)
+    """
+
+    path_m: Floats
+    spread_m: Floats
     branches: Branches | None = None
     support: Support | None = None
 
     @classmethod
     def along(cls, history: History, path_m: Floats) -> Forecast:
-        """Paths with the default ellipses, which training then sizes."""
+        """Give paths the default ellipses. Training then adjusts their size.
+
+        Args:
+            history: The cases that are forecast.
+            path_m: Their paths, as `[case, step, 2]`.
+
+        Returns:
+            The forecast.
+        """
         return cls(path_m, default_spread_m(history))
 
     def moved_to(self, path_m: Floats) -> Forecast:
-        """With other paths, and ellipses grown to hold the old ones."""
-        return replace(
-            self, path_m=path_m, spread_m=self.spread_m * (1 + self.reach(path_m))[..., None, None]
-        )
+        """Replace the paths, and grow each ellipse so that it still holds the old one.
+
+        Args:
+            path_m: The new paths, as `[case, step, 2]`.
+
+        Returns:
+            A new forecast.
+        """
+        growth = 1 + self.reach(path_m)
+        return replace(self, path_m=path_m, spread_m=self.spread_m * growth[..., None, None])
 
     def reach(self, truth_m: Floats) -> Floats:
-        """How far out the truth lies, in ellipses: at most 1 is inside."""
+        """Measure how far positions are from the path, in units of the ellipse.
+
+        Args:
+            truth_m: The positions, as `[case, step, 2]`.
+
+        Returns:
+            The distances, as `[case, step]`. A position at 1 or less is inside its ellipse.
+        """
+        # The inverse of each matrix [[a, b], [c, d]] is written out, which is faster than a solver.
         (a, b), (c, d) = np.moveaxis(self.spread_m, (-2, -1), (0, 1))
-        ahead, starboard = np.moveaxis(truth_m - self.path_m, -1, 0)
-        return np.hypot(d * ahead - b * starboard, a * starboard - c * ahead) / np.abs(a * d - b * c)
+        determinant = a * d - b * c
+        ahead_m, starboard_m = np.moveaxis(truth_m - self.path_m, -1, 0)
+        return np.hypot(d * ahead_m - b * starboard_m, a * starboard_m - c * ahead_m) / np.abs(determinant)
 
     def ellipses(self) -> tuple[Floats, Floats, Floats]:
-        """The major and minor half-axes in metres, and the major one's angle off the bow in radians."""
+        """Describe the ellipses by their axes.
+
+        Returns:
+            The major and the minor half-axis in metres, and the angle of the major axis off the bow in
+                radians. Each is `[case, step]`.
+        """
         (a, b), (c, d) = np.moveaxis(self.spread_m.astype(np.float64), (-2, -1), (0, 1))
-        along, across, joint = a * a + b * b, c * c + d * d, a * c + b * d
-        major_m = np.sqrt((along + across) / 2 + np.hypot((along - across) / 2, joint))
+        # The half-axes are the roots of the eigenvalues of the matrix times its transpose.
+        along_m2 = a * a + b * b
+        across_m2 = c * c + d * d
+        joint_m2 = a * c + b * d
+        major_m = np.sqrt((along_m2 + across_m2) / 2 + np.hypot((along_m2 - across_m2) / 2, joint_m2))
         minor_m = np.minimum(np.abs(a * d - b * c) / major_m, major_m)
-        return major_m, minor_m, np.arctan2(2 * joint, along - across) / 2
+        angle_rad = np.arctan2(2 * joint_m2, along_m2 - across_m2) / 2
+        return major_m, minor_m, angle_rad
 
 
 def default_spread_m(history: History, leads_s: Floats | None = None) -> Floats:
-    """Ellipses for a forecaster that has no opinion of its own."""
+    """Ellipses for a forecaster that does not estimate its own uncertainty."""
     growth_m_s = history.speed_m_s[:, None] * _SHARE_OF_RUN + _DRIFT_M_S
     growth_m_s[history.state == STOPPED] = _STOPPED_DRIFT_M_S
     growth_m_s[history.state == SPEED_UNKNOWN] = _UNKNOWN_SPEED_M_S

@@ -16,16 +16,25 @@ from wakecast.core.arrays import Floats, Rows, length
 EARTH_RADIUS_M = 6_371_008.8
 KNOT_M_S = 1852 / 3600
 
+# Keeps a ship at a pole from dividing by zero.
+_MIN_COS_LAT = 1e-9
+
 
 def to_xyz(lat: Floats, lon: Floats) -> Floats:
-    phi, lam = np.radians(lat), np.radians(lon)
-    ring_m = EARTH_RADIUS_M * np.cos(phi)
-    return np.stack([ring_m * np.cos(lam), ring_m * np.sin(lam), EARTH_RADIUS_M * np.sin(phi)], axis=-1)
+    lat_rad = np.radians(lat)
+    lon_rad = np.radians(lon)
+    parallel_radius_m = EARTH_RADIUS_M * np.cos(lat_rad)
+    x = parallel_radius_m * np.cos(lon_rad)
+    y = parallel_radius_m * np.sin(lon_rad)
+    z = EARTH_RADIUS_M * np.sin(lat_rad)
+    return np.stack([x, y, z], axis=-1)
 
 
 def to_lat_lon(xyz: Floats) -> tuple[Floats, Floats]:
     x, y, z = np.moveaxis(xyz, -1, 0)
-    return np.degrees(np.arctan2(z, np.sqrt(x * x + y * y))), np.degrees(np.arctan2(y, x))
+    lat = np.degrees(np.arctan2(z, np.sqrt(x * x + y * y)))
+    lon = np.degrees(np.arctan2(y, x))
+    return lat, lon
 
 
 def wrap_180(degrees: Floats) -> Floats:
@@ -35,7 +44,7 @@ def wrap_180(degrees: Floats) -> Floats:
 def wrap_360(degrees: Floats) -> Floats:
     wrapped = degrees - 360 * np.floor(degrees / 360)
     # A tiny negative angle rounds up to 360 itself.
-    return wrapped * (wrapped < 360)
+    return np.where(wrapped >= 360, 0.0, wrapped)
 
 
 def unit_vector(bearing_deg: Floats) -> Floats:
@@ -56,17 +65,22 @@ def rotation(course_deg: Floats) -> Floats:
 
 def compass_axes(lat: Floats, lon: Floats) -> Floats:
     """The Earth-centred directions of north and east: [..., 2, 3]."""
-    phi, lam = np.radians(lat), np.radians(lon)
-    sin_lat, sin_lon, cos_lon = np.sin(phi), np.sin(lam), np.cos(lam)
-    parts = [-sin_lat * cos_lon, -sin_lat * sin_lon, np.cos(phi), -sin_lon, cos_lon, np.zeros_like(lam)]
-    return np.stack(parts, axis=-1).reshape(*lam.shape, 2, 3)
+    lat_rad = np.radians(lat)
+    lon_rad = np.radians(lon)
+    sin_lat = np.sin(lat_rad)
+    sin_lon = np.sin(lon_rad)
+    cos_lon = np.cos(lon_rad)
+    north = [-sin_lat * cos_lon, -sin_lat * sin_lon, np.cos(lat_rad)]
+    east = [-sin_lon, cos_lon, np.zeros_like(lon_rad)]
+    return np.stack([*north, *east], axis=-1).reshape(*lon_rad.shape, 2, 3)
 
 
 def sail_rhumb_line(lat: Floats, lon: Floats, north_m: Floats, east_m: Floats) -> tuple[Floats, Floats]:
     """Where a constant course leads, by mid-latitude sailing. A rhumb line ends at the pole."""
     end_lat = np.clip(lat + np.degrees(north_m / EARTH_RADIUS_M), -90, 90)
-    ring_m = EARTH_RADIUS_M * np.maximum(np.cos(np.radians((lat + end_lat) / 2)), 1e-9)
-    return end_lat, lon + np.degrees(east_m / ring_m)
+    middle_lat = (lat + end_lat) / 2
+    parallel_radius_m = EARTH_RADIUS_M * np.maximum(np.cos(np.radians(middle_lat)), _MIN_COS_LAT)
+    return end_lat, lon + np.degrees(east_m / parallel_radius_m)
 
 
 def distance_m(lat: Floats, lon: Floats, other_lat: Floats, other_lon: Floats) -> Floats:
@@ -87,7 +101,8 @@ class Frames(Rows):
 
     @classmethod
     def at(cls, lat: Floats, lon: Floats, course_deg: Floats) -> Frames:
-        return cls(lat, lon, course_deg, to_xyz(lat, lon), rotation(course_deg) @ compass_axes(lat, lon))
+        axes = rotation(course_deg) @ compass_axes(lat, lon)
+        return cls(lat=lat, lon=lon, course_deg=course_deg, origin_xyz=to_xyz(lat, lon), axes=axes)
 
     def project(self, xyz: Floats) -> Floats:
         """[case, point, 3] to metres ahead and to starboard."""
@@ -95,8 +110,10 @@ class Frames(Rows):
 
     def reckon(self, speed_m_s: Floats, leads_s: Floats) -> Floats:
         """[case, lead, 2]: where each course leads at a steady speed."""
-        north_m, east_m = (unit_vector(self.course_deg) * speed_m_s[:, None]).T[..., None] * leads_s
-        return self.project(to_xyz(*sail_rhumb_line(self.lat[:, None], self.lon[:, None], north_m, east_m)))
+        velocity_m_s = unit_vector(self.course_deg) * speed_m_s[:, None]
+        north_m, east_m = velocity_m_s.T[..., None] * leads_s
+        lat, lon = sail_rhumb_line(self.lat[:, None], self.lon[:, None], north_m, east_m)
+        return self.project(to_xyz(lat, lon))
 
     def unproject(self, offset_m: Floats) -> Floats:
         """The inverse of `project`."""

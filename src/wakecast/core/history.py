@@ -27,47 +27,91 @@ LON, LAT, SOG, COG, HEADING = range(len(FIELDS))
 
 @dataclass(frozen=True)
 class History(Rows):
-    """One row per case: a ship, as it was known at its last report before a cut-off."""
+    """What a forecaster is given. Each row is a case: a ship, as known at its last report before a cut-off.
+
+    Paths are metres from that report: first ahead, then to starboard. Index a history like an array to
+    take some of its cases.
+
+    Attributes:
+        mmsi: The ship's MMSI. A ship with a text id has a negative number.
+        issued_s: The time of the last report, in Unix seconds.
+        speed_m_s: The speed over ground. It is zero if the ship is stopped, or if the speed is not known.
+        heading_deg: The heading, or NaN if it is not reported.
+        state: 0 for under way, 1 for slow, 2 for stopped, and 3 for a first report without speed or course.
+        ship_type: An index into `wakecast.core.schema.SHIP_TYPES`.
+        length_m: The ship's length, or NaN if it is not reported.
+        tracked_s: How far back the track goes. Before that, the past continues the first report's motion.
+        report_gap_s: The time since the report before.
+        past_m: The positions at `timing.lags_s`, as `[case, lag, 2]`.
+        past_velocity_m_s: The velocities at those lags, as `[case, lag, 2]`.
+        frames: The ship's position and course, which define its coordinate frame.
+        timing: The times of the history and of the forecast.
+        precedents: Past passages through the same place, if the forecaster's `Needs` ask for them.
+        past_fixes: The past as `[case, step, field]`, oldest first, if `Needs` ask for it. The fields are
+            lon, lat, sog, cog and heading, in degrees and knots.
+        neighbours: The same for nearby ships, as `[case, ship, step, field]`, if `Needs` ask for it.
+            It is NaN where there is no ship.
+    """
 
     mmsi: Ints
     issued_s: Floats
-    speed_m_s: Floats  # zero when stopped, and when not known
-    heading_deg: Floats  # NaN when not reported
-    state: Ints  # into STATES; the speed is unknown at a first report that lacks speed or course
-    ship_type: Ints  # into SHIP_TYPES
-    length_m: Floats  # NaN when not reported
-    tracked_s: Floats  # how far back the track goes; before that, the past is the first report's motion
-    report_gap_s: Floats  # since the report before
-    past_m: Floats  # [case, lag, 2]
-    past_velocity_m_s: Floats  # [case, lag, 2]
-
-    frames: Frames  # its position and course
+    speed_m_s: Floats
+    heading_deg: Floats
+    state: Ints
+    ship_type: Ints
+    length_m: Floats
+    tracked_s: Floats
+    report_gap_s: Floats
+    past_m: Floats
+    past_velocity_m_s: Floats
+    frames: Frames
     timing: Timing
-    # Only for forecasters that ask, through `Needs`:
     precedents: Precedents | None = None
-    past_fixes: Floats | None = None  # [case, step, FIELDS], oldest first
-    neighbours: Floats | None = None  # [case, ship, step, FIELDS], as past_fixes; NaN where there is no ship
+    past_fixes: Floats | None = None
+    neighbours: Floats | None = None
 
     @property
     def moving(self) -> Bools:
+        """Whether each ship is under way or slow."""
         return self.state <= SLOW
 
     def position_ago_m(self, lags_s: Floats) -> Floats:
-        """[case, lag, 2] at any lags; beyond the history, at its mean velocity."""
+        """Find where each ship was at any times. Before the history starts, its mean velocity is assumed.
+
+        Args:
+            lags_s: Seconds before the last report.
+
+        Returns:
+            The positions, as `[case, lag, 2]`.
+        """
         stretch = np.maximum(lags_s / self.timing.lags_s[-1], 1)[:, None]
         matrix = weights(self.timing.lags_s, lags_s, "linear") * stretch
         return matrix.astype(np.float32) @ self.past_m
 
     def dead_reckoning_m(self, leads_s: Floats) -> Floats:
-        """[case, lead, 2]: where the present speed and course lead."""
+        """Find where each ship will be if it keeps its speed and course.
+
+        Args:
+            leads_s: Seconds after the last report.
+
+        Returns:
+            The positions, as `[case, lead, 2]`.
+        """
         return self.frames.reckon(self.speed_m_s, leads_s)
 
 
 @dataclass(frozen=True)
 class Examples(Rows):
-    """Histories with what happened next, for training and scoring."""
+    """Training or validation examples: histories, with what happened next.
+
+    Attributes:
+        history: What was known at each cut-off.
+        truth_m: Where the ship went, as `[case, step, 2]` in its frame. It is NaN after the track ends.
+        voyage: A number for each case's track. Cases of one voyage are not independent.
+        true_fixes: The truth as `[case, step, field]`, if the history has `past_fixes`.
+    """
 
     history: History
-    truth_m: Floats  # [case, step, 2]; NaN after the track ends
-    voyage: Ints  # cases of one voyage are not independent
-    true_fixes: Floats | None = None  # [case, step, FIELDS], if the history has past_fixes
+    truth_m: Floats
+    voyage: Ints
+    true_fixes: Floats | None = None

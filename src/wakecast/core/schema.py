@@ -39,14 +39,25 @@ _TYPE_CODES = {
     "service": [33, 34, 35, 50, 51, 53, 54, 55, 58, 1018, 1021],
 }
 SHIP_TYPES = tuple(_TYPE_CODES)
-_TYPE_OF_CODE = np.full(2048, SHIP_TYPES.index("other"), np.int8)
-for _index, _codes in enumerate(_TYPE_CODES.values()):
-    _TYPE_OF_CODE[_codes] = _index
+_CODE_COUNT = 2048
+# Seven bytes of a hash fit in a negative 64-bit integer.
+_HASH_BYTES = 7
+
+
+def _type_of_each_code() -> Ints:
+    types = np.full(_CODE_COUNT, SHIP_TYPES.index("other"), np.int8)
+    for index, codes in enumerate(_TYPE_CODES.values()):
+        types[codes] = index
+    return types
+
+
+_TYPE_OF_CODE = _type_of_each_code()
 
 
 def ship_type(vessel_type: Floats) -> Ints:
     """Indexes into `SHIP_TYPES`, from type codes that may be NaN."""
-    return _TYPE_OF_CODE[np.nan_to_num(vessel_type).clip(0, len(_TYPE_OF_CODE) - 1).astype(np.intp)]
+    codes = np.nan_to_num(vessel_type).clip(0, _CODE_COUNT - 1)
+    return _TYPE_OF_CODE[codes.astype(np.intp)]
 
 
 def join_reports(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -59,13 +70,16 @@ def ship_numbers(ids: pl.Series) -> Ints:
     """A number for each ship that is the same in every run: its MMSI, or a negative hash of a text id."""
     if ids.dtype == pl.String:
         texts = ids.drop_nulls().unique()
-        hashes = pl.Series(
-            [-int.from_bytes(hashlib.sha256(text.encode()).digest()[:7]) for text in texts], dtype=pl.Int64
-        )
-        ids = ids.replace_strict(
-            texts, texts.cast(pl.Int64, strict=False).fill_null(hashes), default=None, return_dtype=pl.Int64
-        )
-    return (ids.fill_null(0) if ids.has_nulls() else ids).to_numpy(writable=True)
+        hashes = pl.Series([_negative_hash(text) for text in texts], dtype=pl.Int64)
+        replacements = texts.cast(pl.Int64, strict=False).fill_null(hashes)
+        ids = ids.replace_strict(texts, replacements, default=None, return_dtype=pl.Int64)
+    if ids.has_nulls():
+        ids = ids.fill_null(0)
+    return ids.to_numpy(writable=True)
+
+
+def _negative_hash(text: str) -> int:
+    return -int.from_bytes(hashlib.sha256(text.encode()).digest()[:_HASH_BYTES])
 
 
 def unix_seconds(times: pl.Series) -> Floats:
@@ -81,4 +95,6 @@ def numbers(reports: pl.DataFrame, name: str) -> Floats:
     if name not in reports.columns:
         return np.full(len(reports), np.nan)
     column = reports[name]
-    return (column if column.dtype == pl.Float64 else column.cast(pl.Float64)).to_numpy()
+    if column.dtype != pl.Float64:
+        column = column.cast(pl.Float64)
+    return column.to_numpy()

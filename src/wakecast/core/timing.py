@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -20,14 +20,50 @@ MAX_NODES = 12
 
 @dataclass(frozen=True)
 class Timing:
+    """How far a model looks back and ahead, and in what steps.
+
+    Attributes:
+        horizon_s: How far ahead it forecasts: a whole number of steps, up to 12 hours and 720 steps.
+        step_s: The time between the points of a forecast or a history. It is at least one second.
+        history_s: How far back it looks: up to 48 hours and 2,880 steps.
+
+    Raises:
+        SettingError: A duration is outside these limits.
+
+    Example:
+        >>> timing = wakecast.Timing().changed(horizon="10m", step="2m")
+        >>> timing.leads_s
+        array([120., 240., 360., 480., 600.])
+    """
+
     horizon_s: float = 1800.0
     step_s: float = 60.0
     history_s: float = 1800.0
 
-    def changed(self, **durations: Duration | None) -> Timing:
-        """With the `horizon`, `step` and `history` that are given."""
-        return replace(
-            self, **{f"{name}_s": duration_s(d, name) for name, d in durations.items() if d is not None}
+    def changed(
+        self,
+        *,
+        horizon: Duration | None = None,
+        step: Duration | None = None,
+        history: Duration | None = None,
+    ) -> Timing:
+        """Make a copy with other durations. Those that are None stay as they are.
+
+        Args:
+            horizon: How far ahead to forecast, such as `"30m"`.
+            step: The time between points.
+            history: How far back to look.
+
+        Returns:
+            The new timing.
+
+        Raises:
+            SettingError: A duration cannot be read, or is outside the limits.
+        """
+        return Timing(
+            horizon_s=self.horizon_s if horizon is None else duration_s(horizon, "horizon"),
+            step_s=self.step_s if step is None else duration_s(step, "step"),
+            history_s=self.history_s if history is None else duration_s(history, "history"),
         )
 
     def __post_init__(self) -> None:
@@ -60,29 +96,36 @@ class Timing:
 
     @property
     def nodes_s(self) -> Floats:
+        """The times of those steps, which are the nodes of a spline."""
         return self.leads_s[self.node_steps]
 
     @property
     def node_weights(self) -> Floats:
-        """Turns errors in m/s into metres over the root of the lead, so that early steps count too."""
+        """The weight in a loss of each node's error in m/s.
+
+        It turns the error into metres over the root of the lead time, so that early steps count too.
+        """
         weight = np.sqrt(self.nodes_s) * np.diff(self.nodes_s, prepend=0)
         return weight / weight.sum()
 
     @cached_property
     def between_nodes(self) -> Floats:
-        """The matrix [step, knot] that joins values at the knots by straight lines."""
+        """The matrix [step, node] that joins values at the nodes by straight lines."""
         return weights(self.nodes_s, self.leads_s, "linear")
 
     @cached_property
     def through_nodes(self) -> Floats:
+        """`through_nodes_at` for the forecast steps."""
         return self.through_nodes_at(self.leads_s)
 
     def through_nodes_at(self, leads_s: Floats) -> Floats:
-        """The matrix [lead, knot] that draws a smooth path from zero through values at the knots."""
+        """The matrix [lead, node] that draws a smooth path from zero through values at the nodes."""
         return weights(np.r_[0.0, self.nodes_s], leads_s, "cubic")[:, 1:]
 
 
 def spread_out(count: int, most: int) -> list[int]:
     """Up to `most` of `count` indexes, from the first to the last, with gaps that grow steadily."""
     most = min(most, count)
-    return [rank + round((count - most) * (rank / max(most - 1, 1)) ** 2) for rank in range(most)]
+    skipped = count - most
+    last_rank = max(most - 1, 1)
+    return [rank + round(skipped * (rank / last_rank) ** 2) for rank in range(most)]

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import nn
@@ -16,6 +15,18 @@ from wakecast.io.files.tensor_file import TensorFormat, flatten, group
 log = logging.getLogger(__name__)
 
 _FORMAT = TensorFormat("checkpoint", version=1)
+# Keys in the file:
+_PROGRESS_KEY = "standing"
+_OPTIMISER_PREFIX = "optimiser"
+
+
+@dataclass
+class Progress:
+    """How far a run has come. Epoch 0 stands for the starting weights."""
+
+    epochs_done: int
+    best_epoch: int
+    best_score: float
 
 
 @dataclass(frozen=True)
@@ -25,16 +36,15 @@ class Checkpoint:
     networks: Mapping[str, nn.Module]
     optimiser: torch.optim.Optimizer
 
-    def save(self, standing: dict[str, Any]) -> None:
+    def save(self, progress: Progress) -> None:
         parts = {name: network.state_dict() for name, network in self.networks.items()}
-        parts |= {
-            f"optimiser{number}": state for number, state in self.optimiser.state_dict()["state"].items()
-        }
+        for number, state in self.optimiser.state_dict()["state"].items():
+            parts[f"{_OPTIMISER_PREFIX}{number}"] = state
         arrays = {name: tensor.cpu().numpy() for name, tensor in flatten(parts).items()}
-        _FORMAT.write(self.path, {"identity": self.identity, "standing": standing}, arrays)
+        _FORMAT.write(self.path, {"identity": self.identity, _PROGRESS_KEY: asdict(progress)}, arrays)
 
-    def resume(self) -> dict[str, Any] | None:
-        """If the file is from this very run, restore it and return how far it had come."""
+    def resume(self) -> Progress | None:
+        """If the file is from the same run, restore the networks and the optimiser from it."""
         if not self.path.exists():
             return None
         header, arrays = _FORMAT.read(self.path)
@@ -44,10 +54,11 @@ class Checkpoint:
         parts = group({name: torch.from_numpy(array) for name, array in arrays.items()})
         for name, network in self.networks.items():
             network.load_state_dict(parts.pop(name))
-        states = {int(name.removeprefix("optimiser")): state for name, state in parts.items()}
+        states = {int(name.removeprefix(_OPTIMISER_PREFIX)): state for name, state in parts.items()}
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": states})
-        log.info("Resuming after epoch %d", header["standing"]["epochs_done"])
-        return dict(header["standing"])
+        progress = Progress(**header[_PROGRESS_KEY])
+        log.info("Resuming after epoch %d", progress.epochs_done)
+        return progress
 
     def discard(self) -> None:
         self.path.unlink(missing_ok=True)

@@ -8,7 +8,6 @@ import logging
 import math
 from collections.abc import Callable, Iterator, Mapping, Sized
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
 from typing import TypeAlias
 
 import numpy as np
@@ -18,7 +17,7 @@ from torch import Tensor, nn
 from wakecast.core.arrays import Arrays, Ints, batches
 from wakecast.core.errors import SettingError, TrainingError, first_line
 from wakecast.io.files.tensor_file import digest
-from wakecast.training.checkpoint import Checkpoint
+from wakecast.training.checkpoint import Checkpoint, Progress
 from wakecast.training.progress import progress_bar
 from wakecast.training.recipe import Recipe
 from wakecast.training.run import Epoch, Run
@@ -26,6 +25,12 @@ from wakecast.training.run import Epoch, Run
 Batch: TypeAlias = dict[str, Tensor]
 
 log = logging.getLogger(__name__)
+
+_VALIDATION_BATCH_SIZE = 512
+# Keeps the seeds of one run's epochs apart from those of the next run.
+_SEEDS_PER_RUN = 100_003
+# The weights are averaged over about this share of an epoch.
+_AVERAGED_EPOCHS = 0.5
 
 
 class Network(nn.Module):
@@ -38,13 +43,6 @@ class Network(nn.Module):
     def score(self, batch: Batch) -> Tensor:
         """The mean over the batch of what decides, on validation data, which epoch is kept."""
         return self.loss(batch)
-
-
-@dataclass
-class _Standing:
-    epochs_done: int
-    best_epoch: int
-    best_score: float
 
 
 def choose_device(name: str) -> torch.device:
@@ -89,79 +87,87 @@ def train_network(
 
     With `groups`, the bounds of runs of cases, each pass draws just one case from each run.
     """
-    groups = np.arange(_count(training) + 1) if groups is None else groups
+    if groups is None:
+        groups = np.arange(_count(training) + 1)
     recipe = recipe.fitted(len(groups) - 1, run.epochs)
-    learner, checkpoint = _Learner(network, recipe, choose_device(run.device)), None
-    if run.checkpoint:
-        identity = digest(
-            repr((recipe, run.seed, network)), weights_of(network), training, validation, {"groups": groups}
-        )
-        networks = {"best": network, "latest": learner.latest, "averaged": learner.averaged}
-        checkpoint = Checkpoint(run.checkpoint, identity, networks, learner.optimiser)
-    resumed = checkpoint.resume() if checkpoint else None
-    standing = _Standing(**resumed) if resumed else _Standing(0, 0, learner.validate(validation))
+    trainer = _Trainer(network, recipe, choose_device(run.device))
 
-    per_epoch = recipe.epoch_batches
-    with progress_bar(
-        "Training", recipe.epochs * per_epoch, run.progress, standing.epochs_done * per_epoch
-    ) as advance:
-        while standing.epochs_done < min(recipe.epochs, standing.best_epoch + recipe.patience):
+    checkpoint = None
+    progress = None
+    if run.checkpoint:
+        settings = repr((recipe, run.seed, network))
+        identity = digest(settings, weights_of(network), training, validation, {"groups": groups})
+        networks = {"best": network, "latest": trainer.latest, "averaged": trainer.averaged}
+        checkpoint = Checkpoint(run.checkpoint, identity, networks, trainer.optimiser)
+        progress = checkpoint.resume()
+    if progress is None:
+        progress = Progress(epochs_done=0, best_epoch=0, best_score=trainer.validate(validation))
+
+    total_batches = recipe.epochs * recipe.epoch_batches
+    batches_done = progress.epochs_done * recipe.epoch_batches
+    with progress_bar("Training", total_batches, run.progress, batches_done) as advance:
+        while progress.epochs_done < min(recipe.epochs, progress.best_epoch + recipe.patience):
             # Seeding each epoch afresh makes a resumed run equal to an unbroken one.
-            with seeded(run.seed * 100_003 + standing.epochs_done):
-                loss = learner.study(training, groups, standing.epochs_done, advance)
-            score = learner.validate(validation)
+            with seeded(run.seed * _SEEDS_PER_RUN + progress.epochs_done):
+                loss = trainer.train_epoch(training, groups, progress.epochs_done, advance)
+            score = trainer.validate(validation)
             if not math.isfinite(loss + score):
-                _give_up(standing)
+                _report_divergence(progress)
                 break
-            standing.epochs_done += 1
-            if score < standing.best_score:
-                standing.best_epoch, standing.best_score = standing.epochs_done, score
-                network.load_state_dict(learner.averaged.state_dict())
+            progress.epochs_done += 1
+            if score < progress.best_score:
+                progress.best_epoch = progress.epochs_done
+                progress.best_score = score
+                network.load_state_dict(trainer.averaged.state_dict())
             if checkpoint:
-                checkpoint.save(asdict(standing))
+                checkpoint.save(progress)
             if run.on_epoch:
-                run.on_epoch(Epoch(standing.epochs_done, loss, score))
+                run.on_epoch(Epoch(progress.epochs_done, loss, score))
     if checkpoint:
         checkpoint.discard()
     network.eval()
-    return standing.best_epoch > 0
+    return progress.best_epoch > 0
 
 
-class _Learner:
-    """A working copy of a network, and the running average of its weights."""
+class _Trainer:
+    """A working copy of a network, its optimiser, and the running average of its weights."""
 
     def __init__(self, network: Network, recipe: Recipe, device: torch.device) -> None:
-        self.recipe, self.device = recipe, device
+        self.recipe = recipe
+        self.device = device
         self.latest = copy.deepcopy(network).to(device).train()
         self.averaged = copy.deepcopy(network).to(device).eval()
         self.optimiser = torch.optim.AdamW(
             self.latest.parameters(), weight_decay=recipe.weight_decay, fused=True
         )
 
-    def study(self, training: Arrays, groups: Ints, epoch: int, advance: Callable[[], None]) -> float:
-        """One epoch. Returns its mean loss, or NaN as soon as a step cannot be taken."""
-        recipe, total = self.recipe, 0.0
+    def train_epoch(self, training: Arrays, groups: Ints, epoch: int, advance: Callable[[], None]) -> float:
+        """Returns the mean loss, or NaN as soon as a step cannot be taken."""
+        recipe = self.recipe
         drawn = itertools.islice(_draw(torch.tensor(groups), recipe.batch_size), recipe.epoch_batches)
+        total_loss = 0.0
         for step, rows in enumerate(drawn, start=epoch * recipe.epoch_batches + 1):
             self.optimiser.param_groups[0]["lr"] = recipe.rate_at(step)
-            total += self._descend(to_batch(training, rows, self.device))
-            if math.isnan(total):
+            total_loss += self._optimiser_step(to_batch(training, rows, self.device))
+            if math.isnan(total_loss):
                 break
-            self._follow(share=min(max(2 / recipe.epoch_batches, 1 / step), 1) if recipe.average else 1)
+            self._update_average(step)
             advance()
-        return total / recipe.epoch_batches
+        return total_loss / recipe.epoch_batches
 
     @torch.no_grad()
     def validate(self, validation: Arrays) -> float:
-        total = 0.0
-        for rows in batches(_count(validation), 512):
+        """The mean score of the averaged weights."""
+        total_score = 0.0
+        for rows in batches(_count(validation), _VALIDATION_BATCH_SIZE):
             batch = to_batch(validation, rows, self.device)
-            total += self.averaged.score(batch).item() * _count(batch)
-        return total / _count(validation)
+            total_score += self.averaged.score(batch).item() * _count(batch)
+        return total_score / _count(validation)
 
-    def _descend(self, batch: Batch) -> float:
+    def _optimiser_step(self, batch: Batch) -> float:
         self.optimiser.zero_grad()
-        (loss := self.latest.loss(batch)).backward()
+        loss = self.latest.loss(batch)
+        loss.backward()
         norm = nn.utils.clip_grad_norm_(self.latest.parameters(), self.recipe.max_gradient_norm, foreach=True)
         if not (norm + loss).isfinite():
             return math.nan
@@ -171,9 +177,14 @@ class _Learner:
         return loss.item()
 
     @torch.no_grad()
-    def _follow(self, share: float) -> None:
-        for slow, fast in zip(self.averaged.parameters(), self.latest.parameters(), strict=True):
-            slow.lerp_(fast, share)
+    def _update_average(self, step: int) -> None:
+        """A plain mean over the first steps, and an exponential moving average after them."""
+        share_of_latest = 1.0
+        if self.recipe.average:
+            averaged_steps = min(step, _AVERAGED_EPOCHS * self.recipe.epoch_batches)
+            share_of_latest = min(1 / averaged_steps, 1.0)
+        for averaged, latest in zip(self.averaged.parameters(), self.latest.parameters(), strict=True):
+            averaged.lerp_(latest, share_of_latest)
 
 
 def _count(arrays: Mapping[str, Sized]) -> int:
@@ -181,13 +192,16 @@ def _count(arrays: Mapping[str, Sized]) -> int:
 
 
 def _draw(bounds: Tensor, batch_size: int) -> Iterator[Tensor]:
+    """Batches of rows without end. Each pass takes one row at random from each group, in random order."""
+    group_sizes = bounds.diff()
     while True:
-        rows = bounds[:-1] + torch.randint(2**31, (len(bounds) - 1,)) % bounds.diff()
+        rows = bounds[:-1] + torch.randint(2**31, (len(group_sizes),)) % group_sizes
         yield from rows[torch.randperm(len(rows))].split(batch_size)
 
 
-def _give_up(standing: _Standing) -> None:
-    cause = f"the loss is no longer a number in epoch {standing.epochs_done + 1}"
-    if not standing.best_epoch:
+def _report_divergence(progress: Progress) -> None:
+    """An error if no epoch has improved the network yet, and otherwise a warning."""
+    cause = f"the loss is no longer a number in epoch {progress.epochs_done + 1}"
+    if not progress.best_epoch:
         raise TrainingError(f"{cause}, and nothing was learned before: try a lower learning_rate")
-    log.warning("Training stopped: %s. Keeping the weights of epoch %d", cause, standing.best_epoch)
+    log.warning("Training stopped: %s. Keeping the weights of epoch %d", cause, progress.best_epoch)

@@ -5,8 +5,13 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 
-_MIN_BATCHES_PER_EPOCH, _MIN_BATCH_SIZE = 60, 16
-_WARM_UP_SHARE, _DECAY = 0.03, 0.95
+_MIN_BATCHES_PER_EPOCH = 60
+_MIN_BATCH_SIZE = 16
+
+# The cosine schedule rises over this share of the run, and ends at this share of its peak.
+_WARM_UP_SHARE = 0.03
+_FINAL_RATE_SHARE = 0.02
+_DECAY_PER_EPOCH = 0.95
 
 
 @dataclass(frozen=True)
@@ -17,15 +22,16 @@ class Recipe:
     weight_decay: float = 0.05
     max_gradient_norm: float = 1.0
     max_gradient_value: float = math.inf
-    patience: int = 4  # epochs without a better validation score,
-    patience_batches: int = 0  # and batches
+    patience: int = 4  # stop after this many epochs without a better validation score
+    patience_batches: int = 0  # but not before this many batches without one
     schedule: str = "cosine"  # of the learning rate; or constant, or decay
     average: bool = True  # validate a running average of the weights, which is steadier than the last step's
     epoch_batches: int = 0  # 0: an epoch is one pass over the cases
 
     def fitted(self, cases: int, epochs: int | None) -> Recipe:
         """With everything in whole epochs of a known length. Few cases get smaller batches, and so more."""
-        batch_size, learning_rate = self.batch_size, self.learning_rate
+        batch_size = self.batch_size
+        learning_rate = self.learning_rate
         if not self.epoch_batches:
             batch_size = min(batch_size, max(cases // _MIN_BATCHES_PER_EPOCH, _MIN_BATCH_SIZE))
         if self.schedule == "cosine":
@@ -45,11 +51,11 @@ class Recipe:
         """The learning rate of a fitted recipe, at a batch counted from 1."""
         if self.schedule == "cosine":
             done = step / (self.epochs * self.epoch_batches)
-            return (
-                self.learning_rate
-                * min(done / _WARM_UP_SHARE, 1.0)
-                * (0.51 + 0.49 * math.cos(math.pi * done))
-            )
-        return self.learning_rate * (
-            _DECAY ** ((step - 1) // self.epoch_batches) if self.schedule == "decay" else 1
-        )
+            warm_up = min(done / _WARM_UP_SHARE, 1.0)
+            middle = (1 + _FINAL_RATE_SHARE) / 2
+            amplitude = (1 - _FINAL_RATE_SHARE) / 2
+            return self.learning_rate * warm_up * (middle + amplitude * math.cos(math.pi * done))
+        if self.schedule == "decay":
+            epochs_done = (step - 1) // self.epoch_batches
+            return self.learning_rate * _DECAY_PER_EPOCH**epochs_done
+        return self.learning_rate
