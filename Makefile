@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+NODE_READY := node_modules/.ready
+SMOKE_VENV := build/smoke-venv
 
-.PHONY: demo test bench lint format
+.PHONY: demo test smoke docs bench lint format
 
 demo: $(READY)
 	$(BIN)/wakecast demo
@@ -10,15 +12,26 @@ demo: $(READY)
 test: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
+# The plain install, without extras, at the lowest version of each dependency that pyproject.toml allows.
+smoke: $(READY)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(SMOKE_VENV)
+	$(BIN)/uv pip install --quiet --python $(SMOKE_VENV) --resolution lowest-direct --reinstall-package wakecast .
+	$(BIN)/uv pip install --quiet --python $(SMOKE_VENV) pytest
+	$(SMOKE_VENV)/bin/pytest --noconftest tests/smoke.py
+
+docs: $(READY)
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
+
 # The manual's figures are for REPORTS=a day of NOAA's, as CSV. Without it, made-up traffic is timed.
 bench: $(READY)
 	$(BIN)/python benchmarks/speed.py $(REPORTS)
 
-lint: $(READY)
+lint: $(READY) $(NODE_READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx eslint .
 
 format: $(READY)
 	$(BIN)/ruff check --fix .
@@ -27,4 +40,8 @@ format: $(READY)
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+$(NODE_READY): package.json package-lock.json
+	npm ci --no-audit --no-fund
 	touch $@
