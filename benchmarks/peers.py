@@ -1,5 +1,6 @@
 """What a user would run in place of wakecast. Each gives the job to time, with its set-up already done."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,23 +11,30 @@ import wakecast
 
 Job = Callable[[], object]
 
+# The same as wakecast's defaults.
+MAX_GAP_S = 900
+STEP_S = 60
+HISTORY_STEPS = 30
+HORIZON_STEPS = 30
+
 
 def pandas_prepare(path: Path) -> Job:
     """Sort, drop repeats, split at gaps, and interpolate each track to the minute."""
     import pandas as pd
 
+    def resampled(track: pd.DataFrame) -> pd.DataFrame:
+        time_s = track["time"]
+        first_s = math.ceil(time_s.iloc[0] / STEP_S) * STEP_S
+        grid_s = np.arange(first_s, time_s.iloc[-1] + 1, STEP_S)
+        return pd.DataFrame({name: np.interp(grid_s, time_s, track[name]) for name in track})
+
     def job() -> None:
         table = pd.read_csv(path, usecols=["mmsi", "time", "lat", "lon", "sog", "cog"], parse_dates=["time"])
         table = table.sort_values(["mmsi", "time"]).drop_duplicates(["mmsi", "time"])
         table["time"] = table["time"].dt.as_unit("s").astype("int64")
-        opens = table["mmsi"].ne(table["mmsi"].shift()) | table["time"].diff().gt(900)
-        parts = []
-        for _, track in table.groupby(opens.cumsum()):
-            minutes = np.arange(-(-track["time"].iloc[0] // 60) * 60, track["time"].iloc[-1] + 1, 60)
-            parts.append(
-                pd.DataFrame({name: np.interp(minutes, track["time"], track[name]) for name in track})
-            )
-        pd.concat(parts).to_parquet(path.with_name("pandas.parquet"))
+        starts_track = table["mmsi"].ne(table["mmsi"].shift()) | table["time"].diff().gt(MAX_GAP_S)
+        tracks = [resampled(track) for _, track in table.groupby(starts_track.cumsum())]
+        pd.concat(tracks).to_parquet(path.with_name("pandas.parquet"))
 
     return job
 
@@ -38,16 +46,28 @@ def pyais_read(path: Path) -> Job:
 
 
 def nhits_predict(path: Path) -> Job:
-    """NeuralForecast, on each ship's latitude and longitude. It is spared the cleaning and the gridding."""
+    """NeuralForecast, on each ship's latitude and longitude. It gets them clean and on a grid."""
     from neuralforecast import NeuralForecast
     from neuralforecast.models import NHITS
 
+    network = NHITS(
+        h=HORIZON_STEPS,
+        input_size=HISTORY_STEPS,
+        max_steps=1,
+        start_padding_enabled=True,
+        valid_batch_size=1024,
+        enable_progress_bar=False,
+        enable_model_summary=False,
+        logger=False,
+    )
+    model = NeuralForecast([network], freq=1)
+    # Only prediction is timed, so any series will do for training.
+    training_steps = HISTORY_STEPS + 2 * HORIZON_STEPS
+    ramp = pl.DataFrame({"unique_id": 0, "ds": range(training_steps), "y": np.linspace(0, 1, training_steps)})
+    model.fit(ramp.to_pandas())
+
     ships = wakecast.read(path).group_by("mmsi").agg(pl.col("lat", "lon").last())
     series = ships.unpivot(["lat", "lon"], value_name="y").select("y").with_row_index("unique_id")
-    steps = series.join(pl.DataFrame({"ds": range(30)}), how="cross").sort("unique_id", "ds").to_pandas()
-    quiet = {"enable_progress_bar": False, "enable_model_summary": False, "logger": False}
-    model = NeuralForecast(
-        [NHITS(30, 30, max_steps=1, start_padding_enabled=True, valid_batch_size=1024, **quiet)], freq=1
-    )
-    model.fit(pl.DataFrame({"unique_id": 0, "ds": range(90), "y": np.linspace(0, 1, 90)}).to_pandas())
-    return lambda: model.predict(steps)
+    steps = pl.DataFrame({"ds": range(HISTORY_STEPS)})
+    histories = series.join(steps, how="cross").sort("unique_id", "ds").to_pandas()
+    return lambda: model.predict(histories)

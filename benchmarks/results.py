@@ -8,20 +8,26 @@ from typing import Any
 
 ROOT = Path(__file__).parent.parent
 KEPT = ROOT / "build" / "benchmarks"
+PREVIEW_CHARACTERS = 200
 
 
 def kept(name: str, measure: Callable[[], Any]) -> Any:
-    """So that a long run resumes. Remove build/benchmarks to measure afresh."""
+    """The saved result, or else a new one, so that a long run resumes.
+
+    Remove build/benchmarks to measure again.
+    """
     path = KEPT / f"{name}.json"
     if not path.exists():
         KEPT.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(measure(), default=float))
-        print(name, path.read_text()[:200], flush=True)
+        print(name, path.read_text()[:PREVIEW_CHARACTERS], flush=True)
     return json.loads(path.read_text())
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [header, ["---", *["---:"] * (len(header) - 1)], *rows]
+    """A Markdown table, with labels on the left and figures aligned to the right."""
+    alignment = ["---", *("---:" for _ in header[1:])]
+    lines = [header, alignment, *rows]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
@@ -29,12 +35,13 @@ def publish(page: str, tables: dict[str, str]) -> None:
     """Replace the table under each `<!-- name -->` line of a page."""
     path = ROOT / page
     text = path.read_text(encoding="utf-8")
-    for name, new in tables.items():
-        text, count = re.subn(
-            rf"(<!-- {name} -->\n)(?:\|.*\n)*", lambda found, new=new: f"{found[1]}{new}\n", text
-        )
-        if not count:
+    for name, new_table in tables.items():
+        marker = f"<!-- {name} -->\n"
+        before, found, after = text.partition(marker)
+        if not found:
             raise SystemExit(f"{path} has no place for the table {name}")
+        after_old_table = re.sub(r"\A(\|.*\n)*", "", after)
+        text = f"{before}{marker}{new_table}\n{after_old_table}"
     path.write_text(text, encoding="utf-8")
     print(f"Wrote {path}")
 

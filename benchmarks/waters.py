@@ -10,6 +10,8 @@ from results import KEPT, kept
 import wakecast
 from wakecast.evaluation.water import UsedWater
 
+TRAINING_SHARE = 0.8
+
 
 class Waters:
     def __init__(self, path: Path) -> None:
@@ -21,8 +23,8 @@ class Waters:
 
     @functools.cached_property
     def training(self) -> pl.DataFrame:
-        """The first 80% of the reports."""
-        return self.reports.filter(pl.col("time") < pl.col("time").quantile(0.8, "linear"))
+        end = pl.col("time").quantile(TRAINING_SHARE, "linear")
+        return self.reports.filter(pl.col("time") < end)
 
     @functools.cached_property
     def later(self) -> pl.DataFrame:
@@ -34,12 +36,14 @@ class Waters:
 
     def trained(self, name: str = "wake", **options: object) -> tuple[wakecast.Model, float]:
         """The model, and the seconds that it took to train."""
-        label = "-".join([self.path.stem, name, *(f"{key}={value}" for key, value in options.items())])
+        settings = [f"{key}={value}" for key, value in options.items()]
+        label = "-".join([self.path.stem, name, *settings])
+        model_path = KEPT / f"{label}.wake"
 
         def train() -> float:
             started_s = time.perf_counter()
-            wakecast.train(self.training, name, progress=False, **options).save(KEPT / f"{label}.wake")
+            wakecast.train(self.training, name, progress=False, **options).save(model_path)
             return time.perf_counter() - started_s
 
         took_s = kept(f"{label}-training", train)
-        return wakecast.load(KEPT / f"{label}.wake"), took_s
+        return wakecast.load(model_path), took_s

@@ -13,17 +13,19 @@ import polars as pl
 
 from wakecast.report.coastline import BUNDLED, UNITS_PER_DEGREE, rings_of
 
+COMPRESSION_LEVEL = 19
+
 
 def main(package: str) -> None:
     with tarfile.open(package) as archive:
         rings = rings_of(json.load(archive.extractfile("package/map.geo.json")))
     points = np.round(np.concatenate(rings) * UNITS_PER_DEGREE).astype(np.int32)
     # Steps between points compress to a third of the points themselves.
-    lon_step, lat_step = np.diff(points, axis=0, prepend=np.zeros((1, 2), np.int32)).T
-    ring = np.repeat(np.arange(len(rings), dtype=np.int32), [len(ring) for ring in rings])
-    opens_ring = np.diff(ring, prepend=-1) != 0
+    origin = np.zeros_like(points[:1])
+    lon_step, lat_step = np.diff(points, axis=0, prepend=origin).T
+    opens_ring = np.concatenate([np.arange(len(ring)) == 0 for ring in rings])
     outline = pl.DataFrame({"opens_ring": opens_ring, "lon_step": lon_step, "lat_step": lat_step})
-    outline.write_parquet(BUNDLED, compression_level=19, row_group_size=len(outline))
+    outline.write_parquet(BUNDLED, compression_level=COMPRESSION_LEVEL, row_group_size=len(outline))
     print(f"{len(rings):,} rings in {BUNDLED}")
 
 
