@@ -76,7 +76,7 @@ plugins:
           options:
             docstring_style: google
             docstring_section_style: list
-            extensions: [scripts/manual/docstring_examples.py]
+            extensions: [scripts/manual/readable_reference.py]
             filters: ["!^_"]
             heading_level: 3
             line_length: 90

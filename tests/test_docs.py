@@ -1,49 +1,94 @@
-"""The manual's Python examples run, and its links lead somewhere."""
+"""The examples in the manual and the docstrings run, and the manual's links and commands are real."""
 
+import doctest
+import inspect
 import re
 from pathlib import Path
 
 import pytest
 import typer
+from markdown.extensions.toc import slugify
 
+import wakecast
 from wakecast.cli.main import app
 
 ROOT = Path(__file__).parent.parent
-PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
-EXAMPLES = {
-    page.name: examples
-    for page in PAGES
-    if (examples := re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL))
-}
+PAGES = sorted([*ROOT.glob("README*.md"), ROOT / "CONTRIBUTING.md", *ROOT.glob("docs/**/*.md")])
 
 
-@pytest.mark.parametrize("page", EXAMPLES)
-def test_examples_run(page, tmp_path, monkeypatch):
+def page_name(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def code_blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def anchors_in(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+    return {slugify(heading, "-") for heading in headings}
+
+
+def public_objects():
+    """Each public name, and each public member of a public class."""
+    objects = {name: getattr(wakecast, name) for name in wakecast.__all__}
+    classes = {name: value for name, value in objects.items() if inspect.isclass(value)}
+    for class_name, value in classes.items():
+        for name, member in inspect.getmembers(value):
+            if not name.startswith("_"):
+                objects[f"{class_name}.{name}"] = member
+    return objects
+
+
+def runnable_examples(value):
+    examples = doctest.DocTestParser().get_examples(inspect.getdoc(value) or "")
+    return [example.source for example in examples if not example.options.get(doctest.SKIP)]
+
+
+PUBLIC = public_objects()
+
+
+@pytest.fixture
+def empty_folder(tmp_path, monkeypatch):
+    """Keeps the files that an example writes, and the models that it registers, from other tests."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("wakecast.forecasters.registry._REGISTERED", {})
+
+
+@pytest.mark.usefixtures("empty_folder")
+@pytest.mark.parametrize("page", [page for page in PAGES if code_blocks(page, "python")], ids=page_name)
+def test_examples_in_the_manual_run(page):
     names = {"__name__": "__main__"}
-    for example in EXAMPLES[page]:
+    for example in code_blocks(page, "python"):
         # One epoch, and not the minutes that an example of real training takes.
         exec(example.replace('), "wake"', '), "wake", epochs=1'), names)
     assert "wakecast" in names
 
 
+@pytest.mark.usefixtures("empty_folder")
+@pytest.mark.parametrize("name", [name for name, value in PUBLIC.items() if runnable_examples(value)])
+def test_examples_in_the_docstrings_run(name):
+    names = {"__name__": "__main__", "wakecast": wakecast}
+    for example in runnable_examples(PUBLIC[name]):
+        exec(example, names)
+
+
 def test_every_command_in_the_manual_has_only_real_options():
-    group = typer.main.get_command(app)
-    lines = [
-        line
-        for page in PAGES
-        for line in re.findall(r"(?m)^wakecast (\w[^#\n]*)", page.read_text(encoding="utf-8"))
-    ]
+    commands = typer.main.get_command(app).commands
+    scripts = "".join(block for page in PAGES for block in code_blocks(page, "sh"))
+    lines = re.findall(r"(?m)^wakecast (\w[^#\n]*)", scripts)
     assert len(lines) > 40
-    for name, *words in map(str.split, lines):
-        known = {option for parameter in group.commands[name].params for option in parameter.opts}
-        assert {word for word in words if re.match(r"--?[a-z]", word)} <= known, name
+    for line in lines:
+        name, *words = line.split()
+        known = {option for parameter in commands[name].params for option in parameter.opts}
+        used = {word for word in words if re.match(r"--?[a-z]", word)}
+        assert used <= known, line
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+@pytest.mark.parametrize("page", PAGES, ids=page_name)
 def test_links_lead_to_files_and_headings(page):
-    for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         linked = page.parent / target if target else page
         assert linked.exists(), target
-        assert not heading or f"# {heading.replace('-', ' ')}\n" in linked.read_text(encoding="utf-8").lower()
+        if anchor:
+            assert anchor in anchors_in(linked), f"{target}#{anchor}"
