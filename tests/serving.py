@@ -11,11 +11,11 @@ import polars as pl
 import uvicorn
 from traffic import START
 
-from wakecast.live.api import make_app
-from wakecast.live.guard import Access
-from wakecast.live.machine_clock import MachineClock
-from wakecast.live.serving import make_station
-from wakecast.live.station import Station
+from wakecast.live.engine.machine_clock import MachineClock
+from wakecast.live.engine.service import Service
+from wakecast.live.http.app import make_app
+from wakecast.live.http.guard import Access
+from wakecast.live.serving import make_service
 
 
 def eventually(check, patience_s=90):
@@ -28,16 +28,16 @@ def eventually(check, patience_s=90):
 
 
 def fed_by_hand(folder, **options):
-    """A station with no threads, and a function that gives it bytes and lets it work."""
-    station = make_station(tcp=["127.0.0.1:1"], store=folder, **options)
-    [feed] = station.feeds
+    """A service with no threads, and a function that gives it bytes and lets it work."""
+    service = make_service(tcp=["127.0.0.1:1"], store=folder, **options)
+    [feed] = service.feeds
 
     def hear(data):
         feed.put(data)
-        station.tick()
-        station.watch.patrol()
+        service.tick()
+        service.monitor.check_minutes()
 
-    return station, hear
+    return service, hear
 
 
 class HandFeed:
@@ -55,7 +55,7 @@ class HandFeed:
 
 
 class Simulation:
-    """A station on a made-up clock. `second` is the true time since `START`."""
+    """A service on a made-up clock. `second` is the true time since `START`."""
 
     def __init__(self, folder, second, feeds=2, machine_error_s=0):
         self.second = second
@@ -63,20 +63,20 @@ class Simulation:
         machine = MachineClock(
             lambda: START.timestamp() + self.second + self.machine_error_s, lambda: self.second
         )
-        made = make_station(tcp=["1"], store=folder / "store", record=folder / "heard")
+        made = make_service(tcp=["1"], store=folder / "store", record=folder / "heard")
         by_hand = [HandFeed() for _ in range(feeds)]
-        self.station = Station(made.watch, by_hand, recorder=made.intake.recorder, machine=machine)
+        self.service = Service(made.monitor, by_hand, recorder=made.intake.recorder, machine=machine)
         self.given = 0
 
     def give(self, feed, reports):
-        self.station.feeds[feed].waiting.append(reports)
+        self.service.feeds[feed].waiting.append(reports)
         self.given += len(reports)
 
     def step(self, seconds):
         self.second += seconds
-        self.station.tick()
-        self.station.watch.patrol()
-        assert self.station.status()["problems"] == []
+        self.service.tick()
+        self.service.monitor.check_minutes()
+        assert self.service.status()["problems"] == []
 
     def run(self, until, *sources, step_s=60):
         """Each source is (feed, reports, delay_s, clock_error_s). It sends what has come due in each step."""
@@ -89,21 +89,21 @@ class Simulation:
 
     @property
     def ships(self):
-        picture = self.station.watch.picture
-        return sorted(picture.prediction.ships["mmsi"]) if picture else []
+        snapshot = self.service.monitor.snapshot
+        return sorted(snapshot.prediction.ships["mmsi"]) if snapshot else []
 
     @property
     def alerts(self):
         """Each as (kind, mmsi, whether it is open)."""
-        return [(one.kind, one.latest["mmsi"], one.closed_s is None) for one in self.station.watch.alerts()]
+        return [(one.kind, one.latest["mmsi"], one.closed_s is None) for one in self.service.monitor.alerts()]
 
 
 @contextmanager
-def served(station, token=None):
+def served(service, token=None):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         server = uvicorn.Server(
             uvicorn.Config(
-                make_app(station, Access.of("127.0.0.1", token)),
+                make_app(service, Access.of("127.0.0.1", token)),
                 log_level="error",
                 ws="none",
                 timeout_graceful_shutdown=1,
@@ -117,6 +117,6 @@ def served(station, token=None):
             ) as client:
                 yield client
         finally:
-            station.stop.set()
+            service.stop.set()
             server.should_exit = True
             thread.join()

@@ -15,8 +15,8 @@ from serving import eventually
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
-from wakecast.live import feeds
-from wakecast.live.aisstream import patient_backoff
+from wakecast.live.sources import feed as feeds
+from wakecast.live.sources.aisstream import patient_backoff
 
 KEY = "very-secret-key"
 POSITION = json.dumps(

@@ -10,9 +10,9 @@ from traffic import meeting, minute, straight
 
 import wakecast
 from wakecast.core.errors import SettingError
-from wakecast.live import schemas
-from wakecast.live.guard import MAX_BODY_BYTES, Access
-from wakecast.live.serving import make_station
+from wakecast.live.http import schemas
+from wakecast.live.http.guard import MAX_BODY_BYTES, Access
+from wakecast.live.serving import make_service
 
 HOSTILE, TOKEN = "<script>alert(1)</script>", "sixteen-or-more-letters"
 TRAFFIC = pl.concat([meeting(180.0), straight(30, mmsi=3, knots=0.0, origin=(50.02, 4.05))]).with_columns(
@@ -21,10 +21,10 @@ TRAFFIC = pl.concat([meeting(180.0), straight(30, mmsi=3, knots=0.0, origin=(50.
 
 
 def paused_before_the_pass():
-    station = make_station(replay=TRAFFIC)
-    station.replay.now_s = minute(18).timestamp()
-    station.replay.control(paused=True)
-    return station
+    service = make_service(replay=TRAFFIC)
+    service.replay.now_s = minute(18).timestamp()
+    service.replay.control(paused=True)
+    return service
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import httpx
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 
-from wakecast.live import bodies
+from wakecast.live.http import bodies
 
 LIMIT_BYTES = 10_000
 

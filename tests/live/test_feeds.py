@@ -14,7 +14,7 @@ from traffic import START, as_nmea, straight
 
 from wakecast.core.errors import SettingError
 from wakecast.io.formats.feed import FeedDecoder
-from wakecast.live import feeds
+from wakecast.live.sources import feed as feeds
 
 LINES = as_nmea(straight(3))
 CATCHER = {

@@ -3,7 +3,7 @@ from serving import eventually, fed_by_hand, served
 from traffic import as_nmea, meeting
 
 from wakecast.core.errors import OutputError
-from wakecast.live import station as stations
+from wakecast.live.engine import service as services
 
 TOKEN = "sixteen-or-more-letters"
 
@@ -12,33 +12,33 @@ def fail(*_):
     raise RuntimeError("out of order")
 
 
-def quiet(station):
+def quiet(service):
     """With a feed that is connected, and calls nobody."""
-    [feed] = station.feeds
+    [feed] = service.feeds
     feed.run = lambda stop: stop.wait()
     feed.state = "connected"
-    return station
+    return service
 
 
 @pytest.mark.parametrize(
     "part",
     [
-        "watch.find_encounters",
-        "watch.find_anomalies",
-        "intake.Intake.take",
-        "feeds.Feed.take",
-        "webhook.Webhook.deliver",
+        "engine.monitor.find_encounters",
+        "engine.monitor.find_anomalies",
+        "engine.intake.Intake.take",
+        "sources.feed.Feed.take",
+        "sinks.webhook.Webhook.deliver",
     ],
 )
 def test_a_failing_job_shows_until_it_works_again(tmp_path, monkeypatch, part):
-    monkeypatch.setattr(stations, "TICK_S", 0.02)
-    station, _ = fed_by_hand(tmp_path, webhook="http://127.0.0.1:9/")
-    station.webhook._post = lambda body: None
-    quiet(station).feeds[0].put(as_nmea(meeting(180.0, until=18)))
+    monkeypatch.setattr(services, "TICK_S", 0.02)
+    service, _ = fed_by_hand(tmp_path, webhook="http://127.0.0.1:9/")
+    service.webhook._post = lambda body: None
+    quiet(service).feeds[0].put(as_nmea(meeting(180.0, until=18)))
     with monkeypatch.context() as broken:
         broken.setattr(f"wakecast.live.{part}", fail)
-        with served(station) as client:
-            eventually(lambda: station.status()["errors"] >= 3)
+        with served(service) as client:
+            eventually(lambda: service.status()["errors"] >= 3)
             health = client.get("/healthz").json()
             assert health["status"] == "degraded"
             assert "out of order" in health["problems"][0]
@@ -51,24 +51,24 @@ def test_a_failing_job_shows_until_it_works_again(tmp_path, monkeypatch, part):
     ("token", "problem"), [(None, "tcp 127.0.0.1:1: reconnecting: refused"), (TOKEN, "feed 1: reconnecting")]
 )
 def test_a_feeds_trouble_shows_but_no_address_to_strangers(tmp_path, token, problem):
-    station = quiet(fed_by_hand(tmp_path)[0])
-    station.feeds[0].state = "reconnecting"
-    station.feeds[0].problem = "refused"
-    with served(station, token) as client:
+    service = quiet(fed_by_hand(tmp_path)[0])
+    service.feeds[0].state = "reconnecting"
+    service.feeds[0].problem = "refused"
+    with served(service, token) as client:
         assert client.get("/healthz").json() == {"status": "degraded", "problems": [problem]}
 
 
 def test_stopping_waits_for_the_feeds_to_close(tmp_path):
-    station, _ = fed_by_hand(tmp_path)
+    service, _ = fed_by_hand(tmp_path)
     closed = []
 
     def run(stop):
         stop.wait()
-        stations.time.sleep(0.3)
+        services.time.sleep(0.3)
         closed.append(True)
 
-    station.feeds[0].run = run
-    with station.running():
+    service.feeds[0].run = run
+    with service.running():
         pass
     assert closed == [True]
 

@@ -4,8 +4,8 @@ import polars as pl
 from serving import fed_by_hand, served
 from traffic import meeting, minute, straight
 
-from wakecast.live.backoff import PermanentError
-from wakecast.live.serving import make_station
+from wakecast.live.serving import make_service as make_station
+from wakecast.live.sources.backoff import PermanentError
 
 HOSTILE = "<script>alert(1)</script>"
 TRAFFIC = pl.concat([meeting(180.0), straight(30, mmsi=3, knots=0.0, origin=(50.02, 4.05))]).with_columns(

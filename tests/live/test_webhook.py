@@ -7,7 +7,7 @@ import pytest
 from serving import eventually, fed_by_hand
 from traffic import as_nmea, meeting, minute
 
-from wakecast.live import outbox, webhook
+from wakecast.live.sinks import outbox, webhook
 
 PASSING = as_nmea(meeting(180.0))
 
@@ -35,39 +35,39 @@ def receiver(monkeypatch):
         server.shutdown()
 
 
-def deliver(station):
-    station.webhook.deliver(station.watch.log, station.stop)
-    return [station.status()[f"webhook_{name}"] for name in ("waiting", "failures", "dropped")]
+def deliver(service):
+    service.webhook.deliver(service.monitor.log, service.stop)
+    return [service.status()[f"webhook_{name}"] for name in ("waiting", "failures", "dropped")]
 
 
 def test_posts_keep_their_order_however_often_they_fail(tmp_path, receiver, caplog):
-    station, hear = fed_by_hand(tmp_path, webhook=receiver.url)
+    service, hear = fed_by_hand(tmp_path, webhook=receiver.url)
     hear(PASSING)
     receiver.answers = [500, 503, 302, 404, 429] * 2
-    assert deliver(station) == [0, 10, 0]
+    assert deliver(service) == [0, 10, 0]
     assert receiver.heard == [("opened", 1)] * 11 + [("closed", 1)]
     assert "status 500" in caplog.text
     assert "s3cret" not in caplog.text
 
 
 def test_a_post_that_is_refused_does_not_hold_up_the_rest(tmp_path, receiver):
-    station, hear = fed_by_hand(tmp_path, webhook=receiver.url)
+    service, hear = fed_by_hand(tmp_path, webhook=receiver.url)
     hear(PASSING)
     receiver.answers = [400] * 3
-    assert deliver(station) == [0, 3, 1]
+    assert deliver(service) == [0, 3, 1]
     assert receiver.heard[-1] == ("closed", 1)
 
 
 def test_posts_outlast_a_restart_and_are_sent_once(tmp_path, receiver):
-    station, hear = fed_by_hand(tmp_path, webhook=receiver.url)
+    service, hear = fed_by_hand(tmp_path, webhook=receiver.url)
     hear(PASSING)
     receiver.answers = [204] + [500] * 100_000
-    posting = threading.Thread(target=deliver, args=[station])
+    posting = threading.Thread(target=deliver, args=[service])
     posting.start()
-    eventually(lambda: "webhook" in station.status()["failing"])
-    station.stop.set()
+    eventually(lambda: "webhook" in service.status()["failing"])
+    service.stop.set()
     posting.join()
-    station.close()
+    service.close()
     receiver.answers = []
     for expected in ([("closed", 1)], []):
         receiver.heard.clear()
@@ -78,21 +78,21 @@ def test_posts_outlast_a_restart_and_are_sent_once(tmp_path, receiver):
 
 def test_the_oldest_posts_go_when_too_many_wait(tmp_path, receiver, monkeypatch):
     monkeypatch.setattr(outbox, "MAX_POSTS", 1)
-    station, hear = fed_by_hand(tmp_path, webhook=receiver.url)
+    service, hear = fed_by_hand(tmp_path, webhook=receiver.url)
     hear(PASSING)
-    assert len(station.watch.store.posts()) == 1
-    assert (deliver(station), receiver.heard) == ([0, 0, 1], [("closed", 1)])
+    assert len(service.monitor.store.posts()) == 1
+    assert (deliver(service), receiver.heard) == ([0, 0, 1], [("closed", 1)])
 
 
 def test_an_alert_that_opens_again_is_unacknowledged_and_posted_again(tmp_path, receiver):
-    station, hear = fed_by_hand(tmp_path, webhook=receiver.url)
+    service, hear = fed_by_hand(tmp_path, webhook=receiver.url)
     hear(as_nmea(meeting(180.0).filter(pl.col("time") <= minute(18))))
-    [alert] = station.watch.alerts()
-    station.watch.acknowledge(alert.id)
-    book = station.watch.log.book
+    [alert] = service.monitor.alerts()
+    service.monitor.acknowledge(alert.id)
+    book = service.monitor.log.book
     for later_s, acknowledged in ((60, True), (400, False)):
         cutoff_s = alert.latest["cutoff_s"] + later_s
         book.enter(pl.DataFrame([alert.latest | {"cutoff_s": cutoff_s}]), ["encounter"], cutoff_s)
-        assert [one.acknowledged for one in station.watch.alerts()] == [acknowledged]
-    deliver(station)
+        assert [one.acknowledged for one in service.monitor.alerts()] == [acknowledged]
+    deliver(service)
     assert receiver.heard == [("opened", 1), ("closed", 1), ("opened", 1)]

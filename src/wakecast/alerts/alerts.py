@@ -23,6 +23,13 @@ _REOPEN_S = 600.0
 # How far the anomaly checks may trail a ship's time, as they do in a burst, and any check may lead it.
 _CHECKS_BEHIND_S = 720.0
 _AHEAD_S = 720.0
+_TITLES = {
+    ENCOUNTER: "Close pass",
+    DEPARTURE: "Off its route",
+    STOP: "Stopped or drifting",
+    JUMP: "Position jump",
+    SILENCE: "Gone silent",
+}
 _EXTRAS = {"other_mmsi", "other_name", "probability", "closest_m", "closest_time", "encounter"}
 
 # By MMSI, what time it is for each ship. The alerts of one that is heard late lapse as much later.
@@ -75,7 +82,7 @@ class Alert:
         severity = finding.pop("score") / self.level
         times = {"opened": self.opened_s, "updated": self.latest["cutoff_s"], "closed": self.closed_s}
         return (
-            {"id": self.id, **finding, "severity": round(severity, 2)}
+            {"id": self.id, "title": _TITLES[self.kind], **finding, "severity": round(severity, 2)}
             | {name: None if time_s is None else to_datetime(time_s) for name, time_s in times.items()}
             | {"acknowledged": self.acknowledged}
         )

@@ -19,15 +19,15 @@ from wakecast.forecasters import registry
 from wakecast.io.files.atomic import PathLike
 from wakecast.io.reading import ReportSource, read_for_cleaning
 from wakecast.io.selection import Box
-from wakecast.live import feeds
-from wakecast.live.api import make_app
-from wakecast.live.guard import TOKEN, Access
-from wakecast.live.recorder import Recorder
-from wakecast.live.replay import BUNDLED, Replay
-from wakecast.live.station import Station
-from wakecast.live.store import Store
-from wakecast.live.watch import Watch
-from wakecast.live.webhook import Webhook
+from wakecast.live.engine.monitor import Monitor
+from wakecast.live.engine.service import Service
+from wakecast.live.engine.store import Store
+from wakecast.live.http.app import make_app
+from wakecast.live.http.guard import TOKEN, Access
+from wakecast.live.sinks.recorder import Recorder
+from wakecast.live.sinks.webhook import Webhook
+from wakecast.live.sources import feed as feeds
+from wakecast.live.sources.replay import BUNDLED, Replay
 from wakecast.pipeline.one_call import ModelChoice, ready_model
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ def serve(
     allow_host: Sequence[str] = (),
     **choices: object,
 ) -> None:
-    """Watch traffic, and serve its map and API until interrupted. The other keywords are `make_station`'s."""
+    """Monitor traffic, and serve its map and API until interrupted. The other keywords are `make_service`'s."""
     access = Access.of(host, os.environ.get(TOKEN), allow_host)
     try:
         listener = socket.create_server(
@@ -55,8 +55,8 @@ def serve(
     with listener:
         # asyncio does this only for sockets of its own; without it, a short answer waits 40 ms.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        station = make_station(model, **choices)  # type: ignore[arg-type]
-        sources = ", ".join(feed.name for feed in station.feeds) or (
+        service = make_service(model, **choices)  # type: ignore[arg-type]
+        sources = ", ".join(feed.name for feed in service.feeds) or (
             "a replay" if choices.get("replay") is not None else "a bundled hour of New York Harbor"
         )
         shown = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
@@ -69,16 +69,16 @@ def serve(
         )
         # An access log would hold the token of anyone who signs in.
         config = uvicorn.Config(
-            make_app(station, access),
+            make_app(service, access),
             log_level="warning",
             access_log=False,
             ws="none",
             timeout_graceful_shutdown=3,
         )
-        _Server(config, station).run([listener])
+        _Server(config, service).run([listener])
 
 
-def make_station(
+def make_service(
     model: ModelChoice = registry.DEFAULT,
     *,
     tcp: Sequence[str] = (),
@@ -96,7 +96,7 @@ def make_station(
     ahead: Duration | None = None,
     false_alarms: float = FALSE_ALARMS,
     normal: ReportSource | None = None,
-) -> Station:
+) -> Service:
     """With no source, it replays a bundled hour. A replay is neither recorded nor stored."""
     kinds = ((feeds.tcp, tcp), (feeds.udp, udp), (feeds.serial_port, serial))
     live = [
@@ -112,23 +112,23 @@ def make_station(
     levels = anomaly_levels(model, false_alarms, normal)
     if live:
         recorder = Recorder(record) if record else None
-        watch = Watch(model, rule, levels, Store(store or "wakecast-store"))
-        return Station(watch, live, recorder=recorder, webhook=hook)
+        monitor = Monitor(model, rule, levels, Store(store or "wakecast-store"))
+        return Service(monitor, live, recorder=recorder, webhook=hook)
     if replay is None:
         played = Replay(
             read_for_cleaning(BUNDLED), _DEMO_SPEED if speed is None else speed, _DEMO_HEAD_START_S
         )
     else:
         played = Replay(read_for_cleaning(replay), 1.0 if speed is None else speed)
-    return Station(Watch(model, rule, levels), replay=played, webhook=hook)
+    return Service(Monitor(model, rule, levels), replay=played, webhook=hook)
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, station: Station) -> None:
+    def __init__(self, config: uvicorn.Config, service: Service) -> None:
         super().__init__(config)
-        self.station = station
+        self.service = service
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Streams never end by themselves, and the server would wait for them."""
-        self.station.stop.set()
+        self.service.stop.set()
         super().handle_exit(sig, frame)

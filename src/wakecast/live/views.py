@@ -11,7 +11,7 @@ from wakecast.core.arrays import Ints
 from wakecast.core.geodesy import to_lat_lon
 from wakecast.core.schema import COLUMNS, SHIP_TYPES
 from wakecast.io.selection import Box, conditions
-from wakecast.live.watch import Watch
+from wakecast.live.engine.monitor import Monitor as Watch
 from wakecast.pipeline.prediction import Prediction
 from wakecast.report.basemap import basemap_data, sailed_legs
 from wakecast.report.map_data import ShipLines, ships_data

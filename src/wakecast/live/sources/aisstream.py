@@ -25,7 +25,7 @@ from websockets.uri import parse_uri
 
 from wakecast.core.errors import SettingError
 from wakecast.io.selection import Box, parse_box
-from wakecast.live.backoff import Backoff, BusyError, PermanentError
+from wakecast.live.sources.backoff import Backoff, BusyError, PermanentError
 
 URL = "wss://stream.aisstream.io/v0/stream"
 KEY_VARIABLE = "AISSTREAM_API_KEY"

@@ -12,11 +12,11 @@ import polars as pl
 from wakecast.alerts.scene import MAX_AGE_S
 from wakecast.core.schema import join_reports
 from wakecast.io.interpret.ships import StaticData
-from wakecast.live.clock import FeedClock
-from wakecast.live.feeds import Feed
-from wakecast.live.machine_clock import MachineClock
+from wakecast.live.engine.feed_clock import FeedClock
+from wakecast.live.engine.machine_clock import MachineClock
 from wakecast.live.problems import Problems
-from wakecast.live.recorder import Recorder
+from wakecast.live.sinks.recorder import Recorder
+from wakecast.live.sources.feed import Feed
 from wakecast.tracks.cleaning import drop_incomplete
 
 _MAX_NAMED_SHIPS = 200_000

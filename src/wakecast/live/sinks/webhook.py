@@ -11,7 +11,7 @@ import urllib.request
 from http import HTTPStatus
 
 from wakecast.core.errors import OutputError, SettingError, first_line
-from wakecast.live.alert_log import AlertLog
+from wakecast.live.engine.alert_log import AlertLog
 from wakecast.live.problems import Problems
 
 log = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ from wakecast.alerts.alerts import Alert
 from wakecast.core.errors import ModelFileError, OutputError, first_line
 from wakecast.io.files.atomic import PathLike, make_folder
 from wakecast.io.files.tensor_file import TensorFormat
-from wakecast.live.outbox import Post
+from wakecast.live.sinks.outbox import Post
 from wakecast.memory.passages import Passages
 
 # Each takes the database from one format to the next.

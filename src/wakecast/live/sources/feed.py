@@ -20,8 +20,8 @@ from wakecast.core.clock import say_duration
 from wakecast.core.errors import SettingError, first_line, printable
 from wakecast.io.formats.feed import FeedDecoder
 from wakecast.io.selection import Box
-from wakecast.live.aisstream import URL, Subscription, patient_backoff
-from wakecast.live.backoff import Backoff, BusyError, PermanentError
+from wakecast.live.sources.aisstream import URL, Subscription, patient_backoff
+from wakecast.live.sources.backoff import Backoff, BusyError, PermanentError
 
 log = logging.getLogger(__name__)
 

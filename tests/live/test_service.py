@@ -16,9 +16,10 @@ from traffic import apart_m, as_nmea, meeting, minute, round_the_bend, straight
 import wakecast
 from wakecast.alerts.scene import Scene
 from wakecast.core.errors import OutputError, SettingError
-from wakecast.live import recorder, store
-from wakecast.live.machine_clock import MachineClock
-from wakecast.live.serving import make_station
+from wakecast.live.engine import store
+from wakecast.live.engine.machine_clock import MachineClock
+from wakecast.live.serving import make_service
+from wakecast.live.sinks import recorder
 from wakecast.pipeline.predictor import Predictor
 
 JUMPING = round_the_bend(mmsi=5, begin=100).with_columns(pl.col("lon") + (pl.col("time") > minute(112)) * 0.1)
@@ -33,13 +34,13 @@ def minutes_of(table):
 
 
 def test_live_and_files_give_the_same_alerts_and_forecasts(tmp_path):
-    station, hear = fed_by_hand(tmp_path / "store", record=tmp_path / "heard")
+    service, hear = fed_by_hand(tmp_path / "store", record=tmp_path / "heard")
     for part in minutes_of(sent := TRAFFIC.filter(pl.col("time") <= minute(125))):
         hear(part)
-    live = [alert.record() for alert in station.watch.alerts()]
+    live = [alert.record() for alert in service.monitor.alerts()]
     recorded = tmp_path / "heard"
     assert [path.name for path in recorded.glob("*.csv")] == ["2024-03-01.csv"]
-    assert len(wakecast.read(recorded)) == len(sent) == station.status()["reports"]
+    assert len(wakecast.read(recorded)) == len(sent) == service.status()["reports"]
     assert (
         [(a["mmsi"], a["kind"], a["opened"]) for a in live if a["kind"] != "encounter"]
         == wakecast.anomalies(recorded).select("mmsi", "kind", "opened").rows()
@@ -51,9 +52,9 @@ def test_live_and_files_give_the_same_alerts_and_forecasts(tmp_path):
         == [(1, 2)]
     )
     # The live memory is in two pieces, learned and recent, so its forecasts are only near the file's.
-    shown, on_file = station.watch.picture.prediction, wakecast.forecast(recorded)
+    shown, on_file = service.monitor.snapshot.prediction, wakecast.forecast(recorded)
     assert (apart_m(shown.table, on_file.table) / on_file.table["major_m"].to_numpy()).max() < 0.1
-    model = station.watch.model
+    model = service.monitor.model
     alike = Scene.of(model, shown.tracks, recent=Predictor.of(model, on_file.tracks).builder.recent).forecast(
         shown.cases
     )
@@ -61,72 +62,72 @@ def test_live_and_files_give_the_same_alerts_and_forecasts(tmp_path):
 
 
 def test_lost_ships_are_forgotten_and_memory_is_bounded(tmp_path):
-    station, hear = fed_by_hand(tmp_path)
+    service, hear = fed_by_hand(tmp_path)
     hear(
         as_nmea(
             pl.concat([straight(5, mmsi=3), round_the_bend(mmsi=4, every_s=2, knots=2.2).drop("vessel_type")])
         )
     )
-    assert station.watch.picture.prediction.ships["mmsi"].to_list() == [4]
-    assert len(station.watch.fleet.reports) < 100
+    assert service.monitor.snapshot.prediction.ships["mmsi"].to_list() == [4]
+    assert len(service.monitor.fleet.reports) < 100
 
 
 def test_routes_and_alerts_outlast_a_restart_and_flagged_tracks_stay_out(tmp_path):
-    station, hear = fed_by_hand(tmp_path)
+    service, hear = fed_by_hand(tmp_path)
     hear(as_nmea(TRAFFIC))
-    station.watch.acknowledge(1)
+    service.monitor.acknowledge(1)
     with pytest.raises(OutputError, match="another server"):
         fed_by_hand(tmp_path)
-    station.watch.store.close()
+    service.monitor.store.close()
 
     again, hear = fed_by_hand(tmp_path)
-    assert again.watch.alerts() == station.watch.alerts()
-    assert again.watch.alerts()[0].acknowledged
-    assert {200, 205, 215} <= set(again.watch.learned.mmsi)
-    assert 5 not in again.watch.learned.mmsi
+    assert again.monitor.alerts() == service.monitor.alerts()
+    assert again.monitor.alerts()[0].acknowledged
+    assert {200, 205, 215} <= set(again.monitor.learned.mmsi)
+    assert 5 not in again.monitor.learned.mmsi
     hear(as_nmea(round_the_bend(mmsi=6, begin=3000)[:15]))
-    assert again.watch.picture.prediction.table["lon"][-1] > 4.05
+    assert again.monitor.snapshot.prediction.table["lon"][-1] > 4.05
 
 
 @pytest.mark.parametrize("version", range(1, store.VERSION + 1))
 def test_stores_of_earlier_releases_open(version, tmp_path):
     with zipfile.ZipFile(Path(__file__).parents[1] / "stored" / f"store-format-{version}.zip") as archive:
         archive.extractall(tmp_path)
-    watch = fed_by_hand(tmp_path)[0].watch
-    assert [(alert.kind, alert.record()["mmsi"]) for alert in watch.alerts()][:2] == [
+    monitor = fed_by_hand(tmp_path)[0].monitor
+    assert [(alert.kind, alert.record()["mmsi"]) for alert in monitor.alerts()][:2] == [
         ("encounter", 1),
         ("jump", 5),
     ]
-    assert len(watch.learned.mmsi) > 10
-    assert len(watch.log.outbox) == {1: 0, 2: 18}[version]
-    watch.acknowledge(1)
-    assert watch.store.alerts() == watch.alerts()
+    assert len(monitor.learned.mmsi) > 10
+    assert len(monitor.log.outbox) == {1: 0, 2: 18}[version]
+    monitor.acknowledge(1)
+    assert monitor.store.alerts() == monitor.alerts()
 
 
 def test_the_store_is_capped(tmp_path, monkeypatch):
     monkeypatch.setattr(store, "MAX_ALERTS", 1)
-    monkeypatch.setattr("wakecast.live.watch.MAX_MINUTES", 200)
-    station, hear = fed_by_hand(tmp_path)
+    monkeypatch.setattr("wakecast.live.engine.monitor.MAX_MINUTES", 200)
+    service, hear = fed_by_hand(tmp_path)
     hear(as_nmea(TRAFFIC))
-    assert len(station.watch.store.alerts()) == 1
-    assert 0 < len(station.watch.store.routes().xyz) <= 200
+    assert len(service.monitor.store.alerts()) == 1
+    assert 0 < len(service.monitor.store.routes().xyz) <= 200
 
 
 def test_a_replay_leaves_nothing_behind(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    station = make_station(replay=TRAFFIC, speed=3600, store=tmp_path / "store")
-    eventually(lambda: station.tick() or station.replay.finished)
-    assert {alert.kind for alert in station.watch.alerts()} >= {"encounter", "jump"}
+    service = make_service(replay=TRAFFIC, speed=3600, store=tmp_path / "store")
+    eventually(lambda: service.tick() or service.replay.finished)
+    assert {alert.kind for alert in service.monitor.alerts()} >= {"encounter", "jump"}
     assert list(tmp_path.iterdir()) == []
     with pytest.raises(SettingError, match="only a live feed"):
-        make_station(replay=TRAFFIC, record="heard")
+        make_service(replay=TRAFFIC, record="heard")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
 def test_a_full_disk_stops_only_the_writing(tmp_path):
     import resource
 
-    station, hear = fed_by_hand(tmp_path / "store", record=tmp_path / "heard")
+    service, hear = fed_by_hand(tmp_path / "store", record=tmp_path / "heard")
     first, *middle, last = minutes_of(TRAFFIC.filter(pl.col("time") < minute(60)))
     hear(first)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -136,12 +137,12 @@ def test_a_full_disk_stops_only_the_writing(tmp_path):
             hear(part)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert (station.status()["state"], len(station.status()["problems"])) == ("degraded", 3)
-    assert station.status()["time"] > minute(50)
+    assert (service.status()["state"], len(service.status()["problems"])) == ("degraded", 3)
+    assert service.status()["time"] > minute(50)
     hear(last)
-    assert "recording" not in station.watch.problems
+    assert "recording" not in service.monitor.problems
     assert len(wakecast.read(tmp_path / "heard")) == (first + last).count(b"\n")
-    assert station.watch.store.alerts() == station.watch.alerts() != []
+    assert service.monitor.store.alerts() == service.monitor.alerts() != []
 
 
 def test_the_recorder_cuts_off_half_a_line_and_spares_other_files(tmp_path):

@@ -17,15 +17,15 @@ from wakecast.alerts.anomalies.checking import LOOKS_BACK_S, find_anomalies
 from wakecast.alerts.encounters import EncounterRule, at_risk, find_encounters, review_encounters
 from wakecast.alerts.scene import CHECK_EVERY_S, MAX_AGE_S, Scene
 from wakecast.core.schema import ship_numbers, unix_seconds
-from wakecast.live.alert_log import AlertLog
-from wakecast.live.fleet import Fleet
-from wakecast.live.intake import Delivery
-from wakecast.live.machine_clock import SLACK_S
+from wakecast.live.engine.alert_log import AlertLog
+from wakecast.live.engine.fleet import Fleet
+from wakecast.live.engine.intake import Delivery
+from wakecast.live.engine.machine_clock import SLACK_S
+from wakecast.live.engine.roster import Roster
+from wakecast.live.engine.schedule import Schedule
+from wakecast.live.engine.ship_times import ShipTimes
+from wakecast.live.engine.store import MAX_MINUTES, Store
 from wakecast.live.problems import Problems
-from wakecast.live.roster import Roster
-from wakecast.live.schedule import Schedule
-from wakecast.live.ship_times import ShipTimes
-from wakecast.live.store import MAX_MINUTES, Store
 from wakecast.memory.merging import merged, to_minutes
 from wakecast.memory.passages import Passages
 from wakecast.pipeline.model import Model
@@ -43,7 +43,7 @@ _PROBATION_S = LOOKS_BACK_S
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class Snapshot:
     """Every ship and its forecast at one moment."""
 
     prediction: Prediction
@@ -59,7 +59,7 @@ class Picture:
             return self._views[make]
 
 
-class Watch:
+class Monitor:
     def __init__(
         self, model: Model, rule: EncounterRule, levels: Mapping[str, float], store: Store | None = None
     ) -> None:
@@ -76,7 +76,7 @@ class Watch:
         self.problems = Problems()
         self.log = AlertLog({ENCOUNTER: rule.probability, **levels}, store, self.problems)
         self.learned = store.routes() if store else None
-        self.picture: Picture | None = None
+        self.snapshot: Snapshot | None = None
         self.recent: Passages | None = None
         self._checked: Schedule | None = None
         self._patrolled_minutes: list[float] = []
@@ -86,6 +86,10 @@ class Watch:
         self._patrolling = threading.RLock()
         # Held while the fleet, the roster and the times change, so that a patrol sees them agree.
         self._changing_ships = threading.Lock()
+
+    @property
+    def picture(self) -> Snapshot | None:
+        return self.snapshot
 
     @property
     def now_s(self) -> float:
@@ -106,7 +110,7 @@ class Watch:
             reports = reports.filter(strides == 0)
         self._advance(reports, delivery.now_s, delivery.elapsed_s, heard_s)
 
-    def patrol(self) -> None:
+    def check_minutes(self) -> None:
         """Check each ship's minutes that are complete for abnormal behaviour, and learn from the others."""
         with self._patrolling:
             feeds = self.roster.feeds
@@ -128,7 +132,7 @@ class Watch:
             self.fleet.reports = None
             self.roster = Roster(self.fleet.keep_s)
             self.times = ShipTimes()
-            self.picture = None
+            self.snapshot = None
             self.recent = None
             self._checked = None
             self._patrolled_minutes = []
@@ -161,7 +165,7 @@ class Watch:
     ) -> None:
         # The patrol's own thread cannot keep up with a burst.
         if elapsed_s is None or now_s > self._patrolled_s + _LONGEST_STRIDE_S:
-            self.patrol()
+            self.check_minutes()
         since_s = min(max(self.now_s, now_s - _LONGEST_STRIDE_S), now_s)
         with self._changing_ships:
             if reports is not None:
@@ -183,12 +187,12 @@ class Watch:
             prediction = Prediction(
                 self.model.name, self.model.timing, scene.tracks, cases, [answer], times.now_s, False
             )
-            self.picture = Picture(prediction, heard_s)
+            self.snapshot = Snapshot(prediction, heard_s)
             found = [find_encounters(scene, cases, *answer, self.rule.close)]
             found += self._encounters_since(scene, since_s)
             self.log.enter(pl.concat(found), [ENCOUNTER], np.inf, times)
         else:
-            self.picture = None
+            self.snapshot = None
         self.log.expire(times)
 
     def _encounters_since(self, scene: Scene, since_s: float) -> list[pl.DataFrame]:

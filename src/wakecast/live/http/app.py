@@ -17,11 +17,12 @@ from pydantic_core import to_json
 import wakecast
 from wakecast.alerts.alerts import ENCOUNTER, Alert
 from wakecast.core.errors import InputError, WakecastError
-from wakecast.live import schemas, views
-from wakecast.live.guard import Access, Guard
-from wakecast.live.metrics import registry_for
-from wakecast.live.station import Station
-from wakecast.live.watch import Picture
+from wakecast.live import views
+from wakecast.live.engine.monitor import Snapshot
+from wakecast.live.engine.service import Service
+from wakecast.live.http import schemas
+from wakecast.live.http.guard import Access, Guard
+from wakecast.live.http.metrics import registry_for
 from wakecast.report.pages import render
 
 MAX_STREAMS = 100
@@ -50,12 +51,12 @@ _REPORTS = {
 Bbox = Annotated[str | None, Query(description="WEST,SOUTH,EAST,NORTH in degrees")]
 
 
-def make_app(station: Station, access: Access) -> FastAPI:
-    """The station runs for as long as the application does."""
+def make_app(service: Service, access: Access) -> FastAPI:
+    """The service runs for as long as the application does."""
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with station.running():
+        with service.running():
             yield
 
     # FastAPI's own pages of documentation would load scripts from the internet.
@@ -70,25 +71,25 @@ def make_app(station: Station, access: Access) -> FastAPI:
     app.add_middleware(Guard, access=access)
     app.add_exception_handler(WakecastError, lambda _, error: JSONResponse({"detail": str(error)}, 400))
     for add_routes in (_ships, _forecasts, _alerts, _stream, _page):
-        add_routes(app, station)
-    _health(app, station, private=bool(access.token))
+        add_routes(app, service)
+    _health(app, service, private=bool(access.token))
     return app
 
 
-def _ships(app: FastAPI, station: Station) -> None:
+def _ships(app: FastAPI, service: Service) -> None:
     @app.get("/api/vessels", response_model=list[schemas.Vessel])
     def vessels(bbox: Bbox = None, mmsi: str | None = None, moving: bool | None = None) -> Response:
         """Every ship heard in the last ten minutes, with its forecast."""
-        if (picture := station.watch.picture) is None:
+        if (snapshot := service.monitor.snapshot) is None:
             return _json([])
         if (bbox, mmsi, moving) == (None, None, None):
-            return _json(picture.view(views.vessels_json))
+            return _json(snapshot.view(views.vessels_json))
         return _json(
-            views.vessels_json(picture.prediction.of(views.chosen(picture.prediction, bbox, mmsi, moving)))
+            views.vessels_json(snapshot.prediction.of(views.chosen(snapshot.prediction, bbox, mmsi, moving)))
         )
 
 
-def _forecasts(app: FastAPI, station: Station) -> None:
+def _forecasts(app: FastAPI, service: Service) -> None:
     waiting, working = asyncio.Semaphore(MAX_WAITING_FORECASTS), asyncio.Lock()
 
     def answer(body: bytes, at: str | None, max_age: str) -> bytes:
@@ -104,7 +105,7 @@ def _forecasts(app: FastAPI, station: Station) -> None:
         if reports["mmsi"].n_unique() > MAX_SHIPS_PER_REQUEST:
             raise InputError(f"a request may hold up to {MAX_SHIPS_PER_REQUEST:,} ships")
         return views.vessels_json(
-            station.watch.model.forecast(
+            service.monitor.model.forecast(
                 reports, at=at, max_age=None if max_age.lower() == "none" else max_age
             )
         )
@@ -124,11 +125,11 @@ def _forecasts(app: FastAPI, station: Station) -> None:
             return _json(await run_in_threadpool(answer, body, at, max_age))
 
 
-def _alerts(app: FastAPI, station: Station) -> None:
+def _alerts(app: FastAPI, service: Service) -> None:
     @app.get("/api/alerts", response_model=list[schemas.Alert])
     def alerts(open: bool | None = None, limit: Annotated[int, Query(ge=1)] = 1000) -> Response:
         """The open alerts, most urgent first, and then the closed ones, newest first."""
-        listed = [alert for alert in station.watch.alerts() if open in (None, alert.closed_s is None)]
+        listed = [alert for alert in service.monitor.alerts() if open in (None, alert.closed_s is None)]
         return _json([alert.record() for alert in sorted(listed, key=_urgency, reverse=True)[:limit]])
 
     @app.post(
@@ -139,36 +140,36 @@ def _alerts(app: FastAPI, station: Station) -> None:
     def acknowledge(alert_id: int) -> Response:
         """Mark an alert as seen. It stays open for as long as its cause lasts."""
         try:
-            return _json(station.watch.acknowledge(alert_id).record())
+            return _json(service.monitor.acknowledge(alert_id).record())
         except KeyError:
             raise HTTPException(404, f"there is no alert {alert_id}") from None
 
 
-def _stream(app: FastAPI, station: Station) -> None:
+def _stream(app: FastAPI, service: Service) -> None:
     streams = asyncio.Semaphore(MAX_STREAMS)
 
-    def news(picture: Picture | None, revision: int, with_vessels: bool) -> tuple[bytes, int]:
-        changed = station.watch.alerts(revision)
+    def news(snapshot: Snapshot | None, revision: int, with_vessels: bool) -> tuple[bytes, int]:
+        changed = service.monitor.alerts(revision)
         events = [
-            ("status", to_json(station.status())),
+            ("status", to_json(service.status())),
             *(("alert", to_json(alert.record())) for alert in changed),
         ]
-        if picture and with_vessels:
-            events.append(("vessels", picture.view(views.positions_json)))
+        if snapshot and with_vessels:
+            events.append(("vessels", snapshot.view(views.positions_json)))
         text = b"".join(b"event: %b\ndata: %b\n\n" % (name.encode(), body) for name, body in events)
         return text, max([revision, *(alert.revision for alert in changed)])
 
     async def events(with_vessels: bool) -> AsyncIterator[bytes]:
         # Nothing queues for a client: when it is ready for more, it gets how things stand by then.
         async with streams:
-            revision, ticked_s, sent = station.watch.log.book.revision, None, None
-            while not station.stop.is_set():
-                if ticked_s != station.ticked_s:
-                    ticked_s, picture = station.ticked_s, station.watch.picture
+            revision, ticked_s, sent = service.monitor.log.book.revision, None, None
+            while not service.stop.is_set():
+                if ticked_s != service.ticked_s:
+                    ticked_s, snapshot = service.ticked_s, service.monitor.snapshot
                     text, revision = await run_in_threadpool(
-                        news, picture, revision, with_vessels and picture is not sent
+                        news, snapshot, revision, with_vessels and snapshot is not sent
                     )
-                    sent = picture
+                    sent = snapshot
                     yield text
                 await asyncio.sleep(_POLL_S)
 
@@ -184,18 +185,18 @@ def _stream(app: FastAPI, station: Station) -> None:
         return StreamingResponse(events(vessels), media_type="text/event-stream")
 
 
-def _health(app: FastAPI, station: Station, private: bool) -> None:
-    registry = registry_for(station)
+def _health(app: FastAPI, service: Service, private: bool) -> None:
+    registry = registry_for(service)
 
     @app.get("/api/status")
     def status() -> dict[str, Any]:
         """The clock, the counts, each feed's health, and any job that is failing."""
-        return station.status()
+        return service.status()
 
     @app.get("/healthz", responses={503: {"description": "The watch has stalled"}})
     def health(response: Response) -> dict[str, Any]:
         """`ok`; `degraded`, with its `problems`, while a feed or a job is failing; or `stalled`."""
-        status = station.status()
+        status = service.status()
         response.status_code = 503 if status["state"] == "stalled" else 200
         problems = _problems(status, private)
         return {"status": status["state"]} | ({"problems": problems} if problems else {})
@@ -208,13 +209,13 @@ def _health(app: FastAPI, station: Station, private: bool) -> None:
     @app.post("/api/replay", responses={409: {"model": schemas.Problem}})
     def replay(control: schemas.ReplayControl) -> dict[str, Any]:
         """Pause or resume a replay, change its speed, or start it again."""
-        if not station.replay:
+        if not service.replay:
             raise HTTPException(409, "this is a live feed, not a replay")
-        station.replay.control(control.paused, control.speed, control.restart)
-        return station.replay.health()
+        service.replay.control(control.paused, control.speed, control.restart)
+        return service.replay.health()
 
 
-def _page(app: FastAPI, station: Station) -> None:
+def _page(app: FastAPI, service: Service) -> None:
     page = render("live.html")
 
     @app.get("/", include_in_schema=False)
@@ -223,7 +224,7 @@ def _page(app: FastAPI, station: Station) -> None:
 
     @app.get("/page/chart", include_in_schema=False)
     def chart() -> Response:
-        return _json(views.chart(station.watch))
+        return _json(views.chart(service.monitor))
 
     @app.get("/page/scene", include_in_schema=False)
     def scene(
@@ -231,8 +232,8 @@ def _page(app: FastAPI, station: Station) -> None:
         selected: Annotated[list[str] | None, Query(max_length=2)] = None,
         middle: Annotated[float, Query(ge=-180, le=180)] = 0,
     ) -> Response:
-        picture = station.watch.picture
-        return _json(picture and views.scene(picture.prediction, bbox, selected or [], middle))
+        snapshot = service.monitor.snapshot
+        return _json(snapshot and views.scene(snapshot.prediction, bbox, selected or [], middle))
 
 
 def _problems(status: dict[str, Any], private: bool) -> list[str]:

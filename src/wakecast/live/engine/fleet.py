@@ -10,7 +10,7 @@ import polars as pl
 
 from wakecast.core.arrays import Ints
 from wakecast.core.schema import join_reports, ship_numbers, time_column, unix_seconds
-from wakecast.live.ship_times import ShipTimes
+from wakecast.live.engine.ship_times import ShipTimes
 
 MAX_REPORTS = 4_000_000
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from wakecast.live.replay import MAX_SPEED
+from wakecast.live.sources.replay import MAX_SPEED
 
 
 class Step(BaseModel):

@@ -12,10 +12,10 @@ import polars as pl
 
 from wakecast.alerts.alerts import Alert, AlertBook, OwnTimes
 from wakecast.core.schema import ship_numbers
-from wakecast.live.outbox import Outbox, Post
+from wakecast.live.engine.ship_times import ShipTimes
+from wakecast.live.engine.store import MAX_ALERTS, Store
 from wakecast.live.problems import Problems
-from wakecast.live.ship_times import ShipTimes
-from wakecast.live.store import MAX_ALERTS, Store
+from wakecast.live.sinks.outbox import Outbox, Post
 
 MAX_OPEN_ALERTS = 250  # of each kind
 

@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wakecast.core.errors import SettingError
-from wakecast.live.bodies import BodyLimits
+from wakecast.live.http.bodies import BodyLimits
 
 TOKEN = "WAKECAST_TOKEN"
 MAX_BODY_BYTES = 16 * 2**20

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from wakecast.core.clock import to_datetime
-from wakecast.live.feeds import Feed
-from wakecast.live.intake import Delivery, Intake
-from wakecast.live.machine_clock import MachineClock
-from wakecast.live.recorder import Recorder
-from wakecast.live.replay import Replay
-from wakecast.live.roster import on_time
-from wakecast.live.watch import FORECAST, Watch
-from wakecast.live.webhook import Webhook
+from wakecast.live.engine.intake import Delivery, Intake
+from wakecast.live.engine.machine_clock import MachineClock
+from wakecast.live.engine.monitor import FORECAST, Monitor
+from wakecast.live.engine.roster import on_time
+from wakecast.live.sinks.recorder import Recorder
+from wakecast.live.sinks.webhook import Webhook
+from wakecast.live.sources.feed import Feed
+from wakecast.live.sources.replay import Replay
 
 TICK_S = 1.0
 
@@ -31,20 +31,20 @@ _IDLE_REFRESH_S = 10.0
 _PARTING_S = 5.0
 
 
-class Station:
+class Service:
     def __init__(
         self,
-        watch: Watch,
+        monitor: Monitor,
         feeds: Sequence[Feed] = (),
         replay: Replay | None = None,
         recorder: Recorder | None = None,
         webhook: Webhook | None = None,
         machine: MachineClock | None = None,
     ) -> None:
-        self.watch = watch
+        self.monitor = monitor
         self.replay = replay
         self.webhook = webhook
-        self.intake = Intake(feeds, recorder, watch.problems, machine or MachineClock())
+        self.intake = Intake(feeds, recorder, monitor.problems, machine or MachineClock())
         self.reports = 0
         self.stop = threading.Event()
         self.started_s = time.monotonic()
@@ -54,7 +54,7 @@ class Station:
         self._refreshed_s = -np.inf
         self._restarts = 0
         if webhook:
-            watch.log.start_posting()
+            monitor.log.start_posting()
 
     @property
     def feeds(self) -> Sequence[Feed]:
@@ -70,7 +70,7 @@ class Station:
             )
         workers = [
             threading.Thread(target=self._repeat, args=["update", self.tick]),
-            threading.Thread(target=self._repeat, args=["anomaly thread", self.watch.patrol]),
+            threading.Thread(target=self._repeat, args=["anomaly thread", self.monitor.check_minutes]),
         ]
         for thread in callers + workers:
             thread.start()
@@ -87,8 +87,8 @@ class Station:
 
     def close(self) -> None:
         """Let another server have the store and the recording."""
-        if self.watch.store:
-            self.watch.store.close()
+        if self.monitor.store:
+            self.monitor.store.close()
         if self.intake.recorder:
             self.intake.recorder.close()
 
@@ -97,45 +97,45 @@ class Station:
         delivery = self._play(self.replay) if self.replay else self.intake.take()
         count = 0 if delivery.reports is None else len(delivery.reports)
         steady_s = self.intake.machine.steady_s
-        due = steady_s - self._refreshed_s >= _IDLE_REFRESH_S or FORECAST in self.watch.problems
-        if np.isfinite(delivery.now_s) and (count or due or delivery.now_s != self.watch.now_s):
-            self.watch.refresh(delivery, started_s)
+        due = steady_s - self._refreshed_s >= _IDLE_REFRESH_S or FORECAST in self.monitor.problems
+        if np.isfinite(delivery.now_s) and (count or due or delivery.now_s != self.monitor.now_s):
+            self.monitor.refresh(delivery, started_s)
             self.reports += count
             self._refreshed_s = steady_s
-        self.watch.log.save()
-        if FORECAST not in self.watch.problems:
+        self.monitor.log.save()
+        if FORECAST not in self.monitor.problems:
             self._forecast_s = started_s
         self.ticked_s = started_s
         self.tick_took_s = time.monotonic() - started_s
 
     def status(self) -> dict[str, Any]:
-        watch = self.watch
-        picture = watch.picture
+        monitor = self.monitor
+        snapshot = monitor.snapshot
         feeds = [
             feed.health(self.started_s) | clock.health()
             for feed, clock in zip(self.feeds, self.intake.clocks, strict=True)
         ]
-        problems = watch.problems.by_job()
-        dropped = sum((feed["dropped"] for feed in feeds), self.intake.dropped + watch.fleet.dropped)
-        # A picture is as good as new for as long as ticks find nothing to add to it.
-        age_s = time.monotonic() - max(picture.heard_s, self._forecast_s) if picture else None
+        problems = monitor.problems.by_job()
+        dropped = sum((feed["dropped"] for feed in feeds), self.intake.dropped + monitor.fleet.dropped)
+        # A snapshot is as good as new for as long as ticks find nothing to add to it.
+        age_s = time.monotonic() - max(snapshot.heard_s, self._forecast_s) if snapshot else None
         return {
             "state": self._state(feeds, problems),
-            "time": to_datetime(picture.prediction.cutoff_s) if picture else None,
-            "model": watch.model.name,
-            "ships": len(picture.prediction.cases) if picture else 0,
-            "moving": int(picture.prediction.batches[0][0].moving.sum()) if picture else 0,
+            "time": to_datetime(snapshot.prediction.cutoff_s) if snapshot else None,
+            "model": monitor.model.name,
+            "ships": len(snapshot.prediction.cases) if snapshot else 0,
+            "moving": int(snapshot.prediction.batches[0][0].moving.sum()) if snapshot else 0,
             "forecast_age_s": age_s and round(age_s, 2),
             "tick_s": round(self.tick_took_s, 3),
             "reports": self.reports,
             "dropped": dict(dropped + Counter(self.replay.dropped if self.replay else {})),
-            "open_alerts": watch.log.open_count(),
-            "alerts_not_opened": watch.log.book.overflow,
-            "learned_minutes": len(watch.learned.xyz) if watch.learned else 0,
-            "webhook_waiting": len(watch.log.outbox),
+            "open_alerts": monitor.log.open_count(),
+            "alerts_not_opened": monitor.log.book.overflow,
+            "learned_minutes": len(monitor.learned.xyz) if monitor.learned else 0,
+            "webhook_waiting": len(monitor.log.outbox),
             "webhook_failures": self.webhook.failed if self.webhook else 0,
-            "webhook_dropped": watch.log.outbox.dropped + (self.webhook.given_up if self.webhook else 0),
-            "errors": watch.problems.errors,
+            "webhook_dropped": monitor.log.outbox.dropped + (self.webhook.given_up if self.webhook else 0),
+            "errors": monitor.problems.errors,
             "failing": list(problems),
             "problems": list(problems.values()),
             "feeds": feeds,
@@ -151,24 +151,24 @@ class Station:
         reports, now_s, restarts = replay.take()
         if restarts != self._restarts:
             self._restarts = restarts
-            self.watch.restart()
+            self.monitor.restart()
         return Delivery(on_time(reports) if len(reports) else None, now_s, {0: now_s})
 
     def _post(self) -> None:
         assert self.webhook is not None
-        self.webhook.deliver(self.watch.log, self.stop)
+        self.webhook.deliver(self.monitor.log, self.stop)
 
     def _repeat(self, name: str, job: Callable[[], None]) -> None:
         while not self.stop.is_set():
             due_s = time.monotonic() + TICK_S
-            with self.watch.problems.surviving(name):
+            with self.monitor.problems.surviving(name):
                 job()
             self.stop.wait(max(due_s - time.monotonic(), _SHORTEST_REST_S))
 
     def _finish(self) -> None:
         """Record and check the last reports, and learn from the ships that are left."""
-        if self.watch.store:
-            for job in (self.tick, self.watch.patrol, self.watch.clear):
-                with self.watch.problems.surviving("last update"):
+        if self.monitor.store:
+            for job in (self.tick, self.monitor.check_minutes, self.monitor.clear):
+                with self.monitor.problems.surviving("last update"):
                     job()
         self.close()

@@ -12,8 +12,8 @@ from wakecast.alerts.scene import CHECK_EVERY_S, MAX_AGE_S, first_check_s
 from wakecast.core.arrays import Ints, length
 from wakecast.core.geodesy import KNOT_M_S, to_xyz
 from wakecast.core.schema import numbers, ship_numbers, unix_seconds
-from wakecast.live.clock import BEHIND_S
-from wakecast.live.ship_times import ShipTimes
+from wakecast.live.engine.feed_clock import BEHIND_S
+from wakecast.live.engine.ship_times import ShipTimes
 
 # What a feed's clock adds to each report.
 ARRIVAL = {

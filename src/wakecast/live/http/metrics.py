@@ -1,4 +1,4 @@
-"""A station's status, in the format that Prometheus scrapes."""
+"""A service's status, in the format that Prometheus scrapes."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from wakecast.live.station import Station
+from wakecast.live.engine.service import Service
 
 # The name of each metric, its key in the status, and what it means.
 _GAUGES = (
@@ -35,11 +35,11 @@ _COUNTERS = (
 
 
 class _Status(Collector):
-    def __init__(self, station: Station) -> None:
-        self.station = station
+    def __init__(self, service: Service) -> None:
+        self.service = service
 
     def collect(self) -> Iterator[Metric]:
-        status: dict[str, Any] = self.station.status()
+        status: dict[str, Any] = self.service.status()
         for family, listed in ((GaugeMetricFamily, _GAUGES), (CounterMetricFamily, _COUNTERS)):
             yield from (family(f"wakecast_{name}", text, status[key] or 0) for name, key, text in listed)
         dropped = CounterMetricFamily("wakecast_dropped", "Messages that gave no report", labels=["reason"])
@@ -57,8 +57,8 @@ class _Status(Collector):
         yield from (dropped, up, silent)
 
 
-def registry_for(station: Station) -> CollectorRegistry:
+def registry_for(service: Service) -> CollectorRegistry:
     registry = CollectorRegistry()
-    registry.register(_Status(station))
+    registry.register(_Status(service))
     ProcessCollector(registry=registry)
     return registry

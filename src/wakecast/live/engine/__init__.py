@@ -1,0 +1,1 @@
+"""Keeps forecasts, alerts and learned passages up to date as reports arrive."""

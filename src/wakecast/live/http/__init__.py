@@ -1,0 +1,1 @@
+"""The HTTP server: its endpoints, access rules and limits."""

@@ -1,0 +1,1 @@
+"""Where alerts and reports go. Each sink has a file."""

@@ -1,0 +1,1 @@
+"""Where live reports come from. Each source has a file."""
