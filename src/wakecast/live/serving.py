@@ -44,7 +44,7 @@ def serve(
     allow_host: Sequence[str] = (),
     **choices: object,
 ) -> None:
-    """Monitor traffic, and serve its map and API until interrupted. The other keywords are `make_service`'s."""
+    """Watch traffic, and serve its map and API until interrupted. The other keywords are `make_service`'s."""
     access = Access.of(host, os.environ.get(TOKEN), allow_host)
     try:
         listener = socket.create_server(
