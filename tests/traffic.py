@@ -22,9 +22,9 @@ def reports(seconds, north_m, east_m=0.0, *, mmsi=1, origin=(50.0, 4.0), **colum
     seconds, north_m, east_m = np.broadcast_arrays(np.array(seconds, float), north_m, east_m)
     lat = origin[0] + north_m / DEGREE_M
     lon = origin[1] + east_m / (DEGREE_M * np.cos(np.radians((lat + origin[0]) / 2)))
-    frame = pl.DataFrame({"time": [START + dt.timedelta(seconds=s) for s in seconds], "lat": lat})
+    table = pl.DataFrame({"time": [START + dt.timedelta(seconds=s) for s in seconds], "lat": lat})
     columns = {name: pl.lit(v) if np.isscalar(v) else pl.Series(v) for name, v in columns.items()}
-    return frame.select(
+    return table.select(
         pl.lit(mmsi, pl.String if isinstance(mmsi, str) else pl.Int64).alias("mmsi"),
         pl.all(),
         lon=(lon + 180) % 360 - 180,
@@ -35,7 +35,8 @@ def reports(seconds, north_m, east_m=0.0, *, mmsi=1, origin=(50.0, 4.0), **colum
 def straight(minutes, *, knots=10.0, course=0.0, begin=0, **options):
     """A report a minute on a steady course."""
     run_m = np.arange(minutes + 1) * 60 * knots * KNOT
-    north_m, east_m = run_m * np.cos(np.radians(course)), run_m * np.sin(np.radians(course))
+    north_m = run_m * np.cos(np.radians(course))
+    east_m = run_m * np.sin(np.radians(course))
     return reports((begin + np.arange(minutes + 1)) * 60, north_m, east_m, sog=knots, cog=course, **options)
 
 
@@ -71,20 +72,13 @@ def fairway(ships=60, *, first=0, origin=(50.0, 4.0)):
 
 def meeting(course, *, miss_m=0.0, knots=(10.0, 10.0), minutes=20, until=30, origin=(50.0, 4.0), ids=(1, 2)):
     """A ship bound north and one on `course`, that are `miss_m` apart abeam after so many minutes."""
-    seconds, ships = np.arange(0, until * 60 + 1, 30), []
+    seconds = np.arange(0, until * 60 + 1, 30)
+    ships = []
     for mmsi, speed, bearing, aside_m in zip(ids, knots, (0.0, course), (0.0, miss_m), strict=True):
-        run_m, angle = (seconds - 60 * minutes) * speed * KNOT, np.radians(bearing)
-        ships.append(
-            reports(
-                seconds,
-                run_m * np.cos(angle),
-                run_m * np.sin(angle) + aside_m,
-                mmsi=mmsi,
-                origin=origin,
-                sog=speed,
-                cog=bearing,
-            )
-        )
+        run_m = (seconds - 60 * minutes) * speed * KNOT
+        north_m = run_m * np.cos(np.radians(bearing))
+        east_m = run_m * np.sin(np.radians(bearing)) + aside_m
+        ships.append(reports(seconds, north_m, east_m, mmsi=mmsi, origin=origin, sog=speed, cog=bearing))
     return pl.concat(ships)
 
 
@@ -92,7 +86,6 @@ def as_nmea(table, stamped=True):
     """Position reports as a receiver sends them, in order of time."""
     lines = []
     for row in table.sort("time").iter_rows(named=True):
-        tag = f"c:{row['time'].timestamp():.0f}"
         fields = {
             "type": 1,
             "mmsi": row["mmsi"],
@@ -103,15 +96,21 @@ def as_nmea(table, stamped=True):
             "heading": 511,
         }
         [sentence] = pyais.encode_dict(fields, talker_id="AI", sentence_type="VDM")
-        lines.append(
-            f"\\{tag}*{functools.reduce(operator.xor, tag.encode()):02X}\\" * stamped + f"{sentence}\r\n"
-        )
+        prefix = _tag_block(row["time"]) if stamped else ""
+        lines.append(f"{prefix}{sentence}\r\n")
     return "".join(lines).encode()
+
+
+def _tag_block(time):
+    tag = f"c:{time.timestamp():.0f}"
+    checksum = functools.reduce(operator.xor, tag.encode())
+    return f"\\{tag}*{checksum:02X}\\"
 
 
 def apart_m(a, b):
     """Great-circle metres between the rows of two tables, worked out apart from the package."""
-    lat_a, lon_a, lat_b, lon_b = (np.radians(t[name].to_numpy()) for t in (a, b) for name in ("lat", "lon"))
+    lat_a, lon_a = np.radians(a.select("lat", "lon").to_numpy()).T
+    lat_b, lon_b = np.radians(b.select("lat", "lon").to_numpy()).T
     half = np.sin((lat_b - lat_a) / 2) ** 2 + np.cos(lat_a) * np.cos(lat_b) * np.sin((lon_b - lon_a) / 2) ** 2
     return 2 * np.degrees(np.arcsin(np.sqrt(half))) * DEGREE_M
 

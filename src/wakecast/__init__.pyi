@@ -16,7 +16,7 @@ from .demonstration import demo as demo
 from .evaluation.comparison import compare as compare
 from .evaluation.comparison import evaluate as evaluate
 from .evaluation.result import Evaluation as Evaluation
-from .evaluation.tuning import tune as tune
+from .evaluation.tuning.api import tune as tune
 from .forecasters.protocol import Forecaster as Forecaster
 from .forecasters.protocol import Needs as Needs
 from .forecasters.registry import models as models

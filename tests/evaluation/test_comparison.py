@@ -6,7 +6,7 @@ from traffic import KNOT, reports, round_the_bend, straight
 import wakecast
 from wakecast.core.errors import SettingError, TooLittleDataError
 from wakecast.core.timing import Timing
-from wakecast.evaluation import comparison
+from wakecast.evaluation import scoreboard
 from wakecast.evaluation.cases import classify
 from wakecast.evaluation.scores import means, resample_voyages
 from wakecast.tracks.windows import build_history, build_truth
@@ -21,6 +21,12 @@ def test_models_share_their_cases_with_dead_reckoning(fairway):
     assert evaluation.by("ship type")["group"].unique(maintain_order=True).to_list() == ["cargo", "tanker"]
 
 
+def test_the_sample_is_forecast_by_the_best_model(fairway):
+    evaluation = wakecast.compare(fairway, ["kalman", "routes"], horizon="10m")
+    assert evaluation.summary.sort("error_m")["model"][0] == "routes"
+    assert evaluation.sample.model_name == "routes"
+
+
 def test_errors_agree_with_a_sum_by_hand_and_stopped_ships_are_apart():
     # Each ship says 12 knots and makes 10, so it falls 2 knots behind its reckoning.
     ships = [straight(60, begin=20 * ship, mmsi=ship + 1).with_columns(sog=12.0) for ship in range(20)]
@@ -33,16 +39,17 @@ def test_errors_agree_with_a_sum_by_hand_and_stopped_ships_are_apart():
 
 @pytest.mark.parametrize(("split", "folds"), [("time", 1), ("time", 3), ("ship", 1), ("ship", 2)])
 def test_no_fold_scores_what_it_trained_on(fairway, monkeypatch, split, folds):
-    score, seen = comparison._score, []
+    score = scoreboard._score
+    seen = []
 
-    def watched(model, tracks, trial, water):
-        rows = trial.cases.row
+    def watched(model, tracks, drawn, water, mpc):
+        rows = drawn.cases.row
         seen.append(tracks.time_s[rows].min() - model.record.end_s)
         if split == "ship" and model.memory:
             assert not set(tracks.mmsi[rows]) & set(model.memory.mmsi)
-        return score(model, tracks, trial, water)
+        return score(model, tracks, drawn, water, mpc)
 
-    monkeypatch.setattr(comparison, "_score", watched)
+    monkeypatch.setattr(scoreboard, "_score", watched)
     wakecast.evaluate(fairway, "routes", horizon="10m", split=split, folds=folds)
     assert len(seen) == 2 * folds
     assert min(seen) > 0
@@ -52,7 +59,8 @@ def test_a_trained_model_is_scored_only_outside_its_period(trained, fairway, lat
     model = trained("routes")
     with pytest.raises(TooLittleDataError, match="outside the period that the model trained on"):
         wakecast.evaluate(fairway, model)
-    both, alone = wakecast.evaluate(pl.concat([fairway, later]), model), wakecast.evaluate(later, model)
+    both = wakecast.evaluate(pl.concat([fairway, later]), model)
+    alone = wakecast.evaluate(later, model)
     assert both.summary["cases"].equals(alone.summary["cases"])
 
 

@@ -21,7 +21,7 @@ from wakecast.pipeline import predictor
 from wakecast.tracks import buckets
 
 JUMPING = traffic.round_the_bend(mmsi=5, begin=100).with_columns(
-    pl.col("lon") + (pl.col("time") > traffic.minute(112)) * 0.1
+    pl.col("lon") + pl.when(pl.col("time") > traffic.minute(112)).then(0.1).otherwise(0)
 )
 TRAFFIC = pl.concat(
     [traffic.fairway(40), JUMPING, traffic.meeting(180.0, origin=(51.0, 4.0))], how="diagonal"
@@ -77,9 +77,10 @@ def test_a_cluster_gives_what_one_machine_does(address, job, tmp_path):
 
 def test_also_when_a_worker_is_killed_midway(address, tmp_path, monkeypatch):
     midway_s = traffic.minute(200).timestamp()
+    mark = tmp_path / "killed"
 
     def dying_once(job, item):
-        if item.cutoff_s[0] > midway_s and not (mark := tmp_path / "killed").exists():
+        if item.cutoff_s[0] > midway_s and not mark.exists():
             mark.touch()
             os.kill(os.getpid(), signal.SIGKILL)
         return job(item)
@@ -95,7 +96,8 @@ def test_also_when_a_worker_is_killed_midway(address, tmp_path, monkeypatch):
 
 def test_both_nodes_work_at_once(address, tmp_path):
     def meet(_):
-        (tmp_path / (node := ray.get_runtime_context().get_node_id())).touch()
+        node = ray.get_runtime_context().get_node_id()
+        (tmp_path / node).touch()
         deadline_s = time.monotonic() + 90
         while len(list(tmp_path.iterdir())) < 2 and time.monotonic() < deadline_s:
             time.sleep(0.05)

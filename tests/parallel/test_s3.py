@@ -50,7 +50,8 @@ def test_names_prefixes_and_patterns_are_read(s3, fairway, name):
 def test_tracks_models_and_forecasts_are_written(s3, fairway):
     wakecast.prepare("s3://ais/days", "s3://ais/tracks.parquet")
     wakecast.train("s3://ais/tracks.parquet", "routes").save("s3://ais/model.wake")
-    wakecast.write(forecast := wakecast.predict(fairway, "s3://ais/model.wake"), "s3://ais/forecast.parquet")
+    forecast = wakecast.predict(fairway, "s3://ais/model.wake")
+    wakecast.write(forecast, "s3://ais/forecast.parquet")
     assert pl.read_parquet(s3.cat("ais/forecast.parquet")).equals(forecast)
 
 

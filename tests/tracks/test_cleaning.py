@@ -13,9 +13,9 @@ from wakecast.core.timing import Timing
 from wakecast.tracks.windows import build_history, cases_at
 
 
-def changed(frame, row, **values):
+def changed(table, row, **values):
     here = pl.int_range(pl.len()) == row
-    return frame.with_columns(pl.when(here).then(v).otherwise(name).alias(name) for name, v in values.items())
+    return table.with_columns(pl.when(here).then(v).otherwise(name).alias(name) for name, v in values.items())
 
 
 def test_every_dropped_report_is_counted_by_its_reason():
@@ -101,7 +101,8 @@ def test_cutting_after_cleaning_equals_cleaning_after_cutting(messy, row):
         tracks = wakecast.clean(source)
         return build_history(tracks, cases_at(tracks, np.array([cutoff.timestamp()]), np.inf).row, Timing())
 
-    whole, cut = history_of(messy), history_of(messy.filter(pl.col("time") <= cutoff))
+    whole = history_of(messy)
+    cut = history_of(messy.filter(pl.col("time") <= cutoff))
     assert len(cut) >= 1
     for name in ("mmsi", "issued_s", "state", "speed_m_s", "past_m", "past_velocity_m_s"):
         np.testing.assert_array_equal(getattr(whole, name), getattr(cut, name))
@@ -116,7 +117,8 @@ def every_10_s(count):
 @pytest.mark.parametrize("off_deg", [0.005, 0.02, 0.5])
 def test_bad_first_fixes_cost_no_good_report(bad_fixes, off_deg):
     ship = every_10_s(30)
-    spoiled = ship.with_columns(pl.col("lon") + off_deg * (pl.int_range(pl.len()) < bad_fixes))
+    is_bad = pl.int_range(pl.len()) < bad_fixes
+    spoiled = ship.with_columns(pl.col("lon") + pl.when(is_bad).then(off_deg).otherwise(0))
     tracks = wakecast.clean(spoiled)
     assert tracks.table["time"].to_list() == ship["time"][bad_fixes:].to_list()
     assert tracks.dropped == {"impossible jump": bad_fixes}
@@ -124,7 +126,9 @@ def test_bad_first_fixes_cost_no_good_report(bad_fixes, off_deg):
 
 def test_later_jumps_do_not_make_a_second_ship_of_a_bad_first_fix():
     is_bad = pl.int_range(pl.len()).is_in([0, 10, 14, 18, 22])
-    tracks = wakecast.clean(every_10_s(30).with_columns(pl.col("lon") + 0.015 * is_bad))
+    tracks = wakecast.clean(
+        every_10_s(30).with_columns(pl.col("lon") + pl.when(is_bad).then(0.015).otherwise(0))
+    )
     assert tracks.table["lon"].to_list() == [4.0] * 25
 
 
@@ -154,8 +158,8 @@ def test_a_gap_that_the_user_gives_is_not_fitted():
     assert wakecast.clean(straight(100)[::20], max_gap="15m").table["track"].n_unique() == 6
 
 
-def as_message_27(frame):
-    return frame.with_columns((pl.col("lat", "lon") * 600).floor() / 600, pl.col("sog", "cog").floor())
+def as_message_27(table):
+    return table.with_columns((pl.col("lat", "lon") * 600).floor() / 600, pl.col("sog", "cog").floor())
 
 
 @pytest.mark.parametrize(("after_s", "is_kept"), [(0, False), (3, False), (170, False), (400, True)])
@@ -163,7 +167,7 @@ def test_a_coarse_position_does_not_displace_a_fresh_precise_one(after_s, is_kep
     seconds = np.array([0, 30, 60, 60 + after_s])
     ship = reports(seconds, seconds * 12.4 * KNOT, origin=(50.0007, 4.0011), sog=12.4, cog=0.0)
     tracks = wakecast.clean(pl.concat([ship[:3], as_message_27(ship[3:])]))
-    assert tracks.table["sog"].to_list() == [12.4] * 3 + [12.0] * is_kept
+    assert tracks.table["sog"].to_list() == ([12.4, 12.4, 12.4, 12.0] if is_kept else [12.4, 12.4, 12.4])
     assert tracks.dropped == ({} if is_kept else {"coarse position": 1})
 
 

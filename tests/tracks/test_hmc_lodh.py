@@ -28,8 +28,10 @@ def test_the_outlier_factor_agrees_with_scikit_learn(period):
 
 def test_outliers_are_refilled_and_north_is_no_outlier():
     wobble = np.tile([-0.2, -0.1, 0, 0.1, 0.2, 0.1, 0, -0.1], 3)
-    sog, cog = 10 + wobble, wobble % 360
-    sog[10], cog[14] = 19, 150
+    sog = 10 + wobble
+    cog = wobble % 360
+    sog[10] = 19
+    cog[14] = 150
     table = wakecast.clean(straight(23).with_columns(sog=sog, cog=cog), method="hmc-lodh").table
     assert table["sog"].to_numpy() == pytest.approx(10 + wobble, abs=0.02)
     assert (table["cog"].to_numpy() + 180) % 360 - 180 == pytest.approx(wobble, abs=0.02)

@@ -48,9 +48,8 @@ def test_a_model_and_the_alerts_keep_to_the_period(fairway):
 
 
 def test_a_cut_off_that_is_asked_for_uses_a_lone_report():
-    assert wakecast.predict(with_times(minute(500)), "dead-reckoning", at=minute(501))["issued"][0] == minute(
-        500
-    )
+    forecast = wakecast.predict(with_times(minute(500)), "dead-reckoning", at=minute(501))
+    assert forecast["issued"][0] == minute(500)
 
 
 def test_a_last_report_counts_if_its_ship_has_sailed_on():
@@ -66,7 +65,5 @@ def test_a_last_report_counts_where_such_silences_are_usual():
 
 
 def test_new_traffic_after_a_silence_counts():
-    assert (
-        wakecast.clean(pl.concat([FLEET, straight(2, mmsi=7, begin=900)])).period.end_s
-        == minute(902).timestamp()
-    )
+    tracks = wakecast.clean(pl.concat([FLEET, straight(2, mmsi=7, begin=900)]))
+    assert tracks.period.end_s == minute(902).timestamp()

@@ -22,20 +22,18 @@ def test_spilling_to_disk_changes_nothing_and_tracks_run_on_across_files(
 ):
     monkeypatch.setattr(buckets, "_ROWS_IN_MEMORY", 700)
     monkeypatch.setattr(buckets, "_ROWS_AT_ONCE", 400)
-    (days := tmp_path / "days").mkdir()
+    days = tmp_path / "days"
+    days.mkdir()
     for (hour,), reports in pl.concat([fairway, fairway[:3]]).group_by(pl.col("time").dt.hour()):
         reports.write_csv(days / f"{hour}.csv")
-    done = wakecast.prepare(days, out := tmp_path / "tracks.parquet", step=step, interpolation="cubic")
-    tracks, written = wakecast.clean(fairway), pl.read_parquet(out)
-    assert_frame_equal(
-        in_order(written), in_order(wakecast.resample(tracks, step, "cubic") if step else tracks.marked_table)
-    )
-    assert (done.ships, done.tracks, written["track"].n_unique(), done.dropped) == (
-        61,
-        61,
-        61,
-        {"duplicate": 3},
-    )
+    out = tmp_path / "tracks.parquet"
+    done = wakecast.prepare(days, out, step=step, interpolation="cubic")
+    tracks = wakecast.clean(fairway)
+    written = pl.read_parquet(out)
+    expected = wakecast.resample(tracks, step, "cubic") if step else tracks.marked_table
+    assert_frame_equal(in_order(written), in_order(expected))
+    assert done.ships == done.tracks == written["track"].n_unique() == 61
+    assert done.dropped == {"duplicate": 3}
     assert sorted(tmp_path.iterdir()) == [days, out]
 
 
@@ -51,11 +49,12 @@ def test_files_may_differ_in_columns_and_in_their_kind_of_id(tmp_path, monkeypat
 
 
 def test_resampled_tracks_give_models_only_real_reports(tmp_path, trained):
-    ship, cutoff = round_the_bend(mmsi=5, begin=2000.3, every_s=70), minute(2018)
-    swerved = ship.with_columns(lon=pl.col("lon") + 0.002 * (pl.col("time") > cutoff))
+    ship = round_the_bend(mmsi=5, begin=2000.3, every_s=70)
+    cutoff = minute(2018)
+    swerved = ship.with_columns(lon=pl.col("lon") + pl.when(pl.col("time") > cutoff).then(0.002).otherwise(0))
     expected = trained("routes").predict(ship, at=cutoff)
     for reports in (ship, swerved):
-        wakecast.prepare(reports, out := tmp_path / "tracks.parquet", step="1m", interpolation="cubic")
+        out = wakecast.prepare(reports, tmp_path / "tracks.parquet", step="1m", interpolation="cubic").path
         for source in (out, pl.read_parquet(out), pl.read_parquet(out).to_pandas()):
             assert_frame_equal(trained("routes").predict(source, at=cutoff), expected)
 
@@ -85,7 +84,8 @@ def test_prepared_and_raw_reports_forecast_alike(fairway, tmp_path, missing):
     jump_deg = random.choice([0, 0.01, 0.3], len(fairway), p=[0.9, 0.05, 0.05])
     is_zeroed = random.random(len(fairway)) < 0.3
     raw = fairway.with_columns(pl.col("lon") + jump_deg, pl.col("sog", "cog") * ~is_zeroed).drop(missing)
-    done = wakecast.prepare(raw, out := tmp_path / "tracks.parquet")
+    done = wakecast.prepare(raw, tmp_path / "tracks.parquet")
+    out = done.path
     written = pl.read_parquet(out)
     assert written["stray"].any()
     assert done.rows == len(written.filter(~pl.col("stray"))) == len(wakecast.clean(raw).table)
@@ -98,10 +98,9 @@ def test_prepared_and_raw_reports_forecast_alike(fairway, tmp_path, missing):
 
 def test_a_prepared_file_keeps_its_gap(fairway, tmp_path):
     gappy = straight(100, mmsi=7).filter(~pl.col("time").is_between(minute(31), minute(69)))
-    wakecast.prepare(
-        pl.concat([fairway.drop("vessel_type"), gappy]), out := tmp_path / "a.parquet", max_gap="1h"
-    )
-    wakecast.prepare(out, again := tmp_path / "b.parquet")
+    raw = pl.concat([fairway.drop("vessel_type"), gappy])
+    out = wakecast.prepare(raw, tmp_path / "a.parquet", max_gap="1h").path
+    again = wakecast.prepare(out, tmp_path / "b.parquet").path
 
     def track_count(source, **options):
         return wakecast.clean(source, **options).table.filter(mmsi=7)["track"].n_unique()
@@ -112,8 +111,8 @@ def test_a_prepared_file_keeps_its_gap(fairway, tmp_path):
 
 @pytest.mark.parametrize("step", [None, "1m"])
 def test_tracks_that_were_cleaned_with_later_reports_are_not_scored(fairway, tmp_path, step):
-    wakecast.prepare(fairway, out := tmp_path / "a.parquet", cleaning="hmc-lodh", step=step)
-    wakecast.prepare(out, again := tmp_path / "b.parquet")
+    out = wakecast.prepare(fairway, tmp_path / "a.parquet", cleaning="hmc-lodh", step=step).path
+    again = wakecast.prepare(out, tmp_path / "b.parquet").path
     tracks = wakecast.clean(fairway, method="hmc-lodh")
     for source in (out, again, pl.read_parquet(out), tracks, tracks.table):
         with pytest.raises(InputError, match="uses later reports"):

@@ -18,16 +18,13 @@ def test_the_past_lies_astern_and_is_carried_on_before_the_track_began():
 
 
 def test_truth_ends_with_the_track_or_at_the_split():
-    tracks, rows = wakecast.clean(straight(9)), np.array([2, 7])
+    tracks = wakecast.clean(straight(9))
+    rows = np.array([2, 7])
     history = build_history(tracks, rows, TIMING)
     ahead = build_truth(tracks, rows, history.frames, history.timing.leads_s)[..., 0] / MINUTE_M
     np.testing.assert_allclose(ahead, [[1, 2, 3, 4], [1, 2, np.nan, np.nan]], atol=1e-4)
-    before_split = (
-        build_truth(tracks, rows, history.frames, history.timing.leads_s, until_s=minute(5).timestamp())[
-            0, :, 0
-        ]
-        / MINUTE_M
-    )
+    truth_m = build_truth(tracks, rows, history.frames, TIMING.leads_s, until_s=minute(5).timestamp())
+    before_split = truth_m[0, :, 0] / MINUTE_M
     np.testing.assert_allclose(before_split, [1, 2, np.nan, np.nan], atol=1e-4)
 
 
@@ -39,7 +36,8 @@ def test_validation_is_the_newest_part(fairway):
 
 
 def test_folds_cover_each_period_or_each_ship_once():
-    time_s, mmsi = np.arange(101.0), np.arange(101) % 6
+    time_s = np.arange(101.0)
+    mmsi = np.arange(101) % 6
     assert [fold[:2] for fold in make_folds(time_s, mmsi, "time", 2, seed=0)] == [(50, 75), (75, np.inf)]
     by_ship = make_folds(time_s, mmsi, "ship", 3, seed=0)
     assert sorted(np.concatenate([fold.held_out for fold in by_ship])) == list(range(6))

@@ -65,12 +65,14 @@ def expand_ranges(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
     return owner, np.arange(len(owner)) + (starts - first_index)[owner]
 
 
-def run_bounds(labels: NDArray[Any]) -> Ints:
-    """Where each run of equal labels starts, and then the end of the last."""
+def run_bounds(labels: NDArray[Any], *more_labels: NDArray[Any]) -> Ints:
+    """Where each run of equal labels starts, and then the end of the last. Any kind of label ends a run."""
     if not len(labels):
         return np.zeros(1, np.int64)
-    changes = np.flatnonzero(labels[1:] != labels[:-1]) + 1
-    return np.concatenate([[0], changes, [len(labels)]])
+    is_change = labels[1:] != labels[:-1]
+    for others in more_labels:
+        is_change |= others[1:] != others[:-1]
+    return np.concatenate([[0], np.flatnonzero(is_change) + 1, [len(labels)]])
 
 
 def length(vectors: Floats) -> Floats:

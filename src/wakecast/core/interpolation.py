@@ -53,7 +53,7 @@ def _curvature(times: Floats, values: Floats, bounds: Ints, method: str) -> Floa
     # The span between two series is not used, but must not be zero.
     spans[bounds[1:-1] - 1] = 1
     double_spans = spans[:-1] + spans[1:]
-    curvature = np.empty(values.shape, order="F")
+    curvature: Floats = np.empty(values.shape, order="F")
     for column in range(values.shape[1]):
         slopes = np.diff(values[:, column]) / spans
         curvature[1:-1, column] = 2 * np.diff(slopes) / double_spans

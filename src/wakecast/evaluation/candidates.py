@@ -23,10 +23,10 @@ from wakecast.tracks.cleaning import Cleaning
 class Candidates:
     """Each model under a label of its own, with dead reckoning among them."""
 
-    entrants: dict[str, str | Model]  # a name is trained on each fold; a model is taken as it is
+    by_label: dict[str, str | Model]  # a name is trained on each fold; a model is taken as it is
     timing: Timing
     cleaning: Cleaning
-    settings: dict[str, dict[str, object]]  # of each name
+    settings: dict[str, dict[str, object]]  # for each model that was given by name
 
     @classmethod
     def of(
@@ -36,61 +36,66 @@ class Candidates:
         max_gap: Duration | None,
         **timing: Duration | None,
     ) -> Candidates:
-        entrants = _label(choices)
-        ready = [model for model in entrants.values() if isinstance(model, Model)]
-        names = [name for name in entrants.values() if isinstance(name, str)]
-        shared = (
-            _timing_of(ready, timing)
-            if ready
-            else registry.default_timing(names[0], settings).changed(**timing)
-        )
-        cleaning = Cleaning.parse(max_gap) if max_gap else ready[0].cleaning if ready else Cleaning()
-        return cls(entrants, shared, cleaning, _share_out(settings, names))
+        by_label = _label(choices)
+        trained = [model for model in by_label.values() if isinstance(model, Model)]
+        names = [name for name in by_label.values() if isinstance(name, str)]
+        if trained:
+            shared_timing = _shared_timing(trained, timing)
+        else:
+            shared_timing = registry.default_timing(names[0], settings).changed(**timing)
+        cleaning = trained[0].cleaning if trained and not max_gap else Cleaning.parse(max_gap)
+        return cls(by_label, shared_timing, cleaning, _settings_by_model(settings, names))
 
     @property
     def records(self) -> list[TrainingRecord]:
-        return [model.record for model in self.entrants.values() if isinstance(model, Model) and model.record]
+        """Those of the models that are trained already."""
+        return [model.record for model in self.by_label.values() if isinstance(model, Model) and model.record]
 
     def model(self, label: str) -> Model:
         """As it was given, or else new and untrained."""
-        entrant = self.entrants[label]
-        return (
-            entrant
-            if isinstance(entrant, Model)
-            else untrained(entrant, self.timing, self.cleaning, **self.settings[entrant])
-        )
+        choice = self.by_label[label]
+        if isinstance(choice, Model):
+            return choice
+        return untrained(choice, self.timing, self.cleaning, **self.settings[choice])
 
 
 def _label(choices: Sequence[ModelChoice]) -> dict[str, str | Model]:
-    entrants: dict[str, str | Model] = {}
+    """A name is its own label. A trained model has its name or its file's, with primes if that is taken."""
+    by_label: dict[str, str | Model] = {}
     names = [choice for choice in choices if registry.is_model(choice)]
     for choice in [*choices, registry.BASELINE]:
-        if isinstance(chosen := name_or_model(choice), str):
-            entrants.setdefault(chosen, chosen)
+        chosen = name_or_model(choice)
+        if isinstance(chosen, str):
+            by_label.setdefault(chosen, chosen)
             continue
+        taken = {*by_label, *names}
+        if chosen.name != registry.BASELINE:
+            taken.add(registry.BASELINE)
         label = choice.name if isinstance(choice, Model) else Path(choice).name
-        while label in entrants or label in names or label == registry.BASELINE != chosen.name:
+        while label in taken:
             label += "'"
-        entrants[label] = chosen
-    return entrants
+        by_label[label] = chosen
+    return by_label
 
 
-def _timing_of(ready: Sequence[Model], asked: Mapping[str, Duration | None]) -> Timing:
-    for model in ready:
+def _shared_timing(trained: Sequence[Model], asked: Mapping[str, Duration | None]) -> Timing:
+    timing = trained[0].timing
+    for model in trained:
         check_timing(model, **asked)
-        if not np.array_equal(model.timing.leads_s, ready[0].timing.leads_s):
+        if not np.array_equal(model.timing.leads_s, timing.leads_s):
             raise SettingError("these models differ in horizon or step, so they cannot share their cases")
-    return ready[0].timing
+    return timing
 
 
-def _share_out(settings: Mapping[str, object], names: Sequence[str]) -> dict[str, dict[str, object]]:
-    """Each setting goes to the models that have it."""
-    shares, known = {}, set()
+def _settings_by_model(settings: Mapping[str, object], names: Sequence[str]) -> dict[str, dict[str, object]]:
+    """Each setting goes to the models that have it. A wrong value or an unknown setting is refused."""
+    by_model = {}
+    known = set()
     for name in names:
         own = {field.name for field in dataclasses.fields(registry.kind_of(name).Settings)}
-        shares[name] = {setting: value for setting, value in settings.items() if setting in own}
-        registry.settings_of(name, shares[name])
+        by_model[name] = {setting: value for setting, value in settings.items() if setting in own}
+        registry.settings_of(name, by_model[name])
         known |= own
     for setting in settings:
         require_choice("setting", setting, sorted(known))
-    return shares
+    return by_model

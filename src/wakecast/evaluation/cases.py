@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from wakecast.core.arrays import Bools, Floats, Rows, length
+from wakecast.core.arrays import Bools, Floats, Ints, Rows, length
 from wakecast.core.geodesy import angle_deg, wrap_180
 from wakecast.core.history import STATES, UNDER_WAY, History
 from wakecast.core.schema import SHIP_TYPES
@@ -17,8 +17,10 @@ from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases, build_history, build_truth, cases_at, regular_cutoffs_s
 
 CUTOFF_EVERY_S = 300.0
-MAX_UNDER_WAY_CASES, MAX_OTHER_CASES = 20_000, 5000
+MAX_UNDER_WAY_CASES = 20_000
+MAX_OTHER_CASES = 5000
 MOTIONS = ("straight", "turning", "sharp change")
+STRAIGHT, TURNING, SHARP_CHANGE = range(len(MOTIONS))
 
 _LEGS = 10
 _TURNING_DEG = 20.0
@@ -27,47 +29,58 @@ _SHARP_SPEED_RATIO = 2.0
 
 
 @dataclass(frozen=True)
-class Trial(Rows):
+class CasesWithTruth(Rows):
     """Cases with their truth. Every model gets the same."""
 
     cases: Cases
     truth_m: Floats
 
 
-def draw_trial(tracks: Tracks, allowed: Bools, timing: Timing, random: np.random.Generator) -> Trial:
+def draw_trial(tracks: Tracks, allowed: Bools, timing: Timing, random: np.random.Generator) -> CasesWithTruth:
     """Ships as a live service would meet them, every five minutes, whose next horizon is on record."""
     cutoffs_s = regular_cutoffs_s(*tracks.period, CUTOFF_EVERY_S)
-    cases = cases_at(tracks, cutoffs_s, np.nextafter(CUTOFF_EVERY_S, 0))
+    # Just under the interval, so that no report starts two cases.
+    max_age_s = np.nextafter(CUTOFF_EVERY_S, 0)
+    cases = cases_at(tracks, cutoffs_s, max_age_s)
     rows = cases.row
-    whole = tracks.remaining_s(rows) >= timing.horizon_s
-    cases = cases[whole & allowed[rows]]
-    fast = tracks.state[cases.row] == UNDER_WAY
+    has_whole_horizon = tracks.remaining_s(rows) >= timing.horizon_s
+    cases = cases[has_whole_horizon & allowed[rows]]
+    is_under_way = tracks.state[cases.row] == UNDER_WAY
     kept = [
-        at_most(np.flatnonzero(fast), MAX_UNDER_WAY_CASES, random),
-        at_most(np.flatnonzero(~fast), MAX_OTHER_CASES, random),
+        at_most(np.flatnonzero(is_under_way), MAX_UNDER_WAY_CASES, random),
+        at_most(np.flatnonzero(~is_under_way), MAX_OTHER_CASES, random),
     ]
     cases = cases[np.concatenate(kept)]
     frames = build_history(tracks, cases.row, timing).frames
-    return Trial(cases, build_truth(tracks, cases.row, frames, timing.leads_s))
+    return CasesWithTruth(cases, build_truth(tracks, cases.row, frames, timing.leads_s))
 
 
 def classify(history: History, truth_m: Floats) -> pl.DataFrame:
     """The `state`, `ship type` and `motion` of each case. Motion is what the ship really went on to do."""
-    steps = np.unique(np.linspace(0, truth_m.shape[1], _LEGS + 1).round().astype(int))
-    legs_m = np.diff(np.pad(truth_m, ((0, 0), (1, 0), (0, 0)))[:, steps], axis=1)
-    off_course_deg = wrap_180(angle_deg(legs_m))
-    speed_m_s = length(legs_m) / (np.diff(steps) * history.timing.step_s)
-    start_m_s = history.speed_m_s[:, None]
-    sharp = np.abs(wrap_180(np.diff(off_course_deg, prepend=0))) > _SHARP_DEG
-    sharp |= (speed_m_s > start_m_s * _SHARP_SPEED_RATIO) | (speed_m_s < start_m_s / _SHARP_SPEED_RATIO)
-    turning = np.abs(off_course_deg) > _TURNING_DEG
-
     return pl.DataFrame(
         {
-            "state": pl.Series(STATES, dtype=pl.Enum(STATES))[history.state],
-            "ship type": pl.Series(SHIP_TYPES, dtype=pl.Enum(SHIP_TYPES))[history.ship_type],
-            "motion": pl.Series(MOTIONS, dtype=pl.Enum(MOTIONS))[
-                np.where(sharp.any(1), 2, turning.any(1).astype(int))
-            ],
+            "state": _named(history.state, STATES),
+            "ship type": _named(history.ship_type, SHIP_TYPES),
+            "motion": _named(_motion(history, truth_m), MOTIONS),
         }
     )
+
+
+def _motion(history: History, truth_m: Floats) -> Ints:
+    """Indexes into `MOTIONS`, from the course and speed on each of a few legs of the true path."""
+    path_from_origin_m = np.pad(truth_m, ((0, 0), (1, 0), (0, 0)))
+    leg_ends = np.unique(np.linspace(0, truth_m.shape[1], _LEGS + 1).round().astype(int))
+    legs_m = np.diff(path_from_origin_m[:, leg_ends], axis=1)
+    off_course_deg = wrap_180(angle_deg(legs_m))
+    turn_deg = wrap_180(np.diff(off_course_deg, prepend=0))
+    speed_m_s = length(legs_m) / (np.diff(leg_ends) * history.timing.step_s)
+    start_m_s = history.speed_m_s[:, None]
+
+    is_sharp = np.abs(turn_deg) > _SHARP_DEG
+    is_sharp |= (speed_m_s > start_m_s * _SHARP_SPEED_RATIO) | (speed_m_s < start_m_s / _SHARP_SPEED_RATIO)
+    is_turning = np.abs(off_course_deg) > _TURNING_DEG
+    return np.select([is_sharp.any(axis=1), is_turning.any(axis=1)], [SHARP_CHANGE, TURNING], STRAIGHT)
+
+
+def _named(indexes: Ints, names: tuple[str, ...]) -> pl.Series:
+    return pl.Series(names, dtype=pl.Enum(names))[indexes]

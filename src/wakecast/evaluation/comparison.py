@@ -2,46 +2,117 @@
 
 from __future__ import annotations
 
-import functools
-import time
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-import polars as pl
-
-from wakecast.core.clock import Duration
+from wakecast.core.clock import Duration, Moment
 from wakecast.core.errors import TooLittleDataError
-from wakecast.core.history import UNDER_WAY
-from wakecast.core.timing import Timing
 from wakecast.evaluation.candidates import Candidates
-from wakecast.evaluation.cases import Trial, classify, draw_trial
+from wakecast.evaluation.folds import plan_folds, why_no_cases
 from wakecast.evaluation.result import Evaluation
-from wakecast.evaluation.rounds import plan_rounds, why_no_cases
-from wakecast.evaluation.scores import Outcome, measure, summarise
-from wakecast.evaluation.water import UsedWater
+from wakecast.evaluation.scoreboard import Scoreboard
 from wakecast.forecasters import registry
-from wakecast.parallel.workers import spread
-from wakecast.pipeline.fitting import fit
+from wakecast.io.layout import Columns, Scale
+from wakecast.io.selection import Box, Ships
 from wakecast.pipeline.model import Model
 from wakecast.pipeline.mpc import check_updates
 from wakecast.pipeline.one_call import ModelChoice
-from wakecast.pipeline.prediction import Prediction
-from wakecast.pipeline.predictor import Predictor
-from wakecast.tracks.loading import Reports, load_tracks_to_score
-from wakecast.tracks.splits import at_most
-from wakecast.tracks.tracks import Tracks
-from wakecast.tracks.windows import build_history
+from wakecast.tracks.loading import Reports, apply_reading_options, load_tracks_to_score
 from wakecast.training.run import Run
 
-SAMPLE_CASES = 40
 
+def evaluate(
+    reports: Reports,
+    model: ModelChoice = registry.DEFAULT,
+    *,
+    split: str = "time",
+    folds: int = 1,
+    horizon: Duration | None = None,
+    step: Duration | None = None,
+    history: Duration | None = None,
+    max_gap: Duration | None = None,
+    epochs: int | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    progress: bool = True,
+    mpc: int = 0,
+    bbox: Box | None = None,
+    start: Moment | None = None,
+    end: Moment | None = None,
+    mmsi: Ships | None = None,
+    columns: Columns | None = None,
+    time_format: str | None = None,
+    time_zone: str | None = None,
+    scale: Scale | None = None,
+    encoding: str | None = None,
+    **settings: object,
+) -> Evaluation:
+    """Score one model and dead reckoning on the same cases. This is `compare` for one model.
 
-def evaluate(reports: Reports, model: ModelChoice = registry.DEFAULT, **options: Any) -> Evaluation:
-    """`compare`, for one model and dead reckoning."""
-    return compare(reports, [model], **options)
+    Args:
+        reports: Files, a dataframe, a prepared file, or `Tracks`.
+        model: A name, which is trained here on reports from before those it is scored on. Or a `Model` or
+            its file, which is scored only outside its training period.
+        split: `"time"` scores the last fifth of the reports. `"ship"` also leaves the scored ships out of
+            training.
+        folds: How many periods, or groups of ships, to train for and score in turn.
+        horizon: How far ahead to forecast, as for `train`.
+        step: The time between the points of a forecast.
+        history: How far back a model looks.
+        max_gap: A longer silence ends a track, as for `clean`.
+        epochs: The most passes over the training examples. By default each model has its own number.
+        seed: The seed of every random choice.
+        device: Where networks are trained: `"auto"`, `"cpu"` or `"cuda"`.
+        progress: Whether to show progress while training.
+        mpc: If above 0, score each model a second time, with this many corrections as in `Model.predict`.
+        bbox: Keep the reports inside west, south, east, north.
+        start: Keep the reports from this time on.
+        end: Keep the reports before this time.
+        mmsi: Keep the reports of these ships.
+        columns: Which column holds which field, as for `read`.
+        time_format: The format of the times, as for `read`.
+        time_zone: The zone of times that name none, as for `read`.
+        scale: Factors for columns in other units, as for `read`.
+        encoding: The encoding of text files, as for `read`.
+        **settings: The model's own settings.
+
+    Returns:
+        The scores.
+
+    Raises:
+        InputError: The reports cannot be read, or were cleaned by HMC-LODH, which uses later reports.
+        SettingError: A model, a setting or an option is wrong.
+        TooLittleDataError: There is too little to train on, or nothing to score.
+
+    Example:
+        >>> evaluation = wakecast.evaluate(wakecast.sample_reports(), "kalman", end="2020-12-03")
+        >>> evaluation.by("lead")
+    """
+    return compare(
+        reports,
+        [model],
+        split=split,
+        folds=folds,
+        horizon=horizon,
+        step=step,
+        history=history,
+        max_gap=max_gap,
+        epochs=epochs,
+        seed=seed,
+        device=device,
+        progress=progress,
+        mpc=mpc,
+        bbox=bbox,
+        start=start,
+        end=end,
+        mmsi=mmsi,
+        columns=columns,
+        time_format=time_format,
+        time_zone=time_zone,
+        scale=scale,
+        encoding=encoding,
+        **settings,
+    )
 
 
 def compare(
@@ -59,75 +130,90 @@ def compare(
     device: str = "auto",
     progress: bool = True,
     mpc: int = 0,
+    bbox: Box | None = None,
+    start: Moment | None = None,
+    end: Moment | None = None,
+    mmsi: Ships | None = None,
+    columns: Columns | None = None,
+    time_format: str | None = None,
+    time_zone: str | None = None,
+    scale: Scale | None = None,
+    encoding: str | None = None,
     **settings: object,
 ) -> Evaluation:
-    """Score models and dead reckoning on the same cases.
+    """Score several models and dead reckoning on the same cases.
 
-    A model given by name is trained here, on reports from before those it is scored on. One that is already
-    trained is scored only outside its training period. With `mpc`, each is scored a second time,
-    corrected as in `Model.predict`. Other keywords go to the models with that setting.
+    Args:
+        reports: Files, a dataframe, a prepared file, or `Tracks`.
+        models: A name is trained here, on reports from before those it is scored on. A `Model` or its file
+            is scored only outside its training period. All share the timing of the trained models, or
+            else that of the first.
+        split: `"time"` scores the last fifth of the reports. `"ship"` also leaves the scored ships out of
+            training.
+        folds: How many periods, or groups of ships, to train for and score in turn.
+        horizon: How far ahead to forecast, as for `train`.
+        step: The time between the points of a forecast.
+        history: How far back a model looks.
+        max_gap: A longer silence ends a track, as for `clean`.
+        epochs: The most passes over the training examples. By default each model has its own number.
+        seed: The seed of every random choice.
+        device: Where networks are trained: `"auto"`, `"cpu"` or `"cuda"`.
+        progress: Whether to show progress while training.
+        mpc: If above 0, score each model a second time, with this many corrections as in `Model.predict`.
+        bbox: Keep the reports inside west, south, east, north.
+        start: Keep the reports from this time on.
+        end: Keep the reports before this time.
+        mmsi: Keep the reports of these ships.
+        columns: Which column holds which field, as for `read`.
+        time_format: The format of the times, as for `read`.
+        time_zone: The zone of times that name none, as for `read`.
+        scale: Factors for columns in other units, as for `read`.
+        encoding: The encoding of text files, as for `read`.
+        **settings: Models' own settings. Each goes to the models that have it.
+
+    Returns:
+        The scores.
+
+    Raises:
+        InputError: The reports cannot be read, or were cleaned by HMC-LODH, which uses later reports.
+        SettingError: A model, a setting or an option is wrong.
+        TooLittleDataError: There is too little to train on, or nothing to score.
+
+    Example:
+        >>> reports = wakecast.sample_reports()
+        >>> wakecast.compare(reports, ["routes", "kalman"], horizon="10m", end="2020-12-03").summary
     """
-    run = Run(seed, epochs, device, progress=progress)
+    run = Run(seed=seed, epochs=epochs, device=device, progress=progress)
     check_updates(mpc)
     choices = [models] if isinstance(models, str | Path | Model) else models
     candidates = Candidates.of(choices, settings, max_gap, horizon=horizon, step=step, history=history)
-    tracks = load_tracks_to_score(reports, candidates.cleaning)
-    rounds, method = plan_rounds(tracks, candidates, split, folds, seed)
+    source, cleaning = apply_reading_options(
+        reports,
+        candidates.cleaning,
+        bbox=bbox,
+        start=start,
+        end=end,
+        mmsi=mmsi,
+        columns=columns,
+        time_format=time_format,
+        time_zone=time_zone,
+        scale=scale,
+        encoding=encoding,
+    )
+    tracks = load_tracks_to_score(source, cleaning)
+    planned_folds, method = plan_folds(tracks, candidates, split, folds, seed)
 
-    random = np.random.default_rng(seed)
-    kinds = []
-    sample = None
-    water = UsedWater(tracks)
-    outcomes: dict[str, list[Outcome]] = defaultdict(list)
-    training_s: dict[str, float] = defaultdict(float)
-    for number, round_ in enumerate(rounds):
-        trial = draw_trial(round_.scored, round_.allowed, candidates.timing, random)
-        if UNDER_WAY not in round_.scored.state[trial.cases.row]:
-            continue
-        kinds.append(_kinds(round_.scored, trial, candidates.timing, number))
-        served = {label: candidates.model(label) for label in candidates.entrants}
-        if round_.training is not None:
-            blanks = [served[label] for label in candidates.settings]
-            for label, (model, took_s) in zip(
-                candidates.settings,
-                spread(functools.partial(_timed_fit, round_.training, run), blanks),
-                strict=True,
-            ):
-                served[label], training_s[label] = model, training_s[label] + took_s
-        for label, model in served.items():
-            outcomes[label].extend(_score(model, round_.scored, trial, water))
-            if mpc and label != registry.BASELINE:
-                outcomes[f"{label}+mpc"].extend(_score(model, round_.scored, trial, water, mpc))
-            if label == next(iter(candidates.entrants)):
-                sample = _sample(model, round_.scored, trial, random)
-    if sample is None:
+    scoreboard = Scoreboard(tracks, candidates, run, mpc)
+    for fold in planned_folds:
+        scoreboard.add_fold(fold)
+    if scoreboard.is_empty:
         raise TooLittleDataError(why_no_cases(tracks, candidates))
-    scores = summarise(pl.concat(kinds), outcomes, candidates.timing, seed)
-    return Evaluation(scores, candidates.timing, method, dict(training_s), tracks.dropped, sample)
-
-
-def _timed_fit(training: Tracks, run: Run, blank: Model) -> tuple[Model, float]:
-    started_s = time.perf_counter()
-    return fit(blank, training, run), time.perf_counter() - started_s
-
-
-def _kinds(tracks: Tracks, trial: Trial, timing: Timing, fold: int) -> pl.DataFrame:
-    kinds = classify(build_history(tracks, trial.cases.row, timing), trial.truth_m)
-    return kinds.with_columns(voyage=tracks.track[trial.cases.row] + (fold << 40))
-
-
-def _score(model: Model, tracks: Tracks, trial: Trial, water: UsedWater, mpc: int = 0) -> Iterator[Outcome]:
-    done = 0
-    for history, forecast in Predictor.of(model, tracks).batches(trial.cases, mpc):
-        yield measure(
-            forecast,
-            trial.truth_m[done : done + len(forecast)],
-            water.missed(history.frames, forecast.path_m),
-        )
-        done += len(forecast)
-
-
-def _sample(model: Model, tracks: Tracks, trial: Trial, random: np.random.Generator) -> Prediction:
-    drawn = at_most(np.flatnonzero(tracks.state[trial.cases.row] == UNDER_WAY), SAMPLE_CASES, random)
-    cases = trial.cases[random.permutation(drawn)]
-    return Predictor.of(model, tracks).prediction(cases, float(cases.cutoff_s.max()), repeated=True)
+    scores = scoreboard.scores()
+    return Evaluation(
+        scores=scores,
+        timing=candidates.timing,
+        method=method,
+        training_s=dict(scoreboard.training_s),
+        dropped=tracks.dropped,
+        sample=scoreboard.sample_of_best(scores),
+    )

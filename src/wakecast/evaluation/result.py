@@ -20,19 +20,31 @@ OFF_WATER_M = 200.0
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Evaluation(Drawable):
-    """`scores` has one row per model and group of cases.
+    """The scores from `evaluate` or `compare`. `wakecast.write` saves them as a table or an HTML report.
 
-    Its columns are `model, by, group, cases, voyages, error_m, error_low_m, error_high_m, gain, gain_low,
-    gain_high, coverage, area_km2, off_water, best_of_n_m`. The gain is dead reckoning's error over the
-    model's; intervals are 95%. Each figure is a mean over the group's steps: all of them, or one lead.
+    Attributes:
+        scores: One row per model and group of cases, with the columns `model, by, group, cases, voyages,
+            error_m, error_low_m, error_high_m, gain, gain_low, gain_high, coverage, area_km2, off_water,
+            best_of_n_m`. `error_m` is the mean over all steps (the ADE), or at one lead time (at the last,
+            the FDE). `gain` is dead reckoning's error over the model's. The intervals are 95%.
+        timing: The horizon, step and history of the comparison.
+        method: A sentence that says what was trained on and what was scored.
+        training_s: The seconds that training took, for each model that was trained here.
+        dropped: How many reports cleaning left out, by reason.
+        sample: Up to 40 cases drawn at random, forecast by the model with the lowest mean error.
+
+    Example:
+        >>> evaluation = wakecast.evaluate(wakecast.sample_reports(), "kalman", end="2020-12-03")
+        >>> evaluation.summary
+        >>> evaluation.by("motion")
     """
 
     scores: pl.DataFrame
     timing: Timing
-    method: str  # what was trained on and what was scored, in a sentence
-    training_s: dict[str, float]  # by model, for those trained here
+    method: str
+    training_s: dict[str, float]
     dropped: dict[str, int]
-    sample: Prediction  # cases drawn at random, forecast by the first model
+    sample: Prediction
 
     def __repr__(self) -> str:
         headline = self.summary.select("model", "cases", "error_m", "gain", "coverage", "area_km2")
@@ -44,9 +56,28 @@ class Evaluation(Drawable):
         return self.by("state").filter(group=STATES[UNDER_WAY]).drop("group")
 
     def to_pandas(self) -> Any:
+        """Convert `scores` to pandas.
+
+        Returns:
+            A pandas dataframe.
+
+        Raises:
+            SettingError: pandas or PyArrow is not installed.
+        """
         return to_pandas(self.scores)
 
     def by(self, what: str) -> pl.DataFrame:
-        """The scores by `lead`, `ship type`, `motion` or `state`."""
+        """Break the scores down by one property of the cases.
+
+        Args:
+            what: `"lead"`, `"ship type"`, `"motion"` or `"state"`. Only `"state"` includes ships that are
+                not under way.
+
+        Returns:
+            One row per model and group, with the columns of `scores`.
+
+        Raises:
+            SettingError: `what` is none of these.
+        """
         require_choice("grouping", what, self.scores["by"].unique(maintain_order=True).to_list())
         return self.scores.filter(by=what).drop("by")

@@ -10,75 +10,98 @@ import polars as pl
 
 from wakecast.core.arrays import Bools, Floats, Ints, length
 from wakecast.core.clock import spell_duration
-from wakecast.core.forecast import Forecast
+from wakecast.core.forecast import Branches, Forecast
 from wakecast.core.history import STATES, UNDER_WAY
 from wakecast.core.timing import Timing
 from wakecast.forecasters.registry import BASELINE
 
 RESAMPLES = 1000
-# With fewer voyages, resampling them says more about luck than about the model.
+# With fewer voyages, resampling them says more about chance than about the model.
 MIN_VOYAGES_FOR_INTERVAL = 5
+
+_INTERVAL_QUANTILES = (0.025, 0.975)
+# Two models with no error at all have a gain of 1.
+_MIN_ERROR_M = 1e-6
+_M2_PER_KM2 = 1e6
 
 
 class Outcome(NamedTuple):
-    """[case, step]"""
+    """How one model did. Each array is [case, step]."""
 
     error_m: Floats
     inside: Bools
     area_km2: Floats
     off_water: Bools
-    best_of_n_m: Floats  # the error of whichever of its routes came nearest, which only hindsight can choose
+    best_of_n_m: Floats  # the error of whichever of its routes came nearest, known only afterwards
 
 
 def measure(forecast: Forecast, truth_m: Floats, off_water: Bools) -> Outcome:
     major_m, minor_m, _ = forecast.ellipses()
-    error_m = best_m = length(forecast.path_m - truth_m)
-    if forecast.branches:
-        others_m = np.where(
-            forecast.branches.probability[..., None] > 0,
-            length(forecast.branches.path_m - truth_m[:, None]),
-            np.inf,
-        )
-        errors_m = np.concatenate([error_m[:, None], others_m], axis=1)
-        best_m = errors_m[np.arange(len(errors_m)), errors_m.sum(axis=2).argmin(axis=1)]
-    return Outcome(error_m, forecast.reach(truth_m) <= 1, np.pi * major_m * minor_m / 1e6, off_water, best_m)
+    error_m = length(forecast.path_m - truth_m)
+    return Outcome(
+        error_m=error_m,
+        inside=forecast.reach(truth_m) <= 1,
+        area_km2=np.pi * major_m * minor_m / _M2_PER_KM2,
+        off_water=off_water,
+        best_of_n_m=_best_of_n_m(forecast.branches, truth_m, error_m),
+    )
+
+
+def _best_of_n_m(branches: Branches | None, truth_m: Floats, error_m: Floats) -> Floats:
+    if not branches:
+        return error_m
+    exists = branches.probability[..., None] > 0
+    branch_errors_m = np.where(exists, length(branches.path_m - truth_m[:, None]), np.inf)
+    errors_m = np.concatenate([error_m[:, None], branch_errors_m], axis=1)
+    best_route = errors_m.sum(axis=2).argmin(axis=1)
+    return errors_m[np.arange(len(errors_m)), best_route]
 
 
 def summarise(
     kinds: pl.DataFrame, parts: Mapping[str, list[Outcome]], timing: Timing, seed: int
 ) -> pl.DataFrame:
     """One row per model and group of cases. `kinds` labels the cases, and names the `voyage` of each."""
-    outcomes = {name: Outcome(*map(np.concatenate, zip(*own, strict=True))) for name, own in parts.items()}
+    outcomes = {model: _concatenate(batches) for model, batches in parts.items()}
     rows = []
-    for by, cases, groups in _groups(kinds, timing):
-        voyage = np.unique(kinds["voyage"].to_numpy()[cases], return_inverse=True)[1]
-        draws = resample_voyages(voyage.max() + 1, seed)
-        own = {name: Outcome._make(part[cases] for part in outcome) for name, outcome in outcomes.items()}
-        for group, steps in groups.items():
-            # The same draws for every model make the interval of the gain a paired one.
-            errors_m = {
-                name: means(outcome.error_m[:, steps].mean(1), voyage, draws) for name, outcome in own.items()
-            }
-            for name, outcome in own.items():
-                gain = np.maximum(errors_m[BASELINE], 1e-6) / np.maximum(errors_m[name], 1e-6)
-                rows.append(
-                    {"model": name, "by": by, "group": group, "cases": len(voyage), "voyages": draws.shape[1]}
-                    | dict(
-                        zip(
-                            ("error_m", "error_low_m", "error_high_m"),
-                            _with_interval(errors_m[name]),
-                            strict=True,
-                        )
-                    )
-                    | dict(zip(("gain", "gain_low", "gain_high"), _with_interval(gain), strict=True))
-                    | {
-                        "coverage": outcome.inside[:, steps].mean(),
-                        "area_km2": outcome.area_km2[:, steps].mean(),
-                        "off_water": outcome.off_water[:, steps].mean(),
-                        "best_of_n_m": outcome.best_of_n_m[:, steps].mean(),
-                    }
-                )
+    for by, cases, steps_by_group in _groups(kinds, timing):
+        voyages, voyage = np.unique(kinds["voyage"].to_numpy()[cases], return_inverse=True)
+        # The same draws for every model make the interval of the gain a paired one.
+        draws = resample_voyages(len(voyages), seed)
+        of_cases = {model: _take(outcome, cases) for model, outcome in outcomes.items()}
+        for group, steps in steps_by_group.items():
+            of_group = {model: _take(outcome, np.s_[:, steps]) for model, outcome in of_cases.items()}
+            baseline_m = means(of_group[BASELINE].error_m.mean(axis=1), voyage, draws)
+            labels = {"by": by, "group": group, "cases": len(voyage), "voyages": len(voyages)}
+            for model, outcome in of_group.items():
+                error_m = means(outcome.error_m.mean(axis=1), voyage, draws)
+                rows.append({"model": model, **labels, **_figures(outcome, error_m, baseline_m)})
     return pl.DataFrame(rows).fill_nan(None)
+
+
+def _concatenate(batches: list[Outcome]) -> Outcome:
+    return Outcome._make(np.concatenate(arrays) for arrays in zip(*batches, strict=True))
+
+
+def _take(outcome: Outcome, index: Bools | tuple[slice, slice]) -> Outcome:
+    return Outcome._make(array[index] for array in outcome)
+
+
+def _figures(outcome: Outcome, resampled_m: Floats, baseline_resampled_m: Floats) -> dict[str, float]:
+    gains = np.maximum(baseline_resampled_m, _MIN_ERROR_M) / np.maximum(resampled_m, _MIN_ERROR_M)
+    error_m, error_low_m, error_high_m = _with_interval(resampled_m)
+    gain, gain_low, gain_high = _with_interval(gains)
+    return {
+        "error_m": error_m,
+        "error_low_m": error_low_m,
+        "error_high_m": error_high_m,
+        "gain": gain,
+        "gain_low": gain_low,
+        "gain_high": gain_high,
+        "coverage": outcome.inside.mean(),
+        "area_km2": outcome.area_km2.mean(),
+        "off_water": outcome.off_water.mean(),
+        "best_of_n_m": outcome.best_of_n_m.mean(),
+    }
 
 
 def resample_voyages(count: int, seed: int) -> Floats:
@@ -89,12 +112,17 @@ def resample_voyages(count: int, seed: int) -> Floats:
 
 
 def means(values: Floats, voyage: Ints, draws: Floats) -> Floats:
+    """The mean of the cases' values in each resample of voyages."""
     return draws @ np.bincount(voyage, values) / (draws @ np.bincount(voyage))
 
 
 def _with_interval(resampled: Floats) -> tuple[float, float, float]:
-    low, high = np.quantile(resampled[1:], [0.025, 0.975]) if len(resampled) > 1 else (np.nan, np.nan)
-    return float(resampled[0]), float(low), float(high)
+    """The value for the data as it is, and the ends of its interval: NaN if there are no resamples."""
+    value = float(resampled[0])
+    if len(resampled) == 1:
+        return value, np.nan, np.nan
+    low, high = np.quantile(resampled[1:], _INTERVAL_QUANTILES)
+    return value, float(low), float(high)
 
 
 def _groups(kinds: pl.DataFrame, timing: Timing) -> Iterator[tuple[str, Bools, dict[str, slice]]]:

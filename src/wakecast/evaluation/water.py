@@ -11,23 +11,28 @@ from wakecast.core.geodesy import Frames
 from wakecast.evaluation.result import OFF_WATER_M
 from wakecast.tracks.tracks import Tracks
 
-_SPACING_M = 50.0
+_CELL_M = 50.0
+# Points are put along each leg at most this far apart, so that the water between two reports counts too.
+_MAX_SPACING_M = OFF_WATER_M / 2
 
 
 class UsedWater:
     def __init__(self, tracks: Tracks) -> None:
-        rows = np.flatnonzero(~tracks.stray)
-        legs_m = tracks.xyz[np.minimum(rows + 1, tracks.last_row(rows))] - tracks.xyz[rows]
-        counts = 1 + (length(legs_m) // (OFF_WATER_M / 2)).astype(np.int64)
-        leg, part = expand_ranges(np.zeros_like(counts), counts)
-        cells = pl.DataFrame(
-            ((tracks.xyz[rows[leg]] + legs_m[leg] * (part / counts[leg])[:, None]) / _SPACING_M)
-            .round()
-            .astype(np.int32),
-            orient="row",
-        )
-        self.tree = KDTree(cells.unique().to_numpy() * _SPACING_M, balanced_tree=False)
+        cells = (_points_along(tracks) / _CELL_M).round().astype(np.int32)
+        distinct_cells = pl.DataFrame(cells, orient="row").unique().to_numpy()
+        self.tree = KDTree(distinct_cells * _CELL_M, balanced_tree=False)
 
     def missed(self, frames: Frames, path_m: Floats) -> Bools:
         """[case, step]: whether no ship came within `OFF_WATER_M` of that point."""
-        return np.isinf(self.tree.query(frames.unproject(path_m), distance_upper_bound=OFF_WATER_M)[0])
+        distance_m, _ = self.tree.query(frames.unproject(path_m), distance_upper_bound=OFF_WATER_M)
+        return np.isinf(distance_m)
+
+
+def _points_along(tracks: Tracks) -> Floats:
+    rows = np.flatnonzero(~tracks.stray)
+    next_rows = np.minimum(rows + 1, tracks.last_row(rows))
+    legs_m = tracks.xyz[next_rows] - tracks.xyz[rows]
+    counts = 1 + (length(legs_m) // _MAX_SPACING_M).astype(np.int64)
+    leg, point = expand_ranges(np.zeros_like(counts), counts)
+    share = point / counts[leg]
+    return tracks.xyz[rows[leg]] + legs_m[leg] * share[:, None]

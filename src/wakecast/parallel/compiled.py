@@ -18,9 +18,9 @@ log = logging.getLogger(__name__)
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
-# Those that this process may use, which in a container or on a cluster are fewer than the machine has.
+# The cores that this process may use. In a container or on a cluster, the machine has more.
 CORES = int(vars(numba.config)["NUMBA_NUM_THREADS"])
-# Wrappers for callers that there will never be take a good part of the time to compile.
+# Nothing calls these functions from C, and leaving out that wrapper shortens compiling.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -68,7 +68,7 @@ def in_threads(job: Callable[[slice], Result], count: int, batch_size: int) -> l
     parts = batches(count, batch_size)
     if len(parts) == 1:
         return [job(parts[0])]
-    # Small products gain nothing from the threads of BLAS, which would only fight these.
+    # Small products gain nothing from the threads of BLAS, which would only compete with these.
     with _thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(CORES) as pool:
         return list(pool.map(job, parts))
 

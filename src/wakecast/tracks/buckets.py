@@ -15,6 +15,8 @@ import polars as pl
 from wakecast.core.schema import COLUMNS, REQUIRED, join_reports, ship_numbers
 
 _BUCKETS = 256
+# Many MMSIs end in zeros. Taking the remainder by a prime first spreads them evenly.
+_PRIME = 65_521
 _ROWS_IN_MEMORY = 8_000_000
 # Buckets are given out in groups of about this many rows, which are cleaned quickest.
 _ROWS_AT_ONCE = 100_000
@@ -22,7 +24,8 @@ _ROWS_AT_ONCE = 100_000
 
 class Buckets:
     def __init__(self, folder: Path) -> None:
-        self.folder, self.sizes = folder, np.zeros(_BUCKETS, np.int64)
+        self.folder = folder
+        self.sizes = np.zeros(_BUCKETS, np.int64)
         self.held: list[list[pl.DataFrame]] = [[] for _ in range(_BUCKETS)]
         self.spilled: list[list[Path]] = [[] for _ in range(_BUCKETS)]
         self.rows_held = 0
@@ -31,20 +34,26 @@ class Buckets:
     def add(self, batch: pl.DataFrame) -> None:
         # Files may differ in their columns; every group must come out with all of them.
         self.blank = join_reports([self.blank, batch.clear()])
-        # MMSIs mostly end in zeros, so the remainder is taken by a prime first.
-        bucket = (ship_numbers(batch["mmsi"]) % 65_521 % _BUCKETS).astype(np.uint8)
-        sizes, batch = np.bincount(bucket, minlength=_BUCKETS), batch[np.argsort(bucket, kind="stable")]
-        for number, (start, size) in enumerate(zip(np.cumsum(sizes) - sizes, sizes, strict=True)):
-            self.held[number] += [batch.slice(start, size)] * bool(size)
-        self.sizes, self.rows_held = self.sizes + sizes, self.rows_held + len(batch)
+        bucket = (ship_numbers(batch["mmsi"]) % _PRIME % _BUCKETS).astype(np.uint8)
+        by_bucket = batch[np.argsort(bucket, kind="stable")]
+        sizes = np.bincount(bucket, minlength=_BUCKETS)
+        starts = np.cumsum(sizes) - sizes
+        for number in np.flatnonzero(sizes):
+            self.held[number].append(by_bucket.slice(starts[number], sizes[number]))
+        self.sizes += sizes
+        self.rows_held += len(batch)
         if self.rows_held >= _ROWS_IN_MEMORY:
             self._spill()
 
     def groups(self) -> Iterator[list[int]]:
-        group = (np.cumsum(self.sizes) - self.sizes) // _ROWS_AT_ONCE
-        return (np.flatnonzero(group == number).tolist() for number in np.unique(group[self.sizes > 0]))
+        """The numbers of the buckets, in groups to `take` together."""
+        rows_before = np.cumsum(self.sizes) - self.sizes
+        group_of_bucket = rows_before // _ROWS_AT_ONCE
+        for group in np.unique(group_of_bucket[self.sizes > 0]):
+            yield np.flatnonzero(group_of_bucket == group).tolist()
 
     def take(self, numbers: list[int]) -> pl.DataFrame:
+        """Remove the reports of these buckets, from memory and from disk, and return them."""
         parts = [self.blank]
         for number in numbers:
             for path in self.spilled[number]:
@@ -57,9 +66,8 @@ class Buckets:
     def _spill(self) -> None:
         for number, parts in enumerate(self.held):
             if parts:
-                self.spilled[number].append(
-                    path := self.folder / f"reports-{number}-{len(self.spilled[number])}"
-                )
+                path = self.folder / f"reports-{number}-{len(self.spilled[number])}"
+                self.spilled[number].append(path)
                 with path.open("wb") as file:
                     join_reports(parts).write_ipc(file, compression="uncompressed")
                 parts.clear()

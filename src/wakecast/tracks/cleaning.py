@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from wakecast.core.arrays import run_bounds
+from wakecast.core.arrays import Bools, Floats, run_bounds
 from wakecast.core.clock import Duration, duration_s
 from wakecast.core.errors import SettingError, TooLittleDataError, spell_counts
 from wakecast.core.geodesy import KNOT_M_S, to_xyz
 from wakecast.core.schema import numbers, ship_numbers, unix_seconds
 from wakecast.tracks import coarse
 from wakecast.tracks.hmc_lodh import enhance
-from wakecast.tracks.linking import DUPLICATE, JUMP, LinkingRules, find_strays, link
+from wakecast.tracks.linking import DUPLICATE, JUMP, LinkingRules, Links, find_strays, link
 from wakecast.tracks.motion import find_motion
 from wakecast.tracks.tracks import Tracks
 
@@ -72,12 +72,7 @@ def to_tracks(reports: pl.DataFrame, cleaning: Cleaning, allow_empty: bool = Fal
 
     time_s = unix_seconds(reports["time"])
     xyz = to_xyz(numbers(reports, "lat"), numbers(reports, "lon"))
-    sog = numbers(reports, "sog")
-    # Some encoders send zeros when they have no speed and course.
-    speed_m_s = np.where((sog == 0) & (numbers(reports, "cog") == 0), np.nan, sog * KNOT_M_S)
-    slack_m = np.where(is_coarse, np.float32(coarse.ERROR_M), np.float32(_POSITION_SLACK_M))
-    rules = LinkingRules(float(cleaning.max_gap_s), cleaning.fit_gap, cleaning.max_speed_kn * KNOT_M_S)
-    links = link(ship_numbers(reports["mmsi"]), time_s, xyz, speed_m_s, slack_m, rules)
+    links = _link_reports(reports, time_s, xyz, is_coarse, cleaning)
 
     rows = np.flatnonzero(links.track >= 0)
     rows = rows[np.argsort(links.track[rows], kind="stable")]
@@ -108,6 +103,21 @@ def to_tracks(reports: pl.DataFrame, cleaning: Cleaning, allow_empty: bool = Fal
         derived_sog=motion.derived_sog,
         derived_cog=motion.derived_cog,
     )
+
+
+def _link_reports(
+    reports: pl.DataFrame, time_s: Floats, xyz: Floats, is_coarse: Bools, cleaning: Cleaning
+) -> Links:
+    sog = numbers(reports, "sog")
+    # Some encoders send zeros when they have no speed and course.
+    speed_m_s = np.where((sog == 0) & (numbers(reports, "cog") == 0), np.nan, sog * KNOT_M_S)
+    slack_m = np.where(is_coarse, np.float32(coarse.ERROR_M), np.float32(_POSITION_SLACK_M))
+    rules = LinkingRules(
+        max_gap_s=float(cleaning.max_gap_s),
+        fit_gap=cleaning.fit_gap,
+        max_speed_m_s=cleaning.max_speed_kn * KNOT_M_S,
+    )
+    return link(ship_numbers(reports["mmsi"]), time_s, xyz, speed_m_s, slack_m, rules)
 
 
 def with_hmc_lodh(tracks: Tracks) -> Tracks:

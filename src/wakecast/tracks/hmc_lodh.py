@@ -11,6 +11,9 @@ than five minutes are dropped, since a spline across hours swings miles wide.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
@@ -19,70 +22,119 @@ from wakecast.core.geodesy import wrap_180, wrap_360
 from wakecast.core.interpolation import interpolate
 from wakecast.core.schema import numbers, unix_seconds
 
-NEIGHBOURS, OUTLIER_FACTOR = 3, 10.0
+NEIGHBOURS = 3
+OUTLIER_FACTOR = 10.0
 STOPPED_BUCKET_KN = 0.1
 
+_BUCKETS_PER_UNIT = 10
+# No attribute is further from zero than this many buckets.
+_MAX_BUCKET = 4000
 _MAX_REFILL_S = 300.0
-_WRAPS = {"lat": None, "lon": wrap_180, "sog": None, "cog": wrap_360}
+_FULL_CIRCLE_DEG = 360
+
+
+class _Attribute(NamedTuple):
+    is_angle: bool
+    into_range: Callable[[Floats], Floats]  # a spline may leave the range of valid values
+
+
+_ATTRIBUTES = {
+    "lat": _Attribute(is_angle=False, into_range=lambda lat: lat.clip(-90, 90)),
+    "lon": _Attribute(is_angle=True, into_range=wrap_180),
+    "sog": _Attribute(is_angle=False, into_range=lambda sog: np.maximum(sog, 0)),
+    "cog": _Attribute(is_angle=True, into_range=wrap_360),
+}
 
 
 def bucket(values: Floats) -> Floats:
     # Rounding first keeps 0.3, which is a hair less in binary, out of the bucket 0.2.
-    return np.floor(np.round(10 * values, 6)) / 10
+    return np.floor(np.round(_BUCKETS_PER_UNIT * values, 6)) / _BUCKETS_PER_UNIT
 
 
 def local_outlier_factor(values: Floats, group: Ints, period: float = np.inf) -> Floats:
     """For distinct values, sorted within each group. A group too small to judge gets 1."""
     bounds = run_bounds(group)
-    start, size = (np.repeat(part, np.diff(bounds))[:, None] for part in (bounds[:-1], np.diff(bounds)))
+    sizes = np.diff(bounds)
+    group_start = np.repeat(bounds[:-1], sizes)[:, None]
+    group_size = np.repeat(sizes, sizes)[:, None]
+
     # On a line or a circle, the k nearest are among the k on either side.
     shifts = np.r_[-NEIGHBOURS:0, 1 : NEIGHBOURS + 1]
-    around = start + (np.arange(len(values))[:, None] - start + shifts) % size
-    apart = np.abs(values[around] - values[:, None])
-    apart = np.where((shifts > 0) & (shifts >= size - NEIGHBOURS), np.inf, np.minimum(apart, period - apart))
-    nearest = np.argsort(apart, axis=1, kind="stable")[:, :NEIGHBOURS]
-    around, apart = np.take_along_axis(around, nearest, 1), np.take_along_axis(apart, nearest, 1)
-    reach = np.where(size[:, 0] > NEIGHBOURS, np.maximum(apart, apart[around, -1]).mean(axis=1), 1)
-    return reach * (1 / reach[around]).mean(axis=1)
+    place_in_group = np.arange(len(values))[:, None] - group_start
+    candidates = group_start + (place_in_group + shifts) % group_size
+    distances = np.abs(values[candidates] - values[:, None])
+    distances = np.minimum(distances, period - distances)
+    # In a small group, the two sides overlap.
+    is_counted_twice = (shifts > 0) & (shifts >= group_size - NEIGHBOURS)
+    distances = np.where(is_counted_twice, np.inf, distances)
+
+    nearest = np.argsort(distances, axis=1, kind="stable")[:, :NEIGHBOURS]
+    neighbours = np.take_along_axis(candidates, nearest, axis=1)
+    distances = np.take_along_axis(distances, nearest, axis=1)
+    k_distance = distances[:, -1]
+    reachability = np.maximum(distances, k_distance[neighbours]).mean(axis=1)
+    reachability = np.where(group_size[:, 0] > NEIGHBOURS, reachability, 1)
+    density = 1 / reachability
+    return reachability * density[neighbours].mean(axis=1)
 
 
 def enhance(table: pl.DataFrame) -> tuple[pl.DataFrame, int]:
     """The reports of `Tracks.table` after HMC-LODH, and how many repeats were dropped."""
-    time_s, track = unix_seconds(table["time"]), table["track"].to_numpy()
-    stopped = bucket(numbers(table, "sog")) <= STOPPED_BUCKET_KN
-    stays = run_bounds(2 * track + stopped)
-    repeat = stopped.copy()
-    repeat[stays[:-1]] = repeat[stays[1:] - 1] = False
-    kept = ~(repeat & np.repeat(time_s[stays[1:] - 1] - time_s[stays[:-1]] > _MAX_REFILL_S, np.diff(stays)))
-    # No spline runs across a dropped stop.
-    piece = np.cumsum(np.diff(track, prepend=-1).astype(bool) | ~kept)
+    time_s = unix_seconds(table["time"])
+    track = table["track"].to_numpy()
+    is_repeat, is_dropped = _find_repeats(time_s, track, numbers(table, "sog"))
+    # No spline runs from one track to the next, or across a dropped stop.
+    starts_track = np.diff(track, prepend=-1) != 0
+    piece = np.cumsum(starts_track | is_dropped)
 
     columns = []
-    for name, wrap in _WRAPS.items():
+    for name, attribute in _ATTRIBUTES.items():
         values = numbers(table, name).copy()
-        good = np.isfinite(values) & ~repeat
-        good[good] = ~_outliers(values[good], track[good], 360 if wrap else np.inf)
-        known = np.flatnonzero(good)
-        wanted = np.flatnonzero(~good & kept)
-        left = np.searchsorted(known, wanted) - 1
-        inside = (left >= 0) & (left < len(known) - 1)
-        wanted, left = wanted[inside], left[inside]
-        between = piece[known[left]] == piece[known[left + 1]]
-        wanted, left = wanted[between], left[between]
-        series = np.unwrap(values[known], period=360) if wrap else values[known]
-        refill = interpolate(
-            time_s[known], series[:, None], run_bounds(piece[known]), left, time_s[wanted], "cubic"
-        )[:, 0]
-        values[wanted] = (
-            wrap(refill) if wrap else np.maximum(refill, 0) if name == "sog" else refill.clip(-90, 90)
-        )
+        is_good = np.isfinite(values) & ~is_repeat
+        is_good[is_good] = ~_find_outliers(values[is_good], track[is_good], attribute)
+        good_rows = np.flatnonzero(is_good)
+        bad_rows, left = _between_good_rows(np.flatnonzero(~is_good & ~is_dropped), good_rows, piece)
+
+        series = values[good_rows]
+        if attribute.is_angle:
+            series = np.unwrap(series, period=_FULL_CIRCLE_DEG)
+        bounds = run_bounds(piece[good_rows])
+        refill = interpolate(time_s[good_rows], series[:, None], bounds, left, time_s[bad_rows], "cubic")
+        values[bad_rows] = attribute.into_range(refill[:, 0])
         columns.append(pl.Series(name, values, nan_to_null=True))
-    return table.with_columns(columns).filter(kept).drop("track", "stopped"), int((~kept).sum())
+    reports = table.with_columns(columns).filter(~is_dropped).drop("track", "stopped")
+    return reports, int(is_dropped.sum())
 
 
-def _outliers(values: Floats, track: Ints, period: float) -> Bools:
-    # One whole number for a track and a bucket; no attribute passes 4,000 tenths.
-    keys, owner = np.unique(
-        track * 8000 + np.round(10 * bucket(values)).astype(np.int64) + 4000, return_inverse=True
-    )
-    return (local_outlier_factor(keys % 8000 / 10, keys // 8000, period) > OUTLIER_FACTOR)[owner]
+def _find_repeats(time_s: Floats, track: Ints, sog: Floats) -> tuple[Bools, Bools]:
+    """The reports between the first and last of a stop; and of those, the ones in a long stop."""
+    is_stopped = bucket(sog) <= STOPPED_BUCKET_KN
+    bounds = run_bounds(track, is_stopped)
+    first = bounds[:-1]
+    last = bounds[1:] - 1
+    is_repeat = is_stopped.copy()
+    is_repeat[first] = False
+    is_repeat[last] = False
+    is_in_long_run = np.repeat(time_s[last] - time_s[first] > _MAX_REFILL_S, np.diff(bounds))
+    return is_repeat, is_repeat & is_in_long_run
+
+
+def _between_good_rows(rows: Ints, good_rows: Ints, piece: Ints) -> tuple[Ints, Ints]:
+    """The rows that lie between two good rows of one piece, and the index in `good_rows` of the left one."""
+    left = np.searchsorted(good_rows, rows) - 1
+    has_both_sides = (left >= 0) & (left < len(good_rows) - 1)
+    rows = rows[has_both_sides]
+    left = left[has_both_sides]
+    is_one_piece = piece[good_rows[left]] == piece[good_rows[left + 1]]
+    return rows[is_one_piece], left[is_one_piece]
+
+
+def _find_outliers(values: Floats, track: Ints, attribute: _Attribute) -> Bools:
+    # One whole number stands for a track and a bucket, which makes distinct pairs quick to find.
+    keys_per_track = 2 * _MAX_BUCKET
+    bucket_number = np.round(_BUCKETS_PER_UNIT * bucket(values)).astype(np.int64) + _MAX_BUCKET
+    keys, key_of_row = np.unique(track * keys_per_track + bucket_number, return_inverse=True)
+    key_track, key_bucket = np.divmod(keys, keys_per_track)
+    period = _FULL_CIRCLE_DEG if attribute.is_angle else np.inf
+    factor = local_outlier_factor(key_bucket / _BUCKETS_PER_UNIT, key_track, period)
+    return factor[key_of_row] > OUTLIER_FACTOR

@@ -8,52 +8,65 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wakecast.core.clock import Duration, spell_moment, to_datetime
+from wakecast.core.clock import Duration, Moment, spell_moment, to_datetime
 from wakecast.core.display import Drawable
 from wakecast.core.errors import TooLittleDataError, spell_counts
 from wakecast.core.geodesy import wrap_180
 from wakecast.core.history import STATES
 from wakecast.core.schema import REQUIRED, join_reports, numbers
-from wakecast.io.layout import Layout
-from wakecast.io.reading import Reader, ReportSource
+from wakecast.io.layout import Columns, Layout, Scale
+from wakecast.io.selection import Box, Ships
 from wakecast.tracks.cleaning import Cleaning
-from wakecast.tracks.loading import tracks_of
+from wakecast.tracks.loading import Reports, apply_reading_options, tracks_of
 from wakecast.tracks.tracks import Tracks
+
+_NAME_WIDTH = 12
+# A smaller share would be shown as 0%.
+_MIN_SHOWN_SHARE = 0.005
 
 
 @dataclass(frozen=True, repr=False)
 class Inspection(Drawable):
-    layouts: list[Layout]  # one per table read
-    skipped: dict[str, int]  # on reading, as no ship's position
+    """What `inspect` found. Print it for a summary. In a notebook it shows a map.
+
+    Attributes:
+        layouts: For each table that was read: its format, its columns, and what was assumed about it.
+        skipped: How many records were not a ship's position, by reason.
+        reports: The reports before cleaning.
+        tracks: The reports after cleaning.
+
+    Example:
+        >>> inspection = wakecast.inspect(wakecast.sample_reports(), end="2020-12-02")
+        >>> inspection.facts()["ships"]
+    """
+
+    layouts: list[Layout]
+    skipped: dict[str, int]
     reports: pl.DataFrame
     tracks: Tracks
 
     def __repr__(self) -> str:
-        return "\n".join(f"{name:12}{text}" for name, text in self.facts().items())
+        return "\n".join(f"{name:{_NAME_WIDTH}}{text}" for name, text in self.facts().items())
 
     def facts(self) -> dict[str, str]:
-        """Everything in words; empty where there is nothing to say."""
-        reports, renamed = self.reports, []
-        for layout in self.layouts:
-            renamed += [name if own == name else f"{name} = {own}" for name, own in layout.columns.items()]
-        known = {
-            name: reports[name].count() / len(reports) for name in reports.columns if name not in REQUIRED
-        }
-        facts = {
-            "format": "; ".join(dict.fromkeys(layout.format for layout in self.layouts))
-            + f" ({len(self.layouts)} tables)" * (len(self.layouts) > 1),
-            "columns": ", ".join(dict.fromkeys(renamed)),
-            "assumed": "; ".join(dict.fromkeys(fact for layout in self.layouts for fact in layout.assumed)),
-            "skipped": spell_counts(self.skipped),
-            "reports": f"{len(reports):,}",
-            "filled": ", ".join(f"{name} {share:.0%}" for name, share in known.items()),
-            "would drop": spell_counts(self.tracks.dropped) or "nothing",
-        }
-        return {name: text for name, text in (facts | self._of_tracks()).items() if text}
+        """Describe the source in words.
+
+        Returns:
+            A line of text for each topic, such as `format`, `ships` and `period`. A topic is left out if
+                there is nothing to say about it.
+        """
+        facts = self._layout_facts() | self._report_facts() | self._track_facts()
+        return {name: text for name, text in facts.items() if text}
 
     def figures(self) -> dict[str, Any]:
-        """The same as numbers, for programs."""
-        tracks, table = self.tracks, self.tracks.table
+        """Describe the source in numbers, for programs.
+
+        Returns:
+            The keys `layouts, reports, skipped, dropped, ships, tracks`. If there are tracks, also
+                `period, outside_period, bbox, gaps_s, motion`.
+        """
+        tracks = self.tracks
+        table = tracks.table
         figures = {
             "layouts": [vars(layout) for layout in self.layouts],
             "reports": len(self.reports),
@@ -64,45 +77,149 @@ class Inspection(Drawable):
         }
         if table.is_empty():
             return figures
-        lat, lon = numbers(table, "lat"), np.sort(numbers(table, "lon"))
-        # The box leaves out the widest stretch of longitude with no report, which need not be at 180 degrees.
-        east = np.argmax(np.diff(lon, append=lon[0] + 360))
-        gaps_s = np.diff(tracks.time_s)[(np.diff(tracks.track) == 0) & tracks.moving[1:]]
-        shares = np.bincount(tracks.state, minlength=len(STATES)) / len(tracks)
+        is_outside_period = (tracks.time_s < tracks.period.start_s) | (tracks.time_s > tracks.period.end_s)
+        state_shares = np.bincount(tracks.state, minlength=len(STATES)) / len(tracks)
         return figures | {
-            "period": [to_datetime(end_s) for end_s in tracks.period],
-            "outside_period": int((tracks.time_s != tracks.time_s.clip(*tracks.period)).sum()),
-            "bbox": np.array(
-                [wrap_180(lon[(east + 1) % len(lon)]), lat.min(), lon[east], lat.max()]
-            ).tolist(),
-            "gaps_s": np.quantile(gaps_s, [0.5, 0.9]).tolist() if len(gaps_s) else None,
-            "motion": dict(zip(STATES, shares.tolist(), strict=True)),
+            "period": [to_datetime(moment_s) for moment_s in tracks.period],
+            "outside_period": int(is_outside_period.sum()),
+            "bbox": _bounding_box(table),
+            "gaps_s": _usual_gaps_s(tracks),
+            "motion": dict(zip(STATES, state_shares.tolist(), strict=True)),
         }
 
-    def _of_tracks(self) -> dict[str, str]:
-        if not (found := self.figures())["tracks"]:
-            return {}
-        sampling = "every {:.0f} s from a moving ship; nine in ten within {:.0f} s"
+    def _layout_facts(self) -> dict[str, str]:
+        formats = "; ".join(dict.fromkeys(layout.format for layout in self.layouts))
+        if len(self.layouts) > 1:
+            formats += f" ({len(self.layouts)} tables)"
+        columns = []
+        assumptions = []
+        for layout in self.layouts:
+            for field, column in layout.columns.items():
+                columns.append(field if column == field else f"{field} = {column}")
+            assumptions += list(layout.assumed)
         return {
-            "ships": f"{found['ships']:,}, in {found['tracks']:,} tracks",
-            "period": " to ".join(spell_moment(moment.timestamp()) for moment in found["period"]),
-            "odd times": spell_counts({"far outside that period": found["outside_period"]}),
-            "area": f"{','.join(f'{edge:.3f}' for edge in found['bbox'])} (west, south, east, north)",
-            "sampling": sampling.format(*found["gaps_s"]) if found["gaps_s"] else "",
-            "motion": ", ".join(
-                f"{state} {share:.0%}" for state, share in found["motion"].items() if share >= 0.005
-            ),
+            "format": formats,
+            "columns": ", ".join(dict.fromkeys(columns)),
+            "assumed": "; ".join(dict.fromkeys(assumptions)),
+        }
+
+    def _report_facts(self) -> dict[str, str]:
+        reports = self.reports
+        optional = [name for name in reports.columns if name not in REQUIRED]
+        return {
+            "skipped": spell_counts(self.skipped),
+            "reports": f"{len(reports):,}",
+            "filled": ", ".join(f"{name} {reports[name].count() / len(reports):.0%}" for name in optional),
+            "would drop": spell_counts(self.tracks.dropped) or "nothing",
+        }
+
+    def _track_facts(self) -> dict[str, str]:
+        figures = self.figures()
+        if not figures["tracks"]:
+            return {}
+        edges = ",".join(f"{edge:.3f}" for edge in figures["bbox"])
+        states = [
+            f"{state} {share:.0%}" for state, share in figures["motion"].items() if share >= _MIN_SHOWN_SHARE
+        ]
+        sampling = ""
+        if figures["gaps_s"]:
+            median_s, longer_s = figures["gaps_s"]
+            sampling = f"every {median_s:.0f} s from a moving ship; nine in ten within {longer_s:.0f} s"
+        return {
+            "ships": f"{figures['ships']:,}, in {figures['tracks']:,} tracks",
+            "period": " to ".join(spell_moment(moment.timestamp()) for moment in figures["period"]),
+            "odd times": spell_counts({"far outside that period": figures["outside_period"]}),
+            "area": f"{edges} (west, south, east, north)",
+            "sampling": sampling,
+            "motion": ", ".join(states),
         }
 
 
-def inspect(source: ReportSource, *, max_gap: Duration | None = None, **reading: Any) -> Inspection:
-    """Read and clean a source, to see its layout and what was assumed. Other keywords are those of `read`."""
-    reader = Reader(source, **reading)
-    if (reports := join_reports(list(reader))).is_empty():
-        raise TooLittleDataError("there is no report")
-    return Inspection(
-        reader.layouts,
-        dict(reader.skipped),
-        reports,
-        tracks_of(reader, reports, Cleaning.parse(max_gap), allow_empty=True),
+def inspect(
+    source: Reports,
+    *,
+    max_gap: Duration | None = None,
+    bbox: Box | None = None,
+    start: Moment | None = None,
+    end: Moment | None = None,
+    mmsi: Ships | None = None,
+    columns: Columns | None = None,
+    time_format: str | None = None,
+    time_zone: str | None = None,
+    scale: Scale | None = None,
+    encoding: str | None = None,
+) -> Inspection:
+    """Read and clean a source, to see what it holds, what was assumed and what would be dropped.
+
+    Args:
+        source: Files, a dataframe, a prepared file, or `Tracks`. Tracks are cleaned again only if you
+            filter them or give another `max_gap`.
+        max_gap: A longer silence ends a track, as for `clean`.
+        bbox: Keep the reports inside west, south, east, north.
+        start: Keep the reports from this time on.
+        end: Keep the reports before this time.
+        mmsi: Keep the reports of these ships.
+        columns: Which column holds which field, as for `read`.
+        time_format: The format of the times, as for `read`.
+        time_zone: The zone of times that name none, as for `read`.
+        scale: Factors for columns in other units, as for `read`.
+        encoding: The encoding of text files, as for `read`.
+
+    Returns:
+        The findings. Print them, or use `facts()` and `figures()`.
+
+    Raises:
+        InputError: The source cannot be read.
+        TooLittleDataError: It has no report, or none passes the filters.
+
+    Example:
+        >>> print(wakecast.inspect(wakecast.sample_reports(), end="2020-12-02"))
+    """
+    source, rules = apply_reading_options(
+        source,
+        Cleaning.parse(max_gap),
+        bbox=bbox,
+        start=start,
+        end=end,
+        mmsi=mmsi,
+        columns=columns,
+        time_format=time_format,
+        time_zone=time_zone,
+        scale=scale,
+        encoding=encoding,
     )
+    if isinstance(source, Tracks):
+        return Inspection(layouts=[], skipped={}, reports=_as_reported(source), tracks=source)
+    reports = join_reports(list(source))
+    if reports.is_empty():
+        raise TooLittleDataError("there is no report")
+    tracks = tracks_of(source, reports, rules, allow_empty=True)
+    return Inspection(layouts=source.layouts, skipped=dict(source.skipped), reports=reports, tracks=tracks)
+
+
+def _as_reported(tracks: Tracks) -> pl.DataFrame:
+    """The reports of tracks, without the columns and values that cleaning added."""
+    reports = tracks.reports.with_columns(
+        sog=pl.when(pl.Series(~tracks.derived_sog)).then("sog"),
+        cog=pl.when(pl.Series(~tracks.derived_cog)).then("cog"),
+    )
+    return join_reports([reports])
+
+
+def _bounding_box(table: pl.DataFrame) -> list[float]:
+    """West, south, east, north. It leaves out the widest empty stretch of longitude, wherever that is."""
+    lat = numbers(table, "lat")
+    lon = np.sort(numbers(table, "lon"))
+    east_index = np.argmax(np.diff(lon, append=lon[0] + 360))
+    west_index = (east_index + 1) % len(lon)
+    edges = [wrap_180(lon[west_index]), lat.min(), lon[east_index], lat.max()]
+    return [float(edge) for edge in edges]
+
+
+def _usual_gaps_s(tracks: Tracks) -> list[float] | None:
+    """The median and the 90th percentile of the time between a moving ship's reports."""
+    is_same_track = np.diff(tracks.track) == 0
+    gaps_s = np.diff(tracks.time_s)[is_same_track & tracks.moving[1:]]
+    if not len(gaps_s):
+        return None
+    return np.quantile(gaps_s, [0.5, 0.9]).tolist()

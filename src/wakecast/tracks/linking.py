@@ -117,7 +117,10 @@ def link(
         if rules.fit_gap and now_s - heard_s > max_gap_s:
             max_gap_s = max(max_gap_s, _fitted_gap_s(gaps_s, gap_count))
 
-        best = longest = free = _NONE
+        # The slots of the track that fits best, of the longest open track, and of one that has ended.
+        best = _NONE
+        longest = _NONE
+        free = _NONE
         best_m = np.inf
         is_near_confirmed_track = False
         for slot in range(slot_count):
@@ -148,10 +151,12 @@ def link(
             track[row] = JUMP
             continue
 
+        # Forecasts start from a track once it is confirmed, or as long as its longest rival.
         needed = 0 if longest == _NONE else min(size[longest], CONFIRMING_REPORTS)
         if best != _NONE:
             track[row] = track[last_row[best]]
         else:
+            # A new track takes an ended slot, an unused one, or else that of the shortest track.
             if free != _NONE:
                 best = free
             elif slot_count < _MAX_SHIPS_PER_MMSI:

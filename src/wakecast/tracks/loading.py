@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -31,7 +31,7 @@ def clean(
     """Drop bad reports, separate ships that share an MMSI, split at gaps, and derive missing motion.
 
     Args:
-        source: Files, a data frame, or `Tracks`.
+        source: Files, a dataframe, a prepared file, or `Tracks`.
         method: `"standard"` or `"hmc-lodh"`. The second also drops a stopped ship's repeats and refills
             outliers. It uses later reports, so forecasts cannot be scored on its tracks.
         max_gap: A longer silence ends a track. By default it is 15 minutes, or up to 4 hours for a ship
@@ -58,12 +58,32 @@ def clean(
 
 def load_tracks(traffic: Reports, cleaning: Cleaning, at: Moment | None = None) -> Tracks:
     """The tracks as they were known at `at`. Tracks are cleaned again only if other rules are asked for."""
-    if isinstance(traffic, Tracks) and cleaning.or_else(traffic.cleaning) == traffic.cleaning:
+    if isinstance(traffic, Tracks) and _is_cleaned_by(traffic, cleaning):
         return traffic if at is None else _tracks_until(traffic, at)
     reader = open_reader(traffic)
     reports = join_reports(list(reader))
     reader.log_skipped()
     return tracks_of(reader, reports if at is None else _reports_until(reports, at), cleaning)
+
+
+def apply_reading_options(
+    source: Reports, cleaning: Cleaning, **options: Any
+) -> tuple[Tracks | Reader, Cleaning]:
+    """Tracks that can be used as they are, or else a reader with the options of `read`; and the rules.
+
+    Tracks that are filtered must be linked again, or a ship that left the box would seem to sail through it.
+    """
+    given = {name: value for name, value in options.items() if value is not None}
+    if isinstance(source, Tracks):
+        if not given and _is_cleaned_by(source, cleaning):
+            return source, source.cleaning
+        return Reader(source.marked_table, **given), cleaning.or_else(source.cleaning)
+    reader = Reader(source, **given) if given else Reader.of(source)
+    return reader, cleaning
+
+
+def _is_cleaned_by(tracks: Tracks, asked: Cleaning) -> bool:
+    return asked.or_else(tracks.cleaning) == tracks.cleaning
 
 
 def open_reader(traffic: Reports) -> Reader:
@@ -89,6 +109,7 @@ def rules_for(reader: Reader, asked: Cleaning) -> Cleaning:
 
 
 def load_tracks_to_score(traffic: Reports, cleaning: Cleaning) -> Tracks:
+    """As `load_tracks`, but refuses tracks whose cleaning has used later reports."""
     tracks = load_tracks(traffic, cleaning)
     if tracks.looked_ahead:
         raise InputError(

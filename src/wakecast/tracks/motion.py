@@ -44,9 +44,11 @@ def find_motion(reports: pl.DataFrame, time_s: Floats, xyz: Floats, first: Ints)
 
     baselines_s = np.array([_SHORT_BASELINE_S, _LONG_BASELINE_S])
     axes = compass_axes(numbers(reports, "lat")[rows], numbers(reports, "lon")[rows])
-    moved_m = -sample(time_s, xyz, rows, first[rows], -baselines_s, xyz[rows], axes).astype(np.float64)
+    past_m = sample(time_s, xyz, rows, first[rows], -baselines_s, xyz[rows], axes)
+    moved_m = -past_m.astype(np.float64)
     tracked_s = time_s[rows] - time_s[first[rows]]
-    recent_kn, lasting_kn = (length(moved_m) / np.minimum(baselines_s, tracked_s[:, None]) / KNOT_M_S).T
+    elapsed_s = np.minimum(baselines_s, tracked_s[:, None])
+    recent_kn, lasting_kn = (length(moved_m) / elapsed_s / KNOT_M_S).T
     recent_m = moved_m[:, 0]
 
     false_zero = zeros[rows] & (recent_kn >= UNDER_WAY_KN) & (length(recent_m) > _POSITION_NOISE_M)

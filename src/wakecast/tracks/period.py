@@ -10,7 +10,7 @@ from wakecast.core.arrays import Floats, Ints, length
 from wakecast.core.geodesy import KNOT_M_S
 
 # The reports at each end that show how long the traffic is usually silent.
-_WITNESSES = 256
+_END_REPORTS = 256
 # A group of reports is lone if it is this small, and the silence before it is this long.
 _MOST_LONE_REPORTS = 2
 _SHORTEST_SILENCE_S = 600.0
@@ -57,13 +57,13 @@ def _end_s(time_s: Floats, mmsi: Ints, xyz: Floats) -> float:
 
 def _newest_first(time_s: Floats) -> Ints:
     rows = np.arange(len(time_s))
-    if len(rows) > _WITNESSES:
-        rows = np.flatnonzero(time_s >= np.partition(time_s, -_WITNESSES)[-_WITNESSES])
+    if len(rows) > _END_REPORTS:
+        rows = np.flatnonzero(time_s >= np.partition(time_s, -_END_REPORTS)[-_END_REPORTS])
     return rows[np.argsort(-time_s[rows], kind="stable")]
 
 
 def _has_sailed_on(time_s: Floats, mmsi: Ints, xyz: Floats, row: int, end_s: float) -> bool:
-    """Whether a ship bears out its time: it could not have been there by `end_s`, but can now.
+    """Whether a ship's position confirms its time: it could not have been there by `end_s`, but can now.
 
     A ship that is new is believed from its second report.
     """

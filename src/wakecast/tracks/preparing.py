@@ -8,32 +8,46 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
-from wakecast.core.clock import Duration, duration_s
+from wakecast.core.clock import Duration, Moment, duration_s
 from wakecast.core.errors import OutputError, TooLittleDataError, require_choice, spell_counts
 from wakecast.core.interpolation import METHODS as INTERPOLATIONS
 from wakecast.io.files.atomic import PathLike, check_output, replacing
 from wakecast.io.files.remote import is_remote
 from wakecast.io.files.scratch import scratch_folder
 from wakecast.io.formats.prepared import STRAY, has_looked_ahead, write_tracks
-from wakecast.io.reading import Reader, ReportSource
+from wakecast.io.layout import Columns, Scale
+from wakecast.io.reading import Reader
+from wakecast.io.selection import Box, Ships
 from wakecast.parallel.workers import spread
 from wakecast.tracks.buckets import Buckets
 from wakecast.tracks.cleaning import HMC_LODH, MAX_SPEED_KN, METHODS, Cleaning, to_tracks, with_hmc_lodh
-from wakecast.tracks.loading import rules_for
+from wakecast.tracks.loading import Reports, apply_reading_options, rules_for
 from wakecast.tracks.resampling import resample
+from wakecast.tracks.tracks import Tracks
 
 
 @dataclass(frozen=True)
 class Prepared:
+    """What `prepare` wrote.
+
+    Attributes:
+        path: The Parquet file.
+        reports: How many reports were read.
+        ships: How many ships are in the file.
+        tracks: How many tracks are in the file.
+        rows: How many rows are in the file, without those marked as `stray`.
+        dropped: How many reports were left out, by reason.
+    """
+
     path: Path
-    reports: int  # that were read
+    reports: int
     ships: int
     tracks: int
-    rows: int  # that were written, without strays
+    rows: int
     dropped: dict[str, int]
 
 
@@ -43,39 +57,38 @@ class _Steps:
 
     rules: Cleaning
     method: str
-    looked_ahead: bool  # already, in an input
     step: Duration | None
     interpolation: str
+    input_looked_ahead: bool = False
 
 
 class _Part(NamedTuple):
+    """The rows to write for one group of ships."""
+
     table: pl.DataFrame
     dropped: dict[str, int]
 
 
 @dataclass
 class _Totals:
-    dropped: Counter[str]
-    counts: Counter[str] = field(default_factory=Counter)
-    next_track: int = 0
+    reports: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    ships: int = 0
+    tracks: int = 0
+    rows: int = 0
 
-    def numbered(self, parts: Iterable[_Part]) -> Iterator[pl.DataFrame]:
-        """The tables, with one series of track numbers through all of them."""
-        for table, dropped in parts:
-            track = table["track"].rle_id().cast(pl.Int64)
-            yield table.with_columns(track + self.next_track)
-            self.next_track += track.n_unique()
-            sound = table.select("mmsi", "track")
-            if STRAY in table.columns:
-                sound = sound.filter(~table[STRAY])
-            self.counts.update(
-                rows=len(sound), ships=sound["mmsi"].n_unique(), tracks=sound["track"].n_unique()
-            )
-            self.dropped.update(dropped)
+    def add(self, part: _Part) -> None:
+        kept = part.table.select("mmsi", "track")
+        if STRAY in part.table.columns:
+            kept = kept.filter(~part.table[STRAY])
+        self.rows += len(kept)
+        self.ships += kept["mmsi"].n_unique()
+        self.tracks += kept["track"].n_unique()
+        self.dropped.update(part.dropped)
 
 
 def prepare(
-    source: ReportSource,
+    source: Reports,
     out: PathLike,
     *,
     step: Duration | None = None,
@@ -83,46 +96,133 @@ def prepare(
     cleaning: str = "standard",
     max_gap: Duration | None = None,
     max_speed_kn: float = MAX_SPEED_KN,
-    **reading: Any,
+    bbox: Box | None = None,
+    start: Moment | None = None,
+    end: Moment | None = None,
+    mmsi: Ships | None = None,
+    columns: Columns | None = None,
+    time_format: str | None = None,
+    time_zone: str | None = None,
+    scale: Scale | None = None,
+    encoding: str | None = None,
 ) -> Prepared:
-    """Write the table of `clean`, or with a `step` that of `resample`, without holding it in memory.
+    """Clean any amount of reports into one Parquet file, without holding them all in memory.
 
-    Other keywords are those of `read`. Scratch files, of about 100 bytes a report, go beside `out`.
+    Args:
+        source: Files, a dataframe, a prepared file, or `Tracks`. Tracks are cleaned again only if you
+            filter them or give another `max_gap` or `max_speed_kn`.
+        out: The file to write. Scratch files, of about 100 bytes a report, go beside it.
+        step: Write the table of `resample`, with this step, in place of the table of `clean`.
+        interpolation: With a step: `"linear"`, `"quadratic"` or `"cubic"`.
+        cleaning: `"standard"` or `"hmc-lodh"`, as the `method` of `clean`.
+        max_gap: A longer silence ends a track, as for `clean`.
+        max_speed_kn: A report that its ship could not have reached at this speed is a jump.
+        bbox: Keep the reports inside west, south, east, north.
+        start: Keep the reports from this time on.
+        end: Keep the reports before this time.
+        mmsi: Keep the reports of these ships.
+        columns: Which column holds which field, as for `read`.
+        time_format: The format of the times, as for `read`.
+        time_zone: The zone of times that name none, as for `read`.
+        scale: Factors for columns in other units, as for `read`.
+        encoding: The encoding of text files, as for `read`.
+
+    Returns:
+        The path, and counts of what was read, dropped and written.
+
+    Raises:
+        InputError: The source cannot be read.
+        TooLittleDataError: There is nothing to write.
+        OutputError: The file cannot be written, or its name does not end in `.parquet`.
+
+    Example:
+        >>> done = wakecast.prepare(wakecast.sample_reports(), "tracks.parquet", end="2020-12-02")
+        >>> done.ships, done.rows
     """
-    reader = Reader(source, **reading)
-    asked = Cleaning.parse(max_gap, max_speed_kn)
-    out = check_output(out, reader.files)
+    source, rules = apply_reading_options(
+        source,
+        Cleaning.parse(max_gap, max_speed_kn),
+        bbox=bbox,
+        start=start,
+        end=end,
+        mmsi=mmsi,
+        columns=columns,
+        time_format=time_format,
+        time_zone=time_zone,
+        scale=scale,
+        encoding=encoding,
+    )
+    out = check_output(out, source.files if isinstance(source, Reader) else [])
     if out.suffix.lower() != ".parquet":
         raise OutputError(f"cannot write {out}: its name must end in .parquet")
     require_choice("interpolation", interpolation, INTERPOLATIONS)
     require_choice("cleaning", cleaning, METHODS)
     if step is not None:
         duration_s(step, "step")
+    steps = _Steps(rules=rules, method=cleaning, step=step, interpolation=interpolation)
 
-    with replacing(out) as scratch, scratch_folder(None if is_remote(out) else out.parent) as folder:
-        buckets = Buckets(folder)
-        for batch in reader:
-            buckets.add(batch)
-        looked_ahead = any(map(has_looked_ahead, reader.layouts))
-        steps = _Steps(rules_for(reader, asked), cleaning, looked_ahead, step, interpolation)
-        totals = _Totals(reader.skipped)
-        parts = spread(
-            functools.partial(_make_part, steps), map(buckets.take, buckets.groups()), threads=True
-        )
-        schema = _make_part(steps, buckets.blank).table.schema
-        write_tracks(totals.numbered(parts), schema, dataclasses.asdict(steps.rules), scratch)
-        if not totals.counts["rows"]:
+    with replacing(out) as unfinished:
+        if isinstance(source, Tracks):
+            totals = _write_cleaned(source, steps, unfinished)
+        else:
+            with scratch_folder(None if is_remote(out) else out.parent) as folder:
+                totals = _clean_and_write(source, Buckets(folder), steps, unfinished)
+        if not totals.rows:
             cause = spell_counts(totals.dropped) or "no track spans a step"
             raise TooLittleDataError(f"there is nothing to write ({cause})")
-    return Prepared(out, reports=int(buckets.sizes.sum()), dropped=dict(totals.dropped), **totals.counts)
+    return Prepared(
+        path=out,
+        reports=totals.reports,
+        ships=totals.ships,
+        tracks=totals.tracks,
+        rows=totals.rows,
+        dropped=dict(totals.dropped),
+    )
 
 
-def _make_part(steps: _Steps, reports: pl.DataFrame) -> _Part:
+def _write_cleaned(tracks: Tracks, steps: _Steps, path: Path) -> _Totals:
+    totals = _Totals(reports=len(tracks.table) + sum(tracks.dropped.values()))
+    part = _part_of_tracks(steps, tracks)
+    write_tracks(_numbered([part], totals), part.table.schema, dataclasses.asdict(steps.rules), path)
+    return totals
+
+
+def _clean_and_write(reader: Reader, buckets: Buckets, steps: _Steps, path: Path) -> _Totals:
+    for batch in reader:
+        buckets.add(batch)
+    steps = dataclasses.replace(
+        steps,
+        rules=rules_for(reader, steps.rules),
+        input_looked_ahead=any(map(has_looked_ahead, reader.layouts)),
+    )
+    totals = _Totals(reports=int(buckets.sizes.sum()), dropped=reader.skipped)
+    schema = _part_of_reports(steps, buckets.blank).table.schema
+    groups = map(buckets.take, buckets.groups())
+    parts = spread(functools.partial(_part_of_reports, steps), groups, threads=True)
+    write_tracks(_numbered(parts, totals), schema, dataclasses.asdict(steps.rules), path)
+    return totals
+
+
+def _part_of_reports(steps: _Steps, reports: pl.DataFrame) -> _Part:
     tracks = to_tracks(reports, steps.rules, allow_empty=True)
-    if steps.looked_ahead:
+    if steps.input_looked_ahead:
         tracks = tracks.marked_as_looking_ahead()
-    elif steps.method == HMC_LODH:
+    return _part_of_tracks(steps, tracks)
+
+
+def _part_of_tracks(steps: _Steps, tracks: Tracks) -> _Part:
+    if steps.method == HMC_LODH and not tracks.looked_ahead:
         tracks = with_hmc_lodh(tracks)
     if steps.step is None:
         return _Part(tracks.marked_table, tracks.dropped)
     return _Part(resample(tracks, steps.step, steps.interpolation), tracks.dropped)
+
+
+def _numbered(parts: Iterable[_Part], totals: _Totals) -> Iterator[pl.DataFrame]:
+    """The tables, with one series of track numbers through all of them. Each is added to `totals`."""
+    next_track = 0
+    for part in parts:
+        track = part.table["track"].rle_id().cast(pl.Int64)
+        yield part.table.with_columns(track + next_track)
+        next_track += track.n_unique()
+        totals.add(part)

@@ -12,6 +12,8 @@ from wakecast.core.geodesy import to_lat_lon, wrap_180, wrap_360
 from wakecast.core.interpolation import interpolate
 from wakecast.core.schema import numbers, time_column
 from wakecast.io.formats.prepared import INTERPOLATED, REAL
+from wakecast.tracks.cleaning import Cleaning
+from wakecast.tracks.loading import Reports, load_tracks
 from wakecast.tracks.tracks import Tracks
 
 MAX_ROWS = 200_000_000
@@ -27,36 +29,64 @@ class Grid(NamedTuple):
 def lay_grid(tracks: Tracks, step_s: float, rows: Ints) -> Grid:
     """The ticks from each of these reports up to the next in its track."""
     last = tracks.last_row(rows)
+    is_last = rows == last
     start = np.ceil(tracks.time_s[rows] / step_s)
     stop = np.ceil(tracks.time_s[np.minimum(rows + 1, last)] / step_s)
-    stop[rows == last] = np.floor(tracks.time_s[rows[rows == last]] / step_s) + 1
-    if (stop - start).sum() > MAX_ROWS:
+    # A track's last report gets a tick only if it falls exactly on one.
+    stop[is_last] = np.floor(tracks.time_s[rows[is_last]] / step_s) + 1
+    counts = stop - start
+    if counts.sum() > MAX_ROWS:
         raise SettingError(f"that step makes more than {MAX_ROWS:,} rows: use a longer one, or fewer reports")
-    owner, tick = expand_ranges(start.astype(np.int64), (stop - start).astype(np.int64))
+    owner, tick = expand_ranges(start.astype(np.int64), counts.astype(np.int64))
     return Grid(rows[owner], tick * step_s)
 
 
-def resample(tracks: Tracks, step: Duration = "1m", method: str = "linear") -> pl.DataFrame:
-    """Each track at every whole `step`, by `linear`, `quadratic` or `cubic` interpolation of its positions.
+def resample(tracks: Reports, step: Duration = "1m", method: str = "linear") -> pl.DataFrame:
+    """Interpolate each track at every whole multiple of a step.
 
     Speed, course and heading are always interpolated linearly, angles the short way round: a curve would
     overshoot into negative speeds. Other columns keep their last value.
 
-    Each row already knows the report after it. So it also carries the last real report at or before it, as
-    `report_time`, `report_lat` and so on, and a model that is given this table uses those.
+    Args:
+        tracks: `Tracks`, a prepared file, or raw reports, which are cleaned first.
+        step: The time between rows, such as `"30s"`.
+        method: How positions are interpolated: `"linear"`, `"quadratic"` or `"cubic"`.
+
+    Returns:
+        The columns of `Tracks.table`. Each row already depends on the report after it, so it also has the
+            last real report at or before it, as `report_time`, `report_lat` and so on. A model that is
+            given this table uses those.
+
+    Raises:
+        SettingError: The step or the method is wrong, or the step makes more than 200 million rows.
+
+    Example:
+        >>> table = wakecast.resample(wakecast.sample_reports(), "5m", "cubic")
     """
-    left, time_s = lay_grid(tracks, duration_s(step, "step"), np.flatnonzero(~tracks.stray))
-    lat, lon = to_lat_lon(interpolate(tracks.time_s, tracks.xyz, tracks.bounds, left, time_s, method))
+    step_s = duration_s(step, "step")
+    cleaned = load_tracks(tracks, Cleaning())
+    grid = lay_grid(cleaned, step_s, np.flatnonzero(~cleaned.stray))
+    xyz = interpolate(cleaned.time_s, cleaned.xyz, cleaned.bounds, grid.left, grid.time_s, method)
+    lat, lon = to_lat_lon(xyz)
+    reports = cleaned.reports
+    real = [pl.col(name).alias(REAL + name) for name in INTERPOLATED if name in reports.columns]
+    motion = _interpolate_motion(cleaned, grid)
+    return reports[grid.left].with_columns(time_column(grid.time_s), *motion, *real, lat=lat, lon=lon)
+
+
+def _interpolate_motion(tracks: Tracks, grid: Grid) -> list[pl.Series]:
+    left = grid.left
     right = np.minimum(left + 1, tracks.last_row(left))
     span_s = tracks.time_s[right] - tracks.time_s[left]
-    share = np.divide(time_s - tracks.time_s[left], span_s, out=np.zeros_like(span_s), where=span_s > 0)
+    share = np.divide(grid.time_s - tracks.time_s[left], span_s, out=np.zeros_like(span_s), where=span_s > 0)
 
-    def between(name: str) -> pl.Series:
+    columns = []
+    for name in ("sog", "cog", "heading"):
+        if name not in tracks.reports.columns:
+            continue
         values = numbers(tracks.reports, name)
-        start, change = values[left], np.nan_to_num(values[right] - values[left])
-        result = start + share * change if name == "sog" else wrap_360(start + share * wrap_180(change))
-        return pl.Series(name, result, nan_to_null=True)
-
-    motion = [between(name) for name in ("sog", "cog", "heading") if name in tracks.reports.columns]
-    real = (pl.col(name).alias(REAL + name) for name in INTERPOLATED if name in tracks.reports.columns)
-    return tracks.reports[left].with_columns(time_column(time_s), *motion, *real, lat=lat, lon=lon)
+        start = values[left]
+        change = np.nan_to_num(values[right] - start)
+        between = start + share * change if name == "sog" else wrap_360(start + share * wrap_180(change))
+        columns.append(pl.Series(name, between, nan_to_null=True))
+    return columns

@@ -17,32 +17,37 @@ def sample(
     """
     result = np.empty((len(rows), len(offsets_s), 2), np.float32)
     for case in range(len(rows)):
-        near = far = rows[case]
+        # The reports on either side of the time in hand. `far` walks from the row towards its end.
+        near = rows[case]
+        far = rows[case]
         direction = 1 if ends[case] > near else -1
         for index in range(len(offsets_s)):
             at_s = time_s[rows[case]] + offsets_s[index]
             while far != ends[case] and (at_s - time_s[far]) * direction > 0:
-                near, far = far, far + direction
+                near = far
+                far += direction
             share = 0.0 if near == far else min((at_s - time_s[near]) / (time_s[far] - time_s[near]), 1.0)
-            first = second = 0.0
+            on_first_axis = 0.0
+            on_second_axis = 0.0
             for part in range(values.shape[1]):
-                value = (
-                    values[near, part]
-                    + share * (values[far, part] - values[near, part])
-                    - origins[case, part]
-                )
-                first += value * axes[case, 0, part]
-                second += value * axes[case, 1, part]
-            result[case, index, 0], result[case, index, 1] = first, second
+                value = values[near, part] + share * (values[far, part] - values[near, part])
+                from_origin = value - origins[case, part]
+                on_first_axis += from_origin * axes[case, 0, part]
+                on_second_axis += from_origin * axes[case, 1, part]
+            result[case, index, 0] = on_first_axis
+            result[case, index, 1] = on_second_axis
     return result
 
 
 @compiled
 def step_back(time_s: Floats, rows: Ints, first: Ints, until_s: Floats) -> tuple[Ints, Floats]:
     """From each row back to a time, or to its `first`: the row reached, and the longest gap on the way."""
-    reached, longest_s = rows.copy(), np.zeros(len(rows))
+    reached = rows.copy()
+    longest_s = np.zeros(len(rows))
     for case in range(len(rows)):
-        while reached[case] > first[case] and time_s[reached[case]] > until_s[case]:
-            longest_s[case] = max(longest_s[case], time_s[reached[case]] - time_s[reached[case] - 1])
-            reached[case] -= 1
+        row = rows[case]
+        while row > first[case] and time_s[row] > until_s[case]:
+            longest_s[case] = max(longest_s[case], time_s[row] - time_s[row - 1])
+            row -= 1
+        reached[case] = row
     return reached, longest_s

@@ -1,4 +1,4 @@
-"""Choosing the cases to learn from, and keeping them apart from the cases to check on."""
+"""Choosing the cases to learn from, and keeping them apart from the cases to validate and test on."""
 
 from __future__ import annotations
 
@@ -12,8 +12,13 @@ from wakecast.core.errors import SettingError, require_choice
 from wakecast.tracks.tracks import Tracks
 
 TEST_SHARE = 0.2
-SPLITS, MAX_FOLDS = ("time", "ship"), 20
+SPLITS = ("time", "ship")
+MAX_FOLDS = 20
 
+# The share of the reports that several folds by time score between them.
+_FOLDED_TEST_SHARE = 0.5
+# A single fold by ship holds out one of this many groups.
+_SHIP_GROUPS = 3
 # Ships that report every few seconds would otherwise drown out the rest.
 _MIN_SPACING_S = 30.0
 
@@ -32,7 +37,8 @@ def learnable_rows(tracks: Tracks, among: Bools, step_s: float) -> Ints:
     rows = rows[tracks.remaining_s(rows) >= step_s]
     slot = tracks.time_s[rows] // min(_MIN_SPACING_S, step_s)
     # The last of each slot: the first would favour reports that end a silence.
-    return rows[(np.diff(slot, append=np.inf) != 0) | (np.diff(tracks.track[rows], append=-1) != 0)]
+    is_last = (np.diff(slot, append=np.inf) != 0) | (np.diff(tracks.track[rows], append=-1) != 0)
+    return rows[is_last]
 
 
 def split_by_time(tracks: Tracks, rows: Ints, horizon_s: float, share: float) -> Split:
@@ -44,6 +50,7 @@ def split_by_time(tracks: Tracks, rows: Ints, horizon_s: float, share: float) ->
 
 
 def at_most(rows: Ints, count: int, random: np.random.Generator) -> Ints:
+    """All rows, or a sorted random sample of `count` if there are more."""
     return rows if len(rows) <= count else np.sort(random.choice(rows, count, replace=False))
 
 
@@ -66,12 +73,18 @@ def make_folds(time_s: Floats, mmsi: Ints, split: str, folds: int, seed: int) ->
     if not isinstance(folds, int) or not 1 <= folds <= MAX_FOLDS:
         raise SettingError(f"folds must be a whole number from 1 to {MAX_FOLDS}, not {folds!r}")
     if split == "ship":
-        start_s = float(np.quantile(time_s, 1 - TEST_SHARE))
-        ships = np.random.default_rng(seed).permutation(np.unique(mmsi[time_s >= start_s]))
-        return [
-            Fold(start_s, np.inf, group) for group in np.array_split(ships, folds if folds > 1 else 3)[:folds]
-        ]
-    starts_s = np.quantile(
-        time_s, np.linspace(1 - TEST_SHARE if folds == 1 else 0.5, 1, folds, endpoint=False)
-    )
-    return [Fold(*span_s) for span_s in itertools.pairwise([*starts_s.tolist(), np.inf])]
+        return _folds_by_ship(time_s, mmsi, folds, seed)
+    return _folds_by_time(time_s, folds)
+
+
+def _folds_by_ship(time_s: Floats, mmsi: Ints, folds: int, seed: int) -> list[Fold]:
+    start_s = float(np.quantile(time_s, 1 - TEST_SHARE))
+    ships = np.random.default_rng(seed).permutation(np.unique(mmsi[time_s >= start_s]))
+    groups = np.array_split(ships, _SHIP_GROUPS if folds == 1 else folds)
+    return [Fold(start_s, np.inf, held_out=group) for group in groups[:folds]]
+
+
+def _folds_by_time(time_s: Floats, folds: int) -> list[Fold]:
+    test_share = TEST_SHARE if folds == 1 else _FOLDED_TEST_SHARE
+    starts_s = np.quantile(time_s, np.linspace(1 - test_share, 1, folds, endpoint=False))
+    return [Fold(start_s, end_s) for start_s, end_s in itertools.pairwise([*starts_s.tolist(), np.inf])]

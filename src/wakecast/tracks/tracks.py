@@ -29,19 +29,37 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Tracks(Placed):
-    """Unbroken runs of reports from one ship each, sorted by track and time.
+    """Cleaned reports, as unbroken runs from one ship each, sorted by track and time. `clean` makes them.
 
-    `table` is the result for users. `reports` and the arrays beside it also hold strays: reports that
+    Every function that takes reports also takes tracks, and does not clean them again.
+
+    Use `table` for the cleaned reports. `reports` and the arrays beside it also hold strays: reports that
     looked right when they came, and that only later ones showed to be wrong.
+
+    Attributes:
+        reports: The rows of `table`, and the strays.
+        dropped: How many reports were left out of `table`, by reason.
+        cleaning: The rules that were used.
+        time_s: The time of each report, in Unix seconds.
+        xyz: The position of each report, as an Earth-centred vector in metres.
+        current_until_s: Until when forecasts start from each report; its own time if they never do.
+        rival: For each track, the longest track of its ship that was open when it began, or else itself.
+        derived_sog: Whether each report's speed was derived from positions.
+        derived_cog: Whether each report's course was derived from positions or the heading.
+
+    Example:
+        >>> tracks = wakecast.clean(wakecast.sample_reports())
+        >>> tracks.table.filter(stopped=False).head()
+        >>> tracks.dropped
     """
 
     reports: pl.DataFrame
-    dropped: dict[str, int]  # reports left out of `table`, by reason
+    dropped: dict[str, int]
     cleaning: Cleaning
     time_s: Floats
     xyz: Floats
-    current_until_s: Floats  # until when a forecast starts from this report; its own time if never
-    rival: Ints  # per track: the longest track of its ship that was open when it began, or itself
+    current_until_s: Floats
+    rival: Ints
     derived_sog: Bools
     derived_cog: Bools
 
@@ -69,6 +87,7 @@ class Tracks(Placed):
         return LOOKED_AHEAD in self.reports.columns
 
     def marked_as_looking_ahead(self) -> Tracks:
+        """A copy for which `looked_ahead` is true."""
         return replace(self, reports=self.reports.with_columns(pl.lit(True).alias(LOOKED_AHEAD)))
 
     @cached_property
@@ -77,7 +96,17 @@ class Tracks(Placed):
         return find_period(self.time_s, self.mmsi, self.xyz)
 
     def of_ships(self, mmsi: Ships | None) -> Bools:
-        """Which reports are from these ships; with None, all are."""
+        """Find the reports of some ships.
+
+        Args:
+            mmsi: One ship or several. None stands for all ships.
+
+        Returns:
+            For each row of `reports`, whether it is from one of them.
+
+        Raises:
+            TooLittleDataError: No report is.
+        """
         if mmsi is None:
             return np.ones(len(self), bool)
         chosen = self.reports.select(conditions(None, None, None, mmsi)).to_series().to_numpy()
@@ -86,7 +115,14 @@ class Tracks(Placed):
         return chosen
 
     def select(self, kept: Bools) -> Tracks:
-        """Some of the reports, such as those before a moment or those of some ships."""
+        """Keep some of the reports, such as those before a moment or those of some ships.
+
+        Args:
+            kept: For each row of `reports`, whether to keep it.
+
+        Returns:
+            Those reports, with their tracks numbered from 0 again.
+        """
         if kept.all():
             return self
         has_reports = np.bincount(self.track[kept], minlength=len(self.rival)) > 0
@@ -104,27 +140,44 @@ class Tracks(Placed):
         )
 
     def stops(self, min_duration: Duration = "5m") -> pl.DataFrame:
-        """One row per stay: `mmsi, track, start, end, lat, lon`."""
-        time, middle = pl.col("time"), pl.len() // 2
+        """List the times when a ship was stopped.
+
+        Args:
+            min_duration: Shorter stops are left out.
+
+        Returns:
+            One row per stop, with the columns `mmsi, track, start, end, lat, lon`.
+
+        Raises:
+            SettingError: `min_duration` is not a duration.
+
+        Example:
+            >>> wakecast.clean(wakecast.sample_reports()).stops("1h")
+        """
+        min_duration_s = duration_s(min_duration, "min_duration")
+        middle_row = pl.len() // 2
         return (
             self.table.with_columns(stay=pl.struct("track", "stopped").rle_id())
             .filter("stopped")
             .group_by("mmsi", "track", "stay", maintain_order=True)
-            .agg(time.first().alias("start"), time.last().alias("end"), pl.col("lat", "lon").get(middle))
-            .filter(
-                (pl.col("end") - pl.col("start")).dt.total_seconds()
-                >= duration_s(min_duration, "min_duration")
+            .agg(
+                start=pl.col("time").first(),
+                end=pl.col("time").last(),
+                lat=pl.col("lat").get(middle_row),
+                lon=pl.col("lon").get(middle_row),
             )
+            .filter((pl.col("end") - pl.col("start")).dt.total_seconds() >= min_duration_s)
             .drop("stay")
         )
 
     @cached_property
     def mmsi(self) -> Ints:
-        """As numbers, also where ids are text."""
+        """Each report's ship as a number, also where ids are text."""
         return ship_numbers(self.reports["mmsi"])
 
     @cached_property
     def track(self) -> Ints:
+        """The number of each report's track."""
         return self.reports["track"].to_numpy()
 
     @cached_property
@@ -140,11 +193,14 @@ class Tracks(Placed):
     @cached_property
     def state(self) -> Ints:
         """Each report's index into `STATES`."""
-        sog, stopped = numbers(self.reports, "sog"), self.reports["stopped"].to_numpy()
-        unknown = np.isnan(sog + numbers(self.reports, "cog"))
-        return np.select(
-            [stopped, unknown, sog < UNDER_WAY_KN], [STOPPED, SPEED_UNKNOWN, SLOW], UNDER_WAY
-        ).astype(np.int8)
+        sog = numbers(self.reports, "sog")
+        is_unknown = np.isnan(sog) | np.isnan(numbers(self.reports, "cog"))
+        # Each line overrules those above it.
+        state = np.full(len(self), UNDER_WAY, np.int8)
+        state[sog < UNDER_WAY_KN] = SLOW
+        state[is_unknown] = SPEED_UNKNOWN
+        state[self.reports["stopped"].to_numpy()] = STOPPED
+        return state
 
     @cached_property
     def usable(self) -> Bools:
@@ -164,23 +220,23 @@ class Tracks(Placed):
 
     @cached_property
     def moving(self) -> Bools:
+        """Whether the ship is under way or slow at each report."""
         return self.state <= SLOW
 
     def digest(self, text: str) -> str:
         """Tells these tracks, with the settings in `text`, from any others."""
         numeric = [name for name in self.reports.columns if self.reports[name].dtype.is_numeric()]
-        return digest(
-            text,
-            {name: np.nan_to_num(numbers(self.reports, name), nan=-1) for name in numeric},
-            {"time": self.time_s},
-        )
+        columns = {name: np.nan_to_num(numbers(self.reports, name), nan=-1) for name in numeric}
+        return digest(text, columns, {"time": self.time_s})
 
     def remaining_s(self, rows: Ints) -> Floats:
         """How long each report's track goes on after it."""
         return self.time_s[self.last_row(rows)] - self.time_s[rows]
 
     def first_row(self, rows: Ints) -> Ints:
+        """The row where each report's track starts."""
         return self.bounds[self.track[rows]]
 
     def last_row(self, rows: Ints) -> Ints:
+        """The row where each report's track ends."""
         return self.bounds[self.track[rows] + 1] - 1

@@ -28,7 +28,8 @@ class Cases(Rows):
 
 def regular_cutoffs_s(start_s: float, end_s: float, every_s: float) -> Floats:
     """Every multiple of `every_s` from start to end, so that runs over different files line up."""
-    first, last = np.ceil(start_s / every_s), np.floor(end_s / every_s)
+    first = np.ceil(start_s / every_s)
+    last = np.floor(end_s / every_s)
     if last - first > MAX_CASES:
         raise SettingError(
             f"that makes more than {MAX_CASES:,} cut-offs: use a longer interval or a shorter period"
@@ -53,19 +54,23 @@ def cases_at(tracks: Tracks, cutoffs_s: Floats, max_age_s: float, among: Bools |
 
 def build_history(tracks: Tracks, rows: Ints, timing: Timing) -> History:
     """Each ship as known at the given report. No later report is read."""
-    last, first = tracks.reports[rows], tracks.first_row(rows)
-    lat, lon, course_deg = numbers(last, "lat"), numbers(last, "lon"), np.nan_to_num(numbers(last, "cog"))
-    frames, turn = Frames.at(lat, lon, course_deg), rotation(course_deg)
+    last = tracks.reports[rows]
+    first = tracks.first_row(rows)
+    course_deg = np.nan_to_num(numbers(last, "cog"))
+    frames = Frames.at(numbers(last, "lat"), numbers(last, "lon"), course_deg)
     tracked_s = tracks.time_s[rows] - tracks.time_s[first]
 
-    past_m = sample(tracks.time_s, tracks.xyz, rows, first, -timing.lags_s, frames.origin_xyz, frames.axes)
+    to_frame = rotation(course_deg)
+    no_origin = np.zeros((len(rows), 2))
+    offsets_s = -timing.lags_s
+    past_m = sample(tracks.time_s, tracks.xyz, rows, first, offsets_s, frames.origin_xyz, frames.axes)
+    velocity_m_s = sample(tracks.time_s, tracks.velocity_m_s, rows, first, offsets_s, no_origin, to_frame)
 
-    velocity_m_s = sample(
-        tracks.time_s, tracks.velocity_m_s, rows, first, -timing.lags_s, np.zeros((len(rows), 2)), turn
-    )
-    # A track's first report may have no speed; the next one's is the best guess at it.
-    opening = np.where(tracks.state[first] != SPEED_UNKNOWN, first, np.minimum(first + 1, rows))
-    opening_m_s = np.einsum("cij,cj->ci", turn, tracks.velocity_m_s[opening]).astype(np.float32)[:, None]
+    # Before a track began, the ship is taken to have sailed as it did at first. The first report may have
+    # no speed; the next one's is then the best guess at it.
+    opening_row = np.where(tracks.state[first] != SPEED_UNKNOWN, first, np.minimum(first + 1, rows))
+    opening_m_s = np.einsum("cij,cj->ci", to_frame, tracks.velocity_m_s[opening_row])
+    opening_m_s = opening_m_s.astype(np.float32)[:, None]
     unseen_s = np.maximum(timing.lags_s - tracked_s[:, None], 0).astype(np.float32)[..., None]
     return History(
         mmsi=tracks.mmsi[rows],
@@ -90,7 +95,8 @@ def build_truth(
     """Where each ship went: [case, step, 2], NaN where that takes a report from `until_s` or later."""
     last = _last_before(tracks, rows, until_s)
     truth_m = sample(tracks.time_s, tracks.xyz, rows, last, leads_s, frames.origin_xyz, frames.axes)
-    truth_m[leads_s > (tracks.time_s[last] - tracks.time_s[rows])[:, None]] = np.nan
+    known_s = tracks.time_s[last] - tracks.time_s[rows]
+    truth_m[leads_s > known_s[:, None]] = np.nan
     return truth_m
 
 
@@ -99,9 +105,10 @@ def build_fixes(
 ) -> Floats:
     """A past (negative offsets) or future path as fixes, with the motion reported along it."""
     ends = _last_before(tracks, rows, until_s) if offsets_s[-1] > 0 else tracks.first_row(rows)
-    as_they_are = np.zeros((len(rows), 2)), np.tile(np.eye(2), (len(rows), 1, 1))
-    velocity_m_s = sample(tracks.time_s, tracks.velocity_m_s, rows, ends, offsets_s, *as_they_are)
-    heading = sample(tracks.time_s, tracks.heading_vector, rows, ends, offsets_s, *as_they_are)
+    no_origin = np.zeros((len(rows), 2))
+    no_rotation = np.tile(np.eye(2), (len(rows), 1, 1))
+    velocity_m_s = sample(tracks.time_s, tracks.velocity_m_s, rows, ends, offsets_s, no_origin, no_rotation)
+    heading = sample(tracks.time_s, tracks.heading_vector, rows, ends, offsets_s, no_origin, no_rotation)
     lat, lon = frames.locate(path_m)
     speed_kn = length(velocity_m_s) / KNOT_M_S
     course_deg = np.where(speed_kn > 0, angle_deg(velocity_m_s), frames.course_deg[:, None])
@@ -118,17 +125,22 @@ def build_past_fixes(tracks: Tracks, rows: Ints, history: History) -> Floats:
 
 def rows_before(tracks: Tracks, rows: Ints, lag_s: float | Floats) -> Ints:
     """The last report of each row's track that is at least this much older, or else the track's first."""
-    return step_back(tracks.time_s, rows, tracks.first_row(rows), tracks.time_s[rows] - lag_s)[0]
+    reached, _ = step_back(tracks.time_s, rows, tracks.first_row(rows), tracks.time_s[rows] - lag_s)
+    return reached
 
 
 def longest_gap_s(tracks: Tracks, rows: Ints, span_s: float) -> Floats:
     """The longest silence on each row's track, in this time before it."""
-    return step_back(tracks.time_s, rows, tracks.first_row(rows), tracks.time_s[rows] - span_s)[1]
+    _, gap_s = step_back(tracks.time_s, rows, tracks.first_row(rows), tracks.time_s[rows] - span_s)
+    return gap_s
 
 
 def _last_before(tracks: Tracks, rows: Ints, until_s: float) -> Ints:
-    first, last = tracks.first_row(rows), tracks.last_row(rows)
+    """The last report of each row's track that is before `until_s`, but never one before the row."""
+    last = tracks.last_row(rows)
     if np.isinf(until_s):
         return last
-    earlier = np.r_[0, np.cumsum(tracks.time_s < until_s)]
-    return np.maximum(first + earlier[last + 1] - earlier[first] - 1, rows)
+    first = tracks.first_row(rows)
+    running_count = np.r_[0, np.cumsum(tracks.time_s < until_s)]
+    earlier_in_track = running_count[last + 1] - running_count[first]
+    return np.maximum(first + earlier_in_track - 1, rows)

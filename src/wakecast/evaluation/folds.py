@@ -1,4 +1,4 @@
-"""What each round of a comparison trains on, and which reports it may score."""
+"""What each fold of a comparison trains on, and which reports it may score."""
 
 from __future__ import annotations
 
@@ -16,59 +16,61 @@ from wakecast.tracks.splits import Fold, make_folds
 from wakecast.tracks.tracks import Tracks
 
 
-class Round(NamedTuple):
+class FoldTracks(NamedTuple):
     training: Tracks | None  # None when every model is trained already
     scored: Tracks
-    allowed: Bools
+    allowed: Bools  # the reports of `scored` that a case may start from
 
 
-def plan_rounds(
+def plan_folds(
     tracks: Tracks, candidates: Candidates, split: str, folds: int, seed: int
-) -> tuple[Iterable[Round], str]:
-    """The rounds, and a sentence that describes them."""
+) -> tuple[Iterable[FoldTracks], str]:
+    """The folds, made one at a time, and a sentence that describes them."""
     if candidates.records and split == "ship":
         raise SettingError("a trained model cannot be split by ship: give the model's name, to train it here")
     plan = make_folds(tracks.time_s, tracks.mmsi, split, folds, seed)
-    if candidates.records and folds == 1 and candidates.settings.keys() <= {registry.BASELINE}:
-        return [Round(None, tracks, _untouched(tracks, candidates))], "Scored outside the period of training."
-    return (_round(tracks, fold, candidates) for fold in plan), f"{_describe(plan)}."
+    is_all_trained = candidates.records and candidates.settings.keys() <= {registry.BASELINE}
+    if is_all_trained and folds == 1:
+        whole = FoldTracks(training=None, scored=tracks, allowed=_outside_training(tracks, candidates))
+        return [whole], "Scored outside the period of training."
+    return (_tracks_of_fold(tracks, fold, candidates) for fold in plan), f"{_describe(plan)}."
 
 
 def why_no_cases(tracks: Tracks, candidates: Candidates) -> str:
     horizon = spell_duration(candidates.timing.horizon_s)
     reason = f"nothing to score: no ship is under way and tracked for {horizon}"
-    if _untouched(tracks, candidates).all():
+    if _outside_training(tracks, candidates).all():
         return f"{reason} in the part of these reports that is scored"
     start = spell_moment(min(record.start_s for record in candidates.records))
     end = spell_moment(max(record.end_s for record in candidates.records))
     return f"{reason} outside the period that the model trained on, {start} to {end}"
 
 
-def _round(tracks: Tracks, fold: Fold, candidates: Candidates) -> Round:
+def _tracks_of_fold(tracks: Tracks, fold: Fold, candidates: Candidates) -> FoldTracks:
     is_held_out = np.isin(tracks.mmsi, [] if fold.held_out is None else fold.held_out)
     earlier = tracks.select((tracks.time_s < fold.start_s) & ~is_held_out)
     # Only a history's worth of earlier reports, or a held-out ship's old trips would reach the memory.
     scored = tracks.select(tracks.time_s >= fold.start_s - candidates.timing.history_s)
-    allowed = (scored.time_s >= fold.start_s) & (scored.time_s < fold.end_s) & _untouched(scored, candidates)
+    allowed = (scored.time_s >= fold.start_s) & (scored.time_s < fold.end_s)
+    allowed &= _outside_training(scored, candidates)
     if fold.held_out is not None:
         allowed &= np.isin(scored.mmsi, fold.held_out)
-    return Round(earlier, scored, allowed)
+    return FoldTracks(training=earlier, scored=scored, allowed=allowed)
 
 
-def _untouched(tracks: Tracks, candidates: Candidates) -> Bools:
+def _outside_training(tracks: Tracks, candidates: Candidates) -> Bools:
     """Reports whose next horizon lies outside the period of every model that is trained already."""
     outside = np.ones(len(tracks), bool)
+    horizon_end_s = tracks.time_s + candidates.timing.horizon_s
     for record in candidates.records:
-        outside &= (tracks.time_s > record.end_s) | (
-            tracks.time_s + candidates.timing.horizon_s < record.start_s
-        )
+        outside &= (tracks.time_s > record.end_s) | (horizon_end_s < record.start_s)
     return outside
 
 
 def _describe(plan: Sequence[Fold]) -> str:
     start = spell_moment(plan[0].start_s)
     if plan[0].held_out is not None:
-        folds = f", in {len(plan)} folds" * (len(plan) > 1)
+        folds = f", in {len(plan)} folds" if len(plan) > 1 else ""
         return f"Trained on reports before {start}; scored after it, on ships left out of training{folds}"
     if len(plan) > 1:
         return f"Scored on {len(plan)} periods from {start}, each after training on all reports before it"

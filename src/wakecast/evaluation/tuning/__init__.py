@@ -1,0 +1,1 @@
+"""Searches a model's settings with Optuna. Only `api` can be imported without it."""
