@@ -21,7 +21,8 @@ def damaged(line):
 
 
 random.seed(0)
-decoder, found = Decoder(), 0
+decoder = Decoder()
+found = 0
 for _ in range(600):
     lines = random.choices(sys.argv[1:], k=random.choice([1, 500]))
     found += len(decoder.feed(b"".join(damaged(bytearray(line, "ascii")) + b"\n" for line in lines)))

@@ -35,7 +35,8 @@ def test_positions_agree_with_pyais(kind, mmsi, lat, lon, speed, course, heading
     lines = sentences(
         type=kind, mmsi=mmsi, lat=lat, lon=lon, speed=speed / 10, course=course / 10, heading=heading
     )
-    theirs, ours = pyais.decode(*lines), decode(*lines)[0].row(0, named=True)
+    theirs = pyais.decode(*lines)
+    ours = decode(*lines)[0].row(0, named=True)
     assert (ours["message"], ours["mmsi"], ours["heading"]) == (
         theirs.msg_type,
         mmsi,
@@ -52,7 +53,8 @@ def test_static_data_is_what_was_sent(kind, name, ship_type, size):
         sentences(**fields) if kind != 24 else sentences(**fields, partno=0) + sentences(**fields, partno=1)
     )
     static = decode(*lines)[0].filter(message=5).select("name", "vessel_type", "length", "width").max().row(0)
-    length, width = size["to_bow"] + size["to_stern"], size["to_port"] + size["to_starboard"]
+    length = size["to_bow"] + size["to_stern"]
+    width = size["to_port"] + size["to_starboard"]
     assert (static[0].strip(), *static[1:]) == (name, ship_type, length, width)
 
 
@@ -127,7 +129,8 @@ def test_static_data_reaches_later_reports_across_files(tmp_path):
 
 @given(st.lists(st.integers(0, 400), max_size=8))
 def test_a_feed_may_be_cut_anywhere(cuts):
-    text, decoder = "\r\n".join([ANNOUNCEMENT, POSITION, *STATIC, POSITION, ""]).encode(), Decoder()
+    text = "\r\n".join([ANNOUNCEMENT, POSITION, *STATIC, POSITION, ""]).encode()
+    decoder = Decoder()
     edges = [0, *sorted(cuts), len(text) + 400]
     pieces = pl.concat(decoder.feed(text[start:stop]) for start, stop in itertools.pairwise(edges))
     assert pieces.sort("message", maintain_order=True).equals(Decoder().feed(text))

@@ -56,7 +56,8 @@ def read(tmp_path):
 
 
 def zipped(**members):
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, text in members.items():
             archive.writestr(name.replace("_", "."), text)
     return packed.getvalue()
@@ -276,7 +277,8 @@ def test_the_danish_layout_is_day_first_and_has_more_than_ships(read):
 
 
 def test_a_workbook_is_read_from_the_sheet_that_has_reports(read):
-    with xlsxwriter.Workbook(content := io.BytesIO()) as book:
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
         book.add_worksheet("Notes").write(0, 0, "About these data")
         EXPECTED.with_columns(pl.col("time").dt.replace_time_zone(None)).write_excel(
             book, "Reports", position="B3"
@@ -292,7 +294,8 @@ def test_points_come_from_geopandas_and_geoparquet(read):
     assert_frame_equal(wakecast.read(points.to_crs(3857)), EXPECTED)
     assert_frame_equal(read(points.to_json(default=str)), EXPECTED)
     for encoding in ("WKB", "geoarrow"):
-        points.to_parquet(content := io.BytesIO(), geometry_encoding=encoding)
+        content = io.BytesIO()
+        points.to_parquet(content, geometry_encoding=encoding)
         assert_frame_equal(read(content.getvalue()), EXPECTED)
 
 

@@ -4,7 +4,7 @@ import pytest
 from traffic import straight
 
 import wakecast
-from wakecast.io.recognition import holds_reports
+from wakecast.io.files.recognition import holds_reports
 
 TRACK = straight(30, mmsi=257000001)
 REPORTS = {

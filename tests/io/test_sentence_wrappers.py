@@ -124,7 +124,8 @@ def test_sentences_in_parquet_and_in_a_workbook(tmp_path):
     times = pl.from_epoch(pl.Series(SECONDS))
     table = pl.DataFrame({"rssi": -70, "heard": times, "raw": POSITION})
     table.write_parquet(tmp_path / "a.parquet")
-    with xlsxwriter.Workbook(content := io.BytesIO()) as book:
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
         table.write_excel(book)
     (tmp_path / "b.xlsx").write_bytes(content.getvalue())
     assert seconds(wakecast.read(tmp_path)) == SECONDS * 2
@@ -170,7 +171,8 @@ def halves(mmsi, name):
     return with_checksum(f"AIVDM,2,1,7,A,{payload[:21]},0"), with_checksum(f"AIVDM,2,2,7,A,{payload[21:]},2")
 
 
-(ALFA, MAID), (BRAVO, STAR) = halves(1, "ALFA MAID"), halves(2, "BRAVO STAR")
+(ALFA, MAID) = halves(1, "ALFA MAID")
+(BRAVO, STAR) = halves(2, "BRAVO STAR")
 
 
 @pytest.mark.parametrize(
@@ -238,3 +240,13 @@ def test_what_receivers_really_send(bodies):
 
 def test_a_log_may_begin_with_the_greeting_of_gpsd(read):
     assert seconds(read(['{"class":"VERSION","rev":"3.25"}', rmc(NOON_S), POSITION])) == [NOON_S]
+
+
+@pytest.mark.parametrize("convert", [pl.DataFrame.clone, pl.DataFrame.lazy, pl.DataFrame.to_pandas])
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M:%S", "%d/%m/%Y %H:%M:%S", "EPOCH"])
+def test_a_dataframe_of_sentences_reads_as_its_file(tmp_path, convert, form):
+    table = pl.DataFrame({"received": [spelled(form, second) for second in SECONDS], "raw": POSITION})
+    table.write_csv(tmp_path / "log.csv")
+    reports = wakecast.read(convert(table))
+    assert seconds(reports) == SECONDS
+    assert reports.equals(wakecast.read(tmp_path / "log.csv"))

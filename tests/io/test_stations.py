@@ -30,7 +30,8 @@ def test_stations_are_told_by_their_mmsi(tmp_path):
 
 
 def test_a_feed_tells_stations_by_their_mmsi_and_remembers_boats():
-    decoder, heard = FeedDecoder(), []
+    decoder = FeedDecoder()
+    heard = []
     for mmsi, knots in [(SHIP, 0), *NO_SHIPS.items(), (3669999, 8), (3669999, 0)]:
         line = json.dumps({"type": 1, "mmsi": mmsi, "lat": 50.0, "lon": 4.0, "speed": knots})
         heard.extend(decoder.feed(f"{line}\n".encode(), START.timestamp())[0]["mmsi"])

@@ -1,1 +1,4 @@
-"""Files in, files out."""
+"""Reading reports and writing files.
+
+Imports run one way: `reading`, `batches`, `files`, `formats`, `interpret`, `layout`.
+"""

@@ -9,36 +9,65 @@ import polars as pl
 
 from wakecast.core.display import Drawable
 from wakecast.core.errors import OutputError, SettingError, first_line
+from wakecast.io.formats.pandas_tables import WGS_84
 
 # The columns that tell one line from another, in whichever table has them.
 _LINE_KEYS = ("mmsi", "track", "twin", "issued", "cutoff", "route")
 
 
 def to_pandas(table: pl.DataFrame) -> Any:
-    _needing("pandas")
-    _needing("pyarrow")
+    _import_from_extra("pandas")
+    _import_from_extra("pyarrow")
     return table.to_pandas()
 
 
 def to_geopandas(table: pl.DataFrame) -> Any:
-    """Any table with `lat` and `lon`, as points in WGS 84."""
-    geopandas, frame = _needing("geopandas"), to_pandas(table)
-    return geopandas.GeoDataFrame(
-        frame, geometry=geopandas.points_from_xy(frame["lon"], frame["lat"]), crs=4326
-    )
+    """Convert a table of positions to GeoPandas.
+
+    Args:
+        table: Any table with `lat` and `lon`, such as reports or a forecast's `table`.
+
+    Returns:
+        A `GeoDataFrame` with the same columns, and a point in WGS 84 for each row.
+
+    Raises:
+        SettingError: The extra `[geo]` is not installed.
+
+    Example:
+        >>> reports = wakecast.read(wakecast.sample_reports())
+        >>> points = wakecast.to_geopandas(reports.head(100))
+    """
+    geopandas = _import_from_extra("geopandas")
+    rows = to_pandas(table)
+    points = geopandas.points_from_xy(rows["lon"], rows["lat"])
+    return geopandas.GeoDataFrame(rows, geometry=points, crs=WGS_84)
 
 
 def to_movingpandas(table: pl.DataFrame) -> Any:
-    """A trajectory for each track or forecast. MovingPandas has no time zones; the times are UTC."""
+    """Convert a table of positions to MovingPandas.
+
+    Args:
+        table: Any table with `mmsi`, `time`, `lat` and `lon`.
+
+    Returns:
+        A `TrajectoryCollection` with a trajectory for each ship, track or forecast. MovingPandas has no
+        time zones, so the times are UTC without one.
+
+    Raises:
+        SettingError: The extra `[geo]` is not installed.
+
+    Example:
+        >>> reports = wakecast.read(wakecast.sample_reports())
+        >>> trajectories = wakecast.to_movingpandas(reports.head(100))
+    """
+    movingpandas = _import_from_extra("movingpandas")
     keys = [name for name in _LINE_KEYS if name in table.columns]
     lines = table.with_columns(pl.col("time").dt.replace_time_zone(None), line=pl.struct(keys).rank("dense"))
-    return _needing("movingpandas").TrajectoryCollection(
-        to_geopandas(lines), "line", obj_id_col="mmsi", t="time"
-    )
+    return movingpandas.TrajectoryCollection(to_geopandas(lines), "line", obj_id_col="mmsi", t="time")
 
 
 def from_other_library(table: Any) -> pl.DataFrame | None:
-    """A lazy frame or a table of pandas, GeoPandas or Arrow, in Polars. None for what is no table."""
+    """A `LazyFrame` or a table of pandas, GeoPandas or Arrow, in Polars. None for what is no table."""
     try:
         if isinstance(table, pl.LazyFrame):
             return table.collect()
@@ -59,16 +88,40 @@ class Placed(Drawable):
         raise NotImplementedError
 
     def to_pandas(self) -> Any:
+        """Convert `table` to pandas.
+
+        Returns:
+            A pandas `DataFrame` with the same columns.
+
+        Raises:
+            SettingError: The extra `[geo]` is not installed.
+        """
         return to_pandas(self.table)
 
     def to_geopandas(self) -> Any:
+        """Convert `table` to GeoPandas.
+
+        Returns:
+            A `GeoDataFrame` with a point in WGS 84 for each row.
+
+        Raises:
+            SettingError: The extra `[geo]` is not installed.
+        """
         return to_geopandas(self.table)
 
     def to_movingpandas(self) -> Any:
+        """Convert `table` to MovingPandas.
+
+        Returns:
+            A `TrajectoryCollection` with a trajectory for each track or forecast. Its times are UTC.
+
+        Raises:
+            SettingError: The extra `[geo]` is not installed.
+        """
         return to_movingpandas(self.table)
 
 
-def _needing(name: str) -> Any:
+def _import_from_extra(name: str) -> Any:
     try:
         return importlib.import_module(name)
     except ImportError as error:

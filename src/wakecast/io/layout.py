@@ -20,6 +20,8 @@ _SKIP = ("", "_", "-")
 
 @dataclass(frozen=True)
 class Hints:
+    """The user's options for ambiguous files."""
+
     in_order: tuple[str, ...] = ()  # the columns of a table that has no header
     named: Mapping[str, str] = field(default_factory=dict)  # our column: the table's own name for it
     scale: Mapping[str, float] = field(default_factory=dict)
@@ -37,12 +39,9 @@ class Hints:
         encoding: str | None = None,
     ) -> Hints:
         if isinstance(columns, str):
-            columns = (
-                _pairs(columns, "columns")
-                if "=" in columns
-                else [name.strip().lower() for name in columns.split(",")]
-            )
-        named, in_order = (dict(columns), ()) if isinstance(columns, Mapping) else ({}, tuple(columns or ()))
+            columns = _parse_columns(columns)
+        named = dict(columns) if isinstance(columns, Mapping) else {}
+        in_order = () if named else tuple(columns or ())
         for name in (*named, *in_order):
             if name not in _SKIP:
                 require_choice("column", name, [*COLUMNS, "date"])
@@ -50,12 +49,19 @@ class Hints:
             "".encode(encoding or "utf-8")
         except LookupError:
             raise SettingError(f"unknown encoding {encoding!r}: try utf-8, gbk or cp1252") from None
-        return cls(in_order, named, _factors(scale or {}), time_format, time_zone, encoding)
+        return cls(
+            in_order=in_order,
+            named=named,
+            scale=_parse_scale(scale or {}),
+            time_format=time_format,
+            time_zone=time_zone,
+            encoding=encoding,
+        )
 
 
 @dataclass
 class Layout:
-    """One table's, filled in as it is read."""
+    """How one table was understood. It is filled in as the table is read."""
 
     source: str
     format: str = ""
@@ -83,16 +89,29 @@ def _pairs(text: str, option: str) -> dict[str, str]:
     return {name.strip().lower(): value.strip() for name, _, value in parts}
 
 
-def _factors(scale: Scale) -> dict[str, float]:
-    factors: dict[str, float] = {}
-    for name, value in (_pairs(scale, "scale") if isinstance(scale, str) else scale).items():
+def _parse_columns(text: str) -> Sequence[str] | Mapping[str, str]:
+    if "=" in text:
+        return _pairs(text, "columns")
+    return [name.strip().lower() for name in text.split(",")]
+
+
+def _parse_scale(scale: Scale) -> dict[str, float]:
+    given = _pairs(scale, "scale") if isinstance(scale, str) else scale
+    factors = {}
+    for name, value in given.items():
         require_choice("column to scale", name, ("position", *SCALED))
-        try:
-            top, _, bottom = str(value).partition("/")
-            factor = float(top) / float(bottom or 1)
-        except (ValueError, ZeroDivisionError):
-            factor = 0
-        if not (factor and math.isfinite(factor)):
-            raise SettingError(f"the scale of {name} must be a factor such as 0.1 or 1/600000, not {value!r}")
-        factors |= dict.fromkeys(("lat", "lon") if name == "position" else (name,), factor)
+        columns = ("lat", "lon") if name == "position" else (name,)
+        for column in columns:
+            factors[column] = _parse_factor(name, value)
     return factors
+
+
+def _parse_factor(name: str, value: str | float) -> float:
+    numerator, _, denominator = str(value).partition("/")
+    try:
+        factor = float(numerator) / float(denominator or 1)
+    except (ValueError, ZeroDivisionError):
+        factor = math.nan
+    if factor == 0 or not math.isfinite(factor):
+        raise SettingError(f"the scale of {name} must be a factor such as 0.1 or 1/600000, not {value!r}")
+    return factor

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import functools
 import logging
 import os
@@ -10,21 +9,21 @@ import weakref
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 import polars as pl
 
 from wakecast.core.clock import Moment
 from wakecast.core.errors import InputError, TooLittleDataError, spell_counts
 from wakecast.core.schema import join_reports
+from wakecast.io.batches import Findings, parse_dataframe, parse_files, parse_whole_file
 from wakecast.io.files.atomic import PathLike
 from wakecast.io.files.paths import STANDARD_INPUT, expand
 from wakecast.io.files.remote import is_remote
-from wakecast.io.interpret.judging import Judge
+from wakecast.io.interpret.conversion import Batch
 from wakecast.io.interpret.ships import StaticData
-from wakecast.io.interpret.values import Batch
+from wakecast.io.interpret.units import UnitChecker
 from wakecast.io.layout import Columns, Hints, Layout, Scale
-from wakecast.io.parsing import Findings, parse_files, parse_frame, parse_whole_file
 from wakecast.io.selection import Box, Ships, conditions
 from wakecast.parallel.workers import on_cluster, spread
 
@@ -37,20 +36,80 @@ ReportSource: TypeAlias = (
     "PathLike | Sequence[PathLike] | pl.DataFrame | pl.LazyFrame | pd.DataFrame | Reader"
 )
 
-# What `read` has returned, by `id`. A second verdict could overrule its options, or differ after its filters.
+# What `read` has returned, by `id`. Checking the units of such a table again could overrule the options
+# that it was read with, or give another answer after its filters.
 _already_read: weakref.WeakValueDictionary[int, pl.DataFrame] = weakref.WeakValueDictionary()
 
 
-def read(source: ReportSource, **options: Any) -> pl.DataFrame:
-    """Position reports from files or a data frame, with "not available" as null and otherwise uncleaned.
+class HasReports(Protocol):
+    """Such as `Tracks`."""
 
-    The result has `mmsi, time, lat, lon`, and whichever of `sog, cog, heading, vessel_type, length, width,
-    status, name` the source has. Rows with no position are skipped, and counted in the log. The options are:
+    @property
+    def table(self) -> pl.DataFrame: ...
 
-    - filters: `bbox` (west, south, east, north), `start` (included), `end` (not included), `mmsi`;
-    - for a table that cannot say: `columns`, `time_format`, `time_zone`, `scale`, `encoding`.
+
+def read(
+    source: ReportSource | HasReports,
+    *,
+    bbox: Box | None = None,
+    start: Moment | None = None,
+    end: Moment | None = None,
+    mmsi: Ships | None = None,
+    columns: Columns | None = None,
+    time_format: str | None = None,
+    time_zone: str | None = None,
+    scale: Scale | None = None,
+    encoding: str | None = None,
+) -> pl.DataFrame:
+    """Read position reports, without cleaning them.
+
+    The format, columns and units are found from the content. The last five options are only for
+    ambiguous files, and an error message names the one that is needed.
+
+    Args:
+        source: A file, folder or pattern, a list of them, a Polars or pandas dataframe, or `Tracks`.
+        bbox: Keep reports in this box: west, south, east and north, in degrees.
+        start: Keep reports from this time on.
+        end: Keep reports before this time.
+        mmsi: Keep this ship, or these ships.
+        columns: The source's own names, as in `{"mmsi": "Boat"}`. For a table with no header, its columns
+            in order, as in `"time,mmsi,_,lat,lon"`.
+        time_format: Codes such as `"%d/%m/%Y %H:%M:%S"`, or `"excel"` for a spreadsheet's count of days.
+        time_zone: The zone of times that state none, such as `"Asia/Shanghai"`. The default is UTC.
+        scale: Factors that turn values into degrees, knots and metres, as in `{"sog": 0.1}`.
+        encoding: The encoding of a text file, such as `"cp1251"`.
+
+    Returns:
+        A table with `mmsi`, `time`, `lat` and `lon`, and whichever of `sog`, `cog`, `heading`, `vessel_type`,
+        `length`, `width`, `status` and `name` the source has. "Not available" is null. Rows with no position
+        are skipped, and counted in the log.
+
+    Raises:
+        InputError: The source cannot be read, or is ambiguous.
+        SettingError: An option has a value that cannot be used.
+        TooLittleDataError: No report passes the filters.
+
+    Example:
+        >>> reports = wakecast.read(wakecast.sample_reports(), bbox=(-74.1, 40.6, -74.0, 40.7))
     """
-    return _collect(Reader(source, **options), for_cleaning=False)
+    reader = Reader(
+        source,
+        bbox=bbox,
+        start=start,
+        end=end,
+        mmsi=mmsi,
+        columns=columns,
+        time_format=time_format,
+        time_zone=time_zone,
+        scale=scale,
+        encoding=encoding,
+    )
+    reports = join_reports(list(reader.tables(ships_only=False)))
+    count_before = len(reports)
+    if reports["lat"].has_nulls() or reports["lon"].has_nulls():
+        reports = reports.drop_nulls(["lat", "lon"])
+    reader.log_skipped(without_position=count_before - len(reports))
+    return _remember_as_read(reports)
 
 
 def read_for_cleaning(source: ReportSource) -> pl.DataFrame:
@@ -58,26 +117,26 @@ def read_for_cleaning(source: ReportSource) -> pl.DataFrame:
 
     Reports with no position stay, so that cleaning counts them with the rest.
     """
-    return _collect(Reader.of(source), for_cleaning=True)
+    reader = Reader.of(source)
+    reports = join_reports(list(reader))
+    reader.log_skipped()
+    return _remember_as_read(reports)
 
 
-def _collect(reader: Reader, for_cleaning: bool) -> pl.DataFrame:
-    reports, unplaced = join_reports(list(reader.tables(ships_only=for_cleaning))), 0
-    if not for_cleaning and (reports["lat"].has_nulls() or reports["lon"].has_nulls()):
-        placed = reports.drop_nulls(["lat", "lon"])
-        reports, unplaced = placed, len(reports) - len(placed)
-    reader.log_skipped(unplaced)
-    return as_read(reports)
-
-
-def as_read(reports: pl.DataFrame) -> pl.DataFrame:
-    """Marks reports that came from `read`, or rows of them, so that they are not judged again."""
+def _remember_as_read(reports: pl.DataFrame) -> pl.DataFrame:
     _already_read[id(reports)] = reports
     return reports
 
 
 def sample_reports() -> Path:
-    """The bundled file of New York Harbor's traffic, 1 to 7 December 2020: positions only."""
+    """Find the bundled sample: New York Harbor's traffic from 1 to 7 December 2020, with positions only.
+
+    Returns:
+        The path of a Parquet file, for any function that takes reports.
+
+    Example:
+        >>> reports = wakecast.read(wakecast.sample_reports())
+    """
     return Path(__file__).parent.parent / "data" / "new-york.parquet"
 
 
@@ -86,7 +145,7 @@ class Reader:
 
     def __init__(
         self,
-        source: ReportSource,
+        source: ReportSource | HasReports,
         *,
         bbox: Box | None = None,
         start: Moment | None = None,
@@ -98,16 +157,13 @@ class Reader:
         scale: Scale | None = None,
         encoding: str | None = None,
     ) -> None:
-        self.ships = mmsi
-        self._place_and_time = conditions(bbox, start, end, None)
-        self.wanted = self._place_and_time + conditions(None, None, None, mmsi)
-        self.has_box = bbox is not None
+        self._filters = conditions(bbox, start, end, mmsi)
+        self._has_box = bbox is not None
         self.hints = Hints.parse(columns, scale, time_format, time_zone, encoding)
-        self.source = [source] if isinstance(source, str | os.PathLike) else source
-        names = list(self.source) if isinstance(self.source, Sequence) else [None]
-        self.files = (
-            expand(map(str, names)) if all(isinstance(name, str | os.PathLike) for name in names) else []
-        )
+        self.files = _files_named_by(source)
+        own_table = _table_of(source)
+        self.source = source if own_table is None else own_table
+        self._is_checked = own_table is not None or _already_read.get(id(source)) is source
         self._findings = Findings()
         self.static = StaticData()
 
@@ -115,17 +171,9 @@ class Reader:
     def of(cls, source: ReportSource) -> Reader:
         return source if isinstance(source, Reader) else cls(source)
 
-    def unfiltered_by_ship(self) -> Reader:
-        """A reader of the same source, with the same options except `mmsi`."""
-        reader = copy.copy(self)
-        reader.ships = None
-        reader.wanted = self._place_and_time
-        reader._findings = Findings()
-        reader.static = StaticData()
-        return reader
-
-    def log_skipped(self, unplaced: int = 0) -> None:
-        if skipped := self.skipped + Counter({"no position": unplaced}):
+    def log_skipped(self, without_position: int = 0) -> None:
+        skipped = self.skipped + Counter({"no position": without_position})
+        if skipped:
             log.info("Skipped on reading: %s", spell_counts(skipped))
 
     @property
@@ -143,31 +191,38 @@ class Reader:
 
     def tables(self, ships_only: bool) -> Iterator[pl.DataFrame]:
         """With `ships_only`, stations that only their MMSI gives away are skipped too."""
-        found = passed = 0
-        for reports, static in Judge(self.hints, ships_only).reports(self._batches()):
+        found = 0
+        passed = 0
+        for reports, static in UnitChecker(self.hints, ships_only).reports(self._batches()):
             if static is not None:
                 self.static.learn(static)
-            batch = self.static.fill(reports.filter(self.wanted) if self.wanted else reports)
-            found, passed = found + len(reports), passed + len(batch)
-            yield batch
-        for name, reason in self._findings.results.items():
+            wanted = reports.filter(self._filters) if self._filters else reports
+            found += len(reports)
+            passed += len(wanted)
+            yield self.static.fill(wanted)
+        self._report_own_outputs()
+        if self.files and not found:
+            raise self._no_reports_error()
+        if self._filters and not passed:
+            advice = " (bbox is WEST,SOUTH,EAST,NORTH: longitude first)" if self._has_box else ""
+            raise TooLittleDataError(f"no report passes the filters{advice}")
+
+    def _report_own_outputs(self) -> None:
+        """Files that wakecast wrote are skipped beside reports, and refused alone."""
+        for name, reason in self._findings.own_outputs.items():
             if not self.layouts:
                 raise InputError(f"cannot read {name}: {reason}")
             log.warning("Skipped %s: %s", name, reason)
-        if self.files and not found:
-            besides = f" ({spell_counts(self.skipped)})" if self.skipped else ""
-            others = " or the others" * (len(self.files) > 1)
-            raise InputError(f"cannot read {self.files[0]}{others}: there are no reports{besides}")
-        if self.wanted and not passed:
-            raise TooLittleDataError(
-                "no report passes the filters"
-                + " (bbox is WEST,SOUTH,EAST,NORTH: longitude first)" * self.has_box
-            )
+
+    def _no_reports_error(self) -> InputError:
+        others = " or the others" if len(self.files) > 1 else ""
+        skipped = f" ({spell_counts(self.skipped)})" if self.skipped else ""
+        return InputError(f"cannot read {self.files[0]}{others}: there are no reports{skipped}")
 
     def _batches(self) -> Iterator[Batch]:
         if not self.files:
-            for batch in parse_frame(self.source, self.hints, self._findings):
-                if _already_read.get(id(self.source)) is self.source:
+            for batch in parse_dataframe(self.source, self.hints, self._findings):
+                if self._is_checked:
                     batch.trusted = True
                 yield batch
         elif on_cluster() and len(self.files) > 1 and STANDARD_INPUT not in self.files:
@@ -175,7 +230,22 @@ class Reader:
             paths = [path if is_remote(path) else path.absolute() for path in self.files]
             for findings, batches in spread(functools.partial(parse_whole_file, self.hints), paths):
                 self._findings.layouts += findings.layouts
-                self._findings.results |= findings.results
+                self._findings.own_outputs |= findings.own_outputs
                 yield from batches
         else:
             yield from parse_files(self.files, self.hints, self._findings)
+
+
+def _files_named_by(source: object) -> list[Path]:
+    """Empty if the source is no path or list of paths."""
+    if isinstance(source, str | os.PathLike):
+        return expand([source])
+    if isinstance(source, Sequence) and all(isinstance(name, str | os.PathLike) for name in source):
+        return expand(source)
+    return []
+
+
+def _table_of(source: object) -> pl.DataFrame | None:
+    """The reports that `Tracks` or the like holds. In pandas, `table` could be the name of a column."""
+    table = getattr(source, "table", None)
+    return table if isinstance(table, pl.DataFrame) else None

@@ -18,6 +18,7 @@ Ships: TypeAlias = int | str | Iterable[int | str]
 def conditions(
     bbox: Box | None, start: Moment | None, end: Moment | None, mmsi: Ships | None
 ) -> list[pl.Expr]:
+    """An expression for each filter that is given. A report must pass all of them."""
     found = [] if bbox is None else [_inside(bbox)]
     if start is not None:
         found.append(pl.col("time") >= to_datetime(moment_s(start, "start")))
@@ -44,7 +45,8 @@ def parse_box(bbox: Box) -> tuple[float, float, float, float]:
 
 
 def _inside(bbox: Box) -> pl.Expr:
-    (west, south, east, north), lon = parse_box(bbox), pl.col("lon")
+    west, south, east, north = parse_box(bbox)
+    lon = pl.col("lon")
     # As in GeoJSON, a box whose west is beyond its east spans 180 degrees.
     across = lon.is_between(west, east) if west <= east else (lon >= west) | (lon <= east)
     return across & pl.col("lat").is_between(south, north)

@@ -13,6 +13,9 @@ from wakecast.io.files.scratch import scratch_path
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+_PERMISSION_BITS = 0o777
+_NEW_FILE_MODE = 0o666  # before the umask
+
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = (), *, over_tracks: bool = True) -> Path:
     """Before long work, refuse a path that cannot or must not be written.
@@ -42,7 +45,8 @@ def _check_place(path: Path) -> None:
 
 
 def make_folder(path: PathLike) -> Path:
-    if is_remote(folder := Path(path).expanduser()):
+    folder = Path(path).expanduser()
+    if is_remote(folder):
         raise OutputError(f"{spell_path(folder)} must be a folder on this machine")
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -57,7 +61,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
     target = Path(path).expanduser()
     with writing_to(target):
         _check_place(target)
-        with uploading(target) if is_remote(target) else _renaming(target) as scratch:
+        delivery = uploading(target) if is_remote(target) else _renaming(target)
+        with delivery as scratch:
             yield scratch
             protect_reports_from(scratch, target)
 
@@ -67,7 +72,8 @@ def _renaming(path: Path) -> Iterator[Path]:
     target = path.resolve()
     with scratch_path(target.parent) as scratch:
         # A private file stays private when it is replaced.
-        scratch.touch(target.stat().st_mode & 0o777 if target.exists() else 0o666)
+        mode = target.stat().st_mode & _PERMISSION_BITS if target.exists() else _NEW_FILE_MODE
+        scratch.touch(mode)
         yield scratch
         with scratch.open("r+b") as written:
             os.fsync(written.fileno())

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from wakecast.core.errors import OutputError
 from wakecast.io.files.remote import downloaded, exists, is_remote, spell_path
-from wakecast.io.interpret.results import result_kind
+from wakecast.io.formats.signatures import PARQUET
+from wakecast.io.interpret.own_output import own_output_kind
 
 _STANDARD_INPUT = Path("-")
 _HEADER_BYTES = 4096
-_PARQUET = b"PAR1"
 
 
 def protect_inputs(path: Path, inputs: Sequence[Path]) -> None:
@@ -71,7 +71,7 @@ def _header_of(path: Path) -> bytes:
             line = file.readline(_HEADER_BYTES)
     except OSError:
         return b""
-    is_binary = line.startswith(_PARQUET) or b"\0" in line
+    is_binary = line.startswith(PARQUET) or b"\0" in line
     return b"" if is_binary else line.strip(b"{[ \r\n")
 
 
@@ -79,19 +79,19 @@ def _is_own_table(path: Path) -> bool:
     import polars as pl
 
     if header := _header_of(path):
-        return bool(result_kind(header.decode(errors="replace").split(",")))
+        return bool(own_output_kind(header.decode(errors="replace").split(",")))
     try:
         with path.open("rb") as file:
-            return bool(result_kind(pl.read_parquet_schema(file)))
+            return bool(own_output_kind(pl.read_parquet_schema(file)))
     except (OSError, pl.exceptions.PolarsError):
         return False
 
 
 def _holds_reports(path: Path) -> bool:
-    # Imported here, as the readers load Polars, and import the writers.
-    from wakecast.io.recognition import holds_reports
+    # Imported here, because the readers load Polars, which is slow to import.
+    from wakecast.io.files.recognition import holds_reports
 
-    # What cannot be read may be anything.
+    # A file that cannot be opened may hold anything, so this must raise.
     path.open("rb").close()
     return holds_reports(path)
 

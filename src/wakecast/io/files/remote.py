@@ -26,9 +26,10 @@ def spell_path(path: Path) -> str:
 
 def list_files(path: Path) -> tuple[list[Path], bool]:
     """The objects that a name, prefix or pattern stands for, and whether it is a prefix."""
+    url = spell_path(path)
     with _connected() as s3:
-        is_folder = "*" not in str(path) and s3.isdir(url := spell_path(path))
-        found = s3.find(url, detail=True) if is_folder else s3.glob(spell_path(path), detail=True)
+        is_folder = "*" not in url and s3.isdir(url)
+        found = s3.find(url, detail=True) if is_folder else s3.glob(url, detail=True)
     return [Path("s3:", key) for key in sorted(found) if found[key]["type"] == "file"], is_folder
 
 
@@ -41,8 +42,9 @@ def exists(path: Path) -> bool:
 
 
 def check_bucket(path: Path) -> None:
+    bucket, _, key = spell_path(path).removeprefix("s3://").partition("/")
     with _connected() as s3:
-        if len(path.parts) < 3 or not s3.exists(path.parts[1]):
+        if not key or not s3.exists(bucket):
             raise FileNotFoundError("it needs a bucket that exists, and a name in it")
 
 

@@ -18,7 +18,7 @@ from wakecast.core.arrays import Arrays
 from wakecast.core.errors import ModelFileError, OutputError
 from wakecast.io.files.atomic import PathLike, check_output, replacing
 from wakecast.io.files.paths import likely_data
-from wakecast.io.files.remote import downloaded, is_remote, list_files, spell_path
+from wakecast.io.files.remote import downloaded, exists, spell_path
 
 Part = TypeVar("Part")
 
@@ -43,25 +43,31 @@ class TensorFormat:
     def read(self, path: PathLike) -> tuple[dict[str, Any], Arrays]:
         """The header, with the `version` of the file added, and the arrays."""
         path = Path(path).expanduser()
-        if not (list_files(path)[0] == [path] if is_remote(path) else path.is_file()):
+        if not exists(path):
             raise ModelFileError(f"there is no {self.kind} file {spell_path(path)}")
-        damaged = ModelFileError(f"{path} is cut short, damaged, or not a wakecast {self.kind}")
         try:
-            with downloaded(path) as local, safe_open(local, "np") as file:
-                metadata = file.metadata() or {}
-                if metadata["format"] != f"wakecast {self.kind}":
-                    raise damaged
-                if int(metadata["version"]) > self.version:
-                    newer = f"format {int(metadata['version'])}, and this one reads up to {self.version}"
-                    raise ModelFileError(f"{path} is from a newer wakecast ({newer}): upgrade wakecast")
-                arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - not a dict
-            if digest(metadata["header"], arrays) != metadata["sha256"]:
-                raise damaged
-            return json.loads(metadata["header"]) | {"version": int(metadata["version"])}, arrays
+            return self._read_checked(path)
         except ModelFileError:
             raise
         except (SafetensorError, KeyError, ValueError, TypeError, RecursionError):
-            raise damaged from None
+            raise self._damage_error(path) from None
+
+    def _read_checked(self, path: Path) -> tuple[dict[str, Any], Arrays]:
+        with downloaded(path) as local, safe_open(local, "np") as file:
+            metadata = file.metadata() or {}
+            if metadata["format"] != f"wakecast {self.kind}":
+                raise self._damage_error(path)
+            version = int(metadata["version"])
+            if version > self.version:
+                versions = f"format {version}, and this one reads up to {self.version}"
+                raise ModelFileError(f"{path} is from a newer wakecast ({versions}): upgrade wakecast")
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - not a dict
+        if digest(metadata["header"], arrays) != metadata["sha256"]:
+            raise self._damage_error(path)
+        return json.loads(metadata["header"]) | {"version": version}, arrays
+
+    def _damage_error(self, path: Path) -> ModelFileError:
+        return ModelFileError(f"{path} is cut short, damaged, or not a wakecast {self.kind}")
 
 
 def check_tensor_output(path: PathLike, inputs: Iterable[PathLike]) -> Path:

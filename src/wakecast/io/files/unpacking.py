@@ -13,6 +13,7 @@ from typing import IO, Any
 
 from wakecast.core.errors import InputError, first_line
 from wakecast.io.files.paths import likely_data
+from wakecast.io.formats.signatures import ZIP, is_workbook, starts_with
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -21,11 +22,14 @@ else:
 
 MAX_UNPACKED_BYTES = 32 * 2**30  # at once
 # AIS tables shrink by 3 to 20 times. The floor lets small, repetitive files through.
-MAX_EXPANSION, _EXPANSION_FLOOR_BYTES = 200, 2**26
+MAX_EXPANSION = 200
+_EXPANSION_FLOOR_BYTES = 2**26
 MAX_NESTING = 3
 
 _BLOCK_BYTES = 2**22
-_ZIP = b"PK\x03\x04"
+_MIB = 2**20
+_TAR_SIGNATURE = b"ustar"
+_TAR_SIGNATURE_OFFSET = 257
 _OPENERS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -41,18 +45,6 @@ _DAMAGE = (
     zipfile.BadZipFile,
     tarfile.TarError,
 )
-
-
-def starts_with(path: Path, magic: bytes, offset: int = 0) -> bool:
-    with path.open("rb") as file:
-        return file.read(offset + len(magic))[offset:] == magic
-
-
-def is_workbook(path: Path) -> bool:
-    if not starts_with(path, _ZIP):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        return "xl/workbook.xml" in archive.namelist()
 
 
 class Unpacker:
@@ -74,7 +66,8 @@ class Unpacker:
     def files(self, path: Path, depth: int = 0) -> Iterator[Path]:
         """Each plain file inside, which lasts until the next is asked for."""
         try:
-            if (members := self._members(path)) is None:
+            members = self._members(path)
+            if members is None:
                 yield path
                 return
             if depth == MAX_NESTING:
@@ -91,41 +84,43 @@ class Unpacker:
     def copy(self, stream: IO[bytes], name: str) -> Path:
         with stream, (self.scratch / name).open("wb") as out:
             while block := stream.read(_BLOCK_BYTES):
-                self._spend(len(block))
+                self._count_bytes(len(block))
                 out.write(block)
         return self.scratch / name
 
-    def _spend(self, size: int) -> None:
-        self._check(size, size)
+    def _count_bytes(self, size: int) -> None:
+        self._check_limits(size, size)
         self._total_bytes += size
         self._held_bytes += size
 
-    def _check(self, in_all_bytes: int, at_once_bytes: int) -> None:
+    def _check_limits(self, in_all_bytes: int, at_once_bytes: int) -> None:
         if self._total_bytes + in_all_bytes > self._allowed_bytes:
-            limit_mib = self._allowed_bytes >> 20
+            limit_mib = self._allowed_bytes // _MIB
             raise InputError(f"it unpacks to more than {limit_mib:,} MiB, the limit for its size")
         if self._held_bytes + at_once_bytes > MAX_UNPACKED_BYTES:
-            raise InputError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 20:,} MiB at once")
+            raise InputError(f"it unpacks to more than {MAX_UNPACKED_BYTES // _MIB:,} MiB at once")
 
     def _members(self, path: Path) -> Iterator[Any] | None:
+        """An open stream for each file in an archive. None if the file is no archive."""
         if is_workbook(path):
             with zipfile.ZipFile(path) as workbook:
-                self._spend(sum(member.file_size for member in workbook.infolist()))
+                self._count_bytes(sum(member.file_size for member in workbook.infolist()))
             return None
-        if starts_with(path, _ZIP):
+        if starts_with(path, ZIP):
             return self._zip_members(path)
-        if starts_with(path, b"ustar", offset=257):
+        if starts_with(path, _TAR_SIGNATURE, _TAR_SIGNATURE_OFFSET):
             return _tar_members(path)
-        return next(
-            (iter([opener(path)]) for magic, opener in _OPENERS.items() if starts_with(path, magic)), None
-        )
+        for signature, opener in _OPENERS.items():
+            if starts_with(path, signature):
+                return iter([opener(path)])
+        return None
 
     def _zip_members(self, path: Path) -> Iterator[Any]:
         with zipfile.ZipFile(path) as archive:
-            names = _chosen([member.filename for member in archive.infolist() if not member.is_dir()])
+            names = _data_members([member.filename for member in archive.infolist() if not member.is_dir()])
             # A zip states its sizes, so a bomb is refused before any of it is unpacked.
             sizes = [archive.getinfo(name).file_size for name in names]
-            self._check(sum(sizes), max(sizes))
+            self._check_limits(sum(sizes), max(sizes))
             for name in names:
                 try:
                     yield archive.open(name)
@@ -135,10 +130,13 @@ class Unpacker:
 
 def _tar_members(path: Path) -> Iterator[Any]:
     with tarfile.open(path, "r:") as archive:
-        yield from map(archive.extractfile, _chosen([member.name for member in archive if member.isfile()]))
+        yield from map(
+            archive.extractfile, _data_members([member.name for member in archive if member.isfile()])
+        )
 
 
-def _chosen(names: list[str]) -> list[str]:
-    if not (chosen := likely_data(names)):
+def _data_members(names: list[str]) -> list[str]:
+    chosen = likely_data(names)
+    if not chosen:
         raise InputError("the archive holds no data file")
     return chosen

@@ -15,12 +15,13 @@ import polars as pl
 from wakecast.core.errors import InputError
 from wakecast.core.schema import REQUIRED
 from wakecast.io.formats.raw import BATCH_ROWS, RawTable, renamed
-from wakecast.io.interpret.choosing import choose
-from wakecast.io.interpret.columns import find_columns
-from wakecast.io.interpret.results import result_kind
+from wakecast.io.interpret.column_choice import choose_columns
+from wakecast.io.interpret.column_names import find_columns
+from wakecast.io.interpret.own_output import own_output_kind
 from wakecast.io.layout import SCALED, Hints, Layout
 
-_MAX_LINES_ABOVE_HEADER, _MAX_HEADER = 100, 2**15
+_MAX_LINES_ABOVE_HEADER = 100
+_MAX_HEADER = 2**15
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 
 
@@ -42,7 +43,9 @@ def first_rows(sample: str) -> Iterator[Row]:
 def read_delimited(path: Path, sample: str, hints: Hints, layout: Layout, scratch: Path) -> RawTable:
     """`path` is UTF-8, and `sample` is how it begins."""
     header, above, separator = _header(sample, hints)
-    columns = choose(header, lambda rows: _head(path, Row(header, above, separator), rows), hints, layout)
+    columns = choose_columns(
+        header, lambda rows: _head(path, Row(header, above, separator), rows), hints, layout
+    )
     layout.format += f", separated by {_SEPARATORS[separator]}" + f", from line {above + 1}" * bool(above)
     above += not hints.in_order
 
@@ -91,13 +94,15 @@ def read_delimited(path: Path, sample: str, hints: Hints, layout: Layout, scratc
 
 def _header(sample: str, hints: Hints) -> Row:
     """The line that serves best as the header or, with columns given in order, as the first row."""
-    best, best_fit = Row([], 0, ","), (-1, False)
+    best = Row([], 0, ",")
+    best_fit = (-1, False)
     for row in first_rows(sample):
         found = find_columns(row.cells, hints)
-        if result_kind(row.cells) or (not hints.in_order and found.keys() >= set(REQUIRED)):
+        if own_output_kind(row.cells) or (not hints.in_order and found.keys() >= set(REQUIRED)):
             return row
         if (fit := (len(found), len(row.cells) > 1)) > best_fit:
-            best, best_fit = row, fit
+            best = row
+            best_fit = fit
     return best
 
 

@@ -6,16 +6,15 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import polars as pl
-
 from wakecast.core.errors import InputError
-from wakecast.io.files.unpacking import is_workbook, starts_with
 from wakecast.io.formats import text
 from wakecast.io.formats.dataframes import read_parquet
 from wakecast.io.formats.delimited import read_delimited
-from wakecast.io.formats.nmea.wrapped import AIS_SENTENCE, has_positions, read_log, read_sentence_table
+from wakecast.io.formats.nmea.logs import read_log
+from wakecast.io.formats.nmea.wrapped import AIS_SENTENCE, has_positions
 from wakecast.io.formats.raw import RawTable
 from wakecast.io.formats.records.files import read_json
+from wakecast.io.formats.signatures import PARQUET, is_workbook, starts_with
 from wakecast.io.formats.workbook import sheets_as_csv
 from wakecast.io.layout import Hints, Layout
 
@@ -28,10 +27,9 @@ _LONGEST_HEADER = 2**12
 
 def open_tables(path: Path, source: str, hints: Hints, scratch: Path) -> Iterator[tuple[Layout, RawTable]]:
     """The one table in a file, or each in a workbook."""
-    if starts_with(path, b"PAR1"):
-        layout = Layout(source, "Parquet")
-        sentences = read_sentence_table(pl.scan_parquet(path, glob=False), hints, layout)
-        yield layout, sentences or read_parquet(path, hints, layout)
+    if starts_with(path, PARQUET):
+        layout = Layout(source)
+        yield layout, read_parquet(path, hints, layout)
     elif is_workbook(path):
         for sheet in sheets_as_csv(path, hints, scratch):
             layout = Layout(source)

@@ -15,7 +15,7 @@ from wakecast.io.formats.records.rows import nulls
 from wakecast.io.formats.records.syntax import MALFORMED
 from wakecast.io.formats.text import split_lines
 from wakecast.io.interpret import cells
-from wakecast.io.interpret.values import Interpreter
+from wakecast.io.interpret.conversion import Interpreter
 from wakecast.io.layout import Hints, Layout
 
 MAX_LINE_BYTES = 2**20
@@ -29,7 +29,8 @@ _SCHEMA = pl.Schema(
 )
 _POSITION_MESSAGE = 1
 # What a sentence could hold.
-_LONGEST_NAME, _MMSI_LIMIT = 40, 2**30
+_LONGEST_NAME = 40
+_MMSI_LIMIT = 2**30
 
 
 class FeedDecoder:

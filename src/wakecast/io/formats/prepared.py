@@ -86,6 +86,11 @@ def has_looked_ahead(layout: Layout) -> bool:
     return LOOKED_AHEAD in (layout.prepared or {})
 
 
+def has_marks(header: Iterable[str]) -> bool:
+    """Whether a table with these columns may be a copy of prepared tracks."""
+    return not {STRAY, LOOKED_AHEAD, REAL + "time"}.isdisjoint(header)
+
+
 def real_reports(table: pl.LazyFrame, layout: Layout) -> pl.LazyFrame:
     """For tracks, the reports behind them; any other table as it is."""
     names = set(table.collect_schema().names())

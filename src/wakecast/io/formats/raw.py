@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from wakecast.io.interpret.choosing import choose
+from wakecast.io.interpret.column_choice import choose_columns
 from wakecast.io.layout import Hints, Layout
 
 BATCH_ROWS = 1_000_000
@@ -21,7 +21,7 @@ class RawTable(NamedTuple):
     trusted: bool = False  # its units are ours by definition
 
 
-def without_stub(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def with_short_batches_joined(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """A short batch joins the one before, or its one bad cell would pass for a whole unreadable column."""
     held = None
     for batch in batches:
@@ -41,4 +41,4 @@ def renamed(table: pl.LazyFrame, columns: dict[str, int]) -> pl.LazyFrame:
 def report_columns(table: pl.LazyFrame, hints: Hints, layout: Layout) -> pl.LazyFrame:
     """The columns of a table that reports are made of, under our names."""
     header = table.collect_schema().names()
-    return renamed(table, choose(header, lambda rows: table.head(rows).collect(), hints, layout))
+    return renamed(table, choose_columns(header, lambda rows: table.head(rows).collect(), hints, layout))

@@ -8,7 +8,7 @@ from pathlib import Path
 import fastexcel
 
 from wakecast.core.errors import InputError, first_line
-from wakecast.io.interpret.columns import find_columns
+from wakecast.io.interpret.column_names import find_columns
 from wakecast.io.layout import Hints
 
 _MAX_ROWS_ABOVE_HEADER = 100

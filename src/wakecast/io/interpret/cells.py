@@ -9,6 +9,8 @@ import polars as pl
 
 from wakecast.core.errors import InputError
 
+_LONGEST_QUOTE = 40
+
 _MISSING = r"(?i)^\s*(|nan|null|none|n/?a|-|unknown)\s*$"
 # Words for AIS codes. The first pattern that fits wins, so "Sailing Vessel" is no vessel in general.
 _WORDS = {
@@ -130,7 +132,8 @@ def to_points(geometry: pl.Series) -> tuple[pl.Series, pl.Series]:
             found = geometry.str.extract_groups(r"(?i)^[^(]*\bpoint[ z]*\(\s*(\S+)\s+([^\s)]+)").struct
             return found[0], found[1]
         geometry = geometry.str.decode("hex", strict=False)
-    wkb, axes = pl.first(), []
+    wkb = pl.first()
+    axes = []
     for offset in (0, 8):
         # Byte order and type; the third has an SRID before its numbers.
         starts: dict[bytes, tuple[int, Any]] = {
@@ -161,3 +164,8 @@ def unreadable(raw: pl.Series, typed: pl.Series) -> pl.Series:
 def is_widespread(unread: pl.Series, typed: pl.Series) -> bool:
     """A few bad cells are dropped and counted. Many mean that the column is in a form that we do not know."""
     return len(unread) > min(typed.count(), max(typed.count() / 10, 3))
+
+
+def quoted(cell: object) -> str:
+    """A cell or a column's name, cut short for a message."""
+    return repr(str(cell)[:_LONGEST_QUOTE])

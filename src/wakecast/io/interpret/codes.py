@@ -10,9 +10,11 @@ import polars as pl
 
 from wakecast.core.schema import COLUMNS
 
-NO_SPEED_KN, NO_SPEED_TENTHS = 102.3, 1023
+NO_SPEED_KN = 102.3
+NO_SPEED_TENTHS = 1023
 LONG_RANGE_MESSAGE = 27
-LONG_RANGE_NO_SPEED, LONG_RANGE_NO_COURSE = 63, 511
+LONG_RANGE_NO_SPEED = 63
+LONG_RANGE_NO_COURSE = 511
 # Older NOAA files read AIS's unsigned fields as signed. Adding this undoes that.
 SIGNED_WRAP = {"sog": 102.4, "cog": 409.6}
 

@@ -14,7 +14,7 @@ from wakecast.core.errors import InputError
 from wakecast.core.geodesy import KNOT_M_S, wrap_180
 from wakecast.core.schema import numbers
 from wakecast.io.interpret import codes
-from wakecast.io.interpret.runs import Runs, ship_keys
+from wakecast.io.interpret.straight_runs import Runs, ship_keys
 from wakecast.io.layout import Hints
 
 
@@ -41,11 +41,14 @@ FEWEST_RUNS = 8
 _FEWEST_RUNS_TO_DISCARD = 15
 # In real traffic, under a tenth of straight runs disagree with their reports by these margins.
 _OVERWHELMING = 0.6
-_SAME_COURSE_DEG, _OTHER_COURSE_DEG = 15, 30
+_SAME_COURSE_DEG = 15
+_OTHER_COURSE_DEG = 30
 _OTHER_SPEED_RATIO = 1.5
 
 # Slower ships are left out of the question whether a fleet is too fast: most lie still in any unit.
-_CRUISING, _TOO_FAST_KN, _FEWEST_TOO_FAST = 10, 45, 3
+_CRUISING = 10
+_TOO_FAST_KN = 45
+_FEWEST_TOO_FAST = 3
 _SPEED_CODES = (codes.LONG_RANGE_NO_SPEED, 102.2, codes.NO_SPEED_KN, codes.NO_SPEED_TENTHS)
 
 # Each column's highest value or code, and the scales that are met with.
@@ -61,7 +64,7 @@ def speed_unit(runs: Runs, sog: Floats) -> SpeedUnit | None:
     needed = runs.speed_kn / np.where(stated, sog, np.nan)
     for unit in _SPEED_UNITS:
         fits = np.abs(needed / unit.knots - 1) < unit.tolerance
-        if runs.show(fits, stated, share=_OVERWHELMING, fewest=FEWEST_RUNS):
+        if runs.support(fits, stated, share=_OVERWHELMING, fewest=FEWEST_RUNS):
             return unit
     return None
 
@@ -69,12 +72,12 @@ def speed_unit(runs: Runs, sog: Floats) -> SpeedUnit | None:
 def speeds_contradicted(runs: Runs, sog: Floats, cog: Floats) -> bool:
     stated = (sog >= 0) & ~_is_speed_code(sog) & ~_is_placeholder(sog, cog)
     wrong = (sog > runs.speed_kn * _OTHER_SPEED_RATIO) | (sog < runs.speed_kn / _OTHER_SPEED_RATIO)
-    return runs.show(wrong, stated, share=_OVERWHELMING, fewest=_FEWEST_RUNS_TO_DISCARD)
+    return runs.support(wrong, stated, share=_OVERWHELMING, fewest=_FEWEST_RUNS_TO_DISCARD)
 
 
 def courses_fit(runs: Runs, cog: Floats) -> bool:
     fits = _off_deg(cog, runs.course_deg) < _SAME_COURSE_DEG
-    return runs.show(fits, (cog != 0) & (cog < 360), share=_OVERWHELMING, fewest=FEWEST_RUNS)
+    return runs.support(fits, (cog != 0) & (cog < 360), share=_OVERWHELMING, fewest=FEWEST_RUNS)
 
 
 def courses_are_signed(runs: Runs, cog: Floats) -> bool:
@@ -86,7 +89,7 @@ def courses_contradicted(runs: Runs, sog: Floats, cog: Floats) -> bool:
     cog = _unwrapped(cog)
     stated = (cog <= codes.VALID["cog"][1]) & ~_is_placeholder(sog, cog)
     wrong = _off_deg(cog, runs.course_deg) > _OTHER_COURSE_DEG
-    return runs.show(wrong, stated, share=_OVERWHELMING, fewest=_FEWEST_RUNS_TO_DISCARD)
+    return runs.support(wrong, stated, share=_OVERWHELMING, fewest=_FEWEST_RUNS_TO_DISCARD)
 
 
 def axes_swapped(runs: Runs, cog: Floats) -> bool:
@@ -95,7 +98,7 @@ def axes_swapped(runs: Runs, cog: Floats) -> bool:
     stated = (cog > 0) & (cog <= codes.VALID["cog"][1])
     fits_swapped = _off_deg(cog, runs.swapped_course_deg) < _SAME_COURSE_DEG
     fits_as_given = _off_deg(cog, runs.course_deg) < _SAME_COURSE_DEG
-    return runs.show(
+    return runs.support(
         fits_swapped & ~fits_as_given, stated, share=_OVERWHELMING, fewest=_FEWEST_RUNS_TO_DISCARD
     )
 

@@ -16,7 +16,8 @@ _NO_SHIP_CLASS = (
     "mob|manoverboard[a-z]*|epirb|emergencypirb|[a-z]*beacon|基站|航标|浮标)(position)?(report)?$"
 )
 # An MMSI holds its country's three digits, the MID.
-_FIRST_MID, _LAST_MID = 201, 775
+_FIRST_MID = 201
+_LAST_MID = 775
 _SHIPS = (_FIRST_MID * 10**6, (_LAST_MID + 1) * 10**6)
 _BASE_STATIONS = (_FIRST_MID * 10**4, (_LAST_MID + 1) * 10**4)  # 00MIDxxxx
 _AIDS = (990_000_000 + _BASE_STATIONS[0], 990_000_000 + _BASE_STATIONS[1])  # 99MIDxxxx
@@ -24,10 +25,12 @@ _AIRCRAFT = (111_000_000 + _FIRST_MID * 10**3, 111_000_000 + (_LAST_MID + 1) * 1
 _BEACONS = [(prefix * 10**6, (prefix + 1) * 10**6) for prefix in (970, 972, 974)]
 
 # Real traffic has a few invalid MMSIs. With more than this, the ids are made up.
-_MOST_INVALID_SHARE, _MOST_INVALID_IDS = 0.2, 3
+_MOST_INVALID_SHARE = 0.2
+_MOST_INVALID_IDS = 3
 _UNDER_WAY_KN = (2.0, 60.0)
 # A fixed station on a corner of this grid may wander through four cells.
-_CELL_DEG, _MOST_CELLS = 0.003, 4
+_CELL_DEG = 0.003
+_MOST_CELLS = 4
 _MOST_BOATS_REMEMBERED = 10_000
 
 

@@ -46,6 +46,10 @@ _RESPELLINGS = {
 }
 # The years 1990 to 2100, which no two units of an epoch share.
 _EPOCH_RANGE_S = (631_152_000, 4_102_444_800)
+_EPOCH_UNITS_PER_S = (1, 1e3, 1e6, 1e9)
+_MONTHS = 12
+_TENTHS_PER_DAY = 864_000
+_MICROSECONDS_PER_TENTH = 100_000
 _SPREADSHEET_EPOCH_DAYS = 25_569
 _SPREADSHEET_SERIAL = r"[3-7]\d{4}([.,]\d+)?"
 
@@ -57,7 +61,7 @@ class TimeReader:
     layout: Layout
     format: str | None
     zone: str | None
-    survey: Callable[[], pl.Series]  # every time in the table, for when a batch cannot tell day from month
+    all_times: Callable[[], pl.Series]  # of the whole table, for when a batch cannot tell day from month
     day_first: bool | None = None
 
     def __post_init__(self) -> None:
@@ -69,26 +73,24 @@ class TimeReader:
         if times.dtype == TIME:
             return times
         if isinstance(times.dtype, pl.Datetime):
-            return (
-                times.dt.convert_time_zone("UTC") if times.dtype.time_zone else self._localised(times)
-            ).cast(TIME)
-        if times.dtype.is_numeric() and not self.format and (epochs := _from_epoch(times)).count():
-            return epochs
+            utc = times.dt.convert_time_zone("UTC") if times.dtype.time_zone else self._localised(times)
+            return utc.cast(TIME)
+        if times.dtype.is_numeric() and not self.format:
+            epochs = _from_epoch(times)
+            if epochs.count():
+                return epochs
         # A day of reports has far fewer different times than rows.
         times = times.cast(pl.String)
         spellings = times.drop_nulls().unique(maintain_order=True)
-        parsed = (
-            self._as_told(spellings.str.strip_chars())
-            if self.format
-            else self._from_text(_respelled(spellings))
-        )
+        if self.format == "excel":
+            parsed = self._from_excel(spellings.str.strip_chars())
+        elif self.format:
+            parsed = self._from_format(spellings.str.strip_chars())
+        else:
+            parsed = self._from_text(_respelled(spellings))
         return times.replace_strict(spellings, parsed, default=None, return_dtype=TIME)
 
-    def _as_told(self, text: pl.Series) -> pl.Series:
-        if self.format == "excel":
-            days = text.str.replace(",", ".").cast(pl.Float64, strict=False) - _SPREADSHEET_EPOCH_DAYS
-            tenths_s = (days * 864_000).round().cast(pl.Int64, strict=False)
-            return self._localised((tenths_s * 100_000).cast(pl.Datetime("us")))
+    def _from_format(self, text: pl.Series) -> pl.Series:
         assert self.format
         try:
             times = self._strptime(text, self.format.replace(".%f", "%.f"))
@@ -97,23 +99,31 @@ class TimeReader:
                 f"the time format {self.format!r} cannot be used: {first_line(error)}"
             ) from None
         # A format that says only whether the day or the month is first is enough, whatever the clock's form.
-        if times.has_nulls() and (order := re.match(r"%d\W%m|%m\W%d", self.format)):
-            self.day_first = order[0].startswith("%d")
+        if times.has_nulls() and re.match(r"%d\W%m|%m\W%d", self.format):
+            self.day_first = self.format.startswith("%d")
             respelled = _respelled(text)
             others = respelled.set(~respelled.str.contains(_EITHER_ORDER), None)
             times = times.cast(TIME).fill_null(self._from_text(others))
         return times
 
+    def _from_excel(self, text: pl.Series) -> pl.Series:
+        days = text.str.replace(",", ".").cast(pl.Float64, strict=False) - _SPREADSHEET_EPOCH_DAYS
+        # A count of days is not precise beyond a tenth of a second.
+        tenths = (days * _TENTHS_PER_DAY).round().cast(pl.Int64, strict=False)
+        return self._localised((tenths * _MICROSECONDS_PER_TENTH).cast(pl.Datetime("us")))
+
     def _from_text(self, text: pl.Series) -> pl.Series:
-        times, dates = _from_epoch(text.str.replace(",", ".").cast(pl.Float64, strict=False)), dict(_DATES)
+        times = _from_epoch(text.str.replace(",", ".").cast(pl.Float64, strict=False))
+        dates = dict(_DATES)
         if text.str.contains(_EITHER_ORDER).any():
             dates["%d/%m/%Y" if self._is_day_first(text) else "%m/%d/%Y"] = _EITHER_ORDER
         for date, shape in dates.items():
             fits = text.str.contains(shape)
             for clock in _CLOCKS:
-                if not (todo := (fits & times.is_null()).arg_true()).len():
+                unread = (fits & times.is_null()).arg_true()
+                if unread.is_empty():
                     break
-                times = times.scatter(todo, self._strptime(text[todo], f"{date} {clock}"))
+                times = times.scatter(unread, self._strptime(text[unread], f"{date} {clock}"))
         return times
 
     def _strptime(self, text: pl.Series, form: str) -> pl.Series:
@@ -122,28 +132,43 @@ class TimeReader:
 
     def _is_day_first(self, text: pl.Series) -> bool:
         if self.day_first is None:
-            if (verdict := _order(text)) is None:
-                verdict = _order(text := _respelled(self.survey()))
-            parts = text.str.extract_groups(_EITHER_ORDER).struct
-            if verdict is None and (unclear := text.filter(parts[0].cast(int) != parts[1].cast(int))).len():
-                fix = "give --time-format '%d/%m/%Y %H:%M:%S' or '%m/%d/%Y %H:%M:%S'"
-                raise InputError(f"the time {unclear[0]!r} could be day-first or month-first: {fix}")
-            self.day_first = verdict is not False
+            self.day_first = _shows_day_first(text)
+        if self.day_first is None:
+            self.day_first = _settle_day_first(_respelled(self.all_times()))
         self.layout.assume(f"dates are {'day' if self.day_first else 'month'}-first")
         return self.day_first
 
     def _localised(self, naive: pl.Series) -> pl.Series:
         """An hour that daylight saving skips or repeats becomes null, since nothing tells which it was."""
         self.layout.assume(f"times with no zone are {self.zone or 'UTC'}")
-        if (offset := self._offset()) is not None or self.zone is None:
-            return (naive - offset if offset else naive).dt.replace_time_zone("UTC")
-        return naive.dt.replace_time_zone(
-            self.zone, ambiguous="null", non_existent="null"
-        ).dt.convert_time_zone("UTC")
+        if self.zone is None:
+            return naive.dt.replace_time_zone("UTC")
+        offset = self._offset()
+        if offset is not None:
+            return (naive - offset).dt.replace_time_zone("UTC")
+        local = naive.dt.replace_time_zone(self.zone, ambiguous="null", non_existent="null")
+        return local.dt.convert_time_zone("UTC")
 
     def _offset(self) -> dt.timedelta | None:
+        """For a zone such as +08:00 or UTC-3."""
         found = re.fullmatch(r"(?i)(?:utc|gmt)?([+-])(\d\d?)(?::?(\d\d))?", self.zone or "")
-        return found and dt.timedelta(hours=int(found[2]), minutes=int(found[3] or 0)) * int(f"{found[1]}1")
+        if found is None:
+            return None
+        sign, hours, minutes = found.groups()
+        offset = dt.timedelta(hours=int(hours), minutes=int(minutes or 0))
+        return -offset if sign == "-" else offset
+
+
+def trial_times(raw: pl.Series, time_format: str | None, zone: str | None) -> pl.Series:
+    """To see whether a column holds times at all. Whichever order of day and month reads more is taken."""
+
+    def read(day_first: bool) -> pl.Series:
+        return TimeReader(Layout(""), time_format, zone, all_times=pl.Series, day_first=day_first).read(raw)
+
+    times = read(day_first=True)
+    if raw.dtype == pl.String and times.count() < raw.count():
+        return max(times, read(day_first=False), key=pl.Series.count)
+    return times
 
 
 def format_advice(unread: str) -> str:
@@ -165,12 +190,29 @@ def whole_times(raw: pl.DataFrame) -> pl.Series:
     ).to_series()
 
 
-def _order(text: pl.Series) -> bool | None:
+def _shows_day_first(text: pl.Series) -> bool | None:
     """True for day-first, False for month-first, None if the dates allow both or neither."""
-    first, second = (
-        (part.cast(int) > 12).any() for part in text.str.extract_groups(_EITHER_ORDER).struct.unnest()
-    )
-    return None if first == second else first
+    first, second = _date_parts(text)
+    first_is_day = (first > _MONTHS).any()
+    second_is_day = (second > _MONTHS).any()
+    return None if first_is_day == second_is_day else first_is_day
+
+
+def _settle_day_first(all_times: pl.Series) -> bool:
+    day_first = _shows_day_first(all_times)
+    if day_first is not None:
+        return day_first
+    first, second = _date_parts(all_times)
+    ambiguous = all_times.filter(first != second)
+    if len(ambiguous):
+        fix = "give --time-format '%d/%m/%Y %H:%M:%S' or '%m/%d/%Y %H:%M:%S'"
+        raise InputError(f"the time {ambiguous[0]!r} could be day-first or month-first: {fix}")
+    return True  # Every date is the same in either order.
+
+
+def _date_parts(text: pl.Series) -> list[pl.Series]:
+    """The two numbers before the year."""
+    return text.str.extract_groups(_EITHER_ORDER).struct.unnest().cast(pl.Int64).get_columns()
 
 
 def _respelled(text: pl.Series) -> pl.Series:
@@ -184,6 +226,6 @@ def _from_epoch(numbers: pl.Series) -> pl.Series:
     epoch = pl.first().cast(pl.Float64)
     in_units = [
         pl.when((epoch / per_s).is_between(*_EPOCH_RANGE_S)).then(epoch * (1e6 / per_s))
-        for per_s in (1, 1e3, 1e6, 1e9)
+        for per_s in _EPOCH_UNITS_PER_S
     ]
     return numbers.to_frame().select(pl.coalesce(in_units).round().cast(pl.Int64).cast(TIME)).to_series()

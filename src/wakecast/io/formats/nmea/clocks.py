@@ -8,18 +8,22 @@ from wakecast.parallel.compiled import inlined
 # A time, and the line that gave it.
 NOTE = np.dtype([("time_s", np.float64), ("line", np.int64), ("arrival_s", np.float64)])
 # The first 256 notes announce the message that has their number as its checksum.
-ANY_MESSAGE, GPS, NOTES = 256, 257, 258
+ANY_MESSAGE = 256
+GPS = 257
+NOTES = 258
 
 # An announcement that has waited for this many lines was for a message that was lost.
 _ANNOUNCEMENT_LINES = 100
 # A GPS that has been silent for this many lines, or for this long on a feed, has stopped.
-_GPS_LINES, _GPS_SILENCE_S = 1000, 60
+_GPS_LINES = 1000
+_GPS_SILENCE_S = 60
 # Each GPS sentence with no time means that about a second has passed. Five of them stop the clock.
 _TIMELESS_SENTENCE_LINES = _GPS_LINES // 5
 # A receiver that has lost its fix counts on. One that has just started gives any time at all.
 _LONGEST_STEP_WITHOUT_FIX_S = 120
 # The week number of GPS wraps, which sets old receivers back by 19.6 years.
-_GPS_ROLLOVER_S, _DAY_S = 1024 * 7 * 86_400, 86_400
+_GPS_ROLLOVER_S = 1024 * 7 * 86_400
+_DAY_S = 86_400
 
 
 @inlined

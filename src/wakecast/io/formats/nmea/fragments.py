@@ -46,14 +46,17 @@ MESSAGE = np.dtype(
     ]
 )
 # The first slot is for messages of one sentence.
-SLOTS, SINGLE_SLOT, NO_SLOT = 128, 0, -1
+SLOTS = 128
+SINGLE_SLOT = 0
+NO_SLOT = -1
 MAX_SIXES = 256
 
 _PATIENCE_S = 20
 _PATIENCE_LINES = 100
 # Where many stations share a feed, more lines come between, but tag blocks tell the fragments apart.
 _TAGGED_PATIENCE_LINES = 2000
-_MOST_FRAGMENTS, _MOST_FILL_BITS = 9, 7
+_MOST_FRAGMENTS = 9
+_MOST_FILL_BITS = 7
 # The two runs of characters that stand for 0 to 39, and for 40 to 63.
 _LOW_FIRST, _LOW_LAST, _HIGH_FIRST, _HIGH_LAST = b"0W`w"
 _HIGH_GAP = _HIGH_FIRST - _LOW_LAST - 1

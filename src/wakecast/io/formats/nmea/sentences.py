@@ -22,7 +22,10 @@ _BACKSLASH, _BANG, _DOLLAR, _HASH, _NEWLINE, _RETURN = b"\\!$#\n\r"
 _VDM, _VDO, _RMC, _ZDA = map(code_of, (b"VDM,", b"VDO,", b"RMC,", b"ZDA,"))
 _PGHP = code_of(b"PGHP,1,")
 # Places in a sentence, counted from its first character, or for the last from its star.
-_KIND_AT, _FIELDS_AT, _PGHP_FIELDS_AT, _TRAILER_AT = len("!AI"), len("!AIVDM,"), len("$PGHP,1,"), len("*00")
+_KIND_AT = len("!AI")
+_FIELDS_AT = len("!AIVDM,")
+_PGHP_FIELDS_AT = len("$PGHP,1,")
+_TRAILER_AT = len("*00")
 
 
 class State(NamedTuple):

@@ -25,8 +25,10 @@ from wakecast.parallel.compiled import compiled, inlined
 
 UNKNOWN = 0  # a station or a group
 
-_FIRST_YEAR, _LAST_YEAR = 1990, 2100
-_FIRST_S, _LAST_S = 631_152_000, 4_102_444_800
+_FIRST_YEAR = 1990
+_LAST_YEAR = 2100
+_FIRST_S = 631_152_000
+_LAST_S = 4_102_444_800
 _DAY_S = 86_400
 _DAYS_FROM_YEAR_0_TO_1970 = 719_469
 # GPS began in 1980, which is the year that a receiver gives before it knows better.

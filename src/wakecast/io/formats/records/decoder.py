@@ -18,9 +18,9 @@ from wakecast.io.formats.records import dialects, nesting, syntax
 from wakecast.io.formats.records.fields import FieldReader
 from wakecast.io.formats.records.rows import ROW, first_of, nulls, where
 from wakecast.io.formats.records.syntax import MALFORMED
-from wakecast.io.interpret.results import ResultError
+from wakecast.io.interpret.conversion import POSITION_MESSAGES, STATIC_MESSAGES
+from wakecast.io.interpret.own_output import OwnOutputError
 from wakecast.io.interpret.stations import NO_SHIP
-from wakecast.io.interpret.values import POSITION_MESSAGES, STATIC_MESSAGES
 from wakecast.io.layout import Hints, Layout
 
 if TYPE_CHECKING:
@@ -180,7 +180,7 @@ class JsonDecoder:
         try:
             yield self._fields.reports(records, given)
         except InputError as error:
-            if isinstance(error, ResultError) and not self._live:
+            if isinstance(error, OwnOutputError) and not self._live:
                 raise
             self._layout.skipped[MALFORMED] += len(records)
             self.refusal = error

@@ -17,7 +17,7 @@ from wakecast.io.formats.records import dialects
 from wakecast.io.formats.records.rows import first_of, nulls
 from wakecast.io.formats.records.syntax import MALFORMED
 from wakecast.io.interpret import cells
-from wakecast.io.interpret.columns import find_columns, stated_factor, stated_zone
+from wakecast.io.interpret.column_names import find_columns, stated_factor, stated_zone
 from wakecast.io.interpret.times import TimeReader, whole_times
 from wakecast.io.layout import SCALED, Hints, Layout
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from wakecast.io.interpret.columns import find_columns
+from wakecast.io.interpret.column_names import find_columns
 from wakecast.io.layout import Hints
 
 _SENTENCE_KEYS = {"nmea", "sentence", "sentences", "raw"}

@@ -18,11 +18,12 @@ import numpy as np
 import polars as pl
 
 from wakecast.core.errors import InputError, first_line
-from wakecast.io.interpret.columns import find_columns
+from wakecast.io.interpret.column_names import find_columns
 from wakecast.io.layout import Hints
 
 MALFORMED = "malformed JSON"
-MAX_DEPTH, MAX_KEYS = 20, 2000
+MAX_DEPTH = 20
+MAX_KEYS = 2000
 TOO_DEEP = f"its JSON is nested more than {MAX_DEPTH} deep"
 
 # The keys that lead to a value. None stands for the items of a list.

@@ -6,7 +6,7 @@ from traffic import straight
 
 import wakecast
 from wakecast.core.errors import InputError
-from wakecast.io.recognition import holds_reports
+from wakecast.io.files.recognition import holds_reports
 
 TRACK = straight(40)
 

@@ -82,7 +82,8 @@ def _plain(name: str) -> str:
 @functools.lru_cache(4096)
 def _meaning(name: str) -> tuple[str, tuple[int, int]] | None:
     """The column that a name stands for, and how poorly."""
-    plain, best = _plain(name), None
+    plain = _plain(name)
+    best = None
     for column, pattern in _patterns().items():
         # Affixes on a single letter would make a column of almost any word.
         if (match := pattern.fullmatch(plain)) and (len(match[2].encode()) > 2 or match[2] == plain):

@@ -1,4 +1,4 @@
-"""From one file or frame to batches of reports."""
+"""From one file or dataframe to batches of reports."""
 
 from __future__ import annotations
 
@@ -16,13 +16,15 @@ from wakecast.io.files.paths import STANDARD_INPUT
 from wakecast.io.files.remote import downloaded, spell_path
 from wakecast.io.files.scratch import scratch_folder
 from wakecast.io.files.unpacking import Unpacker
-from wakecast.io.formats.dataframes import read_frame
+from wakecast.io.formats.dataframes import read_dataframe
 from wakecast.io.formats.detection import open_tables
-from wakecast.io.formats.raw import RawTable, without_stub
-from wakecast.io.interpret.results import ResultError
+from wakecast.io.formats.raw import RawTable, with_short_batches_joined
+from wakecast.io.interpret.conversion import Batch, Interpreter
+from wakecast.io.interpret.own_output import OwnOutputError
 from wakecast.io.interpret.times import whole_times
-from wakecast.io.interpret.values import Batch, Interpreter
 from wakecast.io.layout import Hints, Layout
+
+_LONGEST_CAUSE = 400  # characters, enough for advice with an example
 
 
 @dataclass
@@ -30,14 +32,14 @@ class Findings:
     """Filled in as a source is parsed."""
 
     layouts: list[Layout] = field(default_factory=list)  # one per table of reports
-    results: dict[str, str] = field(default_factory=dict)  # file of wakecast's results: why it is skipped
+    own_outputs: dict[str, str] = field(default_factory=dict)  # file that wakecast wrote: why it is skipped
 
 
-def parse_frame(frame: object, hints: Hints, findings: Findings) -> Iterator[Batch]:
+def parse_dataframe(dataframe: object, hints: Hints, findings: Findings) -> Iterator[Batch]:
     layout = Layout("the data frame")
     try:
-        yield from _typed(read_frame(frame, hints, layout), hints, layout, findings)
-    except ResultError as error:
+        yield from _typed_batches(read_dataframe(dataframe, hints, layout), hints, layout, findings)
+    except OwnOutputError as error:
         raise InputError(f"cannot read {layout.source}: {error}") from None
     except pl.exceptions.PolarsError as error:
         raise InputError(f"a column has a type that cannot be used: {first_line(error)}") from None
@@ -52,10 +54,11 @@ def parse_files(sources: Iterable[Path], hints: Hints, findings: Findings) -> It
                 scratch = scratch or stack.enter_context(scratch_folder())
                 yield from _parse_file(source, name, hints, findings, scratch)
             except (InputError, OSError, pl.exceptions.PolarsError) as error:
-                raise InputError(f"cannot read {name}: {first_line(error, 400)}") from None
+                raise InputError(f"cannot read {name}: {first_line(error, _LONGEST_CAUSE)}") from None
 
 
 def parse_whole_file(hints: Hints, source: Path) -> tuple[Findings, list[Batch]]:
+    """For a worker of a cluster, which cannot fill in the caller's findings."""
     findings = Findings()
     return findings, list(parse_files([source], hints, findings))
 
@@ -68,23 +71,25 @@ def _parse_file(source: Path, name: str, hints: Hints, findings: Findings, scrat
         # Polars opens only regular files, and only names that this locale can spell.
         if path == STANDARD_INPUT or not (path.is_file() and str(path).isprintable()):
             stream = sys.stdin.buffer if path == STANDARD_INPUT else path.open("rb")
-            path = Unpacker(Path(folder), None).copy(stream, "stream")
-        for plain in Unpacker(Path(folder), path.stat().st_size or 1).files(path):
+            path = Unpacker(Path(folder), packed_bytes=None).copy(stream, "stream")
+        unpacker = Unpacker(Path(folder), packed_bytes=path.stat().st_size or 1)
+        for plain in unpacker.files(path):
             tables_before = len(findings.layouts)
             try:
                 for layout, table in open_tables(plain, name, hints, Path(folder)):
-                    yield from _typed(table, hints, layout, findings)
-            except ResultError as error:
+                    yield from _typed_batches(table, hints, layout, findings)
+            except OwnOutputError as error:
                 del findings.layouts[tables_before:]
-                findings.results[name if plain == path else f"a file in {name}"] = str(error)
+                skipped_name = name if plain == path else f"a file in {name}"
+                findings.own_outputs[skipped_name] = str(error)
 
 
-def _typed(table: RawTable, hints: Hints, layout: Layout, findings: Findings) -> Iterator[Batch]:
+def _typed_batches(table: RawTable, hints: Hints, layout: Layout, findings: Findings) -> Iterator[Batch]:
     def all_times() -> pl.Series:
         return whole_times(table.whole().select("^(date|time)$").unique().collect(engine="streaming"))
 
     findings.layouts.append(layout)
     interpreter = None
-    for raw in without_stub(table.batches):
+    for raw in with_short_batches_joined(table.batches):
         interpreter = interpreter or Interpreter(layout, hints, all_times, table.trusted)
         yield interpreter.typed(raw)

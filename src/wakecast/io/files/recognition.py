@@ -9,14 +9,13 @@ from pathlib import Path
 import polars as pl
 
 from wakecast.core.errors import InputError
-from wakecast.io.files.atomic import PathLike
 from wakecast.io.formats import text
 from wakecast.io.formats.delimited import first_rows
-from wakecast.io.interpret.columns import find_columns
-from wakecast.io.interpret.results import result_kind
+from wakecast.io.formats.signatures import PARQUET
+from wakecast.io.interpret.column_names import find_columns
+from wakecast.io.interpret.own_output import own_output_kind
 from wakecast.io.layout import Hints
 
-_PARQUET = b"PAR1"
 # Zip (and so Excel), gzip, bzip2, xz, Zstandard and tar.
 _ARCHIVE = re.compile(rb"PK\x03\x04|\x1f\x8b|BZh|\xfd7zXZ|\x28\xb5\x2f\xfd|.{257}ustar", re.DOTALL)
 _PAGE_OR_MODEL = re.compile(rb'\s*<(!doctype|html)|.{4}\0{4}\{"', re.DOTALL | re.IGNORECASE)
@@ -27,17 +26,16 @@ _MMSI = re.compile(r"[2-7]\d{8}")
 _COORDINATE = re.compile(r"-?\d{1,3}[.,]\d+")
 
 
-def holds_reports(path: PathLike) -> bool:
+def holds_reports(path: Path) -> bool:
     """Whether a file has reports that `read` takes, perhaps with options. Never for wakecast's results.
 
     An archive or workbook counts unopened, since wakecast writes neither.
     """
-    path = Path(path)
     try:
         if not path.is_file():
             return False
         start = text.sample_of(path)
-        if start.startswith(_PARQUET):
+        if start.startswith(PARQUET):
             with path.open("rb") as file:
                 return _names_positions(list(pl.read_parquet_schema(file)))
         if _ARCHIVE.match(start):
@@ -57,7 +55,7 @@ def _text_holds_reports(start: bytes) -> bool:
     if _JSON.match(sample):
         return _names_positions(list(dict.fromkeys(_JSON_KEY.findall(sample))))
     rows = [row.cells for row in first_rows(sample)]
-    if any(map(result_kind, rows)):
+    if any(map(own_output_kind, rows)):
         return False
     return any(_names_positions(cells) or _is_bare_report(cells) for cells in rows)
 
@@ -66,7 +64,7 @@ def _names_positions(header: Sequence[str]) -> bool:
     found = find_columns(header, Hints()).keys()
     has_positions = {"lat", "lon"} <= found or ("geometry" in found and len(found) > 1)
     has_sentences = any("nmea" in name.lower() for name in header)
-    return (has_positions or has_sentences or {"mmsi", "time"} <= found) and not result_kind(header)
+    return (has_positions or has_sentences or {"mmsi", "time"} <= found) and not own_output_kind(header)
 
 
 def _is_bare_report(cells: Sequence[str]) -> bool:

@@ -16,10 +16,10 @@ from wakecast.core.arrays import Ints
 from wakecast.core.errors import InputError
 from wakecast.core.schema import numbers
 from wakecast.io.interpret import codes, plausibility
+from wakecast.io.interpret.conversion import Batch, finished
 from wakecast.io.interpret.plausibility import KNOTS, TENTHS, SpeedUnit
-from wakecast.io.interpret.runs import Legs, Runs, sample_rows
 from wakecast.io.interpret.stations import Stations
-from wakecast.io.interpret.values import Batch, finished
+from wakecast.io.interpret.straight_runs import Legs, Runs, sample_rows
 from wakecast.io.layout import Hints, Layout
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ _WORDS = {"sog": "speeds", "cog": "courses"}
 
 
 @dataclass
-class Verdict:
+class Corrections:
     unit: SpeedUnit | None = None
     reason: str = "that is what fits the positions"
     signed_courses: bool = False
@@ -42,12 +42,12 @@ class Verdict:
     settled: bool = False
 
 
-class Judge:
+class UnitChecker:
     def __init__(self, hints: Hints, ships_only: bool) -> None:
         """With `ships_only`, it also skips the stations that only their MMSI gives away."""
         self._ships_only = ships_only
         self._hints = hints
-        self._verdicts: dict[tuple[str | None, ...], Verdict] = {}
+        self._verdicts: dict[tuple[str | None, ...], Corrections] = {}
         self._stations = Stations()
         self._announced: set[str] = set()
 
@@ -60,7 +60,8 @@ class Judge:
             rows += len(batch.reports) + (0 if batch.static is None else len(batch.static))
             if rows >= WINDOW_ROWS:
                 yield from self._judged(window)
-                window, rows = [], 0
+                window = []
+                rows = 0
         yield from self._judged(window)
 
     def _judged(self, window: list[Batch]) -> Iterator[tuple[pl.DataFrame, pl.DataFrame | None]]:
@@ -71,7 +72,7 @@ class Judge:
                 names = tuple(batch.layout.columns.get(name) for name in ("lat", "sog", "cog"))
                 alike.setdefault(names, []).append(batch)
         for names, batches in alike.items():
-            self._correct(batches, self._verdicts.setdefault(names, Verdict()))
+            self._correct(batches, self._verdicts.setdefault(names, Corrections()))
 
         no_ships = []
         if self._ships_only:
@@ -81,7 +82,7 @@ class Judge:
             self._announce(batch.layout)
             yield finished(batch, no_ships)
 
-    def _correct(self, batches: list[Batch], verdict: Verdict) -> None:
+    def _correct(self, batches: list[Batch], verdict: Corrections) -> None:
         pool = pl.concat(
             [batch.reports[[name for name in _JUDGED if name in batch.reports]] for batch in batches],
             how="diagonal_relaxed",
@@ -99,13 +100,15 @@ class Judge:
         for batch in batches:
             if unit := own_units.get(id(batch.layout)):
                 others = verdict.contradicted - {"sog"}
-                self._apply(Verdict(unit, signed_courses=verdict.signed_courses, contradicted=others), batch)
+                self._apply(
+                    Corrections(unit, signed_courses=verdict.signed_courses, contradicted=others), batch
+                )
             else:
                 self._apply(verdict, batch)
             if len(batches) > 1 and len(batch.reports) >= _FEWEST_ROWS_FOR_RANGES:
                 self._check_ranges(batch.reports, _MEASURED, batch.layout)
 
-    def _weigh(self, verdict: Verdict, sample: pl.DataFrame, runs: Runs, layout: Layout) -> None:
+    def _weigh(self, verdict: Corrections, sample: pl.DataFrame, runs: Runs, layout: Layout) -> None:
         told = self._hints.scale
         sog = numbers(sample, "sog")[runs.row]
         cog = numbers(sample, "cog")[runs.row]
@@ -127,7 +130,7 @@ class Judge:
             self._weigh_fleet_speeds(verdict, sample, layout)
         verdict.settled = verdict.unit is not None or bool(verdict.contradicted)
 
-    def _weigh_fleet_speeds(self, verdict: Verdict, sample: pl.DataFrame, layout: Layout) -> None:
+    def _weigh_fleet_speeds(self, verdict: Corrections, sample: pl.DataFrame, layout: Layout) -> None:
         """For when the positions cannot tell, as with one report a ship."""
         could_be_tenths = self._hints.scale.get("cog") == TENTHS.knots
         if (
@@ -157,7 +160,7 @@ class Judge:
                 units[id(batches[place].layout)] = unit
         return units
 
-    def _apply(self, verdict: Verdict, batch: Batch) -> None:
+    def _apply(self, verdict: Corrections, batch: Batch) -> None:
         changes: dict[str, pl.Expr] = {}
         if verdict.unit not in (None, KNOTS):
             sog = pl.col("sog")

@@ -14,7 +14,8 @@ from wakecast.core.schema import numbers, unix_seconds
 # Reports are thinned to about this distance, so that noise in the positions matters little.
 _LEG_M = 100.0
 _LONGEST_LEG_S = 7200.0
-_SLOWEST_KN, _FASTEST_KN = 2.0, 60.0
+_SLOWEST_KN = 2.0
+_FASTEST_KN = 60.0
 _MOST_TURN_DEG = 20.0
 _MOST_SPEED_RATIO = 1.3
 # One talkative ship with a broken sensor must not speak for its fleet.
@@ -36,12 +37,13 @@ class Runs(Rows):
     swapped_course_deg: Floats  # if latitude and longitude were exchanged
     weight: Floats
 
-    def show(self, claim: Bools, among: Bools, *, share: float, fewest: int) -> bool:
+    def support(self, claim: Bools, among: Bools, *, share: float, fewest: int) -> bool:
         """Whether a claim holds for more than a share of the runs that can test it.
 
         It must hold for the earliest too, so that later reports cannot discredit those before a cut-off.
         """
-        claim, weight = claim[among], self.weight[among]
+        claim = claim[among]
+        weight = self.weight[among]
         if len(claim) < fewest:
             return False
         earliest = slice(max(fewest, int(len(claim) * _EARLIEST_SHARE)))
@@ -95,7 +97,9 @@ class Legs:
         runs_of_ship = np.bincount(ship, steady)[ship]
         kept = np.flatnonzero(steady & (runs_of_ship >= np.bincount(ship)[ship] / 2))
         kept = kept[np.argsort(self._time_s[rows[kept]], kind="stable")]
-        rows, before, after = rows[kept], before[kept], after[kept]
+        rows = rows[kept]
+        before = before[kept]
+        after = after[kept]
         swapped_east = (self._north[before] + self._north[after]) * np.cos(np.radians(self._lon[rows]))
         return Runs(
             row=rows,

@@ -11,7 +11,7 @@ from traffic import KNOT, reports, straight
 import wakecast
 from wakecast.core.errors import InputError
 from wakecast.io.formats import delimited
-from wakecast.io.interpret import judging
+from wakecast.io.interpret import units
 
 SHIP = 257000001
 FLEET = pl.concat(
@@ -27,7 +27,8 @@ def read(request, tmp_path):
     def read(table, **options):
         source = {"pandas": table.to_pandas(), "by time": table.sort("time")}.get(request.param, table)
         if request.param == "file":
-            table.write_csv(source := tmp_path / "a.csv")
+            source = tmp_path / "a.csv"
+            table.write_csv(source)
         if request.param == "folder":
             for number, minute in enumerate(table.partition_by("time")):
                 minute.write_csv(tmp_path / f"{number:03}.csv")
@@ -72,7 +73,7 @@ def test_a_large_table_is_judged_by_a_sample_in_any_order():
 
 
 def test_a_verdict_holds_for_later_batches(tmp_path, monkeypatch):
-    monkeypatch.setattr(judging, "WINDOW_ROWS", 60)
+    monkeypatch.setattr(units, "WINDOW_ROWS", 60)
     monkeypatch.setattr(delimited, "BATCH_ROWS", 60)
     FLEET.with_columns(pl.col("sog") * 1.852).write_csv(tmp_path / "a.csv")
     assert_frame_equal(wakecast.read(tmp_path / "a.csv"), FLEET)
@@ -118,7 +119,8 @@ def test_later_reports_cannot_discredit_earlier_ones():
 @pytest.mark.parametrize("knots", [0.1, 1, 4])
 @pytest.mark.parametrize("noise_m", [10, 50, 200])
 def test_slow_and_jittery_ships_keep_their_courses(knots, noise_m):
-    random, seconds = np.random.default_rng(0), np.arange(200) * 30
+    random = np.random.default_rng(0)
+    seconds = np.arange(200) * 30
     noise = random.normal(0, noise_m, (20, 2, len(seconds)))
     fleet = pl.concat(
         reports(seconds, north_m, seconds * knots * KNOT + east_m, mmsi=ship + 1, sog=float(knots), cog=90.0)

@@ -17,16 +17,16 @@ _MARKS = (
 )
 
 
-class ResultError(InputError):
+class OwnOutputError(InputError):
     """The table is one of wakecast's results."""
 
 
-def result_kind(header: Iterable[str]) -> str | None:
+def own_output_kind(header: Iterable[str]) -> str | None:
     """What a table with these columns holds, if wakecast made it."""
     names = {name.strip().lower() for name in header}
     return next((kind for kind, marks in _MARKS if marks <= names), None)
 
 
-def refuse_results(header: Iterable[str]) -> None:
-    if kind := result_kind(header):
-        raise ResultError(f"it holds {kind} that wakecast made, not reports from ships")
+def refuse_own_output(header: Iterable[str]) -> None:
+    if kind := own_output_kind(header):
+        raise OwnOutputError(f"it holds {kind} that wakecast made, not reports from ships")

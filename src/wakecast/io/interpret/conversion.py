@@ -10,12 +10,13 @@ import polars as pl
 from wakecast.core.errors import InputError
 from wakecast.core.schema import COLUMNS, REQUIRED, STATIC
 from wakecast.io.interpret import cells, codes
-from wakecast.io.interpret.columns import CLASS_COLUMNS, stated_factor, stated_zone
+from wakecast.io.interpret.column_names import CLASS_COLUMNS, stated_factor, stated_zone
 from wakecast.io.interpret.stations import NO_SHIP, Stations, is_no_ship_class
 from wakecast.io.interpret.times import TimeReader, format_advice, whole_times
 from wakecast.io.layout import SCALED, Hints, Layout
 
-POSITION_MESSAGES, STATIC_MESSAGES = (1, 2, 3, 18, 19, 27), (5, 24)
+POSITION_MESSAGES = (1, 2, 3, 18, 19, 27)
+STATIC_MESSAGES = (5, 24)
 
 # A column with fewer message types than this holds something else, such as serial numbers.
 _LEAST_MESSAGE_SHARE = 0.9

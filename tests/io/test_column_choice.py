@@ -10,7 +10,8 @@ FLEET = pl.concat(
     straight(20, knots=8.0 + ship, course=20.0 + 50 * ship, mmsi=257000001 + ship, origin=(50 + ship, 4))
     for ship in range(3)
 )
-TIME, EPOCH_S = pl.col("time"), pl.col("time").dt.epoch("s")
+TIME = pl.col("time")
+EPOCH_S = pl.col("time").dt.epoch("s")
 BAD_TIMES = {
     "static": pl.lit(minute(-120)),
     "hourly": TIME.dt.truncate("1h"),
