@@ -1,4 +1,4 @@
-"""CSV and its kin, as people save them."""
+"""CSV and other delimited text, as people save it."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import csv
 import itertools
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,8 +22,9 @@ from wakecast.io.interpret.own_output import own_output_kind
 from wakecast.io.layout import SCALED, Hints, Layout
 
 _MAX_LINES_ABOVE_HEADER = 100
-_MAX_HEADER = 2**15
+_LONGEST_HEADER = 2**15
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_NUMBER_TYPES = {"mmsi": pl.Int64} | dict.fromkeys((*SCALED, "vessel_type", "status"), pl.Float64)
 
 
 class Row(NamedTuple):
@@ -36,28 +38,44 @@ def first_rows(sample: str) -> Iterator[Row]:
     lines = re.split("\r\n?|\n", sample, maxsplit=_MAX_LINES_ABOVE_HEADER)[:_MAX_LINES_ABOVE_HEADER]
     for above, line in enumerate(lines):
         for separator in _SEPARATORS:
-            cells = next(csv.reader([line[:_MAX_HEADER]], delimiter=separator, skipinitialspace=True))
+            cells = next(csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True))
             yield Row(cells, above, separator)
 
 
 def read_delimited(path: Path, sample: str, hints: Hints, layout: Layout, scratch: Path) -> RawTable:
     """`path` is UTF-8, and `sample` is how it begins."""
-    header, above, separator = _header(sample, hints)
-    columns = choose_columns(
-        header, lambda rows: _head(path, Row(header, above, separator), rows), hints, layout
-    )
-    layout.format += f", separated by {_SEPARATORS[separator]}" + f", from line {above + 1}" * bool(above)
-    above += not hints.in_order
+    header = _header(sample, hints)
+    columns = choose_columns(header.cells, lambda rows: _head(path, header, rows), hints, layout)
+    layout.format += f", separated by {_SEPARATORS[header.separator]}"
+    if header.lines_above:
+        layout.format += f", from line {header.lines_above + 1}"
+    # With columns given in order, the first row is no header.
+    lines_above = header.lines_above if hints.in_order else header.lines_above + 1
+    body = _Body(path, header.separator, lines_above=lines_above, width=len(header.cells), columns=columns)
+    return RawTable(_batches(body, scratch), lambda: body.scan(typed=False))
 
-    def scan(path: Path, separator: str, above: int, typed: bool) -> pl.LazyFrame:
-        types = {"mmsi": pl.Int64} | dict.fromkeys((*SCALED, "vessel_type", "status"), pl.Float64)
-        by_place = {place: types.get(name) for name, place in columns.items() if typed}
-        schema = {str(place): by_place.get(place) or pl.String for place in range(len(header))}
+
+@dataclass(frozen=True)
+class _Body:
+    """The rows of a file below its header."""
+
+    path: Path
+    separator: str
+    lines_above: int
+    width: int
+    columns: dict[str, int]
+
+    def scan(self, typed: bool) -> pl.LazyFrame:
+        """Unless `typed`, numbers are read as text."""
+        schema: dict[str, type[pl.DataType]] = {str(place): pl.String for place in range(self.width)}
+        if typed:
+            for name, place in self.columns.items():
+                schema[str(place)] = _NUMBER_TYPES.get(name, pl.String)
         rows = pl.scan_csv(
-            path,
+            self.path,
             has_header=False,
-            separator=separator,
-            skip_lines=above,
+            separator=self.separator,
+            skip_lines=self.lines_above,
             schema=schema,
             encoding="utf8-lossy",
             truncate_ragged_lines=True,
@@ -66,44 +84,40 @@ def read_delimited(path: Path, sample: str, hints: Hints, layout: Layout, scratc
             raise_if_empty=False,
             glob=False,
         )
-        return renamed(rows, columns)
+        return renamed(rows, self.columns)
 
-    def batches() -> Iterator[pl.DataFrame]:
-        """Plain numbers parse fastest. If they end, the rest is read as text, or by the csv module."""
-        done = 0
-        for attempt in range(3):
-            source = (
-                (_requoted(path, separator, above, scratch), ",", 0)
-                if attempt == 2
-                else (path, separator, above)
-            )
-            try:
-                for batch in (
-                    scan(*source, typed=attempt == 0).slice(done).collect_batches(chunk_size=BATCH_ROWS)
-                ):
-                    done += len(batch)
-                    yield batch
-            except pl.exceptions.ComputeError:
-                if attempt == 2:
-                    raise
-            else:
-                return
+    def requoted(self, scratch: Path) -> _Body:
+        """Names such as SEA 6" are often saved unquoted, which Polars refuses and the csv module accepts."""
+        copy = _requoted(self.path, self.separator, self.lines_above, scratch)
+        return replace(self, path=copy, separator=",", lines_above=0)
 
-    return RawTable(batches(), lambda: scan(path, separator, above, typed=False))
+
+def _batches(body: _Body, scratch: Path) -> Iterator[pl.DataFrame]:
+    """Plain numbers parse fastest. If they end, the rest is read as text, or by the csv module."""
+    rows_done = 0
+
+    def remaining(rows: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+        nonlocal rows_done
+        for batch in rows.slice(rows_done).collect_batches(chunk_size=BATCH_ROWS):
+            rows_done += len(batch)
+            yield batch
+
+    for typed in (True, False):
+        with contextlib.suppress(pl.exceptions.ComputeError):
+            yield from remaining(body.scan(typed))
+            return
+    yield from remaining(body.requoted(scratch).scan(typed=False))
 
 
 def _header(sample: str, hints: Hints) -> Row:
     """The line that serves best as the header or, with columns given in order, as the first row."""
-    best = Row([], 0, ",")
-    best_fit = (-1, False)
+    rows = []
     for row in first_rows(sample):
-        found = find_columns(row.cells, hints)
-        if own_output_kind(row.cells) or (not hints.in_order and found.keys() >= set(REQUIRED)):
+        is_complete = not hints.in_order and find_columns(row.cells, hints).keys() >= set(REQUIRED)
+        if is_complete or own_output_kind(row.cells):
             return row
-        if (fit := (len(found), len(row.cells) > 1)) > best_fit:
-            best = row
-            best_fit = fit
-    return best
+        rows.append(row)
+    return max(rows, key=lambda row: (len(find_columns(row.cells, hints)), len(row.cells) > 1))
 
 
 def _head(path: Path, header: Row, count: int) -> pl.DataFrame:
@@ -119,7 +133,6 @@ def _head(path: Path, header: Row, count: int) -> pl.DataFrame:
 
 
 def _requoted(path: Path, separator: str, above: int, scratch: Path) -> Path:
-    """Names such as SEA 6" are often saved unquoted, which Polars refuses and the csv module accepts."""
     copy = scratch / "requoted"
     with (
         path.open(encoding="utf-8-sig", errors="replace") as source,

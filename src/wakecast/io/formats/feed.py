@@ -1,4 +1,4 @@
-"""From the bytes of a live feed, NMEA or JSON or rubbish, to reports."""
+"""From the bytes of a live feed, NMEA or JSON or neither, to reports."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from wakecast.io.formats.records.decoder import JsonDecoder
 from wakecast.io.formats.records.rows import nulls
 from wakecast.io.formats.records.syntax import MALFORMED
 from wakecast.io.formats.text import split_lines
-from wakecast.io.interpret import cells
 from wakecast.io.interpret.conversion import Interpreter
+from wakecast.io.interpret.geometry import to_points
 from wakecast.io.layout import Hints, Layout
 
 MAX_LINE_BYTES = 2**20
@@ -40,7 +40,9 @@ class FeedDecoder:
         self._layout.columns = {"time": "time"}
         self._nmea = Decoder()
         self._json = JsonDecoder(Hints(), self._layout, lambda: pl.Series(dtype=pl.String), live=True)
-        self._interpreter = Interpreter(self._layout, Hints(), pl.Series, trusted=True, strict=False)
+        self._interpreter = Interpreter(
+            self._layout, Hints(), all_times=pl.Series, trusted=True, strict=False
+        )
 
     @property
     def faults(self) -> Counter[str]:
@@ -94,6 +96,6 @@ class FeedDecoder:
 
 def _points(geometry: pl.Series) -> tuple[pl.Series, pl.Series]:
     try:
-        return cells.to_points(geometry.cast(pl.String))
+        return to_points(geometry.cast(pl.String))
     except InputError:
         return nulls(len(geometry), pl.Float64), nulls(len(geometry), pl.Float64)

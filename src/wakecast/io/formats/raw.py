@@ -11,6 +11,8 @@ from wakecast.io.interpret.column_choice import choose_columns
 from wakecast.io.layout import Hints, Layout
 
 BATCH_ROWS = 1_000_000
+# Of the batch before.
+_SHORT_BATCH_SHARE = 0.01
 
 
 class RawTable(NamedTuple):
@@ -25,7 +27,7 @@ def with_short_batches_joined(batches: Iterable[pl.DataFrame]) -> Iterator[pl.Da
     """A short batch joins the one before, or its one bad cell would pass for a whole unreadable column."""
     held = None
     for batch in batches:
-        if held is not None and len(batch) < len(held) / 100:
+        if held is not None and len(batch) < len(held) * _SHORT_BATCH_SHARE:
             batch = pl.concat([held, batch], how="diagonal_relaxed")
         elif held is not None:
             yield held

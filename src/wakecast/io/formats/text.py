@@ -1,4 +1,4 @@
-"""The first look at a text file."""
+"""A text file's encoding and lines."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ import polars as pl
 
 from wakecast.core.errors import InputError
 
-MAX_LINE_BYTES = 2**20
+MIB = 2**20
+MAX_LINE_BYTES = MIB
 
 _SAMPLE_BYTES = 2**16
 _BLOCK_BYTES = 2**26
@@ -24,14 +25,17 @@ def sample_of(path: Path) -> bytes:
     with path.open("rb") as file:
         # End on a whole character: at a line's end, which in UTF-16 has a zero after it.
         sample = file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES)
-        return sample + b"\0" * (file.read(1) == b"\0")
+        if file.read(1) == b"\0":
+            sample += b"\0"
+    return sample
 
 
 def decode(sample: bytes, encoding: str | None) -> tuple[str, str]:
     """The sample as text, and its encoding."""
     if encoding:
         return sample.decode(encoding, "replace").removeprefix("\ufeff"), encoding
-    if (best := charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1).best()) is None:
+    best = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1).best()
+    if best is None:
         raise InputError(
             "it is not text (unless --encoding can name it), nor any other format that wakecast reads"
         )
@@ -59,7 +63,7 @@ def check_lines(path: Path, most_bytes: int = MAX_LINE_BYTES) -> None:
             file.seek(start)
             if not line_end.search(file.readline(half)):
                 raise InputError(
-                    f"it has a line of about {most_bytes >> 20} MiB or more, which no report needs"
+                    f"it has a line of about {most_bytes // MIB} MiB or more, which no report needs"
                 )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import fastexcel
+import polars as pl
 
 from wakecast.core.errors import InputError, first_line
 from wakecast.io.interpret.column_names import find_columns
@@ -26,17 +27,15 @@ def sheets_as_csv(path: Path, hints: Hints, scratch: Path) -> Iterator[Path]:
     sheets = [sheet for sheet in sheets if sheet.width]
     if not sheets:
         raise InputError("the workbook is empty")
-    with_reports = [
-        sheet
-        for sheet in sheets
-        if any(
-            _is_header(find_columns(row, hints))
-            for row in sheet.head(_MAX_ROWS_ABOVE_HEADER).fill_null("").rows()
-        )
-    ]
+    with_reports = [sheet for sheet in sheets if _has_header(sheet, hints)]
     for sheet in with_reports or sheets[:1]:
         sheet.write_csv(scratch / "sheet.csv", include_header=False)
         yield scratch / "sheet.csv"
+
+
+def _has_header(sheet: pl.DataFrame, hints: Hints) -> bool:
+    rows = sheet.head(_MAX_ROWS_ABOVE_HEADER).fill_null("").rows()
+    return any(_is_header(find_columns(row, hints)) for row in rows)
 
 
 def _is_header(found: dict[str, int]) -> bool:

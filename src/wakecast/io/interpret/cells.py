@@ -1,15 +1,20 @@
-"""Numbers, ship ids, words and points, from cells as people type them."""
+"""Numbers, ship ids and words, from cells as people type them."""
 
 from __future__ import annotations
 
 import re
-from typing import Any
 
 import polars as pl
 
 from wakecast.core.errors import InputError
 
 _LONGEST_QUOTE = 40
+_LARGEST_EXACT_FLOAT32 = 2**24
+_ROUNDED_MMSI = r'^[\s"]*-?\d([.,]\d{1,6})?[eE]\+?0?[89]'
+# Up to this many cells, or this many for each readable one, may be unreadable.
+_FEW_CELLS = 3
+_MOST_UNREADABLE_RATIO = 0.1
+
 
 _MISSING = r"(?i)^\s*(|nan|null|none|n/?a|-|unknown)\s*$"
 # Words for AIS codes. The first pattern that fits wins, so "Sailing Vessel" is no vessel in general.
@@ -53,23 +58,33 @@ _WORDS = {
 
 
 def to_numbers(column: pl.Series) -> pl.Series:
+    """The column's name says how to read cells that are no plain numbers. Unreadable ones become null."""
     if column.dtype.is_numeric():
         return column.cast(pl.Float64)
     text = column.cast(pl.String)
     numbers = text.cast(pl.Float64, strict=False)
     if numbers.null_count() == text.null_count():
         return numbers
-    odd = (numbers.is_null() & text.is_not_null()).arg_true()
-    if column.name in _WORDS:
-        words = text[odd].unique()
-        codes = pl.Series([_code(column.name, word) for word in words], dtype=pl.Float64)
-        return numbers.scatter(odd, text[odd].replace_strict(words, codes))
-    plain = text[odd].str.normalize("NFKC").str.replace_all(r'[\s"°]', "").str.replace("\N{MINUS SIGN}", "-")
-    if column.name in ("lat", "lon"):
+    rows = (numbers.is_null() & text.is_not_null()).arg_true()
+    read = _codes_for_words if column.name in _WORDS else _typed_numbers
+    return numbers.scatter(rows, read(text[rows]))
+
+
+def _codes_for_words(text: pl.Series) -> pl.Series:
+    words = text.unique()
+    codes = pl.Series([_code(text.name, word) for word in words], dtype=pl.Float64)
+    return text.replace_strict(words, codes)
+
+
+def _typed_numbers(text: pl.Series) -> pl.Series:
+    """Numbers as people type them: with spaces, degree signs, compass letters or decimal commas."""
+    plain = text.str.normalize("NFKC").str.replace_all(r'[\s"°]', "").str.replace("\N{MINUS SIGN}", "-")
+    if text.name in ("lat", "lon"):
         plain = plain.str.replace(r"^([\d.,]+)[NE]$", "$1").str.replace(r"^([\d.,]+)[SW]$", "-$1")
-    # No other column reaches a thousand, so there a comma is a decimal one.
-    plain = plain.str.replace_all(r"[,.'](\d{3})", "$1") if column.name == "mmsi" else plain
-    return numbers.scatter(odd, plain.str.replace(",", ".").cast(pl.Float64, strict=False))
+    elif text.name == "mmsi":
+        # Only here can a comma group digits, since no other column reaches a thousand.
+        plain = plain.str.replace_all(r"[,.'](\d{3})", "$1")
+    return plain.str.replace(",", ".").cast(pl.Float64, strict=False)
 
 
 def _code(column: str, word: str) -> float | None:
@@ -84,8 +99,9 @@ def to_ids(column: pl.Series) -> pl.Series:
     """Whole numbers of either sign; or text, if more than a few ids are no numbers. 0 is no id."""
     if not column.dtype.is_numeric():
         column = column.cast(pl.String)
-        if (whole := column.cast(pl.Int64, strict=False)).null_count() == column.null_count():
-            column = whole
+        integers = column.cast(pl.Int64, strict=False)
+        if integers.null_count() == column.null_count():
+            column = integers
     if column.dtype.is_integer():
         ids = column.cast(pl.Int64, strict=False)
         if ids.null_count() > column.null_count():  # Unsigned 64-bit hashes.
@@ -94,23 +110,25 @@ def to_ids(column: pl.Series) -> pl.Series:
         numbers = to_numbers(column).fill_nan(None)
         if is_widespread(unreadable(column, numbers), numbers):
             text = column.str.strip_chars(' "')
-            return text.set(text.str.contains(_MISSING).fill_null(False), None)
-        ids = numbers.set((numbers % 1 != 0).fill_null(False), None).cast(pl.Int64, strict=False)
+            return _null_where(text, text.str.contains(_MISSING))
         _refuse_rounded(column)
-    return ids.set((ids == 0).fill_null(False), None) if (ids == 0).any() else ids
+        ids = _null_where(numbers, numbers % 1 != 0).cast(pl.Int64, strict=False)
+    return _null_where(ids, ids == 0)
+
+
+def _null_where(values: pl.Series, is_void: pl.Series) -> pl.Series:
+    return values.set(is_void.fill_null(False), None) if is_void.any() else values
 
 
 def _refuse_rounded(ids: pl.Series) -> None:
     """An MMSI has nine digits. A spreadsheet's exponent keeps at most seven, and so does a 32-bit float."""
-    if ids.dtype == pl.Float32 and (ids.abs() > 2**24).any():
+    if ids.dtype == pl.Float32 and (ids.abs() > _LARGEST_EXACT_FLOAT32).any():
         raise InputError("the MMSIs are 32-bit floats, which have rounded them: keep them as integers")
     if ids.dtype.is_numeric():
         return
     text = ids.cast(pl.String).drop_nulls()
-    if (
-        len(rounded := text.filter(text.str.contains(r'^[\s"]*-?\d([.,]\d{1,6})?[eE]\+?0?[89]')))
-        > len(text) / 2
-    ):
+    rounded = text.filter(text.str.contains(_ROUNDED_MMSI))
+    if len(rounded) > len(text) / 2:
         raise InputError(
             f"a spreadsheet has rounded the MMSIs to values such as {rounded[0]!r}: export them as text"
         )
@@ -119,38 +137,6 @@ def _refuse_rounded(ids: pl.Series) -> None:
 def to_names(column: pl.Series) -> pl.Series:
     # AIS pads names with @.
     return column.cast(pl.String).str.strip_chars(" @\0\t\xa0").replace("", None)
-
-
-def to_points(geometry: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """Longitudes and latitudes, from points as WKB, hexadecimal WKB, WKT or GeoArrow."""
-    if isinstance(geometry.dtype, pl.Extension):
-        geometry = geometry.ext.storage()
-    if isinstance(geometry.dtype, pl.Struct):
-        return geometry.struct[0], geometry.struct[1]
-    if geometry.dtype == pl.String:
-        if geometry.str.contains("(?i)point").any():
-            found = geometry.str.extract_groups(r"(?i)^[^(]*\bpoint[ z]*\(\s*(\S+)\s+([^\s)]+)").struct
-            return found[0], found[1]
-        geometry = geometry.str.decode("hex", strict=False)
-    wkb = pl.first()
-    axes = []
-    for offset in (0, 8):
-        # Byte order and type; the third has an SRID before its numbers.
-        starts: dict[bytes, tuple[int, Any]] = {
-            b"\x01\x01\0\0\0": (5, "little"),
-            b"\0\0\0\0\x01": (5, "big"),
-            b"\x01\x01\0\0\x20": (9, "little"),
-        }
-        axis = pl.coalesce(
-            pl.when(wkb.bin.starts_with(head)).then(
-                wkb.bin.slice(start + offset, 8).bin.reinterpret(dtype=pl.Float64, endianness=order)
-            )
-            for head, (start, order) in starts.items()
-        )
-        axes.append(geometry.to_frame().select(axis).to_series())
-    if geometry.count() and not axes[0].count():
-        raise InputError("its geometries are not points")
-    return axes[0], axes[1]
 
 
 def unreadable(raw: pl.Series, typed: pl.Series) -> pl.Series:
@@ -163,7 +149,8 @@ def unreadable(raw: pl.Series, typed: pl.Series) -> pl.Series:
 
 def is_widespread(unread: pl.Series, typed: pl.Series) -> bool:
     """A few bad cells are dropped and counted. Many mean that the column is in a form that we do not know."""
-    return len(unread) > min(typed.count(), max(typed.count() / 10, 3))
+    allowed = max(typed.count() * _MOST_UNREADABLE_RATIO, _FEW_CELLS)
+    return len(unread) > min(allowed, typed.count())
 
 
 def quoted(cell: object) -> str:

@@ -1,4 +1,4 @@
-"""Turns AIS's codes for "not available" into nulls."""
+"""AIS's message types and its codes for "not available", which become nulls."""
 
 from __future__ import annotations
 
@@ -12,12 +12,22 @@ from wakecast.core.schema import COLUMNS
 
 NO_SPEED_KN = 102.3
 NO_SPEED_TENTHS = 1023
+TOP_SPEED_KN = 102.2  # or more
+# A value is compared with a code at this many decimals, since it may have been a 32-bit float.
+CODE_DECIMALS = 3
+# A scaled value is rounded to this many, so that 3 times 0.1 is 0.3.
+SCALED_DECIMALS = 9
+
+POSITION_MESSAGES = (1, 2, 3, 18, 19, 27)
+STATIC_MESSAGES = (5, 24)
+LAST_MESSAGE = 27
 LONG_RANGE_MESSAGE = 27
 LONG_RANGE_NO_SPEED = 63
 LONG_RANGE_NO_COURSE = 511
 # Older NOAA files read AIS's unsigned fields as signed. Adding this undoes that.
 SIGNED_WRAP = {"sog": 102.4, "cog": 409.6}
 
+_UNWRAPPED_DECIMALS = 4
 _ABOVE_ZERO = math.ulp(0)
 # The lowest and the highest value that is no code.
 VALID = {
@@ -48,6 +58,7 @@ def without_long_range_codes(table: pl.DataFrame, is_long_range: pl.Series) -> p
 
 
 def _is_plain(column: pl.Series) -> bool:
+    """Whether a column has its own type and no code. Finding that out is quicker than converting it."""
     if column.dtype != COLUMNS[column.name]:
         return False
     if column.null_count() == len(column):
@@ -64,7 +75,8 @@ def _is_plain(column: pl.Series) -> bool:
 @functools.cache
 def _available(name: str) -> pl.Expr:
     value = pl.col(name)
-    if wrap := SIGNED_WRAP.get(name):
+    if name in SIGNED_WRAP:
+        wrap = SIGNED_WRAP[name]
         was_signed = value.is_between(-wrap / 2, 0, closed="left")
-        value = pl.when(was_signed).then((value + wrap).round(4)).otherwise(value)
+        value = pl.when(was_signed).then((value + wrap).round(_UNWRAPPED_DECIMALS)).otherwise(value)
     return pl.when(value.is_between(*VALID[name])).then(value).cast(COLUMNS[name], strict=False)

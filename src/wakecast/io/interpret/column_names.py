@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import functools
-import math
 import re
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from wakecast.core.errors import InputError
-from wakecast.core.geodesy import KNOT_M_S
+from wakecast.io.interpret.unit_factors import FOOT_M, KM_H_KN, M_S_KN, MPH_KN, RADIAN_DEG
 from wakecast.io.layout import Hints
 
 # Where a table has several names for a column, the earliest here wins, and then the one with fewest affixes.
@@ -46,11 +46,11 @@ _PREFIXES = (
 )
 # What a value in each unit is multiplied by.
 _UNITS = {
-    "sog": {"mph": 1609.344 / 1852}
-    | dict.fromkeys(("ms", "mps", "meterspersecond", "metrespersecond", "米秒"), 1 / KNOT_M_S)
-    | dict.fromkeys(("kmh", "kph", "kmph", "公里小时", "千米时"), 1 / 1.852),
-    **dict.fromkeys(("lat", "lon", "cog", "heading"), dict.fromkeys(("rad", "radians"), 180 / math.pi)),
-    **dict.fromkeys(("length", "width"), dict.fromkeys(("ft", "feet"), 0.3048)),
+    "sog": {"mph": MPH_KN}
+    | dict.fromkeys(("ms", "mps", "meterspersecond", "metrespersecond", "米秒"), M_S_KN)
+    | dict.fromkeys(("kmh", "kph", "kmph", "公里小时", "千米时"), KM_H_KN),
+    **dict.fromkeys(("lat", "lon", "cog", "heading"), dict.fromkeys(("rad", "radians"), RADIAN_DEG)),
+    **dict.fromkeys(("length", "width"), dict.fromkeys(("ft", "feet"), FOOT_M)),
 }
 _SUFFIXES = (
     r"degrees? deg dd decimal wgs84 n e t true knots? kts? kn metres meters m s sec seconds ms "
@@ -62,39 +62,64 @@ _TIME_OF_POSITION = re.compile("pos|fix|gps|location|定位|报位")
 _TIME_OF_OTHERS = re.compile("static|voyage|vessel|ship|local")
 # No longer name is one that we know.
 _MAX_NAME = 60
+# Affixes on one or two letters would make a column of almost any word.
+_SHORTEST_STEM_BYTES = 3
+_CACHED_NAMES = 4096
+# In an error message.
+_SHOWN_NAMES = 12
+_SHOWN_NAME_LENGTH = 20
+
+
+class _Meaning(NamedTuple):
+    """What a name stands for. Of two names for one column, the one that sorts first is the better."""
+
+    column: str
+    time_rank: int
+    name_rank: int  # its place in `_NAMES`
+    affix_length: int
 
 
 @functools.cache
 def _patterns() -> dict[str, re.Pattern[str]]:
-    return {
-        column: re.compile(
-            f"((?:{'|'.join(_PREFIXES.split())}){{0,3}}?)({'|'.join(names.split())})"
-            f"((?:{'|'.join([*_SUFFIXES.split(), *_UNITS.get(column, ())])}){{0,3}})"
-        )
-        for column, names in _NAMES.items()
-    }
+    """For each column: up to three prefixes, one of its names, and up to three suffixes."""
+    prefix = "|".join(_PREFIXES.split())
+    patterns = {}
+    for column, names in _NAMES.items():
+        stem = "|".join(names.split())
+        suffix = "|".join([*_SUFFIXES.split(), *_UNITS.get(column, ())])
+        patterns[column] = re.compile(f"(?:{prefix}){{0,3}}?(?P<stem>{stem})(?P<suffix>(?:{suffix}){{0,3}})")
+    return patterns
 
 
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name[:_MAX_NAME]).lower()
 
 
-@functools.lru_cache(4096)
-def _meaning(name: str) -> tuple[str, tuple[int, int]] | None:
-    """The column that a name stands for, and how poorly."""
+@functools.lru_cache(_CACHED_NAMES)
+def _meaning(name: str) -> _Meaning | None:
+    """Of the columns that a name may stand for, the one that needs the shortest affixes."""
     plain = _plain(name)
-    best = None
+    meanings = []
     for column, pattern in _patterns().items():
-        # Affixes on a single letter would make a column of almost any word.
-        if (match := pattern.fullmatch(plain)) and (len(match[2].encode()) > 2 or match[2] == plain):
-            affixes = len(plain) - len(match[2])
-            if best is None or affixes < best[1][1]:
-                best = column, (_NAMES[column].split().index(match[2]), affixes)
-    return best
+        match = pattern.fullmatch(plain)
+        if match is None:
+            continue
+        stem = match["stem"]
+        if stem != plain and len(stem.encode()) < _SHORTEST_STEM_BYTES:
+            continue
+        meanings.append(
+            _Meaning(
+                column=column,
+                time_rank=_time_rank(plain) if column == "time" else 0,
+                name_rank=_NAMES[column].split().index(stem),
+                affix_length=len(plain) - len(stem),
+            )
+        )
+    return min(meanings, key=lambda meaning: meaning.affix_length, default=None)
 
 
 def find_columns(header: Sequence[str], hints: Hints) -> dict[str, int]:
-    """The position in the header of each column that it has, by names alone."""
+    """The place in the header of each column that it has, by names alone."""
     if hints.in_order:
         return {name: place for place, name in enumerate(hints.in_order[: len(header)]) if name in _NAMES}
     found = {column: places[0] for column, places in candidates(header, hints).items()}
@@ -106,55 +131,62 @@ def find_columns(header: Sequence[str], hints: Hints) -> dict[str, int]:
 
 
 def candidates(header: Sequence[str], hints: Hints) -> dict[str, list[int]]:
-    """For each column, the positions whose names may mean it, likeliest first."""
-    told = {}
-    if hints.named:
-        plain = [_plain(name) for name in header]
-        told = {
-            column: [plain.index(_plain(name))]
-            for column, name in hints.named.items()
-            if _plain(name) in plain
-        }
-    meanings = [
-        (meaning[0], _time_rank(name) if meaning[0] == "time" else 0, meaning[1], place)
-        for place, name in enumerate(header)
-        if [place] not in told.values() and (meaning := _meaning(name))
-    ]
+    """For each column, the places whose names may mean it, likeliest first."""
+    named = _named_by_user(header, hints)
+    meanings = []
+    for place, name in enumerate(header):
+        meaning = _meaning(name)
+        if meaning and place not in named.values():
+            meanings.append((meaning, place))
     found: dict[str, list[int]] = {}
-    for column, *_, place in sorted(meanings):
-        found.setdefault(column, []).append(place)
-    return found | told
+    for meaning, place in sorted(meanings):
+        found.setdefault(meaning.column, []).append(place)
+    return found | {column: [place] for column, place in named.items()}
 
 
-def _time_rank(name: str) -> int:
-    if _TIME_OF_POSITION.search(_plain(name)) and "local" not in _plain(name):
+def _named_by_user(header: Sequence[str], hints: Hints) -> dict[str, int]:
+    if not hints.named:
+        return {}
+    plain = [_plain(name) for name in header]
+    return {
+        column: plain.index(_plain(name)) for column, name in hints.named.items() if _plain(name) in plain
+    }
+
+
+def _time_rank(plain_name: str) -> int:
+    if _TIME_OF_POSITION.search(plain_name) and "local" not in plain_name:
         return -1
-    return 1 if _TIME_OF_OTHERS.search(_plain(name)) else 0
+    return 1 if _TIME_OF_OTHERS.search(plain_name) else 0
 
 
 def require_columns(header: Sequence[str], found: Mapping[str, int], hints: Hints) -> None:
-    required = ("mmsi", "time", *(() if "geometry" in found else ("lat", "lon")))
-    absent = [repr(name) for name in hints.named.values() if _plain(name) not in map(_plain, header)]
-    missing = absent or [column for column in required if column not in found]
+    misnamed = [repr(name) for name in hints.named.values() if _plain(name) not in map(_plain, header)]
+    if misnamed:
+        raise InputError(_describe_missing(misnamed, header))
+    required = ["mmsi", "time"] if "geometry" in found else ["mmsi", "time", "lat", "lon"]
+    missing = [column for column in required if column not in found]
     if not missing:
         return
-    shown = ", ".join(repr(name[:20]) for name in header[:12]) + (", ..." if len(header) > 12 else "")
-    problem = f"no column for {' or '.join(missing)} among {shown or 'none'}"
-    if absent:
-        raise InputError(problem)
-    how = ",".join(f"{column}=NAME" for column in missing)
-    if not found.keys() & set(required):
-        how = f"time,mmsi,_,lat,lon (in order, if there is no header) or --columns {how}"
-    raise InputError(f"{problem}: say which, as in --columns {how}")
+    example = ",".join(f"{column}=NAME" for column in missing)
+    if missing == required:
+        example = f"time,mmsi,_,lat,lon (in order, if there is no header) or --columns {example}"
+    raise InputError(f"{_describe_missing(missing, header)}: say which, as in --columns {example}")
+
+
+def _describe_missing(missing: list[str], header: Sequence[str]) -> str:
+    shown = [repr(name[:_SHOWN_NAME_LENGTH]) for name in header[:_SHOWN_NAMES]]
+    if len(header) > _SHOWN_NAMES:
+        shown.append("...")
+    return f"no column for {' or '.join(missing)} among {', '.join(shown) or 'none'}"
 
 
 def stated_factor(column: str, name: str) -> float:
     """What a column's name says that its values must be multiplied by, as in `speed_ms` or `SOGx10`."""
     match = _patterns()[column].fullmatch(_plain(name))
-    suffix = match[3] if match else ""
+    suffix = match["suffix"] if match else ""
     factor = next((factor for unit, factor in _UNITS.get(column, {}).items() if unit in suffix), 1.0)
-    if tens := re.search(r"x(10+)|e([67])", suffix):
-        factor /= int(tens[1]) if tens[1] else 10 ** int(tens[2])
+    if scaled := re.search(r"x(?P<multiple>10+)|e(?P<exponent>[67])", suffix):
+        factor /= int(scaled["multiple"]) if scaled["multiple"] else 10 ** int(scaled["exponent"])
     return factor
 
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from wakecast.core.schema import TIME
 from wakecast.io.interpret import cells
+from wakecast.io.interpret.geometry import to_points
 from wakecast.io.interpret.times import trial_times, whole_times
 from wakecast.io.layout import Hints
 
@@ -71,7 +72,7 @@ class ColumnSample:
     @functools.cached_property
     def _positions(self) -> pl.DataFrame:
         if "geometry" in self.found:
-            lon, lat = cells.to_points(self._rows.to_series(self.found["geometry"]))
+            lon, lat = to_points(self._rows.to_series(self.found["geometry"]))
             return pl.DataFrame({"lat": cells.to_numbers(lat), "lon": cells.to_numbers(lon)})
         scale = self._hints.scale
         return pl.DataFrame(

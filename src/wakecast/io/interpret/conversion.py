@@ -11,20 +11,22 @@ from wakecast.core.errors import InputError
 from wakecast.core.schema import COLUMNS, REQUIRED, STATIC
 from wakecast.io.interpret import cells, codes
 from wakecast.io.interpret.column_names import CLASS_COLUMNS, stated_factor, stated_zone
+from wakecast.io.interpret.geometry import to_points
 from wakecast.io.interpret.stations import NO_SHIP, Stations, is_no_ship_class
 from wakecast.io.interpret.times import TimeReader, format_advice, whole_times
 from wakecast.io.layout import SCALED, Hints, Layout
 
-POSITION_MESSAGES = (1, 2, 3, 18, 19, 27)
-STATIC_MESSAGES = (5, 24)
+# The distances from the antenna that add up to each size.
+SIDES = {"length": ("bow", "stern"), "width": ("port", "starboard")}
 
 # A column with fewer message types than this holds something else, such as serial numbers.
 _LEAST_MESSAGE_SHARE = 0.9
+_FEWEST_SERIAL_NUMBERS = 4
 
 
 @dataclass
 class Batch:
-    """Rows in our types. Their units are still to be judged, and their codes to be cleared."""
+    """Rows in our types. Their units are still to be checked, and their codes to be cleared."""
 
     reports: pl.DataFrame
     static: pl.DataFrame | None  # rows that only describe a ship
@@ -41,7 +43,8 @@ def finished(batch: Batch, no_ships: list[int]) -> tuple[pl.DataFrame, pl.DataFr
         if count := int(is_other.sum()):
             batch.layout.skipped[NO_SHIP] += count
             reports = reports.filter(~is_other)
-    return codes.with_nulls(reports), None if batch.static is None else codes.with_nulls(batch.static)
+    static = None if batch.static is None else codes.with_nulls(batch.static)
+    return codes.with_nulls(reports), static
 
 
 class Interpreter:
@@ -69,39 +72,52 @@ class Interpreter:
             layout.assume(f"{name} is multiplied by {factor:.6g}")
         zone = hints.time_zone or stated_zone(layout.columns["time"])
         # Only the Danish Maritime Authority's layout has this column, and it writes the day first.
-        self.times = TimeReader(
-            layout, hints.time_format, zone, all_times, "station" in layout.columns or None
-        )
+        day_first = True if "station" in layout.columns else None
+        self.times = TimeReader(layout, hints.time_format, zone, all_times=all_times, day_first=day_first)
 
     def interpret(self, raw: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame | None]:
-        """For a feed, which has no whole to judge: `typed` and `finished` at once."""
+        """For a feed, whose units are not checked: `typed` and `finished` at once."""
         batch = self.typed(raw)
         return finished(batch, self._stations.among([batch.reports], surely_mmsis=self.trusted))
 
     def typed(self, raw: pl.DataFrame) -> Batch:
         raw = _assembled(raw)
-        table = pl.DataFrame([self._typed(raw[name]).alias(name) for name in COLUMNS if name in raw.columns])
+        table = pl.DataFrame(
+            [self._typed_column(raw[name]).alias(name) for name in COLUMNS if name in raw.columns]
+        )
         if self.strict:
             _refuse_unreadable(raw, table)
         message = self._message_types(raw["message"]) if "message" in raw.columns else None
         table = self._scaled(table, _is_long_range(raw, table, message))
+        static = None if message is None else _static_rows(table, message)
+        reports = self._position_reports(table, raw, message, static)
+        return Batch(
+            reports=reports,
+            static=static,
+            layout=self.layout,
+            trusted=self.trusted,
+            mmsis_by_definition=self.trusted and message is not None,
+        )
 
-        static = None
-        skips = [is_no_ship_class(raw[name]) for name in CLASS_COLUMNS if _holds_words(raw, name)]
+    def _position_reports(
+        self, table: pl.DataFrame, raw: pl.DataFrame, message: pl.Series | None, static: pl.DataFrame | None
+    ) -> pl.DataFrame:
+        """Without blank rows, other messages and other stations. Static rows are not counted as skipped."""
+        signs = [is_no_ship_class(raw[name]) for name in CLASS_COLUMNS if _holds_words(raw, name)]
         if message is not None:
-            static = table.filter(message.is_in(STATIC_MESSAGES)).select(
-                pl.col("mmsi", "time", f"^({'|'.join(STATIC)})$")
-            )
-            skips.append(~message.is_in(POSITION_MESSAGES).fill_null(not self.trusted))
-        if skips and (skipped := pl.select(pl.any_horizontal(skips)).to_series()).any():
-            if others := int(skipped.sum()) - (0 if static is None else len(static)):
-                self.layout.skipped[NO_SHIP] += others
-            table = table.filter(~skipped)
+            signs.append(~message.is_in(codes.POSITION_MESSAGES).fill_null(not self.trusted))
+        is_other = _any_of(signs)
+        if is_other is not None:
+            table = table.filter(~is_other)
+            static_count = 0 if static is None else len(static)
+            skipped_count = int(is_other.sum()) - static_count
+            if skipped_count:
+                self.layout.skipped[NO_SHIP] += skipped_count
         if all(table[name].has_nulls() for name in REQUIRED):
             table = table.filter(pl.any_horizontal(pl.col(REQUIRED).is_not_null()))
-        return Batch(table, static, self.layout, self.trusted, self.trusted and message is not None)
+        return table
 
-    def _typed(self, column: pl.Series) -> pl.Series:
+    def _typed_column(self, column: pl.Series) -> pl.Series:
         match column.name:
             case "time":
                 return self.times.read(column)
@@ -112,22 +128,39 @@ class Interpreter:
         return column if column.dtype == COLUMNS[column.name] else cells.to_numbers(column)
 
     def _message_types(self, column: pl.Series) -> pl.Series | None:
+        """None if the column holds something else."""
         types = cells.to_numbers(column).cast(int, strict=False)
         if self.trusted:
             return types
-        known = types.is_between(1, codes.LONG_RANGE_MESSAGE).sum()
-        counts_rows = len(types) > 3 and (types.diff() == 1).all()
-        return types if known and known >= _LEAST_MESSAGE_SHARE * types.count() and not counts_rows else None
+        if len(types) >= _FEWEST_SERIAL_NUMBERS and (types.diff() == 1).all():
+            return None
+        known = types.is_between(1, codes.LAST_MESSAGE).sum()
+        return types if known and known >= _LEAST_MESSAGE_SHARE * types.count() else None
 
     def _scaled(self, table: pl.DataFrame, is_long_range: pl.Series | None) -> pl.DataFrame:
         # A code may have been scaled with the values or not, so it is looked for before and after.
         if is_long_range is not None:
             table = codes.without_long_range_codes(table, is_long_range)
-        if factors := {name: factor for name, factor in self.factors.items() if name in table.columns}:
-            table = table.with_columns((pl.col(name) * factor).round(9) for name, factor in factors.items())
-            if is_long_range is not None:
-                table = codes.without_long_range_codes(table, is_long_range)
-        return table
+        scaled = [
+            (pl.col(name) * factor).round(codes.SCALED_DECIMALS)
+            for name, factor in self.factors.items()
+            if name in table.columns
+        ]
+        if not scaled:
+            return table
+        table = table.with_columns(scaled)
+        return table if is_long_range is None else codes.without_long_range_codes(table, is_long_range)
+
+
+def _static_rows(table: pl.DataFrame, message: pl.Series) -> pl.DataFrame:
+    facts = [name for name in table.columns if name in STATIC]
+    return table.select("mmsi", "time", *facts).filter(message.is_in(codes.STATIC_MESSAGES))
+
+
+def _any_of(signs: list[pl.Series]) -> pl.Series | None:
+    """The rows that have any of the signs, or None if no row has."""
+    signs = [sign for sign in signs if sign.any()]
+    return pl.select(pl.any_horizontal(signs).fill_null(False)).to_series() if signs else None
 
 
 def _refuse_unreadable(raw: pl.DataFrame, table: pl.DataFrame) -> None:
@@ -137,7 +170,7 @@ def _refuse_unreadable(raw: pl.DataFrame, table: pl.DataFrame) -> None:
         unread = cells.unreadable(raw[name], table[name])
         if cells.is_widespread(unread, table[name]):
             wanted = f"a time that we know: {format_advice(unread[0])}" if name == "time" else "a number"
-            raise InputError(f"{name} holds values such as {unread[0][:40]!r}, which is not {wanted}")
+            raise InputError(f"{name} holds values such as {cells.quoted(unread[0])}, which is not {wanted}")
 
 
 def _holds_words(raw: pl.DataFrame, name: str) -> bool:
@@ -159,20 +192,18 @@ def _is_long_range(raw: pl.DataFrame, table: pl.DataFrame, message: pl.Series | 
             no_speed = table["sog"] == codes.LONG_RANGE_NO_SPEED
             if no_speed.any():
                 signs.append(no_speed & (table["cog"] == codes.LONG_RANGE_NO_COURSE))
-    signs = [sign for sign in signs if sign.any()]
-    return pl.select(pl.any_horizontal(signs).fill_null(False)).to_series() if signs else None
+    return _any_of(signs)
 
 
 def _assembled(raw: pl.DataFrame) -> pl.DataFrame:
     """With the columns that a table gives in parts: position, time and size."""
     if "geometry" in raw.columns:
-        lon, lat = cells.to_points(raw["geometry"])
+        lon, lat = to_points(raw["geometry"])
         raw = raw.with_columns(lon=lon, lat=lat)
     if "date" in raw.columns:
         raw = raw.with_columns(time=whole_times(raw))
-    for size, sides in (("length", ("bow", "stern")), ("width", ("port", "starboard"))):
-        if size not in raw.columns and set(sides) <= set(raw.columns):
-            raw = raw.with_columns(
-                (cells.to_numbers(raw[sides[0]]) + cells.to_numbers(raw[sides[1]])).alias(size)
-            )
+    for size, (one_side, other_side) in SIDES.items():
+        if size not in raw.columns and one_side in raw.columns and other_side in raw.columns:
+            total = cells.to_numbers(raw[one_side]) + cells.to_numbers(raw[other_side])
+            raw = raw.with_columns(total.alias(size))
     return raw

@@ -18,11 +18,20 @@ _NO_SHIP_CLASS = (
 # An MMSI holds its country's three digits, the MID.
 _FIRST_MID = 201
 _LAST_MID = 775
-_SHIPS = (_FIRST_MID * 10**6, (_LAST_MID + 1) * 10**6)
-_BASE_STATIONS = (_FIRST_MID * 10**4, (_LAST_MID + 1) * 10**4)  # 00MIDxxxx
-_AIDS = (990_000_000 + _BASE_STATIONS[0], 990_000_000 + _BASE_STATIONS[1])  # 99MIDxxxx
-_AIRCRAFT = (111_000_000 + _FIRST_MID * 10**3, 111_000_000 + (_LAST_MID + 1) * 10**3)  # 111MIDxxx
-_BEACONS = [(prefix * 10**6, (prefix + 1) * 10**6) for prefix in (970, 972, 974)]
+
+
+def _mmsi_range(form: str) -> range:
+    """The MMSIs of a form as ITU-R M.585 writes it, where x is any digit."""
+    first = form.replace("MID", str(_FIRST_MID)).replace("x", "0")
+    last = form.replace("MID", str(_LAST_MID)).replace("x", "9")
+    return range(int(first), int(last) + 1)
+
+
+_SHIPS = _mmsi_range("MIDxxxxxx")
+_BASE_STATIONS = _mmsi_range("00MIDxxxx")
+_AIDS = _mmsi_range("99MIDxxxx")
+_AIRCRAFT = _mmsi_range("111MIDxxx")
+_BEACONS = [_mmsi_range(form) for form in ("970xxxxxx", "972xxxxxx", "974xxxxxx")]
 
 # Real traffic has a few invalid MMSIs. With more than this, the ids are made up.
 _MOST_INVALID_SHARE = 0.2
@@ -68,8 +77,8 @@ class Stations:
         return np.setdiff1d(ids[others], self._boats).tolist()
 
 
-def _within(ids: Ints, *ranges: tuple[int, int]) -> Bools:
-    return np.any([(ids >= first) & (ids < beyond) for first, beyond in ranges], axis=0)
+def _within(ids: Ints, *ranges: range) -> Bools:
+    return np.any([(ids >= block.start) & (ids < block.stop) for block in ranges], axis=0)
 
 
 def _only_ships(ids: pl.Series) -> bool:

@@ -10,6 +10,7 @@ import polars as pl
 from wakecast.core.arrays import Bools, Floats, Ints, Rows
 from wakecast.core.geodesy import EARTH_RADIUS_M, KNOT_M_S, wrap_180
 from wakecast.core.schema import numbers, unix_seconds
+from wakecast.io.interpret.sampling import ship_keys
 
 # Reports are thinned to about this distance, so that noise in the positions matters little.
 _LEG_M = 100.0
@@ -18,13 +19,9 @@ _SLOWEST_KN = 2.0
 _FASTEST_KN = 60.0
 _MOST_TURN_DEG = 20.0
 _MOST_SPEED_RATIO = 1.3
-# One talkative ship with a broken sensor must not speak for its fleet.
+# One ship with many reports and a broken sensor must not decide for all ships.
 _MOST_VOTES_PER_SHIP = 10
 _EARLIEST_SHARE = 0.1
-
-_SAMPLE_ROWS = 20_000
-_SAMPLE_BLOCK_BITS = 34  # so many microseconds are nearly five hours
-_GOLDEN_RATIO_64 = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
 
 
 @dataclass(frozen=True)
@@ -76,60 +73,48 @@ class Legs:
         return self.length_m > np.maximum(_FASTEST_KN * KNOT_M_S * self.span_s, _LEG_M)
 
     def straight_runs(self) -> Runs:
-        """This thins the legs."""
-        sailed = np.cumsum(np.where(self.real, self.length_m, _LEG_M)) // _LEG_M
-        is_further = np.diff(sailed, prepend=0) > 0
-        self._join(np.concatenate([self.rows[:1], self.rows[1:][is_further]]))
-
+        """This thins the legs. A run is a pair of them: the one `before` a report, and the one `after`."""
+        self._thin()
         timed = self.real & (self.span_s > 0) & (self.span_s <= _LONGEST_LEG_S)
         speed_kn = self.length_m / np.where(timed, self.span_s, np.inf) / KNOT_M_S
+        course_deg = np.degrees(np.arctan2(self._east * self._east_scale, self._north))
         sailing = (self.length_m > _LEG_M / 2) & (speed_kn > _SLOWEST_KN) & (speed_kn < _FASTEST_KN)
+
         before = np.flatnonzero(sailing[:-1] & sailing[1:])
         after = before + 1
-        course_deg = np.degrees(np.arctan2(self._east * self._east_scale, self._north))
         turn_deg = wrap_180(course_deg[after] - course_deg[before])
         speed_change = np.abs(np.log(speed_kn[after] / speed_kn[before]))
         steady = (np.abs(turn_deg) < _MOST_TURN_DEG) & (speed_change < np.log(_MOST_SPEED_RATIO))
 
-        # Noise lines up now and then, but not for most of a ship's legs.
-        rows = self.rows[after]
+        kept, weight = self._of_steady_ships(self.rows[after], steady)
+        before = before[kept]
+        after = after[kept]
+        return Runs(
+            row=self.rows[after],
+            speed_kn=(speed_kn[before] + speed_kn[after]) / 2,
+            course_deg=course_deg[before] + turn_deg[kept] / 2,
+            swapped_course_deg=self._swapped_course_deg(before, after),
+            weight=weight,
+        )
+
+    def _thin(self) -> None:
+        legs_sailed = np.cumsum(np.where(self.real, self.length_m, _LEG_M)) // _LEG_M
+        is_further = np.diff(legs_sailed, prepend=0) > 0
+        self._join(np.concatenate([self.rows[:1], self.rows[1:][is_further]]))
+
+    def _of_steady_ships(self, rows: Ints, steady: Bools) -> tuple[Ints, Floats]:
+        """Which steady runs count, in order of time, and their weights.
+
+        Noise lines up now and then, but not for most of a ship's legs.
+        """
         _, ship = np.unique(self._ship[rows], return_inverse=True)
         runs_of_ship = np.bincount(ship, steady)[ship]
         kept = np.flatnonzero(steady & (runs_of_ship >= np.bincount(ship)[ship] / 2))
         kept = kept[np.argsort(self._time_s[rows[kept]], kind="stable")]
-        rows = rows[kept]
-        before = before[kept]
-        after = after[kept]
-        swapped_east = (self._north[before] + self._north[after]) * np.cos(np.radians(self._lon[rows]))
-        return Runs(
-            row=rows,
-            speed_kn=(speed_kn[before] + speed_kn[after]) / 2,
-            course_deg=course_deg[before] + turn_deg[kept] / 2,
-            swapped_course_deg=np.degrees(np.arctan2(swapped_east, self._east[before] + self._east[after])),
-            weight=np.minimum(1, _MOST_VOTES_PER_SHIP / runs_of_ship[kept]),
-        )
+        return kept, np.minimum(1, _MOST_VOTES_PER_SHIP / runs_of_ship[kept])
 
-
-def ship_keys(ids: pl.Series) -> Ints:
-    return _filled(ids if ids.dtype == pl.Int64 else ids.hash().reinterpret(signed=True))
-
-
-def _filled(integers: pl.Series) -> Ints:
-    return (integers.fill_null(0) if integers.has_nulls() else integers).to_numpy()
-
-
-def sample_rows(table: pl.DataFrame) -> Ints:
-    """A bounded sample that the rows' order does not change: blocks of a few hours of one ship each."""
-    if len(table) <= _SAMPLE_ROWS:
-        return np.arange(len(table))
-    blocks = _filled(table["time"].to_physical()) >> _SAMPLE_BLOCK_BITS
-    blocks += ship_keys(table["mmsi"])
-    lots = blocks.view(np.uint64)
-    lots *= _GOLDEN_RATIO_64
-    share = _SAMPLE_ROWS / len(table)
-    while share < 1:
-        rows = np.flatnonzero(lots < np.uint64(share * 2**64))
-        if len(rows) >= _SAMPLE_ROWS / 4:
-            return rows[: 2 * _SAMPLE_ROWS]
-        share *= 4
-    return np.arange(min(len(table), 2 * _SAMPLE_ROWS))
+    def _swapped_course_deg(self, before: Ints, after: Ints) -> Floats:
+        east_scale = np.cos(np.radians(self._lon[self.rows[after]]))
+        east = (self._north[before] + self._north[after]) * east_scale
+        north = self._east[before] + self._east[after]
+        return np.degrees(np.arctan2(east, north))

@@ -9,8 +9,8 @@ from wakecast.parallel.compiled import inlined
 NOTE = np.dtype([("time_s", np.float64), ("line", np.int64), ("arrival_s", np.float64)])
 # The first 256 notes announce the message that has their number as its checksum.
 ANY_MESSAGE = 256
-GPS = 257
-NOTES = 258
+GPS = ANY_MESSAGE + 1
+NOTES = GPS + 1
 
 # An announcement that has waited for this many lines was for a message that was lost.
 _ANNOUNCEMENT_LINES = 100

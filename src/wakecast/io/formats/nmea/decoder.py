@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from wakecast.core.arrays import Floats, Ints
 from wakecast.core.errors import InputError
 from wakecast.core.schema import STATIC, TIME
 from wakecast.io.formats.nmea.payload import FIELDS, NAME_LENGTH, STATIC_FIELDS
@@ -18,6 +19,7 @@ from wakecast.io.layout import Layout
 
 STATIC_MESSAGE = 5
 
+_MICROSECONDS_PER_S = 1e6
 _BLOCK_BYTES = 2**27
 # No line that ends a message is shorter, so this bounds the number of messages in a block.
 _MIN_LINE = len("!AIVDM,2,2,,,,*00")
@@ -39,34 +41,42 @@ class Decoder:
         A message with no time stamp of its own gets `arrival_s`.
         """
         text = self.rest + piece
-        whole = max(text.rfind(b"\n"), text.rfind(b"\r", -MAX_LINE)) + 1
-        self.rest = text[whole : whole + MAX_LINE + 1]
-        most = whole // _MIN_LINE + 1
-        positions = np.empty((len(FIELDS), most))
-        statics = np.empty((len(STATIC_FIELDS), most))
-        names = np.empty((most, NAME_LENGTH), np.uint8)
-        count, static_count = decode_lines(
-            np.frombuffer(text, np.uint8, whole), self.state, float(arrival_s), positions, statics, names
+        lines_end = max(text.rfind(b"\n"), text.rfind(b"\r", -MAX_LINE)) + 1
+        self.rest = text[lines_end : lines_end + MAX_LINE + 1]
+        lines = np.frombuffer(text, np.uint8, lines_end)
+
+        most_messages = lines_end // _MIN_LINE + 1
+        positions = np.empty((len(FIELDS), most_messages))
+        statics = np.empty((len(STATIC_FIELDS), most_messages))
+        names = np.empty((most_messages, NAME_LENGTH), np.uint8)
+        position_count, static_count = decode_lines(
+            lines, self.state, float(arrival_s), positions, statics, names
         )
 
-        moving = pl.DataFrame(dict(zip(FIELDS, positions[:, :count], strict=True)), nan_to_null=True)
-        static = pl.DataFrame(
-            dict(zip(STATIC_FIELDS, statics[:, :static_count], strict=True)), nan_to_null=True
+        position_rows = _as_table(FIELDS, positions[:, :position_count])
+        static_rows = _as_table(STATIC_FIELDS, statics[:, :static_count])
+        static_rows = static_rows.with_columns(
+            message=float(STATIC_MESSAGE), name=_as_text(names[:static_count])
         )
-        spelled = pl.Series(names[:static_count].view(f"S{NAME_LENGTH}")[:, 0], dtype=pl.Binary).cast(
-            pl.String
-        )
-        # A name ends at its first @, whatever follows.
-        static = static.with_columns(message=float(STATIC_MESSAGE), name=spelled.str.replace("@.*", ""))
-        return pl.concat([moving, static], how="diagonal").with_columns(
-            pl.col("message", "mmsi").cast(pl.Int64), (pl.col("time") * 1e6).round().cast(pl.Int64).cast(TIME)
-        )
+        time_us = (pl.col("time") * _MICROSECONDS_PER_S).round().cast(pl.Int64)
+        messages = pl.concat([position_rows, static_rows], how="diagonal")
+        return messages.with_columns(pl.col("message", "mmsi").cast(pl.Int64), time_us.cast(TIME))
 
     def close(self) -> pl.DataFrame:
         """The last line, if no line end followed it."""
         last = self.feed(b"\n")
         self.state.faults[LOST_FRAGMENT] += self.state.unfinished()
         return last
+
+
+def _as_table(fields: tuple[str, ...], values: Floats) -> pl.DataFrame:
+    return pl.DataFrame(dict(zip(fields, values, strict=True)), nan_to_null=True)
+
+
+def _as_text(names: Ints) -> pl.Series:
+    """A name ends at its first @, whatever follows."""
+    padded = pl.Series(names.view(f"S{NAME_LENGTH}")[:, 0], dtype=pl.Binary).cast(pl.String)
+    return padded.str.replace("@.*", "")
 
 
 def read_nmea(path: Path, layout: Layout) -> RawTable:
@@ -86,7 +96,8 @@ def decoded(blocks: Iterable[bytes], layout: Layout) -> RawTable:
 
     def batches() -> Iterator[pl.DataFrame]:
         decoder = Decoder()
-        messages = stamped = 0
+        messages = 0
+        stamped = 0
         for batch in _all_messages(decoder, blocks):
             times = batch["time"].filter(batch["message"] != STATIC_MESSAGE)
             messages += len(times)

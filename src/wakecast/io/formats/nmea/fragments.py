@@ -65,11 +65,13 @@ _HIGH_GAP = _HIGH_FIRST - _LOW_LAST - 1
 @inlined
 def parse(text: Ints, start: int, star: int, fragment: np.void) -> bool:
     """Read `total,number,sequence,channel,payload,fill`, and say if it is sound. Spare fields may follow."""
-    if star - start < len("1,1,,,,") or text[start + 1] != COMMA or text[start + 3] != COMMA:
+    number_at = start + len("1,")
+    sequence_at = start + len("1,1,")
+    if star - start < len("1,1,,,,") or text[number_at - 1] != COMMA or text[sequence_at - 1] != COMMA:
         return False
     fragment["total"] = digit(text[start])
-    fragment["number"] = digit(text[start + 2])
-    sequence_stop = find(text, start + 4, star, COMMA)
+    fragment["number"] = digit(text[number_at])
+    sequence_stop = find(text, sequence_at, star, COMMA)
     channel_stop = find(text, sequence_stop + 1, star, COMMA)
     payload_stop = find(text, channel_stop + 1, star, COMMA)
     if payload_stop == star:
@@ -162,9 +164,9 @@ def append(text: Ints, fragment: np.void, message: np.void, sixes: Ints) -> bool
     is_sound = True
     for index in range(len(payload)):
         letter = payload[index]
-        is_high = letter >= _HIGH_FIRST
+        gap = _HIGH_GAP if letter >= _HIGH_FIRST else 0
         is_sound &= (_LOW_FIRST <= letter <= _LOW_LAST) | (_HIGH_FIRST <= letter <= _HIGH_LAST)
-        sixes[length + index] = letter - _LOW_FIRST - _HIGH_GAP * is_high
+        sixes[length + index] = letter - _LOW_FIRST - gap
     message["length"] += len(payload)
     message["checksum"] ^= fragment["checksum"]
     if np.isnan(message["stamp_s"]):

@@ -1,81 +1,171 @@
-"""The fields of AIS messages, at their bit positions in ITU-R M.1371."""
+"""The fields of AIS messages, at their bit positions in ITU-R M.1371.
+
+A payload is an array of six-bit numbers, `sixes`. A field is its first bit and its number of bits.
+"""
 
 import numpy as np
 
 from wakecast.core.arrays import Floats, Ints
+from wakecast.io.interpret.codes import (
+    LONG_RANGE_MESSAGE,
+    LONG_RANGE_NO_COURSE,
+    LONG_RANGE_NO_SPEED,
+    POSITION_MESSAGES,
+)
 from wakecast.parallel.compiled import inlined
 
+# The rows of the two arrays that messages are decoded into.
 FIELDS = ("message", "mmsi", "time", "lat", "lon", "sog", "cog", "heading", "status")
+_MESSAGE, _MMSI, _TIME, _LAT, _LON, _SOG, _COG, _HEADING, _STATUS = range(len(FIELDS))
 STATIC_FIELDS = ("mmsi", "time", "vessel_type", "length", "width")
-NAME_LENGTH = 20
+_STATIC_MMSI, _STATIC_TIME, _VESSEL_TYPE, _LENGTH, _WIDTH = range(len(STATIC_FIELDS))
 
-_TYPES = np.arange(64)
-HAS_POSITION = np.isin(_TYPES, (1, 2, 3, 18, 19, 27))
-HAS_STATIC = np.isin(_TYPES, (5, 19, 24))
+NAME_LENGTH = 20
+CHARACTER_BITS = 6
+
+_LAST_CLASS_A_POSITION = 3
+_CLASS_A_STATIC = 5
+_CLASS_B_EXTENDED = 19
+_CLASS_B_STATIC = 24
+
+_TYPES = np.arange(2**CHARACTER_BITS)
+HAS_POSITION = np.isin(_TYPES, POSITION_MESSAGES)
+HAS_STATIC = np.isin(_TYPES, (_CLASS_A_STATIC, _CLASS_B_EXTENDED, _CLASS_B_STATIC))
 # Receivers pass on messages that are a few bits short. These still hold the fields that we read, but for
 # the last letter of a name or the last side in message 24. Any other message has at least an MMSI.
 _MIN_BITS = {1: 137, 2: 137, 3: 137, 5: 270, 18: 133, 19: 301, 24: 154, 27: 94}
-MIN_BITS = np.array([_MIN_BITS.get(message_type, 38) for message_type in range(len(_TYPES))])
+_MMSI_END = 38
+MIN_BITS = np.array([_MIN_BITS.get(message_type, _MMSI_END) for message_type in range(len(_TYPES))])
+
+_MMSI_FIELD = (8, 30)
+
+# Messages 1, 2 and 3. Class B has no status, and everything else comes four bits sooner.
+_STATUS_FIELD = (38, 4)
+_SOG_FIELD = (50, 10)
+_LON_FIELD = (61, 28)
+_LAT_FIELD = (89, 27)
+_COG_FIELD = (116, 12)
+_HEADING_FIELD = (128, 9)
+_CLASS_B_SHIFT = -4
+_STEPS_PER_DEGREE = 600_000
+_TENTHS = 10
+
+# Message 27.
+_LONG_RANGE_STATUS_FIELD = (40, 4)
+_LONG_RANGE_LON_FIELD = (44, 18)
+_LONG_RANGE_LAT_FIELD = (62, 17)
+_LONG_RANGE_SOG_FIELD = (79, 6)
+_LONG_RANGE_COG_FIELD = (85, 9)
+_LONG_RANGE_STEPS_PER_DEGREE = 600
+
+# Where the name, the ship's type and its size start.
+_ABSENT = 0
+_CLASS_A_STARTS = (112, 232, 240)
+_CLASS_B_EXTENDED_STARTS = (143, 263, 271)
+_PART_A_STARTS = (40, _ABSENT, _ABSENT)
+_PART_B_STARTS = (_ABSENT, 40, 132)
+# A tender, whose MMSI starts with 98, gives its mother ship's MMSI in place of its size.
+_TENDER_STARTS = (_ABSENT, 40, _ABSENT)
+_FIRST_TENDER_MMSI = 980_000_000
+_LAST_TENDER_MMSI = 989_999_999
+_PART_FIELD = (38, 2)
+
+# Counted from those starts.
+_LETTER_FIELD = (0, CHARACTER_BITS)
+_TYPE_FIELD = (0, 8)
+_BOW_FIELD = (0, 9)
+_STERN_FIELD = (9, 9)
+_PORT_FIELD = (18, 6)
+_STARBOARD_FIELD = (24, 6)
+
+# Six-bit text is ASCII from the space on. The numbers below that stand for @ and the letters.
+_SPACE, _AT_SIGN = b" @"
 
 
 @inlined
-def bits(sixes: Ints, start: int, count: int) -> int:
-    """An unsigned field of a payload that has been turned into six-bit numbers."""
+def _unsigned(sixes: Ints, field: tuple[int, int], shift: int) -> int:
+    start, count = field
+    start += shift
+    last = (start + count - 1) // CHARACTER_BITS
     value = 0
-    last = (start + count - 1) // 6
-    for index in range(start // 6, last + 1):
-        value = value << 6 | sixes[index]
-    return value >> (6 * last + 6 - start - count) & ((1 << count) - 1)
+    for index in range(start // CHARACTER_BITS, last + 1):
+        value = value << CHARACTER_BITS | sixes[index]
+    spare_bits = CHARACTER_BITS * (last + 1) - start - count
+    return value >> spare_bits & ((1 << count) - 1)
 
 
 @inlined
-def _signed(sixes: Ints, start: int, count: int) -> int:
-    value = bits(sixes, start, count)
-    return value - (value >> (count - 1) << count)
+def _signed(sixes: Ints, field: tuple[int, int], shift: int) -> int:
+    """In two's complement."""
+    _, count = field
+    value = _unsigned(sixes, field, shift)
+    sign_bit = value >> (count - 1)
+    return value - (sign_bit << count)
 
 
 @inlined
 def read_position(sixes: Ints, time_s: float, out: Floats, row: int) -> None:
     """Messages 1, 2, 3, 18, 19 and 27. "Not available" keeps its usual code, and 27's become NaN."""
-    kind = sixes[0]
-    out[0, row] = kind
-    out[1, row] = bits(sixes, 8, 30)
-    out[2, row] = time_s
-    if kind == 27:
-        sog = bits(sixes, 79, 6)
-        cog = bits(sixes, 85, 9)
-        out[3, row] = _signed(sixes, 62, 17) / 600
-        out[4, row] = _signed(sixes, 44, 18) / 600
-        out[5, row] = np.nan if sog == 63 else sog
-        out[6, row] = np.nan if cog == 511 else cog
-        out[7, row] = np.nan
-        out[8, row] = bits(sixes, 40, 4)
+    message_type = sixes[0]
+    out[_MESSAGE, row] = message_type
+    out[_MMSI, row] = _unsigned(sixes, _MMSI_FIELD, 0)
+    out[_TIME, row] = time_s
+    if message_type == LONG_RANGE_MESSAGE:
+        _read_long_range(sixes, out, row)
         return
-    # Class B has no status, and everything else comes four bits sooner.
-    at = 50 if kind <= 3 else 46
-    out[3, row] = _signed(sixes, at + 39, 27) / 600_000
-    out[4, row] = _signed(sixes, at + 11, 28) / 600_000
-    out[5, row] = bits(sixes, at, 10) / 10
-    out[6, row] = bits(sixes, at + 66, 12) / 10
-    out[7, row] = bits(sixes, at + 78, 9)
-    out[8, row] = bits(sixes, 38, 4) if kind <= 3 else np.nan
+    is_class_a = message_type <= _LAST_CLASS_A_POSITION
+    shift = 0 if is_class_a else _CLASS_B_SHIFT
+    out[_LAT, row] = _signed(sixes, _LAT_FIELD, shift) / _STEPS_PER_DEGREE
+    out[_LON, row] = _signed(sixes, _LON_FIELD, shift) / _STEPS_PER_DEGREE
+    out[_SOG, row] = _unsigned(sixes, _SOG_FIELD, shift) / _TENTHS
+    out[_COG, row] = _unsigned(sixes, _COG_FIELD, shift) / _TENTHS
+    out[_HEADING, row] = _unsigned(sixes, _HEADING_FIELD, shift)
+    out[_STATUS, row] = _unsigned(sixes, _STATUS_FIELD, shift) if is_class_a else np.nan
+
+
+@inlined
+def _read_long_range(sixes: Ints, out: Floats, row: int) -> None:
+    sog = _unsigned(sixes, _LONG_RANGE_SOG_FIELD, 0)
+    cog = _unsigned(sixes, _LONG_RANGE_COG_FIELD, 0)
+    out[_LAT, row] = _signed(sixes, _LONG_RANGE_LAT_FIELD, 0) / _LONG_RANGE_STEPS_PER_DEGREE
+    out[_LON, row] = _signed(sixes, _LONG_RANGE_LON_FIELD, 0) / _LONG_RANGE_STEPS_PER_DEGREE
+    out[_SOG, row] = np.nan if sog == LONG_RANGE_NO_SPEED else sog
+    out[_COG, row] = np.nan if cog == LONG_RANGE_NO_COURSE else cog
+    out[_HEADING, row] = np.nan
+    out[_STATUS, row] = _unsigned(sixes, _LONG_RANGE_STATUS_FIELD, 0)
 
 
 @inlined
 def read_static(sixes: Ints, time_s: float, out: Floats, names: Ints, row: int) -> None:
-    """Messages 5, 19 and 24. What a message does not hold stays zero."""
-    mmsi = bits(sixes, 8, 30)
-    name_at, type_at, size_at = (112, 232, 240) if sixes[0] == 5 else (143, 263, 271)
-    if sixes[0] == 24:
-        # A tender gives its mother ship's number in place of its size.
-        name_at, type_at, size_at = (
-            (40, 0, 0) if bits(sixes, 38, 2) == 0 else (0, 40, 132 * (mmsi // 10**7 != 98))
+    """Messages 5, 19 and 24. What a message does not hold is zero."""
+    mmsi = _unsigned(sixes, _MMSI_FIELD, 0)
+    name_at, type_at, size_at = _static_starts(sixes, mmsi)
+    out[_STATIC_MMSI, row] = mmsi
+    out[_STATIC_TIME, row] = time_s
+    out[_VESSEL_TYPE, row] = 0 if type_at == _ABSENT else _unsigned(sixes, _TYPE_FIELD, type_at)
+    out[_LENGTH, row] = 0
+    out[_WIDTH, row] = 0
+    if size_at != _ABSENT:
+        out[_LENGTH, row] = _unsigned(sixes, _BOW_FIELD, size_at) + _unsigned(sixes, _STERN_FIELD, size_at)
+        out[_WIDTH, row] = _unsigned(sixes, _PORT_FIELD, size_at) + _unsigned(
+            sixes, _STARBOARD_FIELD, size_at
         )
-    out[0, row] = mmsi
-    out[1, row] = time_s
-    out[2, row] = bits(sixes, type_at, 8) if type_at else 0
-    out[3, row] = bits(sixes, size_at, 9) + bits(sixes, size_at + 9, 9) if size_at else 0
-    out[4, row] = bits(sixes, size_at + 18, 6) + bits(sixes, size_at + 24, 6) if size_at else 0
     for index in range(NAME_LENGTH):
-        letter = bits(sixes, name_at + 6 * index, 6) if name_at else 0
-        names[row, index] = letter + 64 * (letter < 32)
+        letter = (
+            0 if name_at == _ABSENT else _unsigned(sixes, _LETTER_FIELD, name_at + CHARACTER_BITS * index)
+        )
+        names[row, index] = letter + _AT_SIGN if letter < _SPACE else letter
+
+
+@inlined
+def _static_starts(sixes: Ints, mmsi: int) -> tuple[int, int, int]:
+    message_type = sixes[0]
+    if message_type == _CLASS_A_STATIC:
+        return _CLASS_A_STARTS
+    if message_type == _CLASS_B_EXTENDED:
+        return _CLASS_B_EXTENDED_STARTS
+    if _unsigned(sixes, _PART_FIELD, 0) == 0:
+        return _PART_A_STARTS
+    if _FIRST_TENDER_MMSI <= mmsi <= _LAST_TENDER_MMSI:
+        return _TENDER_STARTS
+    return _PART_B_STARTS

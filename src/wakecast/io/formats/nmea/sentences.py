@@ -20,6 +20,8 @@ BAD_CHECKSUM, MALFORMED, LOST_FRAGMENT, OTHER_MESSAGE = range(len(FAULTS))
 
 _BACKSLASH, _BANG, _DOLLAR, _HASH, _NEWLINE, _RETURN = b"\\!$#\n\r"
 _VDM, _VDO, _RMC, _ZDA = map(code_of, (b"VDM,", b"VDO,", b"RMC,", b"ZDA,"))
+_KIND_LENGTH = len("VDM,")
+_CHECKSUM_DIGITS = 2
 _PGHP = code_of(b"PGHP,1,")
 # Places in a sentence, counted from its first character, or for the last from its star.
 _KIND_AT = len("!AI")
@@ -78,7 +80,7 @@ def decode_lines(
             continue
 
         start = _read_prefix(text, start, end, fragment)
-        kind = word_at(text, start + _KIND_AT, end, 4)
+        kind = word_at(text, start + _KIND_AT, end, _KIND_LENGTH)
         if kind not in (_VDM, _VDO):
             _note_time(text, start, end, kind, fragment, notes, faults)
             continue
@@ -106,7 +108,10 @@ def decode_lines(
 
         time_s = _take_time(message, trailing_s, fragment, notes)
         message_type = sixes[slot, 0]
-        if 6 * message["length"] - fragment["fill_bits"] < payload.MIN_BITS[message_type]:
+        if (
+            payload.CHARACTER_BITS * message["length"] - fragment["fill_bits"]
+            < payload.MIN_BITS[message_type]
+        ):
             faults[MALFORMED] += 1
             continue
         if payload.HAS_POSITION[message_type]:
@@ -144,7 +149,8 @@ def _read_prefix(text: Ints, start: int, end: int, fragment: np.void) -> int:
             stop = start
             while stop < end and text[stop] != _BACKSLASH and text[stop] != _BANG and text[stop] != _DOLLAR:
                 stop += 1
-            logged_s = _either(logged_s, stamps.logger_s(text, start, stop)[0])
+            time_s, _ = stamps.logger_s(text, start, stop)
+            logged_s = _either(logged_s, time_s)
             start = stop
     fragment["stamp_s"] = _either(tagged_s, logged_s)
     return start
@@ -169,7 +175,7 @@ def _note_time(
         time_s = stamps.announced_s(text, start + _PGHP_FIELDS_AT, star)
         clocks.announce(notes, ANY_MESSAGE, time_s, line)
         # Its last field is the checksum of the message that it announces.
-        key = hex_pair(text, star - 2, star)
+        key = hex_pair(text, star - _CHECKSUM_DIGITS, star)
         if key != NO_CHECKSUM:
             clocks.announce(notes, key, time_s, line)
     else:
@@ -181,10 +187,12 @@ def _note_time(
 def _slot_for(fragment: np.void, messages: Records, faults: Ints) -> int:
     if fragment["number"] > 1:
         slot = fragments.slot_to_continue(messages, fragment)
-        faults[LOST_FRAGMENT] += slot == NO_SLOT
+        if slot == NO_SLOT:
+            faults[LOST_FRAGMENT] += 1
         return slot
     slot = fragments.slot_to_begin(messages, fragment)
-    faults[LOST_FRAGMENT] += messages[slot]["awaited"] > 0
+    if messages[slot]["awaited"]:
+        faults[LOST_FRAGMENT] += 1
     fragments.begin(messages[slot], fragment)
     return slot
 

@@ -1,6 +1,6 @@
 """The ways in which a log says when a sentence was heard, as Unix seconds or else NaN.
 
-Each function reads only from `start` up to `stop`. Other spellings of a time are left to `wrapped.py`.
+Each function reads only from `start` up to `stop`. Other spellings of a time are left to `logs.py`.
 """
 
 import numpy as np
@@ -29,7 +29,13 @@ _FIRST_YEAR = 1990
 _LAST_YEAR = 2100
 _FIRST_S = 631_152_000
 _LAST_S = 4_102_444_800
+_MINUTE_S = 60
+_HOUR_S = 3600
 _DAY_S = 86_400
+_MILLISECONDS_PER_S = 1000
+_MARCH = 3
+_HASH_MULTIPLIER = 257
+_LAST_BYTE = 0xFF
 _DAYS_FROM_YEAR_0_TO_1970 = 719_469
 # GPS began in 1980, which is the year that a receiver gives before it knows better.
 _FIRST_GPS_YEAR = 1980
@@ -47,7 +53,7 @@ _FIELDS_FROM_STATUS_TO_DATE = 7
 def _epoch_s(value: float) -> float:
     """From seconds or milliseconds."""
     if value > _LAST_S:
-        value /= 1000
+        value /= _MILLISECONDS_PER_S
     return value if _FIRST_S <= value <= _LAST_S else np.nan
 
 
@@ -58,10 +64,12 @@ def _unix_s(year: float, month: float, day: float, of_day_s: float) -> float:
     if not (is_date and of_day_s < _DAY_S + 1):
         return np.nan
     # Years that start in March put the leap day last.
-    years = int(year) - (month < 3)
-    months = (int(month) + 9) % 12
+    years = int(year) - 1 if month < _MARCH else int(year)
+    months = (int(month) - _MARCH) % 12
     leap_days = years // 4 - years // 100 + years // 400
-    days = 365 * years + leap_days + (153 * months + 2) // 5 + int(day)
+    # From March on, every five months have 153 days.
+    days_before_month = (153 * months + 2) // 5
+    days = 365 * years + leap_days + days_before_month + int(day)
     return _DAY_S * (days - _DAYS_FROM_YEAR_0_TO_1970) + of_day_s
 
 
@@ -77,7 +85,7 @@ def _calendar_s(text: Ints, start: int, stop: int) -> tuple[float, int]:
     # Otherwise the last number is no second, but the next field.
     if np.isnan(second) or text[hour_end] != text[minute_end]:
         return np.nan, end
-    return _unix_s(year, month, day, 3600 * hour + 60 * minute + second), end
+    return _unix_s(year, month, day, _HOUR_S * hour + _MINUTE_S * minute + second), end
 
 
 @inlined
@@ -88,10 +96,11 @@ def _offset_s(text: Ints, start: int, stop: int) -> tuple[float, int]:
     end = start
     if at < stop and text[at] == _ZULU:
         return 0.0, at + 1
-    name = word_at(text, at, stop, 3)
+    name = word_at(text, at, stop, len("UTC"))
     if name in (_UTC, _GMT):
         offset_s = 0.0
-        at = end = at + 3
+        at += len("UTC")
+        end = at
     if at + 1 >= stop or not ((text[at] == PLUS or text[at] == MINUS) and is_digit(text[at + 1])):
         return offset_s, end
 
@@ -104,7 +113,7 @@ def _offset_s(text: Ints, start: int, stop: int) -> tuple[float, int]:
         minutes, end = number(text, end + 1, stop)
     if hours > _LONGEST_OFFSET_H:
         return np.nan, start
-    offset_s = 3600 * hours + 60 * minutes
+    offset_s = _HOUR_S * hours + _MINUTE_S * minutes
     return -offset_s if text[at] == MINUS else offset_s, end
 
 
@@ -122,13 +131,14 @@ def logger_s(text: Ints, start: int, stop: int) -> tuple[float, bool]:
         # It may be an id that only looks like an epoch, with the real time after it.
         digits = 0
         for index in range(end, stop):
-            digits += is_digit(text[index])
+            if is_digit(text[index]):
+                digits += 1
         return time_s if digits < _FEWEST_DIGITS_OF_A_TIME else np.nan, True
 
     time_s, end = _calendar_s(text, start, stop)
     if end < stop and text[end] == COMMA:
         # A decimal comma, if a zone follows.
-        end = number(text, end + 1, stop)[1]
+        _, end = number(text, end + 1, stop)
     offset_s, end = _offset_s(text, end, stop)
     if not np.isnan(offset_s):
         return time_s - offset_s, True
@@ -172,12 +182,12 @@ def tag_block(text: Ints, start: int, stop: int) -> tuple[float, int, int]:
         return time_s, station, group
     while start < star:
         end = find(text, start, star, COMMA)
-        tag = word_at(text, start, end, 2)
+        tag = word_at(text, start, end, len("c:"))
         if tag == _TIME_TAG:
-            time_s = _epoch_s(number(text, start + 2, end)[0])
+            time_s = _epoch_s(number(text, start + len("c:"), end)[0])
         elif tag == _STATION_TAG:
-            station = _hashed(text, start + 2, end)
-        elif tag == _GROUP_TAG or (tag and tag % 256 == _OLD_GROUP_MARK):
+            station = _hashed(text, start + len("c:"), end)
+        elif tag == _GROUP_TAG or (tag and tag & _LAST_BYTE == _OLD_GROUP_MARK):
             # In `g:1-2-345`, and in the older `1G2:345`, the group's id comes last.
             id_start = end
             while is_digit(text[id_start - 1]):
@@ -191,7 +201,7 @@ def tag_block(text: Ints, start: int, stop: int) -> tuple[float, int, int]:
 def _hashed(text: Ints, start: int, stop: int) -> int:
     code = 1
     for index in range(start, stop):
-        code = 257 * code + text[index]
+        code = _HASH_MULTIPLIER * code + text[index]
     return code
 
 
@@ -199,14 +209,15 @@ def _hashed(text: Ints, start: int, stop: int) -> int:
 def announced_s(text: Ints, start: int, stop: int) -> float:
     """From the fields of a `$PGHP,1` line: year to second, and then milliseconds."""
     time_s, end = _calendar_s(text, start, stop)
-    return time_s + number(text, end + 1, stop)[0] / 1000
+    milliseconds, _ = number(text, end + 1, stop)
+    return time_s + milliseconds / _MILLISECONDS_PER_S
 
 
 @compiled
 def gps_s(text: Ints, start: int, stop: int, is_rmc: bool) -> tuple[float, bool]:
     """From the fields of an RMC or ZDA sentence, and whether its receiver vouches for it."""
     hhmmss, end = number(text, start, stop)
-    of_day_s = 3600 * (hhmmss // 10_000) + 60 * (hhmmss // 100 % 100) + hhmmss % 100
+    of_day_s = _HOUR_S * (hhmmss // 10_000) + _MINUTE_S * (hhmmss // 100 % 100) + hhmmss % 100
     if not is_rmc:
         day, end = number(text, end + 1, stop)
         month, end = number(text, end + 1, stop)

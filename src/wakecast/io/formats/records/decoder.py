@@ -18,7 +18,7 @@ from wakecast.io.formats.records import dialects, nesting, syntax
 from wakecast.io.formats.records.fields import FieldReader
 from wakecast.io.formats.records.rows import ROW, first_of, nulls, where
 from wakecast.io.formats.records.syntax import MALFORMED
-from wakecast.io.interpret.conversion import POSITION_MESSAGES, STATIC_MESSAGES
+from wakecast.io.interpret.codes import POSITION_MESSAGES, STATIC_MESSAGES
 from wakecast.io.interpret.own_output import OwnOutputError
 from wakecast.io.interpret.stations import NO_SHIP
 from wakecast.io.layout import Hints, Layout
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from wakecast.io.formats.nmea.decoder import Decoder
 
 # Sources that share a feed, or a file, each with its own name for the id.
-_MOST_VOCABULARIES = 8
+_MOST_SOURCES = 8
 # On a feed, a header or a GPS fix times only the records that arrive this soon after it.
 _HEADER_LASTS_S = 2
 
@@ -63,28 +63,34 @@ class JsonDecoder:
         return self.decode(syntax.parse_lines(lines, self._layout.skipped))
 
     def decode(self, table: pl.DataFrame) -> list[pl.DataFrame]:
-        return [reports for reports in self._opened(table, None, None) if len(reports)]
+        return [
+            reports
+            for reports in self._open_envelopes(table, fallback_times=None, envelopes=None)
+            if len(reports)
+        ]
 
-    def _opened(
-        self, table: pl.DataFrame, given: pl.Series | None, envelopes: pl.Series | None
+    def _open_envelopes(
+        self, table: pl.DataFrame, fallback_times: pl.Series | None, envelopes: pl.Series | None
     ) -> Iterator[pl.DataFrame]:
-        """`envelopes` numbers the envelope that each row came from, and `given` has that one's time."""
+        """`envelopes` numbers each row's envelope, and `fallback_times` has that envelope's time."""
         columns = nesting.innermost(table)
         flat = pl.DataFrame(nesting.flattened(columns) | {ROW: np.arange(len(table))})
         lists = nesting.record_lists(columns, flat.columns, self._hints)
         is_envelope = np.logical_or.reduce([column.is_not_null().to_numpy() for column in lists])
-        parts, others = self._sorted_out(where(flat, pl.Series(~is_envelope)) if lists else flat)
-        given = self._with_headers(others, len(flat), given, envelopes)
+        parts, others = self._split_by_source(where(flat, pl.Series(~is_envelope)) if lists else flat)
+        fallback_times = self._with_headers(others, len(flat), fallback_times, envelopes)
 
         for part in parts:
             part = self._from_ships(part)
             if len(part):
-                yield from self._reports(part.drop(ROW), None if given is None else given[part[ROW]])
+                yield from self._reports(
+                    part.drop(ROW), None if fallback_times is None else fallback_times[part[ROW]]
+                )
         for column in lists:
             rows = pl.DataFrame({ROW: flat[ROW], "record": column}).explode("record").drop_nulls()
-            times = first_of(self._fields.time_of(flat), given)
+            times = first_of(self._fields.time_of(flat), fallback_times)
             inner = self._with_envelope_keys(rows["record"].struct.unnest(), flat, rows[ROW])
-            yield from self._opened(inner, None if times is None else times[rows[ROW]], rows[ROW])
+            yield from self._open_envelopes(inner, None if times is None else times[rows[ROW]], rows[ROW])
 
     def _with_envelope_keys(self, records: pl.DataFrame, flat: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
         """An envelope round one ship's track holds that ship's id, and perhaps its name and size."""
@@ -95,11 +101,11 @@ class JsonDecoder:
         keys = [key for name, key in self._fields.find(flat.columns).items() if name in about_ship]
         return records.with_columns(flat[key][rows] for key in keys if key not in records.columns)
 
-    def _sorted_out(self, flat: pl.DataFrame) -> tuple[list[pl.DataFrame], list[pl.DataFrame]]:
+    def _split_by_source(self, flat: pl.DataFrame) -> tuple[list[pl.DataFrame], list[pl.DataFrame]]:
         """The records of each source, by the key of its id; and the rest, such as headers."""
         parts: list[pl.DataFrame] = []
         others: list[pl.DataFrame] = []
-        for _ in range(_MOST_VOCABULARIES):
+        for _ in range(_MOST_SOURCES):
             id_key = self._fields.find(flat.columns).get("mmsi")
             if id_key is None:
                 break
@@ -134,23 +140,38 @@ class JsonDecoder:
         return where(records, pl.Series(is_wanted))
 
     def _with_headers(
-        self, others: list[pl.DataFrame], length: int, given: pl.Series | None, envelopes: pl.Series | None
+        self,
+        others: list[pl.DataFrame],
+        length: int,
+        fallback_times: pl.Series | None,
+        envelopes: pl.Series | None,
     ) -> pl.Series | None:
         """Each row's time from the last header before it, or else from its envelope."""
+        times = self._header_times(others, length)
+        if envelopes is None:
+            return self._carried_forward(times, length)
+        if times is None:
+            return fallback_times
+        rows = pl.DataFrame({"time": times, "envelope": envelopes})
+        return first_of(
+            rows.select(pl.col("time").forward_fill().over("envelope")).to_series(), fallback_times
+        )
+
+    def _header_times(self, others: list[pl.DataFrame], length: int) -> pl.Series | None:
+        """The times of the rows that are no reports, in their places. Those rows are counted as skipped."""
         times = None
         for other in filter(len, others):
             self._layout.skipped[NO_SHIP] += len(other)
             if not self._live and self.refusal is None:
                 self._note_refusal(other.drop(ROW))
-            if (own := self._fields.time_of(other)) is not None:
+            own_times = self._fields.time_of(other)
+            if own_times is not None:
                 times = nulls(length) if times is None else times
-                times = times.scatter(other[ROW], own)
-        if envelopes is not None:
-            if times is not None:
-                rows = pl.DataFrame({"time": times, "envelope": envelopes})
-                times = rows.select(pl.col("time").forward_fill().over("envelope")).to_series()
-            return first_of(times, given)
+                times = times.scatter(other[ROW], own_times)
+        return times
 
+    def _carried_forward(self, times: pl.Series | None, length: int) -> pl.Series | None:
+        """Outside an envelope, a header's time also holds for the next batch."""
         before = None if self._header_time is None else self._header_time.new_from_index(0, length)
         if times is not None and times.count():
             times = times.forward_fill()
@@ -164,21 +185,21 @@ class JsonDecoder:
         except InputError as error:
             self.refusal = error
 
-    def _reports(self, records: pl.DataFrame, given: pl.Series | None) -> Iterator[pl.DataFrame]:
+    def _reports(self, records: pl.DataFrame, fallback_times: pl.Series | None) -> Iterator[pl.DataFrame]:
         if not math.isnan(self._arrival_s):
             arrival = pl.Series([round(self._arrival_s * 1e6)]).cast(TIME)
-            given = first_of(given, arrival.new_from_index(0, len(records)))
+            fallback_times = first_of(fallback_times, arrival.new_from_index(0, len(records)))
         is_bare = self._has_only_sentences(records)
         if is_bare is not None:
             yield self._from_sentences(
-                where(records, is_bare), None if given is None else given.filter(is_bare)
+                where(records, is_bare), None if fallback_times is None else fallback_times.filter(is_bare)
             )
             records = where(records, ~is_bare)
-            given = None if given is None else given.filter(~is_bare)
+            fallback_times = None if fallback_times is None else fallback_times.filter(~is_bare)
         if records.is_empty():
             return
         try:
-            yield self._fields.reports(records, given)
+            yield self._fields.reports(records, fallback_times)
         except InputError as error:
             if isinstance(error, OwnOutputError) and not self._live:
                 raise
@@ -198,12 +219,12 @@ class JsonDecoder:
         mask = pl.select(is_bare).to_series()
         return mask if mask.any() else None
 
-    def _from_sentences(self, records: pl.DataFrame, given: pl.Series | None) -> pl.DataFrame:
+    def _from_sentences(self, records: pl.DataFrame, fallback_times: pl.Series | None) -> pl.DataFrame:
         # Only sentences need Numba, which is slow to import.
         from wakecast.io.formats.nmea.decoder import Decoder
 
         key = sentence_column(records)
-        times = first_of(self._fields.time_of(records), given)
+        times = first_of(self._fields.time_of(records), fallback_times)
         if key is None:
             self._layout.skipped[MALFORMED] += len(records)
             return pl.DataFrame()

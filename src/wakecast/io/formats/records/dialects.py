@@ -5,10 +5,9 @@ from __future__ import annotations
 import polars as pl
 
 from wakecast.core.schema import TIME
-from wakecast.io.interpret.codes import LONG_RANGE_MESSAGE
+from wakecast.io.interpret.codes import LAST_MESSAGE, LONG_RANGE_MESSAGE
 
 MESSAGE_TYPE = "message type"
-_LAST_MESSAGE = 27
 
 _SIDES = {"A": "to_bow", "B": "to_stern", "C": "to_port", "D": "to_starboard"}
 # aisstream.io's Timestamp is only the second of the minute, and its Day belongs to a ship's ETA.
@@ -67,11 +66,12 @@ def _rename(columns: dict[str, pl.Series], names: dict[str, str]) -> None:
 def holds_message_types(types: pl.Series) -> bool:
     """Such a key may also hold a serial number, or the type of ship, which is 0 or from 20 to 99."""
     numbers = types.cast(pl.Float64, strict=False).to_numpy()
-    is_message = (numbers >= 1) & (numbers <= _LAST_MESSAGE)
-    return bool(is_message.any() and is_message.sum() >= (numbers > _LAST_MESSAGE).sum())
+    is_message = (numbers >= 1) & (numbers <= LAST_MESSAGE)
+    return bool(is_message.any() and is_message.sum() >= (numbers > LAST_MESSAGE).sum())
 
 
 def _scale(columns: dict[str, pl.Series]) -> None:
+    """gpsd says in each record whether its numbers are still AIS's integers."""
     is_raw = columns["scaled"].cast(pl.String).fill_null("") == "false"
     has_raw = is_raw.any()
     is_long_range = pl.lit(columns.get(MESSAGE_TYPE)).eq_missing(LONG_RANGE_MESSAGE)

@@ -18,13 +18,14 @@ from wakecast.io.formats.records.rows import first_of, nulls
 from wakecast.io.formats.records.syntax import MALFORMED
 from wakecast.io.interpret import cells
 from wakecast.io.interpret.column_names import find_columns, stated_factor, stated_zone
+from wakecast.io.interpret.conversion import SIDES
 from wakecast.io.interpret.times import TimeReader, whole_times
 from wakecast.io.layout import SCALED, Hints, Layout
 
 # Keys with which an envelope or a header says when it was made, beside the usual names of a time.
 _MADE_AT = re.compile("(?i)time|stamp|date|generated|created|fetched|as_?of")
 _LAST_SECOND_CODE = 63
-_SIDES = {"length": ("bow", "stern"), "width": ("port", "starboard")}
+_LARGEST_EXACT_FLOAT = 2**53
 _MOST_REMEMBERED_CHOICES = 256
 
 
@@ -53,9 +54,9 @@ class FieldReader:
                     raise
         return times if times is not None and times.count() else None
 
-    def reports(self, records: pl.DataFrame, given: pl.Series | None) -> pl.DataFrame:
-        """`given` has the time for each record that has none of its own."""
-        columns, keys = self._chosen(self._completed(records, given))
+    def reports(self, records: pl.DataFrame, fallback_times: pl.Series | None) -> pl.DataFrame:
+        """`fallback_times` has the time for each record that has none of its own."""
+        columns, keys = self._chosen(self._completed(records, fallback_times))
         if "date" in columns:
             columns["time"] = whole_times(pl.DataFrame([columns.pop("date"), columns["time"]]))
 
@@ -64,14 +65,12 @@ class FieldReader:
             if name in columns and not columns[name].dtype.is_numeric():
                 typed[name] = cells.to_numbers(columns[name])
         is_wrong = self._take_typed(columns, typed)
-        if given is not None and columns["time"].dtype == TIME and columns["time"].has_nulls():
-            columns["time"] = columns["time"].zip_with(columns["time"].is_not_null(), given)
+        if fallback_times is not None and columns["time"].dtype == TIME and columns["time"].has_nulls():
+            columns["time"] = columns["time"].zip_with(columns["time"].is_not_null(), fallback_times)
         # A feed's columns are taken at their word, so a serial number must not pass for a message type.
         if self._live and "message" in columns and not dialects.holds_message_types(columns["message"]):
             del columns["message"]
-        for size, (one_side, other_side) in _SIDES.items():
-            if size not in columns and one_side in columns and other_side in columns:
-                columns[size] = cells.to_numbers(columns[one_side]) + cells.to_numbers(columns[other_side])
+        _add_sizes(columns)
         if self._live:
             _apply_stated_units(columns, keys)
         else:
@@ -91,27 +90,27 @@ class FieldReader:
             # In a file, such a column holds ids that are text, or is refused later with an example.
             if len(unread) > values.count() and not self._live:
                 continue
-            is_long_id = name == "mmsi" and not self._live and (values.abs() > 2**53).any()
+            is_long_id = name == "mmsi" and not self._live and (values.abs() > _LARGEST_EXACT_FLOAT).any()
             if len(unread):
                 is_wrong |= columns[name].cast(pl.String).is_in(unread.implode()).fill_null(False).to_numpy()
             if not is_long_id:
                 columns[name] = values
         return is_wrong
 
-    def _completed(self, records: pl.DataFrame, given: pl.Series | None) -> pl.DataFrame:
+    def _completed(self, records: pl.DataFrame, fallback_times: pl.Series | None) -> pl.DataFrame:
         """With the keys that records may rightly lack: a time, and a position if all are static messages."""
         found = self.find(records.columns)
         if "message" in found and "geometry" not in found:
             absent = [name for name in ("lat", "lon") if name not in found]
             records = records.hstack([nulls(len(records), pl.Float64).alias(name) for name in absent])
-        if given is None:
+        if fallback_times is None:
             return records
         while "time" in found and _is_second_of_minute(records[found["time"]]):
             records = records.drop(found["time"])
             found = self.find(records.columns)
         key = self._hints.named.get("time", "time")
         if "time" not in found or ("time" in self._hints.named and found["time"].lower() != key.lower()):
-            return records.hstack([given.alias(key)])
+            return records.hstack([fallback_times.alias(key)])
         return records
 
     def _chosen(self, records: pl.DataFrame) -> tuple[dict[str, pl.Series], dict[str, str]]:
@@ -157,8 +156,16 @@ def _is_second_of_minute(column: pl.Series) -> bool:
     return column.dtype.is_numeric() and not (column.abs() > _LAST_SECOND_CODE).any()
 
 
+def _add_sizes(columns: dict[str, pl.Series]) -> None:
+    """Here and not later, since records that give their sides may be joined to some that give sizes."""
+    for size, (one_side, other_side) in SIDES.items():
+        if size not in columns and one_side in columns and other_side in columns:
+            columns[size] = cells.to_numbers(columns[one_side]) + cells.to_numbers(columns[other_side])
+
+
 def _apply_stated_units(columns: dict[str, pl.Series], keys: dict[str, str]) -> None:
     """As in `speed_kmh`. A file's are applied with the rest of its units."""
     for name in set(SCALED) & keys.keys():
-        if (factor := stated_factor(name, keys[name])) != 1:
+        factor = stated_factor(name, keys[name])
+        if factor != 1:
             columns[name] = cells.to_numbers(columns[name]) * factor

@@ -12,12 +12,13 @@ from wakecast.core.errors import InputError
 from wakecast.io.formats.raw import RawTable
 from wakecast.io.formats.records import syntax
 from wakecast.io.formats.records.decoder import JsonDecoder
-from wakecast.io.formats.text import check_lines, line_blocks
+from wakecast.io.formats.text import MIB, check_lines, line_blocks
 from wakecast.io.layout import Hints, Layout
 
-MAX_DOCUMENT_BYTES = 256 * 2**20
+MAX_DOCUMENT_BYTES = 256 * MIB
 # A line may be a snapshot of every ship in the world.
-MAX_LINE_BYTES = 64 * 2**20
+MAX_LINE_BYTES = 64 * MIB
+_PEEK_BYTES = 1024
 
 _AMBIGUOUS_DATE = r'"\d\d?[/-]\d\d?[/-]\d{4}[^"]*"'
 
@@ -58,7 +59,7 @@ def _is_by_line(path: Path, sample: str) -> bool:
         # An envelope may be longer than the sample.
         with path.open("rb") as file:
             first = file.readline(MAX_LINE_BYTES)
-            by_line = first.endswith(b"\n") and file.read(2**10).lstrip()[:1] in (b"{", b"[")
+            by_line = first.endswith(b"\n") and file.read(_PEEK_BYTES).lstrip()[:1] in (b"{", b"[")
     else:
         # A document opens a list on its first line and leaves it open.
         opens_list = lines[0].endswith("[") or (lines[0].startswith("[") and not lines[0].endswith("]"))
@@ -71,5 +72,5 @@ def _is_by_line(path: Path, sample: str) -> bool:
 
 def _document(path: Path) -> pl.DataFrame:
     if path.stat().st_size > MAX_DOCUMENT_BYTES:
-        raise InputError(f"JSON of over {MAX_DOCUMENT_BYTES >> 20} MiB must have one message on each line")
+        raise InputError(f"JSON of over {MAX_DOCUMENT_BYTES // MIB} MiB must have one message on each line")
     return syntax.parse_document(path.read_bytes())

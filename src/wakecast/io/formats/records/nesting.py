@@ -12,6 +12,7 @@ from wakecast.io.interpret.column_names import find_columns
 from wakecast.io.layout import Hints
 
 _SENTENCE_KEYS = {"nmea", "sentence", "sentences", "raw"}
+_CACHED_TYPES = 64
 
 
 def innermost(table: pl.DataFrame) -> list[pl.Series]:
@@ -30,8 +31,8 @@ def flattened(columns: list[pl.Series]) -> dict[str, pl.Series]:
         if not isinstance(dtype, pl.List):
             leaves[column.name].append(column)
         elif column.name == "coordinates" and dtype.inner.is_numeric():
-            leaves["lon"].append(column.list.get(0, null_on_oob=True))
-            leaves["lat"].append(column.list.get(1, null_on_oob=True))
+            for place, axis in enumerate(("lon", "lat")):
+                leaves[axis].append(column.list.get(place, null_on_oob=True))
         elif not dtype.inner.is_nested():
             # As text, sentences can still be read, and numbers are seen to be of the wrong type.
             items = column.cast(pl.List(pl.String)).list.join("\n")
@@ -61,7 +62,7 @@ def record_lists(columns: list[pl.Series], own_keys: list[str], hints: Hints) ->
     if chosen or "mmsi" in own or "class" in own_keys:
         return chosen
     # Keys that we do not know, which an error can then name.
-    return [max(zip(lists, inner, strict=True), key=lambda pair: len(pair[1]))[0]]
+    return [max(lists, key=lambda column: len(_meanings(column.dtype, hints)))]
 
 
 def _meanings(dtype: Any, hints: Hints) -> set[str]:
@@ -76,7 +77,7 @@ def _meanings(dtype: Any, hints: Hints) -> set[str]:
     return meanings
 
 
-@functools.lru_cache(64)
+@functools.lru_cache(_CACHED_TYPES)
 def _keys(dtype: Any) -> tuple[str, ...]:
     if isinstance(dtype, pl.List):
         return _keys(dtype.inner)

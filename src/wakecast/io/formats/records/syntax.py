@@ -7,28 +7,22 @@ few shapes, and those tell which lines are sound and what type each key has.
 
 from __future__ import annotations
 
+import codecs
 import functools
 import io
-import json
 import re
-from collections import Counter, defaultdict
-from typing import Any, TypeAlias
+from collections import Counter
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from wakecast.core.errors import InputError, first_line
-from wakecast.io.interpret.column_names import find_columns
-from wakecast.io.layout import Hints
+from wakecast.io.formats.records.shapes import MAX_DEPTH, TOO_DEEP, KeyPath, Shape, schema_of, shape_of
 
 MALFORMED = "malformed JSON"
-MAX_DEPTH = 20
 MAX_KEYS = 2000
-TOO_DEEP = f"its JSON is nested more than {MAX_DEPTH} deep"
 
-# The keys that lead to a value. None stands for the items of a list.
-KeyPath: TypeAlias = tuple[str | None, ...]
-Shape: TypeAlias = frozenset[tuple[KeyPath, type]]
 
 _STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE](?:-[0-9]+|\+?[0-9][0-9]?))?"
@@ -47,10 +41,6 @@ _ENVELOPES = {
 }
 # Python writes these, though JSON has no such numbers.
 _STRING_OR_NAN = re.compile(rb'("(?:[^"\\\n]|\\.)*+"?)|NaN|-?Infinity')
-_SCALARS = {int: pl.Float64, float: pl.Float64, str: pl.String, bool: pl.Boolean}
-# These are never objects or lists, however many lines say so.
-_MEASURES = {"time", "lat", "lon", "sog", "cog", "heading"}
-_LONGEST_CACHED_SHAPE = 2**12
 
 
 def parse_lines(lines: pl.Series, faults: Counter[str]) -> pl.DataFrame:
@@ -62,7 +52,7 @@ def parse_lines(lines: pl.Series, faults: Counter[str]) -> pl.DataFrame:
     broken = []
     has_nan = False
     for text, count in blanked.value_counts(sort=True).iter_rows():
-        shape = _cached_shape(text) if len(text) < _LONGEST_CACHED_SHAPE else _shape(text)
+        shape = shape_of(text)
         if shape is None or len(keys) + len(shape - keys) > MAX_KEYS:
             broken.append(text)
         else:
@@ -70,7 +60,7 @@ def parse_lines(lines: pl.Series, faults: Counter[str]) -> pl.DataFrame:
             line_counts[shape] += count
             has_nan |= "NaN" in text or "Infinity" in text
     sound = lines.filter(~blanked.is_in(broken)) if broken else lines
-    schema = _schema(line_counts)
+    schema = schema_of(line_counts)
     table = _parsed(sound, schema, has_nan) if schema else pl.DataFrame()
     if lost := len(lines) - len(table):
         faults[MALFORMED] += lost
@@ -79,7 +69,7 @@ def parse_lines(lines: pl.Series, faults: Counter[str]) -> pl.DataFrame:
 
 def parse_document(text: bytes) -> pl.DataFrame:
     """One value over many lines, or several objects one after another."""
-    text = text.removeprefix(b"\xef\xbb\xbf").strip()
+    text = text.removeprefix(codecs.BOM_UTF8).strip()
     if re.match(rb"\[\s*\{[^{}]+\}\s*,\s*\[", text):
         text = _as_objects(pl.Series([text.decode(errors="replace")])).item().encode()
     if text.startswith(b"{"):
@@ -117,75 +107,6 @@ def _blanked() -> pl.Expr:
     for pattern, blank in _BLANKS.items():
         shape = shape.str.replace_all(pattern, blank)
     return shape
-
-
-def _shape(text: str) -> Shape | None:
-    """The type at each path in an object. None if it is no object, or too deep."""
-    try:
-        value = json.loads(text)
-        return frozenset(_types(value, ())) if isinstance(value, dict) else None
-    except (ValueError, RecursionError):
-        return None
-
-
-_cached_shape = functools.lru_cache(1024)(_shape)
-
-
-def _types(value: Any, path: KeyPath) -> list[tuple[KeyPath, type]]:
-    if len(path) > MAX_DEPTH:
-        raise ValueError(TOO_DEEP)
-    found = [] if value is None else [(path, type(value))]
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            # Half a surrogate pair is valid in JSON, and in no table.
-            if key.isprintable():
-                found += _types(inner, (*path, key))
-    elif isinstance(value, list):
-        # Blanked records are mostly alike.
-        for inner in {repr(item): item for item in value}.values():
-            found += _types(inner, (*path, None))
-    return found
-
-
-def _schema(line_counts: Counter[Shape]) -> dict[str, Any]:
-    votes: dict[KeyPath, dict[type, int]] = defaultdict(dict)
-    for shape, count in line_counts.items():
-        for path, kind in shape:
-            votes[path][kind] = votes[path].get(kind, 0) + count
-    children = defaultdict(list)
-    for path in sorted(votes.keys() - {()}, key=lambda path: path[-1] or ""):
-        children[path[:-1]].append(path)
-
-    def fields(path: KeyPath) -> dict[str, Any]:
-        typed = {child[-1]: dtype(child) for child in children[path]}
-        return {key: inner for key, inner in typed.items() if key is not None and inner is not None}
-
-    def dtype(path: KeyPath) -> Any:
-        kind = _settled(path, votes[path])
-        if kind is dict:
-            return pl.Struct(inner) if (inner := fields(path)) else None
-        if kind is list:
-            item = dtype((*path, None)) if (*path, None) in votes else None
-            return None if item is None else pl.List(item)
-        # Messages have many flags. They say nothing that we use, and take time to read.
-        return None if kind is bool and path[-1] != "scaled" else _SCALARS[kind]
-
-    return fields(())
-
-
-def _settled(path: KeyPath, votes: dict[type, int]) -> type:
-    """One type for a key that has several. Text can hold any value, and a wrong one is found there later."""
-    if len(votes) == 1:
-        return next(iter(votes))
-    if votes.keys() <= {int, float}:
-        return float
-    nested = max((dict, list), key=lambda kind: votes.get(kind, 0))
-    lead = 2 * votes.get(nested, 0) - sum(votes.values())
-    # The items of a list have one vote to a line, whatever their number.
-    if path[-1] is None:
-        return nested if nested in votes else str
-    is_measure = path[-1].lower() == "mmsi" or _MEASURES & find_columns([path[-1]], Hints()).keys()
-    return nested if lead >= 0 and not is_measure else str
 
 
 def _parsed(lines: pl.Series, schema: dict[str, Any], has_nan: bool) -> pl.DataFrame:
