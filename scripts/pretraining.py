@@ -11,9 +11,9 @@ import polars as pl
 from wakecast.core.arrays import Arrays, Ints, batches, join
 from wakecast.core.schema import ship_numbers, unix_seconds
 from wakecast.core.timing import Timing
-from wakecast.forecasters.wake.features import lessons
+from wakecast.forecasters.wake.features import training_arrays
 from wakecast.forecasters.wake.forecaster import Wake, WakeSettings
-from wakecast.forecasters.wake.network import WakeNetwork
+from wakecast.forecasters.wake.loss import TrainableWake
 from wakecast.pipeline.inputs import InputBuilder
 from wakecast.tracks.cleaning import Cleaning, to_tracks
 from wakecast.tracks.splits import at_most, learnable_rows
@@ -45,10 +45,10 @@ def pretrain(reports: pl.DataFrame, run: Run) -> Arrays:
         builder = InputBuilder(wake.needs, wake.timing, tracks)
         rows = at_most(learnable_rows(tracks, tracks.moving, 60.0), round(share * run.max_cases), random)
         held = np.isin(tracks.mmsi[rows], validating)
-        training += _lessons(builder, rows[~held], random)
-        validation += _lessons(builder, rows[held], random)
+        training += _examples(builder, rows[~held], random)
+        validation += _examples(builder, rows[held], random)
         log.info("%s cases of %d minutes", f"{len(rows):,}", minutes)
-    network, studied = WakeNetwork(wake.sizes, 0.0, run.seed), join(training)
+    network, studied = TrainableWake(wake.sizes, 0.0, run.seed), join(training)
     network.note_inputs(studied)
     train_network(network, studied, join(validation), Recipe(EPOCHS, batch_size=512, learning_rate=4e-3), run)
     return weights_of(network)
@@ -64,7 +64,7 @@ def _damaged(reports: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame
     return reports.with_columns(motion).filter(pl.Series(ship << 32 | slot).is_first_distinct())
 
 
-def _lessons(builder: InputBuilder, rows: Ints, random: np.random.Generator) -> list[Arrays]:
+def _examples(builder: InputBuilder, rows: Ints, random: np.random.Generator) -> list[Arrays]:
     parts = []
     for part in batches(len(rows), _CASES_AT_ONCE):
         examples = builder.examples(rows[part])
@@ -73,5 +73,5 @@ def _lessons(builder: InputBuilder, rows: Ints, random: np.random.Generator) -> 
         frequent = (gap_s > 0) & (gap_s < 90) & (random.random(len(gap_s)) < _FREQUENT)
         gap_s = np.where(frequent, np.exp(random.uniform(0, np.log(60), len(gap_s))), gap_s)
         history = dataclasses.replace(examples.history, report_gap_s=gap_s)
-        parts.append(lessons(dataclasses.replace(examples, history=history)))
+        parts.append(training_arrays(dataclasses.replace(examples, history=history)))
     return parts

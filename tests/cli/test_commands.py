@@ -11,7 +11,7 @@ import pytest
 from traffic import meeting, straight
 
 import wakecast
-from wakecast.pipeline.model import FORMAT
+from wakecast.pipeline.model_file import FORMAT
 
 
 def test_train_predict_evaluate(run):

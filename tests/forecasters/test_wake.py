@@ -15,10 +15,10 @@ from traffic import apart_m, error_m, minute, round_the_bend
 
 import wakecast
 from wakecast.core.errors import SettingError
-from wakecast.forecasters.wake.features import describe
+from wakecast.forecasters.wake.features import network_inputs
 from wakecast.forecasters.wake.forecaster import BASE_FILE, BASE_FORMAT
+from wakecast.forecasters.wake.loss import TrainableWake
 from wakecast.forecasters.wake.network import WakeNetwork
-from wakecast.forecasters.wake.reasoning import Reasoner
 from wakecast.memory.merging import merged, to_minutes
 from wakecast.pipeline import archive
 from wakecast.pipeline.predictor import Predictor
@@ -64,19 +64,19 @@ def test_forecasting_does_not_load_torch():
 
 def test_numpy_answers_as_torch_does(trained, later):
     model, tracks = trained("wake"), wakecast.clean(later)
-    inputs = describe(
+    inputs = network_inputs(
         Predictor.of(model, tracks).builder.examples(np.flatnonzero(tracks.moving)[::7]).history
     )
-    load_weights(network := WakeNetwork(model.forecaster.sizes, 0.0, 0), model.forecaster.weights)
+    load_weights(network := TrainableWake(model.forecaster.sizes, 0.0, 0), model.forecaster.weights)
     with torch.no_grad():
-        expected = network.reasoner().answer(to_batch(inputs))
-    for found, part in zip(Reasoner.in_numpy(model.forecaster.weights).answer(inputs), expected, strict=True):
+        expected = network.network()(to_batch(inputs))
+    for found, part in zip(WakeNetwork(model.forecaster.weights)(inputs), expected, strict=True):
         assert found == pytest.approx(part.numpy(), abs=1e-3)
 
 
 @pytest.mark.parametrize("epochs", [0, 1])
 def test_the_base_weights_stay_unless_validation_improves(fairway, epochs, monkeypatch):
-    monkeypatch.setattr(WakeNetwork, "loss", lambda network, batch: -network.score(batch))
+    monkeypatch.setattr(TrainableWake, "loss", lambda network, batch: -network.score(batch))
     model = wakecast.train(fairway, epochs=epochs)
     assert all(
         np.array_equal(model.forecaster.weights[name], part)

@@ -6,7 +6,7 @@ import pytest
 
 import wakecast
 from wakecast.core.errors import ModelFileError
-from wakecast.pipeline.model import FORMAT
+from wakecast.pipeline.model_file import FORMAT
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import pytest
 from traffic import apart_m
 
 import wakecast
-from wakecast.pipeline.model import FORMAT
+from wakecast.pipeline.model_file import FORMAT
 
 STORED = Path(__file__).parent.parent / "stored"
 

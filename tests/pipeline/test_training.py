@@ -8,7 +8,7 @@ from traffic import fairway, straight
 
 import wakecast
 from wakecast.core.errors import ModelFileError, SettingError, TooLittleDataError, TrainingError
-from wakecast.forecasters.wake.trust import beats_a_ruler, earned_trust
+from wakecast.forecasters.wake.trust import beats_dead_reckoning, trusted_share
 from wakecast.training import loop
 from wakecast.training.recipe import Recipe
 from wakecast.training.run import Run
@@ -127,16 +127,16 @@ def test_each_pass_draws_one_case_at_random_from_each_group():
 def test_trust_is_earned_by_gains_across_voyages():
     random, voyage = np.random.default_rng(0), np.repeat(np.arange(20), 10)
     missed_m = random.normal(0, 100, (20, 3, 2))[voyage]
-    assert earned_trust(missed_m, missed_m, voyage, pretrained=False) == 1
-    assert earned_trust(2 * missed_m, missed_m, voyage, pretrained=False) == 0.5
-    assert earned_trust(random.normal(0, 100, (20, 3, 2))[voyage], missed_m, voyage, pretrained=False) == 0
-    assert earned_trust(-missed_m, missed_m, voyage, pretrained=True) == 0
-    assert earned_trust(np.zeros((30, 3, 2)), missed_m[:30], voyage[:30], pretrained=True) == 1
+    assert trusted_share(missed_m, missed_m, voyage, pretrained=False) == 1
+    assert trusted_share(2 * missed_m, missed_m, voyage, pretrained=False) == 0.5
+    assert trusted_share(random.normal(0, 100, (20, 3, 2))[voyage], missed_m, voyage, pretrained=False) == 0
+    assert trusted_share(-missed_m, missed_m, voyage, pretrained=True) == 0
+    assert trusted_share(np.zeros((30, 3, 2)), missed_m[:30], voyage[:30], pretrained=True) == 1
 
 
-def test_the_first_minutes_stay_with_a_ruler_that_nothing_beats():
+def test_the_first_minutes_stay_with_dead_reckoning_that_nothing_beats():
     missed_m = np.ones((5, 4, 2))
-    assert beats_a_ruler(missed_m * np.array([-1, 0.01, 0.5, 0])[:, None], missed_m).tolist() == [
+    assert beats_dead_reckoning(missed_m * np.array([-1, 0.01, 0.5, 0])[:, None], missed_m).tolist() == [
         False,
         False,
         True,

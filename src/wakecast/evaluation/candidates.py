@@ -14,8 +14,9 @@ from wakecast.core.errors import SettingError, require_choice
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.pipeline.fitting import untrained
-from wakecast.pipeline.model import Model, TrainingRecord
+from wakecast.pipeline.model import Model
 from wakecast.pipeline.one_call import ModelChoice, check_timing, name_or_model
+from wakecast.pipeline.summary import TrainingRecord
 from wakecast.tracks.cleaning import Cleaning
 
 

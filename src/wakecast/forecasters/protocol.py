@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
 from wakecast.core.arrays import Arrays
@@ -16,14 +16,23 @@ from wakecast.training.run import Run
 
 @dataclass(frozen=True)
 class Needs:
-    """What a forecaster wants beyond each ship's own past."""
+    """What a forecaster wants beyond each ship's own past.
 
-    passages: int = 0  # from route memory
-    matching: Matching = Matching()  # noqa: RUF009 - a tuple
-    fixes: bool = False  # the past, and in training the future, in the terms of AIS reports
-    neighbours: int = 0  # how many of the ships nearby
-    cleaning: str = "standard"  # of the tracks that it learns from
-    timing: Timing | None = None  # of its histories and examples, if that differs from its forecasts'
+    Attributes:
+        passages: How many past passages to find in route memory, as `history.precedents`.
+        matching: How those passages are chosen.
+        fixes: Whether to add the past, and in training the future, in the terms of AIS reports.
+        neighbours: How many of the ships nearby to add, as `history.neighbours`.
+        cleaning: The method of cleaning for the tracks that it learns from.
+        timing: The timing of its histories and examples, if that differs from the timing of its forecasts.
+    """
+
+    passages: int = 0
+    matching: Matching = field(default_factory=Matching)
+    fixes: bool = False
+    neighbours: int = 0
+    cleaning: str = "standard"
+    timing: Timing | None = None
 
 
 @dataclass(frozen=True)
@@ -36,36 +45,80 @@ class Forecaster(Protocol):
 
     Cleaning, the cut-off, route memory, stopped ships, calibration and saving are done around it. Subclass
     this to inherit the defaults, which suit a forecaster that learns nothing.
+
+    Attributes:
+        Settings: A frozen dataclass of numbers, flags and text, all with defaults.
+        learns: Whether `fit` wants training examples.
+        learns_with_torch: Whether `fit` needs PyTorch to learn from them.
+        needs_training: Whether it is of no use before `fit`.
+        pretrained: Whether it comes with weights and ellipses that `fit` only tunes.
+        timing: The horizon, step and history.
+        settings: An instance of `Settings`.
     """
 
-    Settings: ClassVar[type[Any]] = NoSettings  # a frozen dataclass of JSON values, all with defaults
-    learns: ClassVar[bool] = False  # whether `fit` wants training examples
-    needs_training: bool = False  # whether it is of no use before `fit`
-    pretrained: bool = False  # whether it comes with weights and ellipses that `fit` only tunes
+    Settings: ClassVar[type[Any]] = NoSettings
+    learns: ClassVar[bool] = False
+    learns_with_torch: ClassVar[bool] = False
+    needs_training: bool = False
+    pretrained: bool = False
 
     timing: Timing
     settings: Any
 
     def __init__(self, timing: Timing, settings: Any) -> None:
-        self.timing, self.settings = timing, settings
+        self.timing = timing
+        self.settings = settings
 
     @classmethod
     def defaults(cls, given: Mapping[str, object]) -> tuple[Timing, dict[str, object]]:
-        """The default timing and settings, which may depend on the settings given."""
+        """Choose the default timing and settings.
+
+        Args:
+            given: The settings that the user gave.
+
+        Returns:
+            The timing, and the settings that differ from the defaults of `Settings`.
+        """
         return Timing(), {}
 
     @property
     def needs(self) -> Needs:
+        """What to add to each history."""
         return Needs()
 
-    def forecast(self, history: History) -> Forecast: ...
+    def forecast(self, history: History) -> Forecast:
+        """Forecast some moving ships.
+
+        Args:
+            history: One row per ship.
+
+        Returns:
+            A path for each ship, at `self.timing.leads_s`.
+        """
+        ...
 
     def fit(self, training: Examples, validation: Examples, run: Run) -> None:
-        return None
+        """Learn from past traffic. It is called only if `learns` is true.
+
+        Args:
+            training: The cases to learn from.
+            validation: Later cases, to choose between epochs or settings.
+            run: The seed, the number of epochs and the device.
+        """
+        return
 
     def state(self) -> Arrays:
-        """Everything that `fit` learned."""
+        """Give what is to be saved.
+
+        Returns:
+            Everything that `fit` learned, as NumPy arrays by name.
+        """
         return {}
 
     def restore(self, state: Arrays) -> None:
-        return None
+        """Take back what was saved.
+
+        Args:
+            state: What `state` returned.
+        """
+        return

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wakecast.core.errors import SettingError, first_line, require_choice
+from wakecast.core.extras import require_train_extra
 from wakecast.forecasters.settings import parse_settings
 
 if TYPE_CHECKING:
@@ -17,19 +18,22 @@ if TYPE_CHECKING:
     from wakecast.core.timing import Timing
     from wakecast.forecasters.protocol import Forecaster
 
-DEFAULT, BASELINE = "wake", "dead-reckoning"
+DEFAULT = "wake"
+BASELINE = "dead-reckoning"
 PAPERS = ("tcn-abilstm", "seq2seq-ca", "ab-lgru", "atten-lstm", "dqe-stien")
 COMPARED_BY_DEFAULT = (DEFAULT, "routes", "kalman", BASELINE)
 
 
 class Entry(NamedTuple):
-    location: str
+    location: str  # module:Class, within this package
     summary: str
     preset: Mapping[str, object] = {}
 
 
-_RECURRENT, _CONVOLUTIONAL = "papers.recurrent:Recurrent", "papers.convolutional:Convolutional"
-_SEQ2SEQ, _DQE_STIEN = "papers.seq2seq_ca:Seq2SeqCa", "papers.dqe_stien:DqeStien"
+_RECURRENT = "papers.recurrent:Recurrent"
+_CONVOLUTIONAL = "papers.convolutional:Convolutional"
+_SEQ2SEQ = "papers.seq2seq_ca:Seq2SeqCa"
+_DQE_STIEN = "papers.dqe_stien:DqeStien"
 _ENTRIES = {
     DEFAULT: Entry("wake.forecaster:Wake", "Route memory, weighed by a neural network. The default."),
     "routes": Entry("baselines.routes:Routes", "The mean of the nearest past passages."),
@@ -86,6 +90,19 @@ def register(name: str, kind: type[Forecaster]) -> None:
     """Make a forecaster of your own known by a name, wherever a model is named.
 
     An installed package can do the same with an entry point in the group `wakecast.models`.
+
+    Args:
+        name: Letters, digits and hyphens.
+        kind: A subclass of `wakecast.Forecaster`.
+
+    Raises:
+        SettingError: The name is taken or has other characters, or `kind` is no forecaster.
+
+    Example:
+        >>> class HalfSpeed(wakecast.Forecaster):
+        ...     def forecast(self, history):
+        ...         return wakecast.Forecast.along(history, history.dead_reckoning_m(self.timing.leads_s / 2))
+        >>> wakecast.register("half-speed", HalfSpeed)
     """
     if name in _ENTRIES or not re.fullmatch(r"[A-Za-z][\w-]*", name):
         raise SettingError(f"{name!r} is taken, or is not a name of letters, digits and hyphens")
@@ -95,10 +112,15 @@ def register(name: str, kind: type[Forecaster]) -> None:
 
 
 def models() -> dict[str, str]:
-    """The name of every model, with a line about it."""
-    own = {
-        name: (kind.__doc__ or "Your own.").strip().partition("\n")[0] for name, kind in _REGISTERED.items()
-    }
+    """List the models: those of wakecast, of installed packages, and of `register`.
+
+    Returns:
+        The name of each model, with a line about it.
+
+    Example:
+        >>> names = list(wakecast.models())
+    """
+    own = {name: _summary_of(kind) for name, kind in _REGISTERED.items()}
     installed = {name: f"From {point.value}." for name, point in _installed().items()}
     return {name: entry.summary for name, entry in _ENTRIES.items()} | installed | own
 
@@ -109,7 +131,11 @@ def is_model(name: object) -> bool:
 
 def kind_of(name: str) -> type[Forecaster]:
     if name in _ENTRIES:
-        return pkgutil.resolve_name(f"wakecast.forecasters.{_ENTRIES[name].location}")
+        try:
+            return pkgutil.resolve_name(f"wakecast.forecasters.{_ENTRIES[name].location}")
+        except ImportError:
+            require_train_extra(f"the model {name}")
+            raise
     require_choice("model", name, models())
     if name not in _REGISTERED:
         try:
@@ -117,6 +143,10 @@ def kind_of(name: str) -> type[Forecaster]:
         except (ImportError, AttributeError) as error:
             raise SettingError(f"cannot load the model {name}: {first_line(error)}") from None
     return _REGISTERED[name]
+
+
+def _summary_of(kind: type[Forecaster]) -> str:
+    return (kind.__doc__ or "Your own.").strip().partition("\n")[0]
 
 
 @functools.cache
@@ -129,13 +159,15 @@ def _installed() -> dict[str, EntryPoint]:
 
 
 def default_timing(name: str, given: Mapping[str, object]) -> Timing:
-    return kind_of(name).defaults(given)[0]
+    timing, _ = kind_of(name).defaults(given)
+    return timing
 
 
 def settings_of(name: str, given: Mapping[str, object]) -> Any:
     kind = kind_of(name)
     preset = _ENTRIES[name].preset if name in _ENTRIES else {}
-    return parse_settings(kind.Settings, {**kind.defaults(given)[1], **preset, **given})
+    _, defaults = kind.defaults(given)
+    return parse_settings(kind.Settings, {**defaults, **preset, **given})
 
 
 def create(name: str, timing: Timing, given: Mapping[str, object]) -> Forecaster:

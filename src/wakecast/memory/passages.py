@@ -15,7 +15,11 @@ from wakecast.tracks.tracks import Tracks
 
 TICK_S = 60.0
 # Points are sorted by band of latitude, then by longitude: key = band * BAND_STRIDE + longitude + 180.
-BAND_DEG, BAND_STRIDE = 0.002, 512.0
+BAND_DEG = 0.002
+BAND_STRIDE = 512.0
+
+_PER_POINT = ("xyz", "known_s", "moving")
+_PER_PASSAGE = ("start_s", "mmsi", "ship_type", "length_m")
 
 
 class Passages(NamedTuple):
@@ -39,15 +43,17 @@ class Passages(NamedTuple):
         """Keep each ship while it moves, and for a horizon after: waiting at a berth is part of a route."""
         rows = np.arange(len(tracks))
         last_moving = np.maximum.accumulate(np.where(tracks.moving, rows, -1))
-        lately = (last_moving >= tracks.first_row(rows)) & (
-            tracks.time_s - tracks.time_s[last_moving] <= horizon_s
-        )
+        has_moved = last_moving >= tracks.first_row(rows)
+        moved_lately = has_moved & (tracks.time_s - tracks.time_s[last_moving] <= horizon_s)
+        # A leg runs from a row to the next, and is known once a usable report has ended it.
         next_usable = np.minimum.accumulate(np.where(tracks.usable, rows, len(rows))[::-1])[::-1][1:]
-        kept = (lately[:-1] | tracks.moving[1:]) & (next_usable <= tracks.last_row(rows[:-1]))
+        is_known = next_usable <= tracks.last_row(rows[:-1])
+        legs = np.flatnonzero((moved_lately[:-1] | tracks.moving[1:]) & is_known)
 
-        left, time_s = lay_grid(tracks, TICK_S, np.flatnonzero(kept))
-        breaks = (np.diff(time_s, prepend=-np.inf) != TICK_S) | (np.diff(tracks.track[left], prepend=-1) != 0)
-        bounds = run_bounds(np.cumsum(breaks))
+        left, time_s = lay_grid(tracks, TICK_S, legs)
+        skips_a_tick = np.diff(time_s, prepend=-np.inf) != TICK_S
+        starts_a_track = np.diff(tracks.track[left], prepend=-1) != 0
+        bounds = run_bounds(np.cumsum(skips_a_tick | starts_a_track))
         opening = tracks.reports[left[bounds[:-1]]]
         xyz = interpolate(tracks.time_s, tracks.xyz, tracks.bounds, left, time_s, "linear")
         return cls.restore(
@@ -64,27 +70,38 @@ class Passages(NamedTuple):
         )
 
     def state(self) -> Arrays:
-        return {name: getattr(self, name) for name in self._fields if name not in ("key", "point", "passage")}
+        """The arrays that are stored. The index is made again from them."""
+        return {name: getattr(self, name) for name in (*_PER_POINT, "bounds", *_PER_PASSAGE)}
 
     @classmethod
     def restore(cls, state: Arrays) -> Passages:
-        """Index stored arrays. Their sizes are checked here, because the compiled search checks none."""
-        bounds, sizes = state["bounds"], np.diff(state["bounds"])
-        shapes = {"xyz": (bounds[-1], 3), "known_s": (bounds[-1],), "moving": (bounds[-1],)}
-        shapes |= dict.fromkeys(("start_s", "mmsi", "ship_type", "length_m"), sizes.shape)
-        finite = all(np.isfinite(state[name]).all() for name in ("xyz", "known_s", "start_s"))
-        if (
-            bounds[0]
-            or (sizes <= 0).any()
-            or not finite
-            or any(state[n].shape != s for n, s in shapes.items())
-        ):
-            raise ValueError("the route memory is inconsistent")
-        inner = state["moving"].copy()
-        inner[bounds[:-1]] = inner[bounds[1:] - 1] = False
-        point = np.flatnonzero(inner)
+        """Index stored arrays."""
+        _check(state)
+        bounds = state["bounds"]
+        # The search looks at a point's two neighbours, so the ends of a passage are not in the index.
+        is_indexed = state["moving"].copy()
+        is_indexed[bounds[:-1]] = False
+        is_indexed[bounds[1:] - 1] = False
+        point = np.flatnonzero(is_indexed)
         lat, lon = to_lat_lon(state["xyz"][point].astype(np.float64))
         key = np.floor(lat / BAND_DEG) * BAND_STRIDE + lon + 180
         order = np.argsort(key, kind="stable")
-        passage = np.repeat(np.arange(len(sizes)), sizes)[point]
+        passage = passage_of_each_point(bounds)[point]
         return cls(**state, key=key[order], point=point[order], passage=passage[order])
+
+
+def passage_of_each_point(bounds: Ints) -> Ints:
+    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+
+
+def _check(state: Arrays) -> None:
+    """Sizes are checked here, because the compiled search checks none."""
+    bounds = state["bounds"]
+    sizes = np.diff(bounds)
+    shapes = {"xyz": (bounds[-1], 3), "known_s": (bounds[-1],), "moving": (bounds[-1],)}
+    shapes |= dict.fromkeys(_PER_PASSAGE, sizes.shape)
+    is_ordered = bounds[0] == 0 and (sizes > 0).all()
+    is_finite = all(np.isfinite(state[name]).all() for name in ("xyz", "known_s", "start_s"))
+    has_right_shapes = all(state[name].shape == shape for name, shape in shapes.items())
+    if not (is_ordered and is_finite and has_right_shapes):
+        raise ValueError("the route memory is inconsistent")

@@ -11,6 +11,8 @@ from wakecast.core.arrays import Bools, Floats, Ints, Rows
 MATCH_LAGS_S = (60.0, 240.0, 720.0, 1500.0)
 # Ways to replay a passage: as sailed, with its pace scaled to the ship's, and at the ship's present speed.
 REPLAYS = ("as sailed", "scaled", "steady")
+AS_SAILED = REPLAYS.index("as sailed")
+SCALED = REPLAYS.index("scaled")
 STEADY = REPLAYS.index("steady")
 # The steady replay goes on to these multiples of the horizon, for a ship that gathers speed.
 BEYOND = (1.15, 1.35, 1.6, 2.0)
@@ -24,7 +26,7 @@ class Precedents(Rows):
     offset_m: Floats  # [.., 2]: where it came closest to the ship's position
     velocity_m_s: Floats  # [.., 2]
     past_m: Floats  # [.., MATCH_LAGS_S, 2], from its closest point
-    future_m: Floats  # [.., REPLAYS, knot, 2], from its closest point
+    future_m: Floats  # [.., REPLAYS, node, 2], from its closest point
     beyond_m: Floats  # [.., BEYOND, 2]
     known_share: Floats  # [.., REPLAYS]: how much of the future was seen; the rest is carried straight on
     age_s: Floats

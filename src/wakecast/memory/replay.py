@@ -2,36 +2,57 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from wakecast.core.arrays import Floats
 from wakecast.memory.passages import TICK_S
-from wakecast.memory.precedents import BEYOND, MATCH_LAGS_S
+from wakecast.memory.precedents import BEYOND, MATCH_LAGS_S, REPLAYS
 from wakecast.memory.search import DIRECTION, FIRST, LAST, MEMORY, POINT, Matches, Queries, position_m
 from wakecast.parallel.compiled import compiled
 
-# Rows of the `context` that `replay` fills.
-OFFSET = 0
-VELOCITY = 1
-PAST = 2
-_SLOWEST_PACE, _FASTEST_PACE = 0.4, 2.5
+_SLOWEST_PACE = 0.4
+_FASTEST_PACE = 2.5
+_SLOWEST_M_S = 0.1
+
+
+class Replays(NamedTuple):
+    """The arrays that `replay` fills, laid out as in `Precedents`."""
+
+    offset_m: Floats
+    velocity_m_s: Floats
+    past_m: Floats
+    future_m: Floats
+    beyond_m: Floats
+    known_share: Floats
+
+    @classmethod
+    def blank(cls, cases: int, passages: int, nodes: int) -> Replays:
+        def zeros(*shape: int) -> Floats:
+            return np.zeros((cases, passages, *shape), np.float32)
+
+        return cls(
+            offset_m=zeros(2),
+            velocity_m_s=zeros(2),
+            past_m=zeros(len(MATCH_LAGS_S), 2),
+            future_m=zeros(len(REPLAYS), nodes, 2),
+            beyond_m=zeros(len(BEYOND), 2),
+            known_share=zeros(len(REPLAYS)),
+        )
 
 
 @compiled
 def replay(
-    xyz: Floats,
-    number: int,
-    queries: Queries,
-    matches: Matches,
-    nodes_s: Floats,
-    context: Floats,
-    future_m: Floats,
-    beyond_m: Floats,
-    known_share: Floats,
+    xyz: Floats, number: int, queries: Queries, matches: Matches, nodes_s: Floats, out: Replays
 ) -> None:
-    """Fill the last four arrays, laid out as in `Precedents`, for the matches from one memory."""
+    """Fill `out` for the matches from one memory."""
+    offset_m, velocity_m_s, past_m, future_m, beyond_m, known_share = out
+    horizon_s = nodes_s[-1]
     for case in range(len(queries.lat)):
-        origin, axes, speed_m_s = queries.origin_xyz[case], queries.axes[case], queries.speed_m_s[case]
+        origin = queries.origin_xyz[case]
+        axes = queries.axes[case]
+        speed_m_s = queries.speed_m_s[case]
         for rank in range(matches.mismatch.shape[1]):
             place = matches.place[case, rank]
             if place[MEMORY] != number or np.isinf(matches.mismatch[case, rank]):
@@ -40,44 +61,53 @@ def replay(
             first = int(place[FIRST])
             last = int(place[LAST])
             direction = place[DIRECTION]
+
             x, y = position_m(xyz, at, first, last, origin, axes)
             next_x, next_y = position_m(xyz, at + direction / 2, first, last, origin, axes)
             last_x, last_y = position_m(xyz, at - direction / 2, first, last, origin, axes)
-            ahead_m_s, starboard_m_s = (next_x - last_x) / TICK_S, (next_y - last_y) / TICK_S
-            context[case, rank, OFFSET, 0], context[case, rank, OFFSET, 1] = x, y
-            context[case, rank, VELOCITY, 0], context[case, rank, VELOCITY, 1] = ahead_m_s, starboard_m_s
+            ahead_m_s = (next_x - last_x) / TICK_S
+            starboard_m_s = (next_y - last_y) / TICK_S
+            offset_m[case, rank, 0] = x
+            offset_m[case, rank, 1] = y
+            velocity_m_s[case, rank, 0] = ahead_m_s
+            velocity_m_s[case, rank, 1] = starboard_m_s
             for lag in range(len(MATCH_LAGS_S)):
-                then_x, then_y = position_m(
-                    xyz, at - direction * MATCH_LAGS_S[lag] / TICK_S, first, last, origin, axes
-                )
-                context[case, rank, PAST + lag, 0] = then_x - x
-                context[case, rank, PAST + lag, 1] = then_y - y
+                then = at - direction * MATCH_LAGS_S[lag] / TICK_S
+                then_x, then_y = position_m(xyz, then, first, last, origin, axes)
+                past_m[case, rank, lag, 0] = then_x - x
+                past_m[case, rank, lag, 1] = then_y - y
 
-            seen = last - at if direction > 0 else at - first
-            pace = speed_m_s / max(np.sqrt(ahead_m_s**2 + starboard_m_s**2), 0.1)
+            seen_ticks = last - at if direction > 0 else at - first
+            pace = speed_m_s / max(np.sqrt(ahead_m_s**2 + starboard_m_s**2), _SLOWEST_M_S)
             pace = min(max(pace, _SLOWEST_PACE), _FASTEST_PACE)
             # The steady replay walks the passage a tick at a time, measuring the distance sailed.
-            walked = 0
+            walked_ticks = 0
             walked_m = 0.0
             leg_m = 0.0
-            leg_x = x
-            leg_y = y
-            for knot in range(len(nodes_s) + len(BEYOND)):
-                past = knot - len(nodes_s)
-                lead_s = nodes_s[knot] if past < 0 else nodes_s[-1] * BEYOND[past]
-                due_m, most_ticks = speed_m_s * lead_s, _FASTEST_PACE * max(lead_s, nodes_s[-1]) / TICK_S
-                while walked_m < due_m and walked < most_ticks:
-                    walked += 1
-                    next_x, next_y = position_m(xyz, at + direction * walked, first, last, origin, axes)
-                    leg_m = np.sqrt((next_x - leg_x) ** 2 + (next_y - leg_y) ** 2)
-                    walked_m, leg_x, leg_y = walked_m + leg_m, next_x, next_y
-                steady = walked - max(walked_m - due_m, 0.0) / max(leg_m, 1e-6)
-                if past >= 0:
-                    then_x, then_y = position_m(xyz, at + direction * steady, first, last, origin, axes)
-                    beyond_m[case, rank, past, 0], beyond_m[case, rank, past, 1] = then_x - x, then_y - y
+            walked_x = x
+            walked_y = y
+            for node in range(len(nodes_s) + len(BEYOND)):
+                beyond = node - len(nodes_s)
+                lead_s = nodes_s[node] if beyond < 0 else horizon_s * BEYOND[beyond]
+                due_m = speed_m_s * lead_s
+                most_ticks = _FASTEST_PACE * max(lead_s, horizon_s) / TICK_S
+                while walked_m < due_m and walked_ticks < most_ticks:
+                    walked_ticks += 1
+                    next_x, next_y = position_m(xyz, at + direction * walked_ticks, first, last, origin, axes)
+                    leg_m = np.sqrt((next_x - walked_x) ** 2 + (next_y - walked_y) ** 2)
+                    walked_m += leg_m
+                    walked_x = next_x
+                    walked_y = next_y
+                steady_ticks = walked_ticks - max(walked_m - due_m, 0.0) / max(leg_m, 1e-6)
+
+                if beyond >= 0:
+                    then_x, then_y = position_m(xyz, at + direction * steady_ticks, first, last, origin, axes)
+                    beyond_m[case, rank, beyond, 0] = then_x - x
+                    beyond_m[case, rank, beyond, 1] = then_y - y
                     continue
-                for way, ticks in enumerate((lead_s / TICK_S, pace * lead_s / TICK_S, steady)):
+                # In the order of REPLAYS.
+                for way, ticks in enumerate((lead_s / TICK_S, pace * lead_s / TICK_S, steady_ticks)):
                     then_x, then_y = position_m(xyz, at + direction * ticks, first, last, origin, axes)
-                    future_m[case, rank, way, knot, 0] = then_x - x
-                    future_m[case, rank, way, knot, 1] = then_y - y
-                    known_share[case, rank, way] = min(seen / max(ticks, 1e-6), 1.0)
+                    future_m[case, rank, way, node, 0] = then_x - x
+                    future_m[case, rank, way, node, 1] = then_y - y
+                    known_share[case, rank, way] = min(seen_ticks / max(ticks, 1e-6), 1.0)

@@ -1,7 +1,7 @@
 """Finds the passages that best match a ship, among those that could be seen at its cut-off.
 
-A k-d tree cannot hide points by time or return one match per passage, so this scans outward from the
-ship, band by band, until no further point could beat the worst match so far.
+A k-d tree cannot hide points by time or return one match per passage. So this scans outward from the ship,
+band by band of latitude, until no further point could beat the worst match so far.
 """
 
 from __future__ import annotations
@@ -17,9 +17,15 @@ from wakecast.memory.precedents import Matching
 from wakecast.parallel.compiled import compiled, inlined
 
 PAST_LAGS_S = (240.0, 720.0)
+
+# The fields that say where a match is. POINT is fractional; FIRST and LAST bound what may be seen.
+PLACE_SIZE = 8
+MEMORY, PASSAGE, POINT, FIRST, LAST, DIRECTION, SHIP, TIME = range(PLACE_SIZE)
+
 # A passage can come this much nearer between two of its points than at either.
 _HALF_TICK_M = 300.0
 _DEGREE_M = EARTH_RADIUS_M * np.pi / 180
+_NOT_CLOSEST = -1.0
 
 
 class Queries(NamedTuple):
@@ -38,10 +44,7 @@ class Matches(NamedTuple):
     """[case, rank], best first."""
 
     mismatch: Floats
-    place: Floats  # [.., PLACE_FIELDS]
-
-
-PLACE_FIELDS = MEMORY, PASSAGE, POINT, FIRST, LAST, DIRECTION, SHIP, TIME = range(8)
+    place: Floats  # [.., PLACE_SIZE]
 
 
 @inlined
@@ -61,14 +64,14 @@ def position_m(
 
 @inlined
 def _closest_point(xyz: Floats, point: int, origin: Floats) -> float:
-    """Where a passage is nearest to the ship, if that is nearer to this point than to the next; else -1."""
+    """Where a passage is nearest to the ship, if that is nearer to this point than to its neighbours."""
     here = before = after = 0.0
     for part in range(3):
         before += (xyz[point - 1, part] - origin[part]) ** 2
         here += (xyz[point, part] - origin[part]) ** 2
         after += (xyz[point + 1, part] - origin[part]) ** 2
     if here >= before or here > after:
-        return -1.0
+        return _NOT_CLOSEST
     side = 1 if after < before else -1
     leg = 0.0
     for part in range(3):
@@ -77,12 +80,62 @@ def _closest_point(xyz: Floats, point: int, origin: Floats) -> float:
 
 
 @inlined
+def _last_known_point(known_s: Floats, first: int, last: int, cutoff_s: float) -> int:
+    if known_s[last] <= cutoff_s:
+        return last
+    # As side="right", for which Numba would compile a second search.
+    unknown_s = np.nextafter(cutoff_s, np.inf)
+    return first + int(np.searchsorted(known_s[first:last], unknown_s)) - 1
+
+
+@inlined
+def _motion_mismatch(
+    xyz: Floats,
+    at: float,
+    first: int,
+    last: int,
+    origin: Floats,
+    axes: Floats,
+    speed_m_s: float,
+    past_m: Floats,
+    horizon_s: float,
+    rules: Matching,
+    enough: float,
+) -> tuple[float, float]:
+    """How unlike the ship's a passage's motion is at a point, or at least `enough`; and its direction."""
+    x, y = position_m(xyz, at, first, last, origin, axes)
+    next_x, next_y = position_m(xyz, at + 0.5, first, last, origin, axes)
+    last_x, last_y = position_m(xyz, at - 0.5, first, last, origin, axes)
+    is_backwards = next_x < last_x
+    direction = -1.0 if is_backwards else 1.0
+    faster_m_s = abs(next_x - last_x) / TICK_S - speed_m_s
+    sideways_m_s = (next_y - last_y) / TICK_S
+    seen_s = (at - first if is_backwards else last - at) * TICK_S
+
+    mismatch = np.sqrt(x * x + y * y) / rules.position_m
+    mismatch += np.sqrt(faster_m_s**2 + sideways_m_s**2) / rules.velocity_m_s
+    mismatch += rules.unseen_future * max(1 - seen_s / horizon_s, 0.0)
+    if is_backwards:
+        mismatch += rules.backwards
+    past_units_m = (rules.four_minutes_ago_m, rules.twelve_minutes_ago_m)
+    for lag in range(len(PAST_LAGS_S)):
+        if mismatch >= enough:
+            break
+        then_x, then_y = position_m(
+            xyz, at - direction * PAST_LAGS_S[lag] / TICK_S, first, last, origin, axes
+        )
+        apart_m = np.sqrt((then_x - x - past_m[lag, 0]) ** 2 + (then_y - y - past_m[lag, 1]) ** 2)
+        mismatch += apart_m / past_units_m[lag]
+    return mismatch, direction
+
+
+@inlined
 def _insert(mismatches: Floats, places: Floats, mismatch: float, place: tuple[float, ...]) -> None:
     """Keep the list sorted, and free of the same passage found in two memories."""
     rank = len(mismatches) - 1
     for other in range(len(mismatches)):
-        same = places[other, SHIP] == place[SHIP] and abs(places[other, TIME] - place[TIME]) < TICK_S
-        if same and np.isfinite(mismatches[other]):
+        is_same = places[other, SHIP] == place[SHIP] and abs(places[other, TIME] - place[TIME]) < TICK_S
+        if is_same and np.isfinite(mismatches[other]):
             rank = other
     if mismatch >= mismatches[rank]:
         return
@@ -96,87 +149,96 @@ def _insert(mismatches: Floats, places: Floats, mismatch: float, place: tuple[fl
         places[rank, field] = place[field]
 
 
+@inlined
+def _reach_m(mismatch: float, rules: Matching) -> float:
+    """No point further from the ship than this can have a smaller mismatch."""
+    return mismatch * rules.position_m + _HALF_TICK_M
+
+
 @compiled
 def search(
     memory: Passages, number: int, queries: Queries, horizon_s: float, rules: Matching, matches: Matches
 ) -> None:
     """Improve `matches` with the passages of one memory."""
-    xyz, known_s, keys = memory.xyz, memory.known_s, memory.key
+    # Taken out once, since Numba counts a reference at each use of a tuple's array.
+    xyz = memory.xyz
+    known_s = memory.known_s
+    keys = memory.key
     points = memory.point
     passages = memory.passage
     ships = memory.mmsi
     types = memory.ship_type
-    past_units_m = rules.four_minutes_ago_m, rules.twelve_minutes_ago_m
+    band_count = 2 * int((rules.worst * rules.position_m) / (BAND_DEG * _DEGREE_M)) + 3
+
     for case in range(len(queries.lat)):
-        origin, axes, past_m = queries.origin_xyz[case], queries.axes[case], queries.past_m[case]
-        mismatches, places, cutoff_s = matches.mismatch[case], matches.place[case], queries.cutoff_s[case]
-        mmsi, ship_type = queries.mmsi[case], queries.ship_type[case]
-        own_band = np.floor(queries.lat[case] / BAND_DEG)
-        for ring in range(2 * int((rules.worst * rules.position_m) / (BAND_DEG * _DEGREE_M)) + 3):
-            band = own_band + (ring + 1) // 2 * (1 if ring % 2 else -1)
-            north_m = max(abs((band + 0.5) * BAND_DEG - queries.lat[case]) - BAND_DEG / 2, 0.0) * _DEGREE_M
+        lat = queries.lat[case]
+        lon = queries.lon[case]
+        origin = queries.origin_xyz[case]
+        axes = queries.axes[case]
+        speed_m_s = queries.speed_m_s[case]
+        past_m = queries.past_m[case]
+        mmsi = queries.mmsi[case]
+        ship_type = queries.ship_type[case]
+        cutoff_s = queries.cutoff_s[case]
+        mismatches = matches.mismatch[case]
+        places = matches.place[case]
+
+        # The ship's own band first, and then north and south in turn.
+        for turn in range(band_count):
+            band = np.floor(lat / BAND_DEG) + (turn + 1) // 2 * (1 if turn % 2 else -1)
+            band_lat = (band + 0.5) * BAND_DEG
+            north_m = max(abs(band_lat - lat) - BAND_DEG / 2, 0.0) * _DEGREE_M
             worst = min(mismatches[-1], rules.worst)
-            radius_m = worst * rules.position_m + _HALF_TICK_M
-            if north_m > radius_m:
+            if north_m > _reach_m(worst, rules):
                 continue
-            degree_m = _DEGREE_M * max(np.cos(np.radians((band + 0.5) * BAND_DEG)), 1e-9)
-            west_edge, centre = band * BAND_STRIDE, queries.lon[case] + 180
-            middle = np.searchsorted(keys, west_edge + centre)
-            # East and west from the ship, and then on from the band's other end, which is across 180 degrees.
-            for scan in range(4 if (180 - abs(queries.lon[case])) * degree_m < radius_m else 2):
-                way, start_deg = 1 - 2 * (scan % 2), centre
+            degree_m = _DEGREE_M * max(np.cos(np.radians(band_lat)), 1e-9)
+            west_edge = band * BAND_STRIDE
+            reaches_across_180 = (180 - abs(lon)) * degree_m < _reach_m(worst, rules)
+
+            # East and west from the ship, and then on from the band's two ends.
+            for scan in range(4 if reaches_across_180 else 2):
+                way = -1 if scan % 2 else 1
+                ship_deg = lon + 180
+                start_deg = ship_deg
                 if scan >= 2:
-                    start_deg -= 360 * way
-                    middle = np.searchsorted(keys, west_edge + 180 - 181 * way)
-                for entry in range(middle - (way < 0), len(keys) if way > 0 else -1, way):
-                    east_m = (keys[entry] - west_edge - start_deg) * degree_m
-                    if (
-                        not -1 < keys[entry] - west_edge < 361
-                        or east_m**2 + north_m**2 > (worst * rules.position_m + _HALF_TICK_M) ** 2
-                    ):
+                    ship_deg -= 360 * way
+                    start_deg = 180.0 - 181 * way
+                start = np.searchsorted(keys, west_edge + start_deg)
+                for entry in range(start if way > 0 else start - 1, len(keys) if way > 0 else -1, way):
+                    point_deg = keys[entry] - west_edge
+                    apart_m2 = ((point_deg - ship_deg) * degree_m) ** 2 + north_m**2
+                    if not -1 < point_deg < 361 or apart_m2 > _reach_m(worst, rules) ** 2:
                         break
-                    point, passage = points[entry], passages[entry]
-                    stranger = rules.other_ship * (ships[passage] != mmsi) + rules.other_type * (
-                        types[passage] != ship_type
-                    )
+
                     # Most points are another ship's, and so ruled out before their place is even looked up.
-                    reach_m = (worst - stranger) * rules.position_m + _HALF_TICK_M
-                    if stranger >= worst or east_m**2 + north_m**2 > reach_m**2:
+                    passage = passages[entry]
+                    penalty = 0.0 if ships[passage] == mmsi else rules.other_ship
+                    penalty += 0.0 if types[passage] == ship_type else rules.other_type
+                    if penalty >= worst or apart_m2 > _reach_m(worst - penalty, rules) ** 2:
                         continue
-                    at = _closest_point(xyz, point, origin)
-                    if at < 0 or known_s[point + 1] > cutoff_s:
+                    at = _closest_point(xyz, points[entry], origin)
+                    if at == _NOT_CLOSEST or known_s[points[entry] + 1] > cutoff_s:
                         continue
 
-                    first, last = memory.bounds[passage], memory.bounds[passage + 1] - 1
-                    time_s = memory.start_s[passage] + (at - first) * TICK_S
-                    if known_s[last] > cutoff_s:
-                        # As side="right", for which Numba would compile a second search.
-                        unknown_s = np.nextafter(cutoff_s, np.inf)
-                        last = first + np.searchsorted(known_s[first:last], unknown_s) - 1
-
-                    x, y = position_m(xyz, at, first, last, origin, axes)
-                    next_x, next_y = position_m(xyz, at + 0.5, first, last, origin, axes)
-                    last_x, last_y = position_m(xyz, at - 0.5, first, last, origin, axes)
-                    direction = 1.0 if next_x >= last_x else -1.0
-                    ahead_m_s = direction * (next_x - last_x) / TICK_S
-                    seen_s = (last - at if direction > 0 else at - first) * TICK_S
-                    mismatch = (
-                        np.sqrt(x * x + y * y) / rules.position_m
-                        + np.sqrt(
-                            (ahead_m_s - queries.speed_m_s[case]) ** 2 + ((next_y - last_y) / TICK_S) ** 2
-                        )
-                        / rules.velocity_m_s
-                        + stranger
-                        + rules.backwards * (direction < 0)
-                        + rules.unseen_future * max(1 - seen_s / horizon_s, 0.0)
+                    first = memory.bounds[passage]
+                    last = _last_known_point(known_s, first, memory.bounds[passage + 1] - 1, cutoff_s)
+                    mismatch, direction = _motion_mismatch(
+                        xyz,
+                        at,
+                        first,
+                        last,
+                        origin,
+                        axes,
+                        speed_m_s,
+                        past_m,
+                        horizon_s,
+                        rules,
+                        worst - penalty,
                     )
-                    for lag in range(len(PAST_LAGS_S)):
-                        if mismatch < worst:
-                            then = at - direction * PAST_LAGS_S[lag] / TICK_S
-                            then_x, then_y = position_m(xyz, then, first, last, origin, axes)
-                            apart = (then_x - x - past_m[lag, 0]) ** 2 + (then_y - y - past_m[lag, 1]) ** 2
-                            mismatch += np.sqrt(apart) / past_units_m[lag]
-                    if mismatch < worst:
-                        found = (float(number), float(passage), at, float(first), float(last), direction)
-                        _insert(mismatches, places, mismatch, (*found, float(memory.mmsi[passage]), time_s))
+                    if mismatch < worst - penalty:
+                        time_s = memory.start_s[passage] + (at - first) * TICK_S
+                        where = (float(number), float(passage), at, float(first), float(last), direction)
+                        _insert(
+                            mismatches, places, mismatch + penalty, (*where, float(ships[passage]), time_s)
+                        )
                         worst = min(mismatches[-1], rules.worst)

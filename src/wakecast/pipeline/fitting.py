@@ -1,4 +1,4 @@
-"""From reports to a calibrated model."""
+"""From reports to a trained and calibrated model."""
 
 from __future__ import annotations
 
@@ -6,22 +6,24 @@ import logging
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
-from wakecast.core.arrays import Ints, length
-from wakecast.core.clock import Duration, spell_duration, to_datetime
+from wakecast.core.arrays import Floats, Ints, length
+from wakecast.core.clock import Duration, spell_duration
 from wakecast.core.errors import TooLittleDataError
+from wakecast.core.extras import INSTALL_TRAIN, is_installed, require_train_extra
+from wakecast.core.history import Examples
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.forecasters.protocol import Needs
 from wakecast.io.files.atomic import PathLike, check_output
 from wakecast.memory.merging import MAX_MINUTES, merged, to_minutes
-from wakecast.pipeline.archive import Archive
+from wakecast.pipeline.archive import Archive, read_archive
 from wakecast.pipeline.inputs import InputBuilder
-from wakecast.pipeline.model import Model, TrainingRecord, gather_for
+from wakecast.pipeline.model import Model
 from wakecast.pipeline.predictor import stay_put
-from wakecast.tracks.cleaning import Cleaning, to_tracks
-from wakecast.tracks.hmc_lodh import enhance
+from wakecast.pipeline.summary import TrainingRecord
+from wakecast.tracks import cleaning
+from wakecast.tracks.cleaning import Cleaning
 from wakecast.tracks.loading import Reports
 from wakecast.tracks.splits import Split, at_most, learnable_rows, split_by_time
 from wakecast.tracks.tracks import Tracks
@@ -32,10 +34,10 @@ from wakecast.training.run import Run
 log = logging.getLogger(__name__)
 
 MIN_CASES = 100
+
 _CASES_PER_VALIDATION_CASE = 8
 # With nothing to learn, more of the traffic can size the ellipses.
 _CALIBRATING_SHARE = 0.5
-
 # Cases times their steps of history and horizon: long windows are fewer, so memory stays bounded.
 _MAX_CASE_STEPS = 24_000_000
 
@@ -55,81 +57,97 @@ def train(
     progress: bool = True,
     **settings: object,
 ) -> Model:
-    """Fit a model to raw reports, and size its ellipses on the newest of them.
+    """Fit a model to past traffic, and calibrate it on the newest part.
 
-    `wake` starts from its base weights, and with `epochs=0` keeps them.
-    The timing is 30m ahead, in steps of 1m, from 30m of history, unless the model has its own.
-    With a `checkpoint` path, an interrupted run resumes there if its data and settings are the same.
-    Other keywords are the model's own settings.
+    Args:
+        reports: Files of any size, a dataframe or `Tracks`.
+        model: A name from `wakecast.models()`.
+        horizon: How far ahead to forecast. By default 30 minutes, unless the model has its own.
+        step: The time between forecast positions. By default 1 minute.
+        history: How much of a ship's past the model sees. By default 30 minutes.
+        max_gap: A longer silence ends a track. By default it is fitted to each ship.
+        epochs: The most passes over the data. With 0, or without PyTorch, `wake` keeps its base weights.
+        seed: The same seed, data and machine give the same model.
+        device: `"auto"`, `"cpu"` or `"cuda"`.
+        checkpoint: A file from which an interrupted run resumes, if its data and settings are the same.
+        progress: Whether to show a progress bar.
+        **settings: The model's own settings, such as `passages=16`. `wakecast models NAME` lists them.
+
+    Returns:
+        The model.
+
+    Raises:
+        InputError: The reports cannot be read.
+        SettingError: An argument is wrong, or the model needs the extra `[train]`.
+        TooLittleDataError: There are too few moving ships to learn from.
+        TrainingError: The loss stopped being a number before anything was learned.
+
+    Example:
+        >>> model = wakecast.train(wakecast.sample_reports(), epochs=0)
+        >>> model.save("harbour.wake")
     """
     timing = registry.default_timing(model, settings).changed(horizon=horizon, step=step, history=history)
     blank = untrained(model, timing, Cleaning.parse(max_gap), **settings)
     run = Run(seed, epochs, device, None if checkpoint is None else check_output(checkpoint), progress)
-    return fit(blank, gather_for(blank, reports), run)
+    return fit(blank, read_archive(reports, blank.cleaning, blank.forecaster), run)
 
 
-def untrained(name: str, timing: Timing, cleaning: Cleaning, /, **settings: object) -> Model:
-    return Model(name, registry.create(name, timing, settings), cleaning)
+def untrained(name: str, timing: Timing, rules: Cleaning, /, **settings: object) -> Model:
+    return Model(name, registry.create(name, timing, settings), rules)
 
 
-def fit(blank: Model, tracks: Tracks | Archive, run: Run) -> Model:
+def fit(blank: Model, traffic: Tracks | Archive, run: Run) -> Model:
     """Train the forecaster of a blank model, in place, and return the model that serves it."""
-    archive = tracks if isinstance(tracks, Archive) else Archive.of(tracks)
-    forecaster, tracks = blank.forecaster, archive.tracks
-    blank = replace(blank, cleaning=tracks.cleaning)
+    archive = traffic if isinstance(traffic, Archive) else Archive.of(traffic)
+    forecaster = blank.forecaster
+    run = _possible_run(blank, run)
     # One memory holds everything; each case sees only what was known at its own cut-off.
-    builder = InputBuilder(forecaster.needs, blank.timing, tracks, [archive.memory])
+    builder = InputBuilder(forecaster.needs, blank.timing, archive.tracks, [archive.memory])
     memory = archive.memory or builder.recent
     if memory and len(memory.xyz) > MAX_MINUTES:
         memory = merged([to_minutes(memory)])
-    record = TrainingRecord(**vars(archive.census), seed=run.seed)
-    untuned = forecaster.pretrained and run.epochs == 0
+    record = TrainingRecord(**vars(archive.summary), seed=run.seed)
+    model = replace(blank, cleaning=archive.tracks.cleaning, memory=memory, record=record)
+
+    validation_share = _CALIBRATING_SHARE if _keeps_weights(model, run) else run.validation_share
     try:
-        split = _split(tracks, blank.timing, _CALIBRATING_SHARE if untuned else run.validation_share)
+        split = _split(archive.tracks, model.timing, validation_share)
     except TooLittleDataError as error:
         if not forecaster.pretrained:
             raise
         log.warning("Keeping the base weights and their ellipses, as there is %s", error)
-        return replace(blank, memory=memory, record=record)
+        return model
 
-    random, sight = np.random.default_rng(run.seed), builder.timing
-    most = min(run.max_cases, _MAX_CASE_STEPS // (len(sight.leads_s) + len(sight.lags_s)))
-    checked_rows = at_most(split.validation, most // _CASES_PER_VALIDATION_CASE, random)
-    validation = builder.examples(checked_rows)
-    still_rows = learnable_rows(tracks, ~tracks.moving & (tracks.time_s >= split.at_s), blank.timing.step_s)
-    still = InputBuilder(Needs(), blank.timing, tracks).examples(at_most(still_rows, len(validation), random))
+    random = np.random.default_rng(run.seed)
+    most_cases = _most_cases(builder.timing, run)
+    validation_rows = at_most(split.validation, most_cases // _CASES_PER_VALIDATION_CASE, random)
+    validation = builder.examples(validation_rows)
+    stopped = _stopped_examples(archive.tracks, model.timing, split, len(validation), random)
     if forecaster.learns:
-        source, rows = _to_learn_from(builder, split, blank)
-        rows = at_most(rows, 0 if untuned else most, random)
-        if run.progress and len(rows) and (forecaster.needs_training or forecaster.pretrained):
-            log.info("Training %s on %s cases", blank.name, f"{len(rows):,}")
-        forecaster.fit(source.examples(rows, split.at_s), validation, run)
+        training = _training_examples(model, builder, split, run, random)
+        forecaster.fit(training, validation, run)
 
-    forecast, leads_s = forecaster.forecast(validation.history), blank.timing.leads_s
-    validation = replace(
-        validation, truth_m=build_truth(tracks, checked_rows, validation.history.frames, leads_s)
-    )
-    stretch = fit_stretch(
-        [(forecast, validation, forecaster.pretrained), (stay_put(still.history), still, False)]
-    )
-    straight_m = validation.history.dead_reckoning_m(leads_s)
-    record = replace(
-        record,
-        validation_cases=len(validation),
-        validation_error_m=float(np.nanmean(length(forecast.path_m - validation.truth_m))),
-        validation_dead_reckoning_m=float(np.nanmean(length(straight_m - validation.truth_m))),
-    )
-    return replace(blank, memory=memory, stretch=stretch, record=record)
+    # The forecaster may have had a timing of its own. Calibration goes by the steps that are served.
+    truth_m = build_truth(archive.tracks, validation_rows, validation.history.frames, model.timing.leads_s)
+    return _calibrated(model, record, replace(validation, truth_m=truth_m), stopped)
 
 
-def _to_learn_from(builder: InputBuilder, split: Split, blank: Model) -> tuple[InputBuilder, Ints]:
-    if builder.needs.cleaning != "hmc-lodh":
-        return builder, split.training
-    # It looks along whole tracks, so only the training part may pass through it.
-    earlier = builder.tracks.table.filter(pl.col("time") < to_datetime(split.at_s))
-    tracks = to_tracks(enhance(earlier)[0], blank.cleaning)
-    rows = learnable_rows(tracks, tracks.moving, blank.timing.step_s)
-    return InputBuilder(builder.needs, blank.timing, tracks), rows
+def _possible_run(model: Model, run: Run) -> Run:
+    """The run that was asked for or, without PyTorch, one that keeps the base weights."""
+    if not model.forecaster.learns_with_torch or is_installed("torch") or _keeps_weights(model, run):
+        return run
+    if not model.forecaster.pretrained:
+        require_train_extra(f"training {model.name}")
+    log.info("%s keeps its base weights. To also tune them to your waters, %s", model.name, INSTALL_TRAIN)
+    return replace(run, epochs=0)
+
+
+def _keeps_weights(model: Model, run: Run) -> bool:
+    return model.forecaster.pretrained and run.epochs == 0
+
+
+def _most_cases(timing: Timing, run: Run) -> int:
+    return min(run.max_cases, _MAX_CASE_STEPS // (len(timing.leads_s) + len(timing.lags_s)))
 
 
 def _split(tracks: Tracks, timing: Timing, validation_share: float) -> Split:
@@ -137,11 +155,57 @@ def _split(tracks: Tracks, timing: Timing, validation_share: float) -> Split:
     split = split_by_time(tracks, rows, timing.horizon_s, validation_share)
     # Without whole horizons to learn from, the far end of each forecast would be a guess.
     ends_s = np.minimum(tracks.time_s[tracks.last_row(split.training)], split.at_s)
-    if (whole := (ends_s - tracks.time_s[split.training] >= timing.horizon_s).sum()) < MIN_CASES:
-        wanted = f"{MIN_CASES} reports of moving ships with the next {spell_duration(timing.horizon_s)}"
-        sparse = tracks.reports["mmsi"].n_unique() < len(tracks) / 2 < len(tracks.bounds)
-        hint = "; ships here report rarely, so try a longer max_gap" if sparse else ""
-        raise TooLittleDataError(
-            f"too little data to train: it takes {wanted} on record, and there are {whole}{hint}"
-        )
-    return split
+    whole_cases = np.count_nonzero(ends_s - tracks.time_s[split.training] >= timing.horizon_s)
+    if whole_cases >= MIN_CASES:
+        return split
+    message = (
+        f"too little data to train: it takes {MIN_CASES} reports of moving ships with the next "
+        f"{spell_duration(timing.horizon_s)} on record, and there are {whole_cases}"
+    )
+    has_broken_tracks = tracks.reports["mmsi"].n_unique() < len(tracks) / 2 < len(tracks.bounds)
+    if has_broken_tracks:
+        message += "; ships here report rarely, so try a longer max_gap"
+    raise TooLittleDataError(message)
+
+
+def _stopped_examples(
+    tracks: Tracks, timing: Timing, split: Split, most: int, random: np.random.Generator
+) -> Examples:
+    rows = learnable_rows(tracks, ~tracks.moving & (tracks.time_s >= split.at_s), timing.step_s)
+    return InputBuilder(Needs(), timing, tracks).examples(at_most(rows, most, random))
+
+
+def _training_examples(
+    model: Model, builder: InputBuilder, split: Split, run: Run, random: np.random.Generator
+) -> Examples:
+    rows: Ints = split.training
+    if builder.needs.cleaning != cleaning.STANDARD:
+        # Further cleaning may look along whole tracks, so only the training part passes through it.
+        earlier = builder.tracks.select(builder.tracks.time_s < split.at_s)
+        tracks = cleaning.METHODS[builder.needs.cleaning](earlier)
+        builder = InputBuilder(builder.needs, model.timing, tracks)
+        rows = learnable_rows(tracks, tracks.moving, model.timing.step_s)
+    rows = at_most(rows, 0 if _keeps_weights(model, run) else _most_cases(builder.timing, run), random)
+    takes_long = model.forecaster.needs_training or model.forecaster.pretrained
+    if run.progress and takes_long and len(rows):
+        log.info("Training %s on %s cases", model.name, f"{len(rows):,}")
+    return builder.examples(rows, split.at_s)
+
+
+def _calibrated(model: Model, record: TrainingRecord, validation: Examples, stopped: Examples) -> Model:
+    forecaster = model.forecaster
+    forecast = forecaster.forecast(validation.history)
+    stretch = fit_stretch(
+        [(forecast, validation, forecaster.pretrained), (stay_put(stopped.history), stopped, False)]
+    )
+
+    def mean_error_m(path_m: Floats) -> float:
+        return float(np.nanmean(length(path_m - validation.truth_m)))
+
+    record = replace(
+        record,
+        validation_cases=len(validation),
+        validation_error_m=mean_error_m(forecast.path_m),
+        validation_dead_reckoning_m=mean_error_m(validation.history.dead_reckoning_m(model.timing.leads_s)),
+    )
+    return replace(model, stretch=stretch, record=record)

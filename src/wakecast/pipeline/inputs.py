@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -28,32 +28,35 @@ class InputBuilder:
         recent: Passages | None = None,
     ) -> None:
         """Beside the `stored` memories, `tracks` are one too: `recent`, if that is at hand already."""
-        self.needs, self.timing, self.tracks = needs, needs.timing or timing, tracks
-        self.recent = recent or (
-            Passages.from_tracks(tracks, self.timing.horizon_s) if needs.passages else None
-        )
-        self.memories = [memory for memory in (*stored, self.recent) if memory is not None]
-        self.nearby = NeighbourIndex(tracks) if self.needs.neighbours else None
+        self.needs = needs
+        self.timing = needs.timing or timing
+        self.tracks = tracks
+        if recent is None and needs.passages:
+            recent = Passages.from_tracks(tracks, self.timing.horizon_s)
+        self.recent = recent
+        self.memories = [memory for memory in (*stored, recent) if memory is not None]
+        self._neighbours = NeighbourIndex(tracks) if needs.neighbours else None
 
     def add(self, history: History, cases: Cases) -> History:
+        """The history of these cases, with all that the forecaster needs."""
+        needs = self.needs
         if history.timing != self.timing:
             history = build_history(self.tracks, cases.row, self.timing)
-        if self.needs.fixes:
-            history = dataclasses.replace(
-                history, past_fixes=build_past_fixes(self.tracks, cases.row, history)
+        if needs.fixes:
+            history = replace(history, past_fixes=build_past_fixes(self.tracks, cases.row, history))
+        if self._neighbours:
+            history = replace(
+                history, neighbours=self._neighbours.fixes(cases, needs.neighbours, self.timing)
             )
-        if self.nearby:
-            history = dataclasses.replace(
-                history, neighbours=self.nearby.fixes(cases, self.needs.neighbours, self.timing)
-            )
-        return recall(self.memories, history, cases.cutoff_s, self.needs.passages, self.needs.matching)
+        return recall(self.memories, history, cases.cutoff_s, needs.passages, needs.matching)
 
     def examples(self, rows: Ints, until_s: float = np.inf) -> Examples:
         """Cases cut off at the given reports, with the truth that was known before `until_s`."""
-        history = self.add(
-            build_history(self.tracks, rows, self.timing), Cases(rows, self.tracks.time_s[rows])
-        )
-        truth_m, fixes = build_truth(self.tracks, rows, history.frames, self.timing.leads_s, until_s), None
+        tracks = self.tracks
+        leads_s = self.timing.leads_s
+        history = self.add(build_history(tracks, rows, self.timing), Cases(rows, tracks.time_s[rows]))
+        truth_m = build_truth(tracks, rows, history.frames, leads_s, until_s)
+        true_fixes = None
         if self.needs.fixes:
-            fixes = build_fixes(self.tracks, rows, history.frames, truth_m, self.timing.leads_s, until_s)
-        return Examples(history, truth_m, self.tracks.track[rows], fixes)
+            true_fixes = build_fixes(tracks, rows, history.frames, truth_m, leads_s, until_s)
+        return Examples(history, truth_m, tracks.track[rows], true_fixes)

@@ -6,50 +6,48 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from wakecast.core.arrays import Floats
-from wakecast.core.clock import Duration, Moment, duration_s, spell_duration, spell_moment
+from wakecast.core.clock import Duration, Moment, spell_duration, spell_moment
 from wakecast.core.errors import ModelFileError, SettingError, first_line
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.forecasters.protocol import Forecaster
-from wakecast.forecasters.wake.migration import from_format_1
 from wakecast.io.files.atomic import PathLike
-from wakecast.io.files.tensor_file import TensorFormat, flatten, group
 from wakecast.io.selection import Ships
 from wakecast.memory.merging import merged, to_minutes
 from wakecast.memory.passages import Passages
-from wakecast.pipeline.archive import Archive, Census, gather
+from wakecast.pipeline.archive import read_archive
+from wakecast.pipeline.cutoffs import Cutoffs
+from wakecast.pipeline.model_file import StoredModel, read_model, write_model
 from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.predictor import Predictor
-from wakecast.tracks.cleaning import MAX_GAP_S, Cleaning
-from wakecast.tracks.loading import Reports, cutoff_of, load_tracks
-from wakecast.tracks.windows import cases_at, regular_cutoffs_s
-
-FORMAT = TensorFormat("model", version=3)
-
-
-@dataclass(frozen=True)
-class TrainingRecord(Census):
-    """What a model learned from, and how it did on the part kept for validation, if any."""
-
-    seed: int
-    validation_cases: int = 0
-    validation_error_m: float = 0.0
-    validation_dead_reckoning_m: float = 0.0
+from wakecast.pipeline.summary import TrainingRecord
+from wakecast.tracks.cleaning import Cleaning
+from wakecast.tracks.loading import Reports, load_tracks
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Model:
-    """Made by `wakecast.train` or `wakecast.load`."""
+    """A forecaster with its rules of cleaning, its route memory and its calibration.
+
+    `wakecast.train` and `wakecast.load` make one.
+
+    Attributes:
+        name: One of `wakecast.models()`.
+        forecaster: The forecaster itself, with its `settings`.
+        cleaning: The rules by which it makes tracks of reports.
+        memory: The passages that it remembers, if it uses any.
+        stretch: How much calibration lengthens the ellipses: `[state, step, axis]`.
+        record: The period and size of its training data, and its error on validation.
+    """
 
     name: str
     forecaster: Forecaster
     cleaning: Cleaning
     memory: Passages | None = None
-    stretch: Floats | None = None  # of the ellipses: [state, step, axis]
+    stretch: Floats | None = None
     record: TrainingRecord | None = None
 
     def __repr__(self) -> str:
@@ -58,6 +56,7 @@ class Model:
 
     @property
     def timing(self) -> Timing:
+        """Its horizon, step and history."""
         return self.forecaster.timing
 
     def predict(
@@ -70,13 +69,30 @@ class Model:
         mpc: int = 0,
         mmsi: Ships | None = None,
     ) -> pl.DataFrame:
-        """Forecast every ship from its last usable report: one row per ship and step.
+        """Forecast every ship from its last usable report, as a table.
 
-        The cut-off is `at`, or else the newest report; nothing after it is used. Ships not heard within
-        `max_age` of it are left out, unless that is None. `every` repeats the call at each multiple of a
-        duration up to the cut-off, and adds the column `cutoff`. `mpc` corrects each path by model
-        predictive control, with that many changes of speed and course per step. `mmsi` picks the ships to
-        forecast; the others still serve as route memory.
+        Args:
+            reports: Files, a dataframe or `Tracks`. Give up to a few hours of all traffic.
+            at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
+                By default it is the newest report.
+            max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
+            every: Repeat at each multiple of this duration up to the cut-off, and add the column `cutoff`.
+            mpc: Correct each path by model predictive control, with this many changes per step.
+            mmsi: The ships to forecast. The other ships still serve as route memory.
+
+        Returns:
+            One row per ship and step: `mmsi, issued, time, lat, lon, sog, cog`, the 90% ellipse as
+            `major_m, minor_m, bearing_deg`, and `twin`.
+
+        Raises:
+            InputError: The reports cannot be read.
+            SettingError: An argument is wrong.
+            TooLittleDataError: There is no usable report before the cut-off.
+
+        Example:
+            >>> reports = wakecast.read(wakecast.sample_reports(), start="2020-12-07")
+            >>> model = wakecast.train(reports, "routes")
+            >>> table = model.predict(reports, at="2020-12-07T14:00")
         """
         return self.forecast(reports, at=at, max_age=max_age, every=every, mpc=mpc, mmsi=mmsi).table
 
@@ -90,95 +106,133 @@ class Model:
         mpc: int = 0,
         mmsi: Ships | None = None,
     ) -> Prediction:
-        """As `predict`, but the table comes with counts of what was left out, and can be drawn as a map."""
-        max_age_s = np.inf if max_age is None else duration_s(max_age, "max_age")
-        tracks = load_tracks(reports, self.cleaning, at)
-        chosen = tracks.of_ships(mmsi)
-        cutoff_s = cutoff_of(tracks, at)
-        if at is None:
-            # Ships that were asked for by name get a forecast, also if the file goes on without them.
-            heard_s = tracks.time_s[chosen & (tracks.time_s <= cutoff_s)].max(initial=-np.inf)
-            if -np.inf < heard_s < cutoff_s - max_age_s:
-                cutoff_s = float(heard_s)
-        known = tracks.time_s <= cutoff_s
-        tracks = tracks.select(known)
-        chosen = chosen[known]
-        cutoffs_s = np.array([cutoff_s])
-        if every is not None:
-            cutoffs_s = regular_cutoffs_s(tracks.period.start_s, cutoff_s, duration_s(every, "every"))
-        cases = cases_at(tracks, cutoffs_s, max_age_s, among=chosen)
-        prediction = Predictor.of(self, tracks).prediction(cases, cutoff_s, every is not None, mpc)
-        return dataclasses.replace(prediction, asked=chosen)
+        """Forecast every ship from its last usable report, with other routes, counts and a map.
+
+        Args:
+            reports: Files, a dataframe or `Tracks`. Give up to a few hours of all traffic.
+            at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
+                By default it is the newest report.
+            max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
+            every: Repeat at each multiple of this duration up to the cut-off, and add the column `cutoff`.
+            mpc: Correct each path by model predictive control, with this many changes per step.
+            mmsi: The ships to forecast. The other ships still serve as route memory.
+
+        Returns:
+            The forecasts. Their `table` is what `predict` returns.
+
+        Raises:
+            InputError: The reports cannot be read.
+            SettingError: An argument is wrong.
+            TooLittleDataError: There is no usable report before the cut-off.
+
+        Example:
+            >>> reports = wakecast.read(wakecast.sample_reports(), start="2020-12-07")
+            >>> model = wakecast.train(reports, "routes")
+            >>> wakecast.write(model.forecast(reports, at="2020-12-07T14:00"), "map.html")
+        """
+        cutoffs = Cutoffs.parse(at, max_age, every, mmsi)
+        selection = cutoffs.select(load_tracks(reports, self.cleaning, at))
+        predictor = Predictor.of(self, selection.tracks)
+        prediction = predictor.prediction(selection.cases, selection.cutoff_s, every is not None, mpc)
+        return dataclasses.replace(prediction, asked=selection.asked)
 
     def remember(self, reports: Reports) -> Model:
-        """A copy with this traffic added to its route memory, and nothing retrained.
+        """Add traffic to the route memory, without training again.
 
         The memory holds at most four million minutes of sailing. Past that, it forgets the oldest passages
         of the busiest waters.
+
+        Args:
+            reports: Files, a dataframe or `Tracks`. Traffic that it knows already is kept once.
+
+        Returns:
+            A new model. This one does not change.
+
+        Raises:
+            InputError: The reports cannot be read.
+            SettingError: The model has no route memory.
+
+        Example:
+            >>> reports = wakecast.read(wakecast.sample_reports(), start="2020-12-07")
+            >>> model = wakecast.train(reports, "routes")
+            >>> model = model.remember(wakecast.read(wakecast.sample_reports(), end="2020-12-02"))
         """
         if not self.forecaster.needs.passages:
             raise SettingError(f"{self.name} has no route memory: train it again on all the traffic")
-        archive = gather_for(self, reports)
-        memories = self.memory, archive.memory or Predictor.of(self, archive.tracks).builder.recent
-        return dataclasses.replace(self, memory=merged(to_minutes(memory) for memory in memories if memory))
+        archive = read_archive(reports, self.cleaning, self.forecaster)
+        added = archive.memory or Predictor.of(self, archive.tracks).builder.recent
+        minutes = [to_minutes(memory) for memory in (self.memory, added) if memory]
+        return dataclasses.replace(self, memory=merged(minutes))
 
     def save(self, path: PathLike) -> None:
-        """Write the settings, weights and route memory to one file, which so holds training tracks."""
+        """Write the model to one file. With a route memory, that file holds tracks from the training data.
+
+        Args:
+            path: The file, such as `harbour.wake`.
+
+        Raises:
+            OutputError: The file cannot be written, or holds reports.
+
+        Example:
+            >>> reports = wakecast.read(wakecast.sample_reports(), start="2020-12-07")
+            >>> model = wakecast.train(reports, "routes")
+            >>> model.save("harbour.wake")
+        """
         parts = {
             "forecaster": self.forecaster.state(),
             "memory": {} if self.memory is None else self.memory.state(),
             "ellipses": {} if self.stretch is None else {"stretch": self.stretch},
         }
-        FORMAT.write(path, header_of(self), flatten(parts))
+        write_model(path, StoredModel(header_of(self), parts))
 
 
-def gather_for(model: Model, reports: Reports) -> Archive:
-    needs = model.forecaster.needs
-    return gather(reports, model.cleaning, needs.timing or model.timing, with_memory=bool(needs.passages))
+def load(path: PathLike) -> Model:
+    """Open a model file of this or any earlier release. No code in it is run.
+
+    Args:
+        path: A file that `Model.save` or `wakecast train` wrote.
+
+    Returns:
+        The model.
+
+    Raises:
+        ModelFileError: The file is missing or damaged, or needs a newer wakecast, a plug-in or PyTorch.
+
+    Example:
+        >>> wakecast.train(wakecast.sample_reports(), "kalman").save("harbour.wake")
+        >>> model = wakecast.load("harbour.wake")
+    """
+    try:
+        return _restore(read_model(path))
+    except ModelFileError:
+        raise
+    except (KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
+        raise ModelFileError(f"cannot open {path}: {first_line(error)}") from None
 
 
 def header_of(model: Model) -> dict[str, Any]:
+    """Everything but the arrays, as JSON values."""
     return {
         "name": model.name,
         "timing": dataclasses.asdict(model.timing),
         "cleaning": dataclasses.asdict(model.cleaning),
         "settings": dataclasses.asdict(model.forecaster.settings),
-        "record": model.record and dataclasses.asdict(model.record),
+        "record": dataclasses.asdict(model.record) if model.record else None,
     }
 
 
-def load(path: PathLike) -> Model:
-    """Open a model file. No code in it is run."""
-    header, arrays = FORMAT.read(path)
-    try:
-        if not registry.is_model(header["name"]):
-            raise ValueError(
-                f"it holds the model {header['name']!r}, which needs a newer wakecast or a plug-in"
-            )
-        return _restore(header, group(arrays))
-    except (KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
-        raise ModelFileError(f"cannot open {path}: {first_line(error)}") from None
-
-
-def _restore(header: dict[str, Any], parts: dict[str, Any]) -> Model:
-    timing, settings, state = Timing(**header["timing"]), header["settings"], parts.get("forecaster", {})
-    if (header["version"], header["name"]) == (1, "wake"):
-        settings, state = from_format_1(timing, settings, state)
-    forecaster = registry.create(header["name"], timing, settings)
-    forecaster.restore(state)
+def _restore(stored: StoredModel) -> Model:
+    header, parts = stored
+    name = header["name"]
+    if not registry.is_model(name):
+        raise ValueError(f"it holds the model {name!r}, which needs a newer wakecast or a plug-in")
+    forecaster = registry.create(name, Timing(**header["timing"]), header["settings"])
+    forecaster.restore(parts.get("forecaster", {}))
     return Model(
-        header["name"],
-        forecaster,
-        _cleaning_in(header),
-        Passages.restore(parts["memory"]) if "memory" in parts else None,
-        parts["ellipses"]["stretch"] if "ellipses" in parts else None,
-        header["record"] and TrainingRecord(**header["record"]),
+        name=name,
+        forecaster=forecaster,
+        cleaning=Cleaning(**header["cleaning"]),
+        memory=Passages.restore(parts["memory"]) if "memory" in parts else None,
+        stretch=parts["ellipses"]["stretch"] if "ellipses" in parts else None,
+        record=TrainingRecord(**header["record"]) if header["record"] else None,
     )
-
-
-def _cleaning_in(header: dict[str, Any]) -> Cleaning:
-    rules = header["cleaning"]
-    if header["version"] < 3:
-        # Those formats do not say whether the user chose the gap. Any but the default was chosen.
-        rules = rules | {"fit_gap": rules["max_gap_s"] == MAX_GAP_S}
-    return Cleaning(**rules)

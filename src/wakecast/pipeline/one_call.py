@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import polars as pl
 
@@ -15,6 +15,7 @@ from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.io.files.atomic import PathLike
 from wakecast.io.selection import Ships
+from wakecast.pipeline.cutoffs import Cutoffs
 from wakecast.pipeline.fitting import fit, untrained
 from wakecast.pipeline.model import Model, load
 from wakecast.pipeline.mpc import check_updates
@@ -31,19 +32,22 @@ ModelChoice: TypeAlias = Model | PathLike
 
 def name_or_model(choice: ModelChoice) -> str | Model:
     """Names stay names; files are opened."""
-    if isinstance(choice, Model) or registry.is_model(choice):
-        return choice if isinstance(choice, Model) else str(choice)
-    path = Path(choice) if isinstance(choice, str | os.PathLike) else None
-    if path is None or not (path.suffix or len(path.parts) > 1 or path.exists()):
+    if isinstance(choice, Model):
+        return choice
+    if registry.is_model(choice):
+        return str(choice)
+    if not _looks_like_a_file(choice):
         require_choice("model", str(choice), registry.models())
     return load(choice)
 
 
 def ready_model(choice: ModelChoice) -> Model:
     """A model that can forecast as it is: a trained one, or the name of one that needs no training."""
-    if isinstance(chosen := name_or_model(choice), Model):
+    chosen = name_or_model(choice)
+    if isinstance(chosen, Model):
         return chosen
-    if (blank := untrained(chosen, Timing(), Cleaning())).forecaster.needs_training:
+    blank = untrained(chosen, Timing(), Cleaning())
+    if blank.forecaster.needs_training:
         raise SettingError(f"{chosen} must be trained first: give the model file that train writes")
     return blank
 
@@ -58,6 +62,13 @@ def check_timing(model: Model, **asked: Duration | None) -> None:
             )
 
 
+def _looks_like_a_file(choice: object) -> bool:
+    if not isinstance(choice, str | os.PathLike):
+        return False
+    path = Path(choice)
+    return bool(path.suffix) or len(path.parts) > 1 or path.exists()
+
+
 def forecast(
     reports: Reports,
     model: ModelChoice = registry.DEFAULT,
@@ -70,33 +81,101 @@ def forecast(
     mpc: int = 0,
     mmsi: Ships | None = None,
 ) -> Prediction:
-    """`Model.forecast`, for a model, a model file or a name.
+    """Forecast every ship from its last usable report, with other routes, counts and a map.
 
-    By its name alone, `wake` uses its base weights, with the reports' own past as its memory. A model
-    that is of no use untrained first learns from these reports, up to the cut-off.
+    Args:
+        reports: Files, a dataframe or `Tracks`. Give up to a few hours of all traffic.
+        model: A `Model`, a model file, or a name from `wakecast.models()`. By its name, `wake` uses its base
+            weights, with the reports' own past as its memory. A model that needs training learns from the
+            reports up to the cut-off.
+        horizon: How far ahead to forecast; 30 minutes by default. A trained model has its own.
+        step: The time between forecast positions; 1 minute by default. A trained model has its own.
+        at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
+            By default it is the newest report.
+        max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
+        every: Repeat at each multiple of this duration up to the cut-off, and add the column `cutoff`.
+        mpc: Correct each path by model predictive control, with this many changes per step.
+        mmsi: The ships to forecast. The other ships still serve as route memory.
+
+    Returns:
+        The forecasts. Their `table` is what `predict` returns.
+
+    Raises:
+        InputError: The reports cannot be read.
+        SettingError: An argument is wrong.
+        TooLittleDataError: There is no usable report before the cut-off.
+        ModelFileError: The model file cannot be opened.
+
+    Example:
+        >>> prediction = wakecast.forecast(wakecast.sample_reports(), at="2020-12-07T14:00")
+        >>> wakecast.write(prediction, "map.html")
     """
     chosen = name_or_model(model)
+    # A typing slip should not wait for the training to end.
     check_updates(mpc)
+    Cutoffs.parse(at, max_age, every, mmsi)
     if isinstance(chosen, Model):
         check_timing(chosen, horizon=horizon, step=step)
     else:
         chosen = untrained(chosen, Timing().changed(horizon=horizon, step=step), Cleaning())
         if chosen.forecaster.needs_training:
-            if max_age is not None:
-                duration_s(max_age, "max_age")  # A typing slip should not wait for the training to end.
             reports = load_tracks(reports, chosen.cleaning, at)
-            chosen = _on_the_spot(chosen, reports, every is not None)
+            chosen = _trained_on(reports, chosen, is_repeated=every is not None)
     return chosen.forecast(reports, at=at, max_age=max_age, every=every, mpc=mpc, mmsi=mmsi)
 
 
-def predict(reports: Reports, model: ModelChoice = registry.DEFAULT, **options: Any) -> pl.DataFrame:
-    """The table of `forecast`, which takes the same arguments."""
-    return forecast(reports, model, **options).table
+def predict(
+    reports: Reports,
+    model: ModelChoice = registry.DEFAULT,
+    *,
+    horizon: Duration | None = None,
+    step: Duration | None = None,
+    at: Moment | None = None,
+    max_age: Duration | None = "10m",
+    every: Duration | None = None,
+    mpc: int = 0,
+    mmsi: Ships | None = None,
+) -> pl.DataFrame:
+    """Forecast every ship from its last usable report, as a table.
+
+    Args:
+        reports: Files, a dataframe or `Tracks`. Give up to a few hours of all traffic.
+        model: A `Model`, a model file, or a name from `wakecast.models()`. By its name, `wake` uses its base
+            weights, with the reports' own past as its memory. A model that needs training learns from the
+            reports up to the cut-off.
+        horizon: How far ahead to forecast; 30 minutes by default. A trained model has its own.
+        step: The time between forecast positions; 1 minute by default. A trained model has its own.
+        at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
+            By default it is the newest report.
+        max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
+        every: Repeat at each multiple of this duration up to the cut-off, and add the column `cutoff`.
+        mpc: Correct each path by model predictive control, with this many changes per step.
+        mmsi: The ships to forecast. The other ships still serve as route memory.
+
+    Returns:
+        One row per ship and step: `mmsi, issued, time, lat, lon, sog, cog`, the 90% ellipse as
+        `major_m, minor_m, bearing_deg`, and `twin`.
+
+    Raises:
+        InputError: The reports cannot be read.
+        SettingError: An argument is wrong.
+        TooLittleDataError: There is no usable report before the cut-off.
+        ModelFileError: The model file cannot be opened.
+
+    Example:
+        >>> table = wakecast.predict(wakecast.sample_reports(), at="2020-12-07T14:00", horizon="10m")
+    """
+    prediction = forecast(
+        reports, model, horizon=horizon, step=step, at=at, max_age=max_age, every=every, mpc=mpc, mmsi=mmsi
+    )
+    return prediction.table
 
 
-def _on_the_spot(blank: Model, tracks: Tracks, repeated: bool) -> Model:
-    reason = "it would learn the future of the earlier cut-offs: train on older reports, or use wake"
-    if not repeated:
+def _trained_on(tracks: Tracks, blank: Model, is_repeated: bool) -> Model:
+    """The model trained on these tracks, or dead reckoning if that cannot be done."""
+    if is_repeated:
+        reason = "it would learn the future of the earlier cut-offs: train on older reports, or use wake"
+    else:
         try:
             return fit(blank, tracks, Run())
         except TooLittleDataError as error:

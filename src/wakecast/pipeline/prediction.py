@@ -22,12 +22,21 @@ from wakecast.tracks.windows import Cases
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Prediction(Placed):
+    """Forecasts, with the tracks that they were made from. `wakecast.write` saves them, or draws a map.
+
+    Attributes:
+        model_name: The model that made them.
+        timing: Their horizon and step.
+        tracks: The tracks up to the cut-off.
+        cutoff_s: The cut-off in Unix seconds; the last one, if there are several.
+    """
+
     model_name: str
     timing: Timing
     tracks: Tracks
     cases: Cases
     batches: list[tuple[History, Forecast]]
-    cutoff_s: float  # the last, if there are several
+    cutoff_s: float
     repeated: bool
     asked: Bools | None = None  # the reports of the ships that were asked for; None for all
 
@@ -38,8 +47,9 @@ class Prediction(Placed):
     def ships(self) -> pl.DataFrame:
         """One row per forecast: the report that it starts from, its `cutoff`, and `twin`."""
         last = self.tracks.reports[self.cases.row].with_columns(cutoff=time_column(self.cases.cutoff_s))
-        twin = pl.int_range(pl.len(), dtype=pl.Int8).over("cutoff", "mmsi")
-        return last.with_columns(twin=twin if last["mmsi"].n_unique() < len(last) else pl.lit(0, pl.Int8))
+        if last["mmsi"].n_unique() == len(last):
+            return last.with_columns(twin=pl.lit(0, pl.Int8))
+        return last.with_columns(twin=pl.int_range(pl.len(), dtype=pl.Int8).over("cutoff", "mmsi"))
 
     @cached_property
     def table(self) -> pl.DataFrame:
@@ -53,20 +63,27 @@ class Prediction(Placed):
 
     @cached_property
     def passages(self) -> pl.DataFrame:
-        """The past passages that each forecast leaned on most, with their `weight` and their lines."""
+        """The past passages that each forecast is mostly based on, with their `weight` and their lines."""
         return self._named(self.support)
 
     def of(self, cases: Ints) -> Prediction:
-        """Some of the forecasts, by their rows in `ships`, in order."""
-        bounds = np.searchsorted(cases, self._starts)
-        own = (
-            cases[low:high] - start
-            for low, high, start in zip(bounds, bounds[1:], self._starts, strict=False)
-        )
-        batches = [
-            (history[rows], forecast[rows])
-            for (history, forecast), rows in zip(self.batches, own, strict=True)
-        ]
+        """Pick some of the forecasts.
+
+        Args:
+            cases: Their rows in `ships`, in rising order.
+
+        Returns:
+            Those forecasts.
+
+        Example:
+            >>> prediction = wakecast.forecast(wakecast.sample_reports(), at="2020-12-07T14:00")
+            >>> first_two = prediction.of([0, 1])
+        """
+        cases = np.asarray(cases, np.intp)
+        batches = []
+        for (history, forecast), start in zip(self.batches, self._starts, strict=False):
+            rows = cases[(cases >= start) & (cases < start + len(history))] - start
+            batches.append((history[rows], forecast[rows]))
         return replace(self, cases=self.cases[cases], batches=batches)
 
     @property
@@ -114,5 +131,6 @@ class Prediction(Placed):
         )
 
     def _named(self, table: pl.DataFrame) -> pl.DataFrame:
-        owners = self.ships.select("mmsi", "twin", *["cutoff"] * self.repeated)[table["case"]]
+        keys = ["mmsi", "twin", "cutoff"] if self.repeated else ["mmsi", "twin"]
+        owners = self.ships.select(keys)[table["case"]]
         return table.rename({"case": "mmsi"}).with_columns(owners)

@@ -9,25 +9,29 @@ import numpy as np
 
 from wakecast.core.arrays import Arrays
 from wakecast.core.timing import Timing
+from wakecast.forecasters.wake import layers
 from wakecast.forecasters.wake.features import input_sizes
-from wakecast.forecasters.wake.reasoning import blank_weights, layer_sizes
 from wakecast.memory.precedents import Matching
 
-_NEVER = 1e4
+_CERTAIN_LOGIT = 1e4
 
 
 def from_format_1(timing: Timing, settings: dict[str, Any], state: Arrays) -> tuple[dict[str, Any], Arrays]:
     """Settings and state that forecast as before: new inputs weigh nothing, and new parts are shut."""
-    widened = blank_weights(layer_sizes(input_sizes(timing), len(timing.nodes_s), settings["width"]))
-    for name in state.keys() - {"trust"}:
-        widened[name.replace(".0.", ".").replace(".3.", "_again.")][tuple(map(slice, state[name].shape))] = (
-            state[name]
-        )
-    # The first of the five things steered is the blend; "none of these passages" leaves no odds for branches.
-    widened["steer.bias"][::5], widened["none.bias"][:] = -_NEVER, _NEVER
-    kept = {
+    sizes = layers.layer_sizes(input_sizes(timing), len(timing.nodes_s), settings["width"])
+    weights = layers.blank_weights(sizes)
+    for old_name in state.keys() - {"trust"}:
+        # Pairs of layers were numbered 0 and 3 in one module.
+        name = old_name.replace(".0.", ".").replace(".3.", "_again.")
+        corner = tuple(slice(size) for size in state[old_name].shape)
+        weights[name][corner] = state[old_name]
+
+    # It had only the estimate by time, and no odds for other routes.
+    weights["steer.bias"].reshape(-1, layers.STEER_CHANNELS)[:, layers.BLEND] = -_CERTAIN_LOGIT
+    weights["none.bias"][:] = _CERTAIN_LOGIT
+    rest = {
         "trust": state["trust"],
         "sight": np.array(dataclasses.astuple(timing)),
         "matching": np.array(Matching()),
     }
-    return settings | {"base": False}, widened | kept
+    return settings | {"base": False}, weights | rest

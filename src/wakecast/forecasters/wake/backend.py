@@ -1,0 +1,64 @@
+"""The few operations that NumPy and PyTorch spell differently, so that the network is written only once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from wakecast.core.arrays import Floats
+
+Array: TypeAlias = Any  # of either library
+
+# The exponential of anything larger overflows a 32-bit float.
+_LARGEST_EXPONENT = 80
+
+
+@dataclass(frozen=True)
+class Backend:
+    xp: Any  # the module numpy or torch
+    linear: Callable[[Array, Array, Array], Array]
+    relu: Callable[[Array], Array]
+    silu: Callable[[Array], Array]
+    sigmoid: Callable[[Array], Array]
+    softmax: Callable[[Array, int], Array]
+    constant: Callable[[Array], Array]  # from a NumPy array, or from a result that passes no gradient on
+    dropout: Callable[[Array], Array]
+
+
+def _linear(inputs: Floats, weight: Floats, bias: Floats) -> Floats:
+    # One large product is quicker than a stack of small ones.
+    outputs = inputs.reshape(-1, weight.shape[1]) @ weight.T
+    outputs += bias
+    return outputs.reshape(*inputs.shape[:-1], len(bias))
+
+
+def _relu(values: Floats) -> Floats:
+    return np.maximum(values, 0, out=values)
+
+
+def _sigmoid(values: Floats) -> Floats:
+    return 1 / (1 + np.exp(np.minimum(-values, _LARGEST_EXPONENT)))
+
+
+def _silu(values: Floats) -> Floats:
+    return values * _sigmoid(values)
+
+
+def _softmax(values: Floats, axis: int) -> Floats:
+    raised = np.exp(values - values.max(axis, keepdims=True))
+    return raised / raised.sum(axis, keepdims=True)
+
+
+NUMPY = Backend(
+    xp=np,
+    linear=_linear,
+    relu=_relu,
+    silu=_silu,
+    sigmoid=_sigmoid,
+    softmax=_softmax,
+    constant=np.asarray,
+    dropout=np.asarray,
+)
