@@ -24,11 +24,11 @@ BAD_TIMES = {
 }
 
 
-@pytest.fixture(params=["frame", "pandas", "csv", "parquet", "ndjson"])
+@pytest.fixture(params=["dataframe", "pandas", "csv", "parquet", "ndjson"])
 def read(request, tmp_path):
     def read(table, **options):
-        if request.param in ("frame", "pandas"):
-            return wakecast.read(table if request.param == "frame" else table.to_pandas(), **options)
+        if request.param in ("dataframe", "pandas"):
+            return wakecast.read(table if request.param == "dataframe" else table.to_pandas(), **options)
         getattr(table, f"write_{request.param}")(tmp_path / "reports")
         return wakecast.read(tmp_path / "reports", **options)
 

@@ -36,11 +36,11 @@ def test_alerts_and_scores_are_not_read_back(tmp_path, caplog, fairway, job, suf
     assert_never_read(tmp_path, f"a.{suffix}", caplog)
 
 
-def test_a_frame_of_forecasts_is_refused():
+def test_a_dataframe_of_forecasts_is_refused():
     forecast = wakecast.predict(TRACK, "dead-reckoning")
-    for frame in (forecast, forecast.to_pandas()):
+    for dataframe in (forecast, forecast.to_pandas()):
         with pytest.raises(InputError, match="holds forecasts"):
-            wakecast.read(frame)
+            wakecast.read(dataframe)
 
 
 def test_a_forecast_in_an_archive_is_skipped(tmp_path):

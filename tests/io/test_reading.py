@@ -138,17 +138,17 @@ def test_json_from_python_may_hold_nan(read):
     assert reports.select("sog", "name").rows() == [(None, 'a "NaN'), (3.5, 'a "NaN')]
 
 
-def test_frames_and_parquet_read_the_same(read):
+def test_dataframes_and_parquet_read_the_same(read):
     table = pd.read_csv(io.StringIO(NOAA), parse_dates=["BaseDateTime"])
     local = table.assign(BaseDateTime=table.BaseDateTime.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"))
-    for frame in (
+    for dataframe in (
         table,
         table.astype(object),
         local.set_index("BaseDateTime"),
         pl.from_pandas(table).lazy(),
         EXPECTED,
     ):
-        assert_frame_equal(wakecast.read(frame), EXPECTED)
+        assert_frame_equal(wakecast.read(dataframe), EXPECTED)
     assert_frame_equal(read(table.to_parquet()), EXPECTED)
 
 

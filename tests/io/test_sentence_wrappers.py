@@ -171,8 +171,8 @@ def halves(mmsi, name):
     return with_checksum(f"AIVDM,2,1,7,A,{payload[:21]},0"), with_checksum(f"AIVDM,2,2,7,A,{payload[21:]},2")
 
 
-(ALFA, MAID) = halves(1, "ALFA MAID")
-(BRAVO, STAR) = halves(2, "BRAVO STAR")
+ALFA, MAID = halves(1, "ALFA MAID")
+BRAVO, STAR = halves(2, "BRAVO STAR")
 
 
 @pytest.mark.parametrize(

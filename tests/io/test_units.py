@@ -20,7 +20,7 @@ FLEET = pl.concat(
 )
 
 
-@pytest.fixture(params=["frame", "pandas", "by time", "file", "folder"])
+@pytest.fixture(params=["dataframe", "pandas", "by time", "file", "folder"])
 def read(request, tmp_path):
     """Reads the same rows in each form, and gives them in one order."""
 
@@ -65,14 +65,14 @@ def test_the_unit_is_found_however_often_ships_report(every_s, count):
     assert wakecast.read(track)["sog"].to_numpy() == pytest.approx(10)
 
 
-def test_a_large_table_is_judged_by_a_sample_in_any_order():
+def test_a_large_table_is_checked_by_a_sample_in_any_order():
     seconds = np.arange(1500) * 20
     fleet = pl.concat(reports(seconds, seconds * 10 * KNOT, mmsi=ship + 1, sog=100.0) for ship in range(30))
     for table in (fleet, fleet.sort("time")):
         assert wakecast.read(table)["sog"].unique().to_list() == [10]
 
 
-def test_a_verdict_holds_for_later_batches(tmp_path, monkeypatch):
+def test_a_finding_holds_for_later_batches(tmp_path, monkeypatch):
     monkeypatch.setattr(units, "WINDOW_ROWS", 60)
     monkeypatch.setattr(delimited, "BATCH_ROWS", 60)
     FLEET.with_columns(pl.col("sog") * 1.852).write_csv(tmp_path / "a.csv")

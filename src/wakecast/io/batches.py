@@ -36,7 +36,7 @@ class Findings:
 
 
 def parse_dataframe(dataframe: object, hints: Hints, findings: Findings) -> Iterator[Batch]:
-    layout = Layout("the data frame")
+    layout = Layout("the dataframe")
     try:
         yield from _typed_batches(read_dataframe(dataframe, hints, layout), hints, layout, findings)
     except OwnOutputError as error:

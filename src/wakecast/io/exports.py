@@ -95,6 +95,9 @@ class Placed(Drawable):
 
         Raises:
             SettingError: The extra `[geo]` is not installed.
+
+        Example:
+            >>> rows = wakecast.clean(wakecast.sample_reports()).to_pandas()
         """
         return to_pandas(self.table)
 
@@ -106,6 +109,9 @@ class Placed(Drawable):
 
         Raises:
             SettingError: The extra `[geo]` is not installed.
+
+        Example:
+            >>> points = wakecast.clean(wakecast.sample_reports()).to_geopandas()
         """
         return to_geopandas(self.table)
 
@@ -117,6 +123,10 @@ class Placed(Drawable):
 
         Raises:
             SettingError: The extra `[geo]` is not installed.
+
+        Example:
+            >>> reports = wakecast.read(wakecast.sample_reports())
+            >>> trajectories = wakecast.clean(reports.head(100)).to_movingpandas()
         """
         return to_movingpandas(self.table)
 

@@ -1,4 +1,4 @@
-"""The one way in for reports."""
+"""`read`, and the `Reader` through which all reports come in."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ _already_read: weakref.WeakValueDictionary[int, pl.DataFrame] = weakref.WeakValu
 
 
 class HasReports(Protocol):
-    """Such as `Tracks`."""
+    """Anything that holds a table of reports, such as `Tracks`."""
 
     @property
     def table(self) -> pl.DataFrame: ...

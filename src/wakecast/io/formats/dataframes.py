@@ -31,14 +31,14 @@ def read_parquet(path: Path, hints: Hints, layout: Layout) -> RawTable:
 
 
 def read_dataframe(table: object, hints: Hints, layout: Layout) -> RawTable:
-    layout.format = "a data frame"
+    layout.format = "a dataframe"
     if is_pandas(table):
         return _read_pandas(with_plain_columns(table), hints, layout)
     if isinstance(table, pl.DataFrame):
         return _read_polars(table, hints, layout)
     if isinstance(table, pl.LazyFrame):
         return _read_lazy(table, hints, layout)
-    raise InputError(f"reports must be a path, a list of paths or a data frame, not {type(table).__name__}")
+    raise InputError(f"reports must be a path, a list of paths or a dataframe, not {type(table).__name__}")
 
 
 def _read_lazy(table: pl.LazyFrame, hints: Hints, layout: Layout) -> RawTable:

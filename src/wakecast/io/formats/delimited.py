@@ -128,7 +128,8 @@ def _head(path: Path, header: Row, count: int) -> pl.DataFrame:
         lines = itertools.islice(file, header.lines_above + 1, None)
         reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
         for cells in itertools.islice(filter(any, reader), count):
-            rows.append([cell or None for cell in cells[:width]] + [None] * (width - len(cells)))
+            padded = itertools.chain(cells, itertools.repeat(""))
+            rows.append([cell or None for cell in itertools.islice(padded, width)])
     return pl.DataFrame(rows, schema={str(place): pl.String for place in range(width)}, orient="row")
 
 

@@ -16,6 +16,9 @@ NO_CHECKSUM = -1
 
 _ZERO, _NINE, _SMALL_A, _SMALL_F, _SMALL_Z = b"09afz"
 _LOWER_CASE_BIT = 32
+_BYTE_BITS = 8
+_HEX_BASE = 16
+_HEX_A = 0xA
 
 
 def code_of(word: bytes) -> int:
@@ -29,7 +32,7 @@ def word_at(text: Ints, start: int, stop: int, length: int) -> int:
     code = 0
     if start + length <= stop:
         for index in range(start, start + length):
-            code = code << 8 | int(np.int64(text[index]))
+            code = code << _BYTE_BITS | int(np.int64(text[index]))
     return code
 
 
@@ -84,9 +87,9 @@ def hex_pair(text: Ints, start: int, stop: int) -> int:
     for index in range(start, start + 2):
         small = np.int64(text[index]) | _LOWER_CASE_BIT
         if is_digit(text[index]):
-            value = 16 * value + digit(text[index])
+            value = _HEX_BASE * value + digit(text[index])
         elif _SMALL_A <= small <= _SMALL_F:
-            value = 16 * value + 10 + int(small - _SMALL_A)
+            value = _HEX_BASE * value + _HEX_A + int(small - _SMALL_A)
         else:
             return NO_CHECKSUM
     return value
