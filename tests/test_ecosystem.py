@@ -43,13 +43,14 @@ def prediction(later):
 def test_forecasts_and_tracks_convert(prediction, later):
     assert prediction.to_pandas().shape == prediction.table.shape
     points = prediction.to_geopandas()
-    assert (points.crs.to_epsg(), points.geometry.y.tolist()) == (4326, prediction.table["lat"].to_list())
+    assert points.crs.to_epsg() == 4326
+    assert points.geometry.y.tolist() == prediction.table["lat"].to_list()
     assert len(prediction.to_movingpandas()) == len(prediction.ships)
     assert len(wakecast.clean(later).to_movingpandas()) == later["mmsi"].n_unique()
     assert wakecast.read(wakecast.to_geopandas(later))["lat"].to_list() == later["lat"].to_list()
 
 
-def test_results_draw_themselves_in_a_sandboxed_frame(prediction, later, trained):
+def test_results_draw_themselves_in_a_sandboxed_iframe(prediction, later, trained):
     for result in (
         prediction,
         wakecast.clean(later),
@@ -59,14 +60,13 @@ def test_results_draw_themselves_in_a_sandboxed_frame(prediction, later, trained
         drawn = result._repr_html_()
         assert drawn.startswith('<iframe sandbox="allow-scripts"')
         assert drawn.count("<") == 2
-        assert "drawBasemap" in html.unescape(drawn)
+        assert 'id="map-data"' in html.unescape(drawn)
 
 
 def test_a_registered_model_is_compared_saved_and_loaded(no_plugins, fairway, tmp_path):
     wakecast.register("slower", Slower)
-    gains = dict(
-        wakecast.compare(fairway, ["slower"], horizon="10m", share=0.5).summary.select("model", "gain").rows()
-    )
+    evaluation = wakecast.compare(fairway, ["slower"], horizon="10m", share=0.5)
+    gains = dict(evaluation.summary.select("model", "gain").rows())
     assert gains["slower"] < gains["dead-reckoning"] == 1
     wakecast.train(fairway, "slower", share=0.5).save(tmp_path / "own.wake")
     assert wakecast.load(tmp_path / "own.wake").forecaster.settings == Pace(0.5)
@@ -78,7 +78,8 @@ def test_a_registered_model_is_compared_saved_and_loaded(no_plugins, fairway, tm
 
 
 def test_an_installed_package_adds_a_model_by_its_entry_point(no_plugins, later, tmp_path, monkeypatch):
-    (info := tmp_path / "mine-1.dist-info").mkdir()
+    info = tmp_path / "mine-1.dist-info"
+    info.mkdir()
     (info / "METADATA").write_text("Name: mine\nVersion: 1\n")
     (info / "entry_points.txt").write_text(
         "[wakecast.models]\nmine = wakecast.forecasters.baselines.dead_reckoning:DeadReckoning\n"

@@ -16,9 +16,11 @@ from wakecast.pipeline.model_file import FORMAT
 
 def test_train_predict_evaluate(run):
     code, out, log = run("train past.csv -o a.wake --horizon 10m --epochs 2 --set width=24")
-    assert (code, "width=24" in out, "holds tracks" in log) == (0, True, True)
-    assert run("models a.wake")[1] == out
-    assert run("predict now.parquet -m a.wake --at 2024-03-01T17:40 -o a.parquet")[0] == 0
+    assert code == 0
+    assert "width=24" in out
+    assert "holds tracks" in log
+    assert run("models a.wake").out == out
+    assert run("predict now.parquet -m a.wake --at 2024-03-01T17:40 -o a.parquet").exit == 0
     assert pl.read_parquet("a.parquet").equals(
         wakecast.load("a.wake").predict("now.parquet", at="2024-03-01T17:40")
     )
@@ -33,15 +35,18 @@ def test_train_predict_evaluate(run):
 
 
 def test_tune_saves_the_best_and_extends_its_study(run):
-    assert run("tune past.csv -m routes -o a.wake --horizon 5m --trials 2")[0] == 0
+    assert run("tune past.csv -m routes -o a.wake --horizon 5m --trials 2").exit == 0
     code, out, log = run("tune past.csv -m routes -o a.wake --horizon 5m --trials 3")
-    assert (code, "The best of 3 trials" in out, "Resuming after 2" in log) == (0, True, True)
+    assert code == 0
+    assert "The best of 3 trials" in out
+    assert "Resuming after 2" in log
     assert wakecast.load("a.wake").name == "routes"
 
 
 def test_reproduce_prints_its_verdicts(run):
     code, out, _ = run("reproduce ab-lgru past.csv --seeds 1")
-    assert ("seeds must be" in code, out) == (True, "")
+    assert "seeds must be" in code
+    assert out == ""
     pl.concat(straight(90, begin=120 * trip) for trip in range(8)).write_csv("ferry.csv")
     code, out, _ = run("reproduce tcn-abilstm ferry.csv --batches 1 --seeds 2 -o found")
     assert code == 0
@@ -67,9 +72,9 @@ def test_inspect_shows_what_was_assumed(run):
 
 
 def test_prepared_tracks_serve_other_commands(run):
-    assert "tracks of 71 ships" in run("prepare p*.csv now.parquet --step 1m -o tracks.parquet")[2]
-    assert "prepared tracks" in run("inspect tracks.parquet")[1]
-    assert run("evaluate tracks.parquet -m routes --horizon 5m")[0] == 0
+    assert "tracks of 71 ships" in run("prepare p*.csv now.parquet --step 1m -o tracks.parquet").log
+    assert "prepared tracks" in run("inspect tracks.parquet").out
+    assert run("evaluate tracks.parquet -m routes --horizon 5m").exit == 0
 
 
 def test_compare_takes_a_list_of_models(run):
@@ -80,7 +85,9 @@ def test_compare_takes_a_list_of_models(run):
 
 def test_predict_counts_what_it_leaves_out(run):
     code, out, log = run("predict now.parquet -m kalman --mmsi 300,309 --start 2024-03-01 --bbox 3,49,5,51")
-    assert (code, "309" in out, "300 " in out) == (0, True, False)
+    assert code == 0
+    assert "309" in out
+    assert "300 " not in out
     assert "not heard within 10m (see --max-age): 1" in log
 
 
@@ -100,12 +107,12 @@ def test_predict_counts_what_it_leaves_out(run):
     "narrowing", ["--bbox 0,0,1,1", "--start 2030-01-01", "--end 2020-01-01", "--mmsi 7"]
 )
 def test_filters_work_on_every_command(run, command, narrowing):
-    assert "no report passes the filters" in run(f"{command} past.csv {narrowing}")[0]
+    assert "no report passes the filters" in run(f"{command} past.csv {narrowing}").exit
 
 
 def test_a_name_cannot_steer_the_terminal(run):
     straight(3, name="[red]A\x1b[2JB").write_csv("named.csv")
-    out = run("predict named.csv -m kalman")[1]
+    out = run("predict named.csv -m kalman").out
     assert r"[red]A\x1b[2JB" in out
     assert "\x1b" not in out
 
@@ -146,7 +153,9 @@ def test_bad_input_gets_one_line_and_changes_no_file(run, trained, line, cause):
     message, out, log = run(line)
     assert message.startswith("error: ")
     assert cause in message
-    assert ("\n" in message, out, log) == (False, "", "")
+    assert "\n" not in message
+    assert out == ""
+    assert log == ""
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
@@ -166,7 +175,21 @@ def test_every_public_name_resolves():
 def test_the_demo_beats_dead_reckoning_on_real_traffic(tmp_path):
     gains = dict(wakecast.demo(tmp_path / "demo", epochs=1).summary.select("model", "gain").rows())
     assert gains["wake"] > gains["routes"] > 2
-    assert "40 cases, drawn at random" in (tmp_path / "demo" / "report.html").read_text(encoding="utf-8")
+    page = (tmp_path / "demo" / "report.html").read_text(encoding="utf-8")
+    assert "40 cases, drawn at random" in page
+    assert "was not tuned" not in page
+
+
+def test_the_demo_without_pytorch_prints_one_table_and_claims_no_tuning(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.setattr("wakecast.demonstration.sample_reports", lambda: Path("past.csv"))
+    code, out, _ = run("demo")
+    assert code == 0
+    assert "mean error" in out
+    assert "by lead time" not in out
+    page = Path("wakecast-demo/report.html").read_text(encoding="utf-8")
+    assert "by lead time" in page
+    assert "wake was not tuned" in page
 
 
 @pytest.mark.parametrize(
@@ -186,7 +209,9 @@ def test_the_demo_beats_dead_reckoning_on_real_traffic(tmp_path):
 )
 def test_json_is_all_that_is_printed(run, line, key):
     meeting(180.0).write_csv("meeting.csv")
-    straight(20).with_columns(pl.col("lon") + (pl.int_range(21) > 10)).write_csv("jump.csv")
+    straight(20).with_columns(pl.col("lon") + pl.when(pl.int_range(21) > 10).then(1).otherwise(0)).write_csv(
+        "jump.csv"
+    )
     code, out, _ = run(f"{line} --json")
     printed = json.loads(out)
     assert code == 0
@@ -195,11 +220,11 @@ def test_json_is_all_that_is_printed(run, line, key):
 
 def test_remember_and_list_alerts(run):
     meeting(180.0).write_csv("meeting.csv")
-    assert run("train past.csv -o a.wake --epochs 0")[0] == 0
-    assert "over the input" in run("remember now.parquet -m a.wake -o a.wake")[0]
-    assert "70 passages" in run("remember now.parquet -m a.wake -o b.wake")[1]
-    assert "Head-on" in run("encounters meeting.csv -m b.wake")[1]
-    assert "Alerts: 0 in" in run("anomalies past.csv -o none.csv")[2]
+    assert run("train past.csv -o a.wake --epochs 0").exit == 0
+    assert "over the input" in run("remember now.parquet -m a.wake -o a.wake").exit
+    assert "70 passages" in run("remember now.parquet -m a.wake -o b.wake").out
+    assert "Head-on" in run("encounters meeting.csv -m b.wake").out
+    assert "Alerts: 0 in" in run("anomalies past.csv -o none.csv").log
     assert pl.read_csv("none.csv").is_empty()
 
 
@@ -208,7 +233,7 @@ def test_a_plugin_file_adds_a_model(run, monkeypatch):
     Path("mine.py").write_text(
         "import wakecast.forecasters.baselines.routes as r, wakecast\nwakecast.register('mine', r.Routes)"
     )
-    assert "mine" in run("--plugin mine.py compare past.csv -m mine --horizon 10m")[1]
+    assert "mine" in run("--plugin mine.py compare past.csv -m mine --horizon 10m").out
 
 
 def test_the_shell_can_complete_commands():
@@ -221,7 +246,8 @@ def test_the_shell_can_complete_commands():
 
 def test_a_foreign_locale_a_pattern_and_a_chinese_path(tmp_path):
     """As on Windows: the shell expands nothing, and text is not UTF-8 unless a program says so."""
-    (folder := tmp_path / "船 舶").mkdir()
+    folder = tmp_path / "船 舶"
+    folder.mkdir()
     meeting(180.0).with_columns(name=pl.lit("海龙")).write_csv(folder / "一月 1.csv")
     latin = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0", "PYTHONIOENCODING": "cp1252"}
     for arguments in (

@@ -36,7 +36,7 @@ def test_no_command_replaces_reports(run, line, make):
     kept = Path(line.split()[-1])
     make(kept)
     before = kept.read_bytes()
-    assert run(line)[0].startswith("error: will not write over")
+    assert run(line).exit.startswith("error: will not write over")
     assert kept.read_bytes() == before
 
 
@@ -51,14 +51,14 @@ def test_standard_input_is_an_input(run, monkeypatch):
     wakecast.prepare("past.csv", "tracks.parquet")
     with Path("tracks.parquet").open() as given:
         monkeypatch.setattr(sys, "stdin", given)
-        assert "over the input" in run("prepare - -o tracks.parquet")[0]
+        assert "over the input" in run("prepare - -o tracks.parquet").exit
 
 
 @pytest.mark.parametrize(("command", "name"), [("demo", "report.html"), ("reproduce ab-lgru", "figures.csv")])
 def test_reports_in_a_folder_of_results_are_kept(run, command, name):
     Path("results").mkdir()
     shutil.copy("past.csv", f"results/{name}")
-    assert "which holds reports" in run(f"{command} -o results")[0]
+    assert "which holds reports" in run(f"{command} -o results").exit
 
 
 @pytest.mark.parametrize(
@@ -77,9 +77,9 @@ def test_reports_in_a_folder_of_results_are_kept(run, command, name):
 )
 def test_a_command_replaces_its_own_earlier_output(run, command):
     meeting(180.0).write_csv("meeting.csv")
-    assert run(f"{command} now.parquet")[0] == 0
-    assert run(f"{command} meeting.csv now.parquet")[0] == 0
-    assert run(f"{command} past.csv")[0] == 0
+    assert run(f"{command} now.parquet").exit == 0
+    assert run(f"{command} meeting.csv now.parquet").exit == 0
+    assert run(f"{command} past.csv").exit == 0
 
 
 @pytest.mark.skipif(os.name == "nt", reason="such names are not allowed")

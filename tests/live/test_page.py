@@ -1,10 +1,11 @@
 """The live page, used with a real keyboard and mouse."""
 
 import polars as pl
+from browsing import collect_problems
 from serving import fed_by_hand, served
 from traffic import meeting, minute, straight
 
-from wakecast.live.serving import make_service as make_station
+from wakecast.live.serving import make_service
 from wakecast.live.sources.backoff import PermanentError
 
 HOSTILE = "<script>alert(1)</script>"
@@ -14,16 +15,12 @@ TRAFFIC = pl.concat([meeting(180.0), straight(30, mmsi=3, knots=0.0, origin=(50.
 
 
 def test_an_operator_uses_the_page(browser):
-    station = make_station(replay=TRAFFIC)
-    station.replay.now_s = minute(18).timestamp()
-    station.replay.control(paused=True)
-    with served(station) as client:
+    service = make_service(replay=TRAFFIC)
+    service.replay.now_s = minute(18).timestamp()
+    service.replay.control(paused=True)
+    with served(service) as client:
         page = browser.new_page()
-        trouble = []
-        for event in ("pageerror", "dialog", "console"):
-            page.on(event, lambda what: trouble.append(what))
-        own = (str(client.base_url), "data:")
-        page.on("request", lambda request: request.url.startswith(own) or trouble.append(request.url))
+        problems = collect_problems(page, allowed=(str(client.base_url), "data:"))
         page.goto(str(client.base_url))
         page.get_by_text(f"Close pass: {HOSTILE} and BERTA").click(timeout=90_000)
         page.locator("#details h2", has_text=HOSTILE).wait_for()
@@ -41,11 +38,14 @@ def test_an_operator_uses_the_page(browser):
         page.keyboard.press("Tab")
         page.keyboard.press("Enter")
         page.locator("#details h2", has_text="BERTA").wait_for()
+        page.get_by_role("button", name="Close", exact=True).click()
+        page.locator("#details h2").wait_for(state="detached")
 
         page.get_by_label("Speed of the replay").press("End")
         page.get_by_role("button", name="Resume").click()
         page.locator('#alerts [data-state="closed"]').wait_for()
-        assert (station.replay.speed, trouble) == (300, [])
+        assert service.replay.speed == 300
+        assert problems == []
     page.get_by_text("No contact with the server").wait_for()
 
 
@@ -53,11 +53,34 @@ def test_a_feed_in_trouble_is_shown_with_the_reason(browser, tmp_path):
     def rejected():
         raise PermanentError(f"it rejected {HOSTILE}")
 
-    station, _ = fed_by_hand(tmp_path)
-    station.feeds[0].name = "by hand"
-    station.feeds[0].listen = rejected
-    with served(station) as client:
+    service, _ = fed_by_hand(tmp_path)
+    service.feeds[0].name = "by hand"
+    service.feeds[0].listen = rejected
+    with served(service) as client:
         page = browser.new_page()
         page.goto(str(client.base_url))
         page.locator("#banner", has_text=f"by hand is stopped (it rejected {HOSTILE})").wait_for()
         assert page.locator("#feeds").inner_text() == "by hand: stopped"
+
+
+def test_the_page_works_under_a_path_prefix(browser):
+    service = make_service(replay=TRAFFIC)
+    service.replay.now_s = minute(18).timestamp()
+    service.replay.control(paused=True)
+    with served(service) as client:
+        root = str(client.base_url).rstrip("/")
+        prefixed = f"{root}/harbour/"
+        page = browser.new_page()
+        problems = collect_problems(page, allowed=(prefixed, "data:"))
+
+        def strip_prefix(request_route):
+            """As a reverse proxy does."""
+            request_route.continue_(url=request_route.request.url.replace(prefixed, f"{root}/"))
+
+        page.route(f"{prefixed}**", strip_prefix)
+        page.goto(prefixed)
+        page.get_by_text("and BERTA").click(timeout=90_000)
+        page.locator("#details h2", has_text="BERTA").wait_for()
+        assert page.url == prefixed
+        assert problems == []
+        page.close()

@@ -4,23 +4,25 @@ import json
 
 import polars as pl
 import pytest
+from browsing import collect_problems
 from traffic import straight
 
 import wakecast
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 
+FORECAST_COLOUR = "d55e00"
+TRUTH_COLOUR = "007a59"
+LAND_COLOUR = "f1eee4"
+SEA_COLOUR = "d3e5f0"
+USED_WATER_COLOUR = "bdd8ea"
+
 
 @pytest.fixture
 def visit(browser, tmp_path):
     """Opens a result as a page, and fails on any error, dialog or request to the outside."""
-    page, trouble = browser.new_page(offline=True), []
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("dialog", lambda dialog: trouble.append(dialog.message))
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on(
-        "request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url)
-    )
+    page = browser.new_page(offline=True)
+    problems = collect_problems(page, allowed=("file:", "data:"))
 
     def visit(result, **options):
         wakecast.write(result, tmp_path / "page.html", **options)
@@ -29,7 +31,7 @@ def visit(browser, tmp_path):
 
     yield visit
     page.close()
-    assert trouble == []
+    assert problems == []
 
 
 def pixels(page, selector, colour):
@@ -53,8 +55,33 @@ def test_a_forecast_map_draws_finds_and_keeps_names_as_text(visit):
     assert page.locator("#ships li").inner_text().startswith(HOSTILE)
     page.click("#ships button")
     assert page.locator(".lead").all_inner_texts() == ["+10 min", "+20 min", "+30 min"]
-    assert pixels(page, ".leaflet-overlay-pane canvas", "d55e00") > 300
-    assert pixels(page, ".leaflet-tile", "bdd8ea") > 50
+    assert pixels(page, ".leaflet-overlay-pane canvas", FORECAST_COLOUR) > 300
+    assert pixels(page, ".leaflet-tile", USED_WATER_COLOUR) > 50
+
+
+def test_enter_selects_the_first_match_and_show_all_clears_it(visit):
+    ships = [straight(9, name="BERTA"), straight(9, mmsi=2, name="ANNA", course=90.0)]
+    page = visit(wakecast.forecast(pl.concat(ships), "dead-reckoning"))
+    page.click("#search")
+    page.keyboard.type("ann")
+    page.keyboard.press("Enter")
+    assert page.locator('#ships [aria-current="true"]').inner_text().startswith("ANNA")
+    page.click("#all")
+    assert page.locator('#ships [aria-current="true"]').count() == 0
+    page.locator(".lead").first.wait_for(state="detached")
+
+
+def test_a_map_works_in_a_notebooks_sandbox(browser, tmp_path):
+    prediction = wakecast.forecast(straight(9, name="ANNA"), "dead-reckoning")
+    notebook = tmp_path / "notebook.html"
+    notebook.write_text(f'<meta charset="utf-8">{prediction._repr_html_()}', encoding="utf-8")
+    page = browser.new_page(offline=True)
+    problems = collect_problems(page, allowed=("file:", "data:"))
+    page.goto(notebook.as_uri())
+    cell = page.frame_locator("iframe")
+    cell.get_by_role("button", name="ANNA").click()
+    cell.get_by_text("+30 min").wait_for()
+    assert problems == []
 
 
 def test_a_users_land_replaces_the_coastline(visit, tmp_path):
@@ -64,13 +91,13 @@ def test_a_users_land_replaces_the_coastline(visit, tmp_path):
     }
     (tmp_path / "land.json").write_text(json.dumps({"type": "Feature", "geometry": island}))
     prediction = wakecast.forecast(straight(9, origin=(40.0, -30.01)), "dead-reckoning")
-    assert pixels(visit(prediction), ".leaflet-tile", "f1eee4") == 0
-    assert pixels(visit(prediction, land=tmp_path / "land.json"), ".leaflet-tile", "f1eee4") > 1000
+    assert pixels(visit(prediction), ".leaflet-tile", LAND_COLOUR) == 0
+    assert pixels(visit(prediction, land=tmp_path / "land.json"), ".leaflet-tile", LAND_COLOUR) > 1000
 
 
 def test_a_traffic_map_shows_even_a_single_report(visit):
     page = visit(wakecast.inspect(straight(0, origin=(40.0, -30.0))))
-    assert 0 < pixels(page, ".leaflet-tile", "d3e5f0") < page.locator(".leaflet-tile").count() * 256**2
+    assert 0 < pixels(page, ".leaflet-tile", SEA_COLOUR) < page.locator(".leaflet-tile").count() * 256**2
     assert "would drop" in page.inner_text("table")
 
 
@@ -81,7 +108,7 @@ def test_an_evaluation_shows_what_happened_and_the_scores(visit, trained, later)
     assert page.locator("figure svg").count() == 2
     assert f"{evaluation.summary['gain'][0]:.2f}" in page.locator("table").first.inner_text()
     page.click("#all")
-    assert pixels(page, ".leaflet-overlay-pane canvas", "007a59") > 10
+    assert pixels(page, ".leaflet-overlay-pane canvas", TRUTH_COLOUR) > 10
 
 
 def test_the_headline_names_the_best_model_and_the_table_has_the_summarys_area(visit, trained, later):

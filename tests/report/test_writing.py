@@ -30,7 +30,8 @@ def test_geojson_is_longitude_first_and_cut_at_180_degrees(prediction, tmp_path)
     wakecast.write(prediction, tmp_path / "a.geojson")
     crossing, moored = json.loads((tmp_path / "a.geojson").read_text())["features"]
     west, east = crossing["geometry"]["coordinates"]
-    assert (west[-1], east[0]) == ([180, 10], [-180, 10])
+    assert west[-1] == [180, 10]
+    assert east[0] == [-180, 10]
     assert len(crossing["properties"]["major_m"]) == 30
     assert crossing["properties"]["issued"].startswith("2024-03-01T00:03:00")
     assert moored["geometry"] == {"type": "Point", "coordinates": [179.9, 10]}
@@ -54,11 +55,15 @@ def test_wrong_outputs_leave_nothing(prediction, tmp_path):
     [(-73.5, 40.2, True), (-74.6, 40.7, False), (180.5, 0.0, True), (181.0, 67.5, False)],
 )
 def test_the_bundled_coastline_tells_sea_from_land(lon, lat, at_sea):
+    """A point is inside the seas' rings if a line from it to the east crosses an odd number of edges."""
     crossings = 0
     for ring in outline(np.array([lon - 2, lat - 2]), np.array([lon + 2, lat + 2])):
-        (x, y), (next_x, next_y) = ring.T, np.roll(ring, -1, axis=0).T
+        x, y = ring.T
+        next_x, next_y = np.roll(ring, -1, axis=0).T
         spans = (y > lat) != (next_y > lat)
-        crossings += (x[spans] + (lat - y[spans]) * (next_x - x)[spans] / (next_y - y)[spans] > lon).sum()
+        slope = (next_x - x)[spans] / (next_y - y)[spans]
+        crossing_lon = x[spans] + (lat - y[spans]) * slope
+        crossings += np.count_nonzero(crossing_lon > lon)
     assert crossings % 2 == at_sea
 
 

@@ -13,35 +13,40 @@ from typing import Annotated
 import typer
 
 import wakecast
-from wakecast.cli import forecasting, learning, preparing, reproducing, scoring, watching
-from wakecast.cli.options import on_cluster, with_groups
+from wakecast.cli import demo, evaluate, inspect, models, predict, prepare, reproducing, train, watching
+from wakecast.cli.decorators import with_cluster_option, with_option_groups
 from wakecast.cli.output import PrintableFormatter
 from wakecast.core.errors import WakecastError, printable, system_failure
 
+# PyTorch and Numba make a million lasting objects; looking for garbage among them costs a second a run.
+_ALLOCATIONS_PER_COLLECTION = 200_000
+
+# In the order of the help.
+COMMANDS = (
+    demo.demo,
+    inspect.inspect,
+    with_cluster_option(prepare.prepare),
+    train.train,
+    train.remember,
+    with_cluster_option(predict.predict),
+    with_cluster_option(evaluate.evaluate),
+    with_cluster_option(evaluate.compare),
+    with_cluster_option(train.tune),
+    with_cluster_option(reproducing.reproduce),
+    models.models,
+    watching.serve,
+    with_cluster_option(watching.encounters),
+    with_cluster_option(watching.anomalies),
+)
+
 app = typer.Typer(
-    help="Say where ships will be, from AIS data. Start with: wakecast demo",
+    help="Forecast where ships will be, from AIS data. Start with: wakecast demo",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-COMMANDS = (
-    scoring.demo,
-    preparing.inspect,
-    on_cluster(preparing.prepare),
-    learning.train,
-    learning.remember,
-    on_cluster(forecasting.predict),
-    on_cluster(scoring.evaluate),
-    on_cluster(scoring.compare),
-    on_cluster(learning.tune),
-    on_cluster(reproducing.reproduce),
-    learning.models,
-    watching.serve,
-    on_cluster(watching.encounters),
-    on_cluster(watching.anomalies),
-)
 for command in COMMANDS:
-    app.command()(with_groups(command))
+    app.command()(with_option_groups(command))
 
 
 def _show_version(wanted: bool) -> None:
@@ -61,7 +66,7 @@ def _options(
             metavar="FILE.py",
             exists=True,
             dir_okay=False,
-            help="Run a file that registers models of your own.",
+            help="First run this Python file, which registers your own models.",
         ),
     ] = None,
 ) -> None:
@@ -70,8 +75,7 @@ def _options(
 
 
 def main() -> None:
-    # PyTorch and Numba make a million lasting objects; looking for garbage among them costs a second a run.
-    gc.set_threshold(200_000)
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A ship's name must not end the run on a terminal that cannot show it.
@@ -85,7 +89,8 @@ def main() -> None:
     except (WakecastError, OSError) as error:
         sys.exit(f"error: {printable(str(error))}")
     except Exception as error:
-        if reason := system_failure(error):
+        reason = system_failure(error)
+        if reason:
             sys.exit(f"error: {reason}")
         raise
 
@@ -103,12 +108,12 @@ def _start_log() -> None:
 
 
 def _flush_output() -> None:
-    """Now, while a full disk can still be reported in one line."""
+    """Flush before the exit, while a full disk can still be reported in one line."""
     try:
         if sys.stdout:
             sys.stdout.flush()
     except OSError as error:
-        # Or Python would try again as it exits.
+        # Otherwise Python would try again as it exits, and print a traceback.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):
             raise

@@ -1,4 +1,4 @@
-"""The watch's picture as JSON: in full for programs, and packed for the page."""
+"""The live ships as JSON: in full for programs, and packed for the page."""
 
 from __future__ import annotations
 
@@ -7,112 +7,148 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wakecast.core.arrays import Ints
+from wakecast.core.arrays import Floats, Ints
 from wakecast.core.geodesy import to_lat_lon
 from wakecast.core.schema import COLUMNS, SHIP_TYPES
 from wakecast.io.selection import Box, conditions
-from wakecast.live.engine.monitor import Monitor as Watch
+from wakecast.live.engine.monitor import Monitor
+from wakecast.memory.passages import Passages
 from wakecast.pipeline.prediction import Prediction
 from wakecast.report.basemap import basemap_data, sailed_legs
-from wakecast.report.map_data import ShipLines, ships_data
+from wakecast.report.map_data import ships_data
+from wakecast.report.ship_shapes import DEGREE_DECIMALS, ShipShapes
 
-# With more ships than this in view, their lines would only hide them.
+# With more moving ships than this in view, their lines would only hide them.
 MAX_SHIPS_WITH_LINES = 600
 
-_SHOWN = ("mmsi", "name", "time", "lat", "lon", "sog", "cog", "heading", "vessel_type", "length", "stopped")
-_TRAIL_S = 600.0
-
-
-def ships_of(prediction: Prediction) -> pl.DataFrame:
-    """With every column, whatever the source had."""
-    absent = [
-        pl.lit(None, COLUMNS[name]).alias(name) for name in _SHOWN if name not in prediction.ships.columns
-    ]
-    return prediction.ships.with_columns(absent).select(_SHOWN)
+_FIELDS = ("mmsi", "name", "time", "lat", "lon", "sog", "cog", "heading", "vessel_type", "length", "stopped")
+_PAST_LINE_S = 600.0
+_MAX_LEGS_PER_MEMORY = 300_000
 
 
 def chosen(prediction: Prediction, bbox: Box | None, mmsi: str | None, moving: bool | None) -> Ints:
-    wanted = conditions(bbox, None, None, mmsi) + ([] if moving is None else [pl.col("stopped") != moving])
-    return prediction.ships.with_row_index().filter(*wanted or [pl.lit(True)])["index"].to_numpy()
+    """The rows of the ships that pass these filters."""
+    filters = conditions(bbox, None, None, mmsi)
+    if moving is not None:
+        filters.append(pl.col("stopped") != moving)
+    if not filters:
+        return np.arange(len(prediction.ships))
+    return prediction.ships.with_row_index().filter(*filters)["index"].to_numpy()
 
 
-def vessels_json(prediction: Prediction, with_forecasts: bool = True) -> bytes:
-    """A list of `schemas.Vessel`."""
-    ships, steps = ships_of(prediction), len(prediction.timing.leads_s)
-    if with_forecasts and len(ships):
-        place = pl.col("time"), pl.col("lat", "lon").round(6)
-        step = pl.struct(*place, pl.col("sog", "cog", "major_m", "minor_m", "bearing_deg").round(1))
-        routes = (
-            prediction.branches.with_columns(_iso("time"))
-            .group_by("case", "route", maintain_order=True)
-            .agg(pl.first("probability").round(3), path=pl.struct(place))
-            .group_by("case")
-            .agg(alternatives=pl.struct("probability", "path"))
-        )
-        ships = (
-            ships.with_columns(
-                forecast=prediction.steps.with_columns(_iso("time"))
-                .select(step)
-                .to_series()
-                .reshape((len(ships), steps)),
-                case=np.arange(len(ships)),
-            )
-            .join(routes, on="case", how="left", maintain_order="left")
-            .with_columns(pl.col("alternatives").fill_null([]))
-            .drop("case")
-        )
-    return ships.with_columns(_iso("time"), pl.col("sog", "cog").round(1)).write_json().encode()
+def vessels_json(prediction: Prediction) -> bytes:
+    """A list of `schemas.Vessel`, each with its forecast and its other routes."""
+    ships = _last_reports(prediction)
+    if ships.is_empty():
+        return _to_json(ships)
+    ships = (
+        ships.with_columns(forecast=_forecasts(prediction), case=np.arange(len(ships)))
+        .join(_other_routes(prediction), on="case", how="left", maintain_order="left")
+        .with_columns(pl.col("alternatives").fill_null([]))
+        .drop("case")
+    )
+    return _to_json(ships)
 
 
 def positions_json(prediction: Prediction) -> bytes:
-    return vessels_json(prediction, with_forecasts=False)
+    """A list of `schemas.Vessel`, without forecasts."""
+    return _to_json(_last_reports(prediction))
 
 
 def scene(prediction: Prediction, bbox: Box | None, selected: list[str], middle_lon: float) -> dict[str, Any]:
-    """Every ship in brief, the lines of those in view, and all about those selected."""
-    ships, history = ships_of(prediction), prediction.batches[0][0]
-    in_view = chosen(prediction, bbox, None, True)
-    in_view = in_view[: len(in_view) * (len(in_view) <= MAX_SHIPS_WITH_LINES)]
-    lines = ShipLines(prediction.of(in_view), middle_lon)
-    detailed = prediction.of(np.flatnonzero(ships["mmsi"].cast(pl.String).is_in(selected)))
-    brief = ships.select(
-        pl.col("mmsi").cast(pl.String),
-        "name",
-        pl.col("lat", "lon").round(5),
-        pl.when(pl.Series(history.moving)).then(pl.col("cog").round()),
-        pl.col("sog").round(1),
-        type=history.ship_type,
-        age_s=(prediction.cutoff_s - history.issued_s).clip(min=0).astype(int),
-    )
+    """For the page: every ship in brief, the lines of those in view, and everything about those selected."""
+    moving_in_view = chosen(prediction, bbox, mmsi=None, moving=True)
+    if len(moving_in_view) > MAX_SHIPS_WITH_LINES:
+        moving_in_view = np.empty(0, int)
+    shapes = ShipShapes(prediction.of(moving_in_view), middle_lon)
     return {
-        "types": SHIP_TYPES,
-        "ships": brief.rows(),
-        "lines": list(zip(lines.past(_TRAIL_S), lines.forecast(), strict=True)),
-        "selected": [
-            drawn | {"facts": facts}
-            for drawn, facts in zip(
-                ships_data(detailed, middle_lon, False), ships_of(detailed).to_dicts(), strict=True
-            )
-        ],
+        "typeNames": SHIP_TYPES,
+        "ships": _ship_columns(prediction),
+        "pastLines": shapes.past(_PAST_LINE_S),
+        "forecastLines": shapes.forecast(),
+        "selected": _selected_ships(prediction, selected, middle_lon),
     }
 
 
-def chart(watch: Watch) -> dict[str, Any] | None:
-    """The coast around the ships, and the water that they and their forerunners have used."""
-    if (picture := watch.picture) is None:
+def chart(monitor: Monitor) -> dict[str, Any] | None:
+    """For the page: the coast around the ships, and the water that they and earlier ships have used."""
+    snapshot = monitor.snapshot
+    if snapshot is None:
         return None
-    tracks, legs = picture.prediction.tracks, []
-    for memory in filter(None, [watch.model.memory, watch.learned, watch.recent]):
-        inner = memory.point[:: 1 + len(memory.point) // 300_000]
-        legs.append(
-            np.stack(to_lat_lon(memory.xyz[np.stack([inner, inner + 1], 1)].astype(np.float64))[::-1], -1)
-        )
-    return basemap_data(tracks, None, np.concatenate([sailed_legs(tracks), *legs]))
+    tracks = snapshot.prediction.tracks
+    memories = [monitor.model.memory, monitor.learned, monitor.recent]
+    remembered_legs = [_legs_of(memory) for memory in memories if memory]
+    return basemap_data(tracks, None, np.concatenate([sailed_legs(tracks), *remembered_legs]))
 
 
-def _iso(name: str) -> pl.Expr:
-    """Ships share their seconds, so each is spelled once."""
-    distinct = pl.col(name).unique()
-    return pl.col(name).replace_strict(
-        distinct, distinct.dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ"), return_dtype=pl.String
+def _last_reports(prediction: Prediction) -> pl.DataFrame:
+    """With every field of the API, even those that the source does not have."""
+    ships = prediction.ships
+    absent = [pl.lit(None, COLUMNS[name]).alias(name) for name in _FIELDS if name not in ships.columns]
+    return ships.with_columns(absent).select(_FIELDS)
+
+
+def _forecasts(prediction: Prediction) -> pl.Series:
+    """For each ship, an array of its steps."""
+    step = pl.struct(
+        "time",
+        pl.col("lat", "lon").round(6),
+        pl.col("sog", "cog", "major_m", "minor_m", "bearing_deg").round(1),
     )
+    steps = prediction.steps.with_columns(_iso_time()).select(step).to_series()
+    return steps.reshape((len(prediction.ships), len(prediction.timing.leads_s)))
+
+
+def _other_routes(prediction: Prediction) -> pl.DataFrame:
+    """The list `alternatives` for each `case` that has any."""
+    point = pl.struct("time", pl.col("lat", "lon").round(6))
+    return (
+        prediction.branches.with_columns(_iso_time())
+        .group_by("case", "route", maintain_order=True)
+        .agg(pl.first("probability").round(3), path=point)
+        .group_by("case")
+        .agg(alternatives=pl.struct("probability", "path"))
+    )
+
+
+def _to_json(ships: pl.DataFrame) -> bytes:
+    return ships.with_columns(_iso_time(), pl.col("sog", "cog").round(1)).write_json().encode()
+
+
+def _iso_time() -> pl.Expr:
+    """Many ships report in the same second, so each distinct time is formatted once."""
+    distinct = pl.col("time").unique()
+    formatted = distinct.dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
+    return pl.col("time").replace_strict(distinct, formatted, return_dtype=pl.String)
+
+
+def _ship_columns(prediction: Prediction) -> dict[str, list[Any]]:
+    """Named columns, which are much smaller than ten thousand records. A stopped ship has no course."""
+    # A snapshot is forecast in one batch.
+    history, _ = prediction.batches[0]
+    ships = _last_reports(prediction).select(
+        pl.col("mmsi").cast(pl.String),
+        "name",
+        pl.col("lat", "lon").round(DEGREE_DECIMALS),
+        courseDeg=pl.when(pl.Series(history.moving)).then(pl.col("cog").round()),
+        typeIndex=history.ship_type,
+        ageS=(prediction.cutoff_s - history.issued_s).clip(min=0).astype(int),
+    )
+    return ships.to_dict(as_series=False)
+
+
+def _selected_ships(prediction: Prediction, mmsis: list[str], middle_lon: float) -> list[dict[str, Any]]:
+    is_selected = prediction.ships["mmsi"].cast(pl.String).is_in(mmsis)
+    selected = prediction.of(np.flatnonzero(is_selected))
+    ships = ships_data(selected, middle_lon)
+    reports = _last_reports(selected).to_dicts()
+    return [ship | {"report": report} for ship, report in zip(ships, reports, strict=True)]
+
+
+def _legs_of(memory: Passages) -> Floats:
+    """Pieces of the remembered passages, as [leg, end, (lon, lat)]."""
+    stride = 1 + len(memory.point) // _MAX_LEGS_PER_MEMORY
+    starts = memory.point[::stride]
+    start_and_end = np.stack([starts, starts + 1], axis=1)
+    lat, lon = to_lat_lon(memory.xyz[start_and_end].astype(np.float64))
+    return np.stack([lon, lat], axis=-1)

@@ -1,4 +1,7 @@
-"""The chart under the ships: a coastline, and the water that ships have used."""
+"""The map under the ships: a coastline, and the water that ships have used.
+
+Positions are arrays that end in (lon, lat). A leg is a straight piece of track: [leg, end, (lon, lat)].
+"""
 
 from __future__ import annotations
 
@@ -9,68 +12,124 @@ import polars as pl
 
 from wakecast.core.arrays import Floats
 from wakecast.core.geodesy import EARTH_RADIUS_M, angle_deg, unit_vector, wrap_180
-from wakecast.report.coastline import outline
+from wakecast.report.coastline import LAT, LON, outline
 from wakecast.tracks.resampling import lay_grid
 from wakecast.tracks.tracks import Tracks
 
 _UNITS_PER_DEGREE = 100_000
-_MAX_WATER_LEGS, _FINEST_CELL_DEG = 60_000, 0.0005
+_MAX_MERCATOR_LAT = 85
+_MIN_MARGIN_DEG = 1.0
+_POSITIONS_FOR_MIDDLE = 10_000
+# The share of positions that a view may leave out on each side.
+_OUTSIDE_TRAFFIC = 0.001
+_OUTSIDE_BUSIEST = 0.04
+
+_LEG_STEP_S = 60.0
 # Longer legs between reports cut corners, and would paint land as water.
 _MAX_LEG_S = 200.0
+_MAX_WATER_LEGS = 60_000
+_FINEST_CELL_DEG = 0.0005
+_MIN_CELL_GROWTH = 1.5
+_MAX_CELL_GROWTH = 3.0
 
 
 def basemap_data(tracks: Tracks, land: list[Floats] | None, legs: Floats) -> dict[str, Any]:
-    """The area of the tracks, with `legs` [leg, end, (lon, lat)] painted as water."""
-    places = _places(tracks)
-    # Longitudes are kept within half a turn of the middle of the traffic, so that 180 degrees is no seam.
-    middle = float(wrap_180(angle_deg(unit_vector(places[:: 1 + len(places) // 10_000, 0]).mean(axis=0))))
-    places, legs = (
-        np.stack([middle + wrap_180(part[..., 0] - middle), part[..., 1]], axis=-1) for part in (places, legs)
-    )
-    low, high = places.min(axis=0), places.max(axis=0)
-    margin = np.maximum(high - low, 1.0).max()
-    low, high = np.maximum(low - margin, [middle - 180, -85]), np.minimum(high + margin, [middle + 180, 85])
+    """The area of the tracks, with `legs` painted as water, as JSON values for the page's scripts."""
+    positions = _positions(tracks)
+    middle_lon = _middle_lon(positions)
+    positions = _centred(positions, middle_lon)
+    legs = _centred(legs, middle_lon)
+    crosses_seam = np.abs(legs[:, 0, LON] - legs[:, 1, LON]) >= 180
+    south_west, north_east = _area(positions, middle_lon)
     return {
         "unitsPerDegree": _UNITS_PER_DEGREE,
         "earthRadiusM": EARTH_RADIUS_M,
-        "area": [low[::-1].tolist(), high[::-1].tolist()],
+        "middleLon": middle_lon,
+        "area": _box(south_west, north_east),
+        "traffic": _box_around_most(positions, _OUTSIDE_TRAFFIC),
+        "busiest": _box_around_most(positions, _OUTSIDE_BUSIEST),
         "outlineIsLand": land is not None,
-        "outline": [pack(ring) for ring in outline(low, high, land)],
-        "water": pack(_thinned(legs[np.abs(legs[:, 0, 0] - legs[:, 1, 0]) < 180]).reshape(-1, 2)),
-        "traffic": np.quantile(places[:, ::-1], [0.001, 0.999], axis=0).tolist(),
-        "busiest": np.quantile(places[:, ::-1], [0.04, 0.96], axis=0).tolist(),
-        "middleLon": middle,
+        "outline": [pack_lines(ring) for ring in outline(south_west, north_east, land)],
+        "water": pack_lines(_thinned(legs[~crosses_seam]).reshape(-1, 2)),
     }
 
 
-def sailed_legs(tracks: Tracks, every_report: bool = False) -> Floats:
-    """With `every_report`, also a leg of no length wherever a ship lay or was heard."""
-    places = _places(tracks)
-    ends = np.unique(lay_grid(tracks, 60.0, np.flatnonzero(tracks.moving & ~tracks.stray)).left)
-    start, end = ends[:-1], ends[1:]
-    joined = (tracks.track[start] == tracks.track[end]) & (
-        tracks.time_s[end] - tracks.time_s[start] <= _MAX_LEG_S
-    )
-    legs = np.stack([places[start[joined]], places[end[joined]]], axis=1)
-    return np.concatenate([legs, np.repeat(places[~tracks.stray, None], 2, axis=1)]) if every_report else legs
+def sailed_legs(tracks: Tracks) -> Floats:
+    """About one leg a minute of every moving ship."""
+    moving_rows = np.flatnonzero(tracks.moving & ~tracks.stray)
+    rows = np.unique(lay_grid(tracks, _LEG_STEP_S, moving_rows).left)
+    start = rows[:-1]
+    end = rows[1:]
+    same_track = tracks.track[start] == tracks.track[end]
+    is_leg = same_track & (tracks.time_s[end] - tracks.time_s[start] <= _MAX_LEG_S)
+    positions = _positions(tracks)
+    return np.stack([positions[start[is_leg]], positions[end[is_leg]]], axis=1)
 
 
-def pack(lon_lat: Floats) -> Any:
-    """Lines [..., point, 2] as whole-number steps, which take a third of the space of degrees."""
-    steps = np.diff(np.round(lon_lat * _UNITS_PER_DEGREE).astype(np.int64), axis=-2, prepend=0)
-    return steps.reshape(*steps.shape[:-2], 2 * steps.shape[-2]).tolist()
+def report_dots(tracks: Tracks) -> Floats:
+    """A leg of no length at every report, so that stopped and rarely heard ships show too."""
+    positions = _positions(tracks)[~tracks.stray]
+    return np.stack([positions, positions], axis=1)
 
 
-def _places(tracks: Tracks) -> Floats:
+def pack_lines(lines: Floats) -> Any:
+    """Lines [..., point, (lon, lat)] as flat lists of whole-number steps: a third of the size of degrees."""
+    units = np.round(lines * _UNITS_PER_DEGREE).astype(np.int64)
+    steps = np.diff(units, axis=-2, prepend=0)
+    *line_shape, points, coordinates = steps.shape
+    return steps.reshape(*line_shape, points * coordinates).tolist()
+
+
+def lon_near(lon: Floats, middle_lon: Floats | float) -> Floats:
+    """The same longitudes, within half a turn of `middle_lon`, so that a map has no seam at 180 degrees."""
+    return middle_lon + wrap_180(lon - middle_lon)
+
+
+def _positions(tracks: Tracks) -> Floats:
     return tracks.reports.select("lon", "lat").to_numpy()
 
 
+def _middle_lon(positions: Floats) -> float:
+    stride = 1 + len(positions) // _POSITIONS_FOR_MIDDLE
+    mean_direction = unit_vector(positions[::stride, LON]).mean(axis=0)
+    return float(wrap_180(angle_deg(mean_direction)))
+
+
+def _centred(positions: Floats, middle_lon: float) -> Floats:
+    return np.stack([lon_near(positions[..., LON], middle_lon), positions[..., LAT]], axis=-1)
+
+
+def _area(positions: Floats, middle_lon: float) -> tuple[Floats, Floats]:
+    """The corners of the traffic, with a margin of its own size all round."""
+    south_west = positions.min(axis=0)
+    north_east = positions.max(axis=0)
+    margin_deg = max((north_east - south_west).max(), _MIN_MARGIN_DEG)
+    return (
+        np.maximum(south_west - margin_deg, [middle_lon - 180, -_MAX_MERCATOR_LAT]),
+        np.minimum(north_east + margin_deg, [middle_lon + 180, _MAX_MERCATOR_LAT]),
+    )
+
+
+def _box(south_west: Floats, north_east: Floats) -> dict[str, float]:
+    west, south = south_west.tolist()
+    east, north = north_east.tolist()
+    return {"west": west, "south": south, "east": east, "north": north}
+
+
+def _box_around_most(positions: Floats, outside_share: float) -> dict[str, float]:
+    south_west, north_east = np.quantile(positions, [outside_share, 1 - outside_share], axis=0)
+    return _box(south_west, north_east)
+
+
 def _thinned(legs: Floats) -> Floats:
-    """So that a busy lane costs no more than a quiet one."""
+    """Keep two legs in each cell of an ever coarser grid, so a busy lane costs no more than a quiet one."""
     cell_deg = _FINEST_CELL_DEG
     while len(legs) > _MAX_WATER_LEGS:
-        x, y = ((legs[:, 0] + legs[:, 1]) / (2 * cell_deg)).astype(np.int64).T
-        cell = pl.Series(x * 2**32 + y)
-        legs = legs[(cell.is_first_distinct() | cell.is_last_distinct()).to_numpy()]
-        cell_deg *= np.clip(np.sqrt(len(legs) / _MAX_WATER_LEGS), 1.5, 3)
+        midpoints = (legs[:, 0] + legs[:, 1]) / 2
+        column, row = (midpoints / cell_deg).astype(np.int64).T
+        cell = pl.Series(column * 2**32 + row)
+        kept = cell.is_first_distinct() | cell.is_last_distinct()
+        legs = legs[kept.to_numpy()]
+        growth = np.sqrt(len(legs) / _MAX_WATER_LEGS)
+        cell_deg *= np.clip(growth, _MIN_CELL_GROWTH, _MAX_CELL_GROWTH)
     return legs

@@ -9,48 +9,77 @@ import polars as pl
 
 from wakecast.core.arrays import Floats
 from wakecast.pipeline.prediction import Prediction
+from wakecast.report.coastline import LON
 
-_PER_STEP = ("sog", "cog", "major_m", "minor_m", "bearing_deg")
+_MOTION = ("sog", "cog")
+_ELLIPSE = ("major_m", "minor_m", "bearing_deg")
+_DEGREE_DECIMALS = 6
+_ISO_TIME = "iso:strict"
 
 
 def to_geojson(prediction: Prediction, routes: bool = False) -> dict[str, Any]:
     """With `routes`, a forecast has a feature for each route, with its `route` and `probability`."""
-    table, count = prediction.route_steps if routes else prediction.steps, len(prediction.timing.leads_s)
-    first = table.gather_every(count)
-    table = table.select(
-        pl.col("time").dt.to_string("iso:strict"), pl.col("lon", "lat").round(6), pl.col(_PER_STEP).round(1)
-    )
-    steps = {name: table[name].to_numpy().reshape(-1, count) for name in table.columns}
-    ships = prediction.ships[first["case"]].select(
-        pl.col("mmsi", "^name$", "twin", "stopped", "lon", "lat"),
-        pl.col("time").dt.to_string("iso:strict").alias("issued"),
-        pl.col("cutoff").dt.to_string("iso:strict"),
-        *first.select(pl.col("^route$"), pl.col("^probability$").round(3)),
-    )
+    table = prediction.route_steps if routes else prediction.steps
+    step_count = len(prediction.timing.leads_s)
+    steps = _values_by_step(table, step_count)
+    ships = _ship_properties(prediction, table.gather_every(step_count))
+
     features = []
-    for case, ship in enumerate(ships.iter_rows(named=True)):
-        points = np.vstack(
-            [[ship.pop("lon"), ship.pop("lat")], np.stack([steps["lon"][case], steps["lat"][case]], -1)]
-        )
-        # Only the forecast itself has ellipses.
-        listed = ("time", *_PER_STEP[: 2 if ship.get("route") else None])
-        properties = ship | {name: steps[name][case].tolist() for name in listed}
-        features.append({"type": "Feature", "geometry": _geometry(points.round(6)), "properties": properties})
+    for row, properties in enumerate(ships.iter_rows(named=True)):
+        start = [properties.pop("lon"), properties.pop("lat")]
+        path = np.stack([steps["lon"][row], steps["lat"][row]], axis=-1)
+        points = np.vstack([start, path]).round(_DEGREE_DECIMALS)
+
+        listed = ["time", *_MOTION]
+        if properties.get("route", 0) == 0:
+            # The other routes have no ellipses.
+            listed += _ELLIPSE
+        properties |= {name: steps[name][row].tolist() for name in listed}
+        features.append({"type": "Feature", "geometry": _geometry(points), "properties": properties})
     return {"type": "FeatureCollection", "features": features}
+
+
+def _values_by_step(table: pl.DataFrame, step_count: int) -> dict[str, Any]:
+    """Each column as an array [feature, step]."""
+    rounded = table.select(
+        pl.col("time").dt.to_string(_ISO_TIME),
+        pl.col("lon", "lat").round(_DEGREE_DECIMALS),
+        pl.col(*_MOTION, *_ELLIPSE).round(1),
+    )
+    return {column.name: column.to_numpy().reshape(-1, step_count) for column in rounded}
+
+
+def _ship_properties(prediction: Prediction, first_steps: pl.DataFrame) -> pl.DataFrame:
+    """One row per feature. A column that is selected by a pattern may be absent."""
+    route_columns = first_steps.select(pl.col("^route$"), pl.col("^probability$").round(3))
+    return prediction.ships[first_steps["case"]].select(
+        pl.col("mmsi", "^name$", "twin", "stopped", "lon", "lat"),
+        pl.col("time").dt.to_string(_ISO_TIME).alias("issued"),
+        pl.col("cutoff").dt.to_string(_ISO_TIME),
+        *route_columns,
+    )
 
 
 def _geometry(points: Floats) -> dict[str, Any]:
     if (points == points[0]).all():
         return {"type": "Point", "coordinates": points[0].tolist()}
-    # A line that crosses 180 degrees is cut there, or a GIS would draw it the long way round the world.
-    crossings = np.flatnonzero(np.abs(np.diff(points[:, 0])) > 180)
-    parts = [part.tolist() for part in np.split(points, crossings + 1)]
+    lines = _split_at_antimeridian(points)
+    if len(lines) > 1:
+        return {"type": "MultiLineString", "coordinates": lines}
+    return {"type": "LineString", "coordinates": lines[0]}
+
+
+def _split_at_antimeridian(points: Floats) -> list[list[list[float]]]:
+    """A line that crosses 180 degrees is cut there, or a GIS would draw it the long way round the world."""
+    crossings = np.flatnonzero(np.abs(np.diff(points[:, LON])) > 180)
+    lines = [line.tolist() for line in np.split(points, crossings + 1)]
     for number, before in enumerate(crossings):
-        (lon, lat), (next_lon, next_lat) = points[before : before + 2]
-        edge = float(np.copysign(180, lon))
-        edge_lat = round(lat + (next_lat - lat) * (edge - lon) / ((next_lon + 2 * edge - lon) or 1), 6)
-        parts[number].append([edge, edge_lat])
-        parts[number + 1].insert(0, [-edge, edge_lat])
-    if len(parts) > 1:
-        return {"type": "MultiLineString", "coordinates": parts}
-    return {"type": "LineString", "coordinates": parts[0]}
+        lon, lat = points[before]
+        next_lon, next_lat = points[before + 1]
+        edge_lon = float(np.copysign(180, lon))
+        lon_change = next_lon + 2 * edge_lon - lon
+        share_before_edge = (edge_lon - lon) / lon_change if lon_change else 0.0
+        edge_lat = round(lat + (next_lat - lat) * share_before_edge, _DEGREE_DECIMALS)
+        lines[number].append([edge_lon, edge_lat])
+        lines[number + 1].insert(0, [-edge_lon, edge_lat])
+    return lines

@@ -9,7 +9,10 @@ _STYLE = "width: 100%; height: 660px; border: 0"
 
 
 def embedded(result: object) -> str | None:
-    """In a sandbox, so that page and notebook cannot touch each other. None where there is no page."""
+    """The result's page in a sandbox, so that page and notebook cannot touch each other.
+
+    For a result that cannot be drawn it is None, and the notebook shows the result as text.
+    """
     try:
         page = html.escape(page_of(result))
     except WakecastError:

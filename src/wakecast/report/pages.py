@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 import jinja2
+import numpy as np
 import polars as pl
 from xstatic.pkg import leaflet
 
@@ -14,19 +15,29 @@ from wakecast.core.errors import TooLittleDataError, spell_counts
 from wakecast.evaluation.result import Evaluation
 from wakecast.forecasters.registry import BASELINE
 from wakecast.pipeline.prediction import Prediction
-from wakecast.report.basemap import basemap_data, sailed_legs
+from wakecast.report.basemap import basemap_data, report_dots, sailed_legs
+from wakecast.report.import_map import import_map
 from wakecast.report.map_data import map_data
-from wakecast.report.tables import evaluation_tables
+from wakecast.report.tables import breakdown_tables, summary_table
 from wakecast.tracks.inspecting import Inspection
 from wakecast.tracks.tracks import Tracks
 
+_WEB = Path(__file__).parent / "web"
+
 
 def render(template: str, **values: object) -> str:
-    loader = jinja2.FileSystemLoader([Path(__file__).parent / "assets", leaflet.BASE_DIR])
-    pages = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
-    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    pages.globals["asset"] = lambda name: loader.get_source(pages, name)[0]
-    return pages.get_template(template).render(values)
+    """Fill in one of the templates in the folder `web`."""
+    loader = jinja2.FileSystemLoader([_WEB, leaflet.BASE_DIR])
+    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+
+    def asset(name: str) -> str:
+        source, _, _ = loader.get_source(environment, name)
+        return source
+
+    environment.globals["asset"] = asset
+    environment.globals["import_map"] = import_map
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment.get_template(template).render(values)
 
 
 def page_of(result: object, land: list[Floats] | None = None) -> str:
@@ -35,10 +46,11 @@ def page_of(result: object, land: list[Floats] | None = None) -> str:
             return forecast_page(result, land)
         case Evaluation():
             return evaluation_page(result, land)
+        case Inspection():
+            return traffic_page(result, land)
         case Tracks():
             return traffic_page(Inspection([], {}, result.table.drop("track", "stopped"), result), land)
-    assert isinstance(result, Inspection)
-    return traffic_page(result, land)
+    raise TypeError(f"there is no page for a {type(result).__name__}")
 
 
 def forecast_page(prediction: Prediction, land: list[Floats] | None = None) -> str:
@@ -53,34 +65,38 @@ def forecast_page(prediction: Prediction, land: list[Floats] | None = None) -> s
 
 
 def traffic_page(inspection: Inspection, land: list[Floats] | None = None) -> str:
-    if inspection.tracks.table.is_empty():
+    tracks = inspection.tracks
+    if tracks.table.is_empty():
         raise TooLittleDataError("there is no usable report to draw")
-    return render(
-        "traffic.html",
-        facts=inspection.facts(),
-        map=basemap_data(inspection.tracks, land, sailed_legs(inspection.tracks, every_report=True)),
-    )
+    legs = np.concatenate([sailed_legs(tracks), report_dots(tracks)])
+    return render("traffic.html", facts=inspection.facts(), map={"basemap": basemap_data(tracks, land, legs)})
 
 
 def evaluation_page(
     evaluation: Evaluation,
     land: list[Floats] | None = None,
-    title: str = "Forecasts against what happened",
+    *,
+    title: str = "Forecasts compared with what happened",
+    note: str = "",
     credit: str = "",
 ) -> str:
+    """`note` follows the description of the method, and `credit` goes in the footer."""
     # Matplotlib takes half a second to import, and a plain map does not need it.
     from wakecast.report.plots import lead_charts
 
+    summary = evaluation.summary
     return render(
         "evaluation.html",
         title=title,
+        method=evaluation.method,
+        note=note,
         credit=credit,
-        evaluation=evaluation,
-        best=evaluation.summary.sort("error_m", maintain_order=True).row(0, named=True),
-        baseline=evaluation.summary.row(by_predicate=pl.col("model") == BASELINE, named=True),
+        first_model=evaluation.scores["model"][0],
+        best=summary.sort("error_m", maintain_order=True).row(0, named=True),
+        baseline=summary.row(by_predicate=pl.col("model") == BASELINE, named=True),
         horizon=say_duration(evaluation.timing.horizon_s),
         dropped=spell_counts(evaluation.dropped),
-        tables=evaluation_tables(evaluation),
+        tables=[summary_table(evaluation), *breakdown_tables(evaluation)],
         charts=lead_charts(evaluation),
         map=map_data(evaluation.sample, land, with_truth=True),
     )

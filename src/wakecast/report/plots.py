@@ -6,9 +6,11 @@ import io
 from typing import Any
 
 import matplotlib
+import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from wakecast.core.arrays import Floats
 from wakecast.core.forecast import COVERAGE
 from wakecast.evaluation.result import Evaluation
 from wakecast.forecasters.registry import BASELINE
@@ -17,27 +19,52 @@ from wakecast.forecasters.registry import BASELINE
 COLOURS = ("#d55e00", "#0072b2", "#cc79a7", "#009e73", "#e69f00", "#56b4e9", "#000000")
 STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "wakecast", "text.parse_math": False}
 
+_BASELINE_COLOUR = "#666666"
+# With fewer steps, a line alone is hard to see.
+_MIN_STEPS_WITHOUT_MARKERS = 3
+_COVERAGE_AXIS_START_PERCENT = 70
+_NO_METADATA = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+
 
 def lead_charts(evaluation: Evaluation) -> list[str]:
     """Error, and how often the ellipse held the ship, against lead time."""
     minutes = evaluation.timing.leads_s / 60
+    scores_by_model = evaluation.by("lead").partition_by("model", maintain_order=True)
     with matplotlib.rc_context(STYLE):
-        error = new_axes("Mean error, with 95% interval", "minutes ahead", "metres")
-        coverage = new_axes("Ships inside their 90% ellipse", "minutes ahead", "per cent")
-        coverage.axhline(100 * COVERAGE, color="black", linewidth=0.6)
-        for number, ((model,), scores) in enumerate(
-            evaluation.by("lead").group_by("model", maintain_order=True)
-        ):
-            colour, dashes = ("#666666", "--") if model == BASELINE else (COLOURS[number % len(COLOURS)], "-")
-            marker = "o" if len(minutes) < 3 else ""
-            error.plot(minutes, scores["error_m"], dashes, color=colour, marker=marker, label=model)
-            low, high = (scores[name].to_numpy() for name in ("error_low_m", "error_high_m"))
-            error.fill_between(minutes, low, high, color=colour, alpha=0.15, linewidth=0)
-            coverage.plot(minutes, 100 * scores["coverage"], dashes, color=colour, marker=marker)
-        error.legend(frameon=False)
-        error.set(xlim=(0, minutes[-1]), ylim=(0, None))
-        coverage.set(xlim=(0, minutes[-1]), ylim=(min(70, coverage.get_ylim()[0]), 100))
-        return [to_svg(error), to_svg(coverage)]
+        return [_error_chart(minutes, scores_by_model), _coverage_chart(minutes, scores_by_model)]
+
+
+def _error_chart(minutes: Floats, scores_by_model: list[pl.DataFrame]) -> str:
+    axes = new_axes("Mean error, with 95% interval", "minutes ahead", "metres")
+    for number, scores in enumerate(scores_by_model):
+        style = _line_style(number, scores)
+        axes.plot(minutes, scores["error_m"], **style)
+        low_m = scores["error_low_m"].to_numpy()
+        high_m = scores["error_high_m"].to_numpy()
+        axes.fill_between(minutes, low_m, high_m, color=style["color"], alpha=0.15, linewidth=0)
+    axes.legend(frameon=False)
+    axes.set(xlim=(0, minutes[-1]), ylim=(0, None))
+    return to_svg(axes)
+
+
+def _coverage_chart(minutes: Floats, scores_by_model: list[pl.DataFrame]) -> str:
+    axes = new_axes("Ships inside their 90% ellipse", "minutes ahead", "per cent")
+    axes.axhline(100 * COVERAGE, color="black", linewidth=0.6)
+    for number, scores in enumerate(scores_by_model):
+        axes.plot(minutes, 100 * scores["coverage"], **_line_style(number, scores))
+    lowest_percent, _ = axes.get_ylim()
+    axes.set(xlim=(0, minutes[-1]), ylim=(min(lowest_percent, _COVERAGE_AXIS_START_PERCENT), 100))
+    return to_svg(axes)
+
+
+def _line_style(number: int, scores: pl.DataFrame) -> dict[str, Any]:
+    model = scores["model"][0]
+    style = {"label": model, "color": COLOURS[number % len(COLOURS)]}
+    if model == BASELINE:
+        style |= {"color": _BASELINE_COLOUR, "linestyle": "--"}
+    if len(scores) < _MIN_STEPS_WITHOUT_MARKERS:
+        style["marker"] = "o"
+    return style
 
 
 def new_axes(title: str, x_label: str, y_label: str) -> Axes:
@@ -55,6 +82,8 @@ def figure_of(axes: Axes) -> Figure:
 
 
 def to_svg(axes: Axes) -> str:
-    text = io.StringIO()
-    figure_of(axes).savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return text.getvalue()[text.getvalue().index("<svg") :]
+    """The `svg` element alone, without the XML header that a file would have."""
+    file = io.StringIO()
+    figure_of(axes).savefig(file, format="svg", metadata=_NO_METADATA)
+    document = file.getvalue()
+    return document[document.index("<svg") :]

@@ -11,6 +11,9 @@ from wakecast.evaluation.result import OFF_WATER_M, Evaluation
 from wakecast.pipeline.prediction import Prediction
 
 _LEADS_SHOWN = ("1m", "5m", "10m", "20m", "30m", "1h", "2h", "3h", "6h")
+_TRIALS_SHOWN = 10
+# The endings of the `mmsi` and `name` columns: an anomaly has one ship, and an encounter two.
+_SHIP_SUFFIXES = ("", "_a", "_b")
 
 
 class Table(NamedTuple):
@@ -21,112 +24,145 @@ class Table(NamedTuple):
     text: bool = False  # its cells are sentences, not figures
 
 
-def evaluation_tables(evaluation: Evaluation) -> list[Table]:
-    horizon, last = say_duration(evaluation.timing.horizon_s), spell_duration(evaluation.timing.horizon_s)
-    leads = evaluation.by("lead").filter(pl.col("group").is_in([*_LEADS_SHOWN, last]))
+def summary_table(evaluation: Evaluation) -> Table:
+    """One row per model, the best first."""
     summary = evaluation.summary.sort("error_m")
-    headline = Table(
-        f"Ships under way, up to {horizon} ahead",
-        ["model", "mean error, m", "gain", "inside", "km²", "off", "train"],
-        [
+    rows = []
+    for scores in summary.iter_rows(named=True):
+        training_s = evaluation.training_s.get(scores["model"])
+        rows.append(
             [
-                row["model"],
-                _error(row),
-                _with_interval("{:.2f}", row["gain"], row["gain_low"], row["gain_high"]),
-                f"{row['coverage']:.0%}",
-                f"{row['area_km2']:,.2f}",
-                f"{row['off_water']:.0%}",
-                f"{evaluation.training_s[row['model']]:.0f} s"
-                if row["model"] in evaluation.training_s
-                else "",
+                scores["model"],
+                _format_error(scores),
+                _format_interval(scores["gain"], scores["gain_low"], scores["gain_high"], ".2f"),
+                f"{scores['coverage']:.0%}",
+                f"{scores['area_km2']:,.2f}",
+                f"{scores['off_water']:.0%}",
+                "" if training_s is None else f"{training_s:.0f} s",
             ]
-            for row in summary.iter_rows(named=True)
-        ],
-        f"{summary['cases'][0]:,} cases from {summary['voyages'][0]:,} voyages. "
-        "Gain is dead reckoning's error over the model's. "
-        "Brackets give 95% intervals, from resampling whole voyages. "
-        "Ellipses aim to have 90% inside; their area, like the error, is the mean over all steps. "
-        f"Off is the share of forecast points that no ship came within {OFF_WATER_M:.0f} m of.",
+        )
+    return Table(
+        title=f"Ships under way, up to {say_duration(evaluation.timing.horizon_s)} ahead",
+        header=["model", "mean error, m", "gain", "inside", "km²", "off", "train"],
+        rows=rows,
+        note=(
+            f"{summary['cases'][0]:,} cases from {summary['voyages'][0]:,} voyages. "
+            "Each figure is a mean over all steps. "
+            "Brackets give 95% intervals, from resampling whole voyages. "
+            "Gain: the error of dead reckoning divided by the model's. "
+            "Inside: how often the ship was inside its ellipse; the aim is 90%. "
+            "km²: the area of that ellipse. "
+            f"Off: forecast positions more than {OFF_WATER_M:.0f} m from where any ship has been."
+        ),
     )
-    models = summary["model"].to_list()
+
+
+def breakdown_tables(evaluation: Evaluation) -> list[Table]:
+    """Each model's error by lead time, motion, ship type and state."""
+    models = evaluation.summary.sort("error_m")["model"].to_list()
+    shown_leads = [*_LEADS_SHOWN, spell_duration(evaluation.timing.horizon_s)]
+    by_lead = evaluation.by("lead").filter(pl.col("group").is_in(shown_leads))
+    state_note = "Slow ships (under 2 kn) and stopped ships are scored only in this table."
     return [
-        headline,
-        _breakdown("lead time", leads, models),
+        _breakdown("lead time", by_lead, models),
         _breakdown("motion", evaluation.by("motion"), models),
         _breakdown("ship type", evaluation.by("ship type"), models),
-        _breakdown("state", evaluation.by("state"), models)._replace(
-            note="Slow (under 2 kn) and stopped ships are scored only here."
-        ),
+        _breakdown("state", evaluation.by("state"), models, note=state_note),
     ]
-
-
-def _breakdown(by: str, scores: pl.DataFrame, models: list[str]) -> Table:
-    rows = []
-    for (group,), part in scores.group_by("group", maintain_order=True):
-        errors = {row["model"]: _error(row) for row in part.iter_rows(named=True)}
-        rows.append([group, f"{part['cases'][0]:,}", *(errors[model] for model in models)])
-    return Table(f"Mean error in metres, by {by}", [by, "cases", *models], rows)
-
-
-def _error(row: dict[str, Any]) -> str:
-    return _with_interval("{:,.0f}", row["error_m"], row["error_low_m"], row["error_high_m"])
-
-
-def _with_interval(style: str, value: float, low: float | None, high: float | None) -> str:
-    if low is None or low == high:
-        return style.format(value)
-    return f"{style.format(value)} ({style.format(low)}-{style.format(high)})"
 
 
 def trials_table(trials: pl.DataFrame) -> Table:
-    best = trials.sort("error_m", nulls_last=True).head(10).rename({"error_m": "error, m"})
-    rows = [
-        ["" if cell is None else f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row]
-        for row in best.rows()
-    ]
-    note = (
-        "Errors are on the validation part, which chose the winner. Score it on later traffic with evaluate."
+    best = trials.sort("error_m", nulls_last=True).head(_TRIALS_SHOWN).rename({"error_m": "error, m"})
+    return Table(
+        title=f"The best of {len(trials)} trials",
+        header=best.columns,
+        rows=[[_format_cell(cell) for cell in row] for row in best.rows()],
+        note=(
+            "These errors are from the validation data, which was also used to choose the best trial. "
+            "For a fair score, run wakecast evaluate on later traffic."
+        ),
     )
-    return Table(f"The best of {len(trials)} trials", best.columns, rows, note)
 
 
-def alert_table(title: str, alerts: pl.DataFrame, most_rows: int) -> Table:
+def alert_table(title: str, alerts: pl.DataFrame, max_rows: int) -> Table:
     rows = []
-    for alert in alerts.head(most_rows).iter_rows(named=True):
-        sides = [side for side in ("", "_a", "_b") if f"mmsi{side}" in alert]
-        ships = [" ".join(filter(None, [str(alert[f"mmsi{side}"]), alert[f"name{side}"]])) for side in sides]
-        rows.append([f"{alert['opened']:%Y-%m-%d %H:%M}", " and ".join(ships), alert["reason"]])
-    more = f"{len(alerts) - most_rows:,} more are not shown. " if len(alerts) > most_rows else ""
-    note = f"{more}Each is described at its worst. For the full table, give -o with a .csv or .parquet file."
-    return Table(title, ["opened, UTC", "ships", "why"], rows, note, text=True)
-
-
-def forecast_table(prediction: Prediction, most_rows: int) -> Table:
-    """Where each ship will be at the horizon, moving ships first."""
-    steps = len(prediction.timing.leads_s)
-    ships = prediction.ships.select(pl.col("^(mmsi|name|stopped)$"))
-    ends = (
-        prediction.steps.gather_every(steps, steps - 1)
-        .with_columns(ships)
-        .drop("case")
-        .sort("stopped", maintain_order=True)
+    for alert in alerts.head(max_rows).iter_rows(named=True):
+        suffixes = [suffix for suffix in _SHIP_SUFFIXES if f"mmsi{suffix}" in alert]
+        ships = [_format_ship(alert[f"mmsi{suffix}"], alert[f"name{suffix}"]) for suffix in suffixes]
+        reason = f"{alert['title']}. {alert['reason']}" if "title" in alert else alert["reason"]
+        rows.append([f"{alert['opened']:%Y-%m-%d %H:%M}", " and ".join(ships), reason])
+    advice = "Each alert is described at its worst moment. For the full table, add -o FILE.csv or .parquet."
+    return Table(
+        title=title,
+        header=["opened, UTC", "ships", "reason"],
+        rows=rows,
+        note=_with_hidden_count(advice, len(alerts) - max_rows),
+        text=True,
     )
+
+
+def forecast_table(prediction: Prediction, max_rows: int) -> Table:
+    """Where each ship will be at the horizon, moving ships first."""
+    step_count = len(prediction.timing.leads_s)
+    last_steps = prediction.steps.gather_every(step_count, offset=step_count - 1)
+    # By a pattern, since reports may have no names.
+    ships = prediction.ships.select(pl.col("^(mmsi|name|stopped)$"))
+    ends = last_steps.with_columns(ships).sort("stopped", maintain_order=True)
     rows = [
         [
-            " ".join(filter(None, [str(row["mmsi"]), row.get("name")])),
-            f"{row['time']:%m-%d %H:%M:%S}",
-            f"{row['lat']:.5f}",
-            f"{row['lon']:.5f}",
-            "stopped" if row["stopped"] else f"{row['sog']:.1f}",
-            f"{row['cog']:.0f}" if row["sog"] else "",
-            f"{row['major_m']:,.0f} x {row['minor_m']:,.0f}",
+            _format_ship(end["mmsi"], end.get("name")),
+            f"{end['time']:%m-%d %H:%M:%S}",
+            f"{end['lat']:.5f}",
+            f"{end['lon']:.5f}",
+            "stopped" if end["stopped"] else f"{end['sog']:.1f}",
+            f"{end['cog']:.0f}" if end["sog"] else "",
+            f"{end['major_m']:,.0f} x {end['minor_m']:,.0f}",
         ]
-        for row in ends.head(most_rows).iter_rows(named=True)
+        for end in ends.head(max_rows).iter_rows(named=True)
     ]
-    more = f"{len(ends) - most_rows:,} more are not shown. " if len(ends) > most_rows else ""
+    advice = "For every step, add -o FILE.csv, .parquet or .geojson. For a map, add -o FILE.html."
     return Table(
-        f"{say_duration(prediction.timing.horizon_s)} ahead, by {prediction.model_name}",
-        ["ship", "time, UTC", "lat", "lon", "kn", "course", "90% within, m"],
-        rows,
-        f"{more}For every step, or a map, give -o with a .csv, .parquet, .geojson or .html file.",
+        title=f"{say_duration(prediction.timing.horizon_s)} ahead, by {prediction.model_name}",
+        header=["ship", "time, UTC", "lat", "lon", "kn", "course", "90% within, m"],
+        rows=rows,
+        note=_with_hidden_count(advice, len(ends) - max_rows),
     )
+
+
+def _breakdown(grouping: str, scores: pl.DataFrame, models: list[str], note: str = "") -> Table:
+    rows = []
+    for group in scores.partition_by("group", maintain_order=True):
+        errors = {row["model"]: _format_error(row) for row in group.iter_rows(named=True)}
+        rows.append([group["group"][0], f"{group['cases'][0]:,}", *(errors[model] for model in models)])
+    return Table(
+        title=f"Mean error in metres, by {grouping}",
+        header=[grouping, "cases", *models],
+        rows=rows,
+        note=note,
+    )
+
+
+def _format_error(scores: dict[str, Any]) -> str:
+    return _format_interval(scores["error_m"], scores["error_low_m"], scores["error_high_m"], ",.0f")
+
+
+def _format_interval(value: float, low: float | None, high: float | None, spec: str) -> str:
+    if low is None or low == high:
+        return f"{value:{spec}}"
+    return f"{value:{spec}} ({low:{spec}}-{high:{spec}})"
+
+
+def _format_cell(cell: object) -> str:
+    if cell is None:
+        return ""
+    if isinstance(cell, float):
+        return f"{cell:.4g}"
+    return str(cell)
+
+
+def _format_ship(mmsi: int | str, name: str | None) -> str:
+    return f"{mmsi} {name}" if name else str(mmsi)
+
+
+def _with_hidden_count(note: str, hidden_rows: int) -> str:
+    return f"{hidden_rows:,} more are not shown. {note}" if hidden_rows > 0 else note

@@ -13,6 +13,8 @@ from wakecast.report.tables import Table
 
 log = logging.getLogger(__name__)
 
+_WIDTH_IN_A_PIPE = 160
+
 
 def log_dropped(dropped: dict[str, int]) -> None:
     if dropped:
@@ -20,20 +22,27 @@ def log_dropped(dropped: dict[str, int]) -> None:
 
 
 def plain(text: str) -> Text:
-    """Text that can neither style itself nor steer the terminal, whoever wrote it."""
+    """Text that is shown as it is: neither Rich's markup nor a terminal's escape codes have any effect."""
     return Text(printable(text))
 
 
 def show(tables: Iterable[Table]) -> None:
     console = Console(highlight=False)
     if not console.is_terminal:
-        console.width = 160
-    for title, header, rows, note, text in tables:
-        table = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for number, name in enumerate(header):
-            table.add_column(plain(name), justify="right" if number and not text else "left", overflow="fold")
-        for row in rows:
-            table.add_row(*map(plain, row))
-        console.print(plain(title), style="bold")
-        console.print(table)
-        console.print(plain(note), style="dim", end="\n\n" if note else "\n")
+        console.width = _WIDTH_IN_A_PIPE
+    for table in tables:
+        console.print(plain(table.title), style="bold")
+        console.print(_to_rich(table))
+        if table.note:
+            console.print(plain(table.note), style="dim")
+        console.print()
+
+
+def _to_rich(table: Table) -> rich.table.Table:
+    drawn = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for number, name in enumerate(table.header):
+        holds_words = table.text or number == 0
+        drawn.add_column(plain(name), justify="left" if holds_words else "right", overflow="fold")
+    for row in table.rows:
+        drawn.add_row(*map(plain, row))
+    return drawn

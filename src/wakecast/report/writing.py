@@ -31,46 +31,66 @@ _SUFFIXES: dict[type, tuple[str, ...]] = {
 }
 
 
+def write(result: object, path: PathLike, *, land: PathLike | None = None, routes: bool = False) -> None:
+    """Write a result to a file, in the format that the file's name asks for.
+
+    The file is written whole or not at all, and a file of AIS reports is never replaced.
+
+    Args:
+        result: A `Prediction`, `Evaluation`, `Inspection` or `Tracks`, or a table of Polars, pandas or Arrow.
+        path: Its name ends in `.csv` or `.parquet` for a table, `.html` for a page with a map, or `.geojson`.
+            Only a `Prediction` can be GeoJSON. An `Inspection` has no table, and a table has no page.
+        land: A GeoJSON file of polygons, to draw in place of the bundled coastline.
+        routes: Also write a forecast's other routes to its table or GeoJSON. A map always shows them.
+
+    Raises:
+        OutputError: The result has no such format, or the file cannot or must not be written.
+        InputError: `land` cannot be read.
+        SettingError: A map would have more than 50,000 forecasts.
+        TooLittleDataError: A map would have no report to draw.
+
+    Example:
+        >>> prediction = wakecast.forecast(wakecast.sample_reports(), "dead-reckoning")
+        >>> wakecast.write(prediction, "forecast.csv")
+        >>> wakecast.write(prediction, "map.html")
+    """
+    result = _writable(result)
+    suffix = _check_format(path, type(result))
+    land_rings = None
+    if land is not None:
+        check_output(path, [land])
+        land_rings = read_land(land)
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        if suffix == ".html":
+            file.write(page_of(result, land_rings).encode(errors="replace"))
+        elif suffix == ".geojson":
+            assert isinstance(result, Prediction)
+            file.write(json.dumps(to_geojson(result, routes)).encode())
+        else:
+            _write_table(_table(result, routes), suffix, file)
+
+
 def check_ahead(path: PathLike, kind: type, inputs: Iterable[PathLike], land: PathLike | None) -> None:
-    """Raise now what `write` would raise after the work is done, and protect the inputs."""
-    check_output(path, [*inputs, land] if land else inputs, over_tracks=False)
+    """Before long work, raise what `write` would raise for a result of this kind, and protect the inputs."""
+    protected = list(inputs)
+    if land:
+        protected.append(land)
+    check_output(path, protected, over_tracks=False)
     _check_format(path, kind)
     if land:
         read_land(land)
 
 
 def _check_format(path: PathLike, kind: type) -> str:
+    """The path's suffix, if a result of this kind can be written in that format."""
     suffix = Path(path).suffix.lower()
     allowed = next(suffixes for known, suffixes in _SUFFIXES.items() if issubclass(kind, known))
-    if suffix not in allowed:
-        hint = "; for a map, use forecast() in place of predict()" if kind is pl.DataFrame else ""
-        raise OutputError(f"cannot write {path}: its name must end in {' or '.join(allowed)}{hint}")
-    return suffix
-
-
-def write(result: object, path: PathLike, *, land: PathLike | None = None, routes: bool = False) -> None:
-    """Write `.csv`, `.parquet`, `.html` or, for forecasts, `.geojson`: whole, or not at all.
-
-    `result` is a `Prediction`, `Evaluation`, `Inspection` or `Tracks`, or a table of Polars, pandas or Arrow.
-    A file of reports is never replaced.
-
-    `land` is a GeoJSON file of polygons, to draw in place of the bundled coastline. With `routes`,
-    the table or GeoJSON of forecasts also holds their other routes, as a map always does.
-    """
-    result = _writable(result)
-    suffix = _check_format(path, type(result))
-    rings = None
-    if land is not None:
-        check_output(path, [land])
-        rings = read_land(land)
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        match result, suffix:
-            case Prediction() as prediction, ".geojson":
-                file.write(json.dumps(to_geojson(prediction, routes)).encode())
-            case _, ".html":
-                file.write(page_of(result, rings).encode(errors="replace"))
-            case _:
-                _write_table(_table(result, routes), suffix, file)
+    if suffix in allowed:
+        return suffix
+    message = f"cannot write {path}: its name must end in {' or '.join(allowed)}"
+    if kind is pl.DataFrame:
+        message += "; for a map, use forecast() in place of predict()"
+    raise OutputError(message)
 
 
 def _writable(result: object) -> object:

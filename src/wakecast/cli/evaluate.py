@@ -1,0 +1,85 @@
+"""The commands `evaluate` and `compare`, which differ only in the models that they score by default."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import wakecast
+from wakecast.cli.options import Files, Json, Land, Mpc, Reading, Training, output
+from wakecast.cli.output import say, show_json, wrote
+from wakecast.forecasters.registry import COMPARED_BY_DEFAULT, DEFAULT
+
+_JSON_FIELDS = ("method", "summary", "scores", "training_s", "dropped")
+
+
+@dataclass(frozen=True)
+class Scoring:
+    model: Annotated[
+        list[str] | None,
+        Option("--model", "-m", metavar="FILE|NAME,...", help="The model files or names to score."),
+    ] = None
+    split: Annotated[
+        str,
+        Option(
+            metavar="time|ship",
+            help="time: score on a later period. ship: also score only ships that training did not use.",
+        ),
+    ] = "time"
+    folds: Annotated[
+        int, Option(metavar="K", help="Train and score this many times, on different parts of the data.")
+    ] = 1
+    mpc: Mpc = 0
+    out: Annotated[Path | None, output("Also write a page (.html) or a table (.csv, .parquet).")] = None
+    land: Land = None
+    json: Json = False
+
+
+def evaluate(files: Files, scoring: Scoring, training: Training, reading: Reading) -> None:
+    """Score a model (by default wake) and dead reckoning, on traffic that was not used for training."""
+    _score(files, scoring.model or [DEFAULT], scoring, training, reading)
+
+
+def compare(files: Files, scoring: Scoring, training: Training, reading: Reading) -> None:
+    """Score several models (by default wake, routes and kalman) on the same cases."""
+    _score(files, scoring.model or list(COMPARED_BY_DEFAULT), scoring, training, reading)
+
+
+def show_evaluation(evaluation: "wakecast.Evaluation", *, json: bool, with_breakdowns: bool) -> None:
+    from wakecast.report import tables, terminal
+
+    terminal.log_dropped(evaluation.dropped)
+    if json:
+        show_json({name: getattr(evaluation, name) for name in _JSON_FIELDS})
+        return
+    say(evaluation.method, "")
+    terminal.show([tables.summary_table(evaluation)])
+    if with_breakdowns:
+        terminal.show(tables.breakdown_tables(evaluation))
+
+
+def _score(
+    files: list[Path], model_options: list[str], scoring: Scoring, training: Training, reading: Reading
+) -> None:
+    from wakecast.report import writing
+
+    models = [model for option in model_options for model in _split_models(option)]
+    if scoring.out:
+        writing.check_ahead(scoring.out, wakecast.Evaluation, [*files, *models], scoring.land)
+    keywords = training.keywords()
+    evaluation = wakecast.compare(
+        reading.open(files), models, split=scoring.split, folds=scoring.folds, mpc=scoring.mpc, **keywords
+    )
+    show_evaluation(evaluation, json=scoring.json, with_breakdowns=True)
+    if scoring.out:
+        wakecast.write(evaluation, scoring.out, land=scoring.land)
+        wrote(scoring.out)
+
+
+def _split_models(option: str) -> list[str]:
+    """Commas separate models, unless they are part of a file's name."""
+    if Path(option).exists():
+        return [option]
+    return re.split(r"\s*,\s*", option)

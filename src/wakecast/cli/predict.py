@@ -1,0 +1,105 @@
+"""The command `predict`."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import wakecast
+from wakecast.cli.options import Files, Horizon, Json, Land, Mpc, Reading, Step, output
+from wakecast.cli.output import show_json, wrote
+from wakecast.core.clock import spell_moment
+from wakecast.core.errors import TooLittleDataError
+from wakecast.forecasters.registry import DEFAULT
+
+log = logging.getLogger(__name__)
+
+_TERMINAL_ROWS = 50
+
+Model = Annotated[
+    str,
+    Option(
+        "--model", "-m", metavar="FILE|NAME", help="A model file, or a name. wake works without training."
+    ),
+]
+Out = Annotated[Path | None, output("Write a map (.html) or a table (.csv, .parquet, .geojson).")]
+At = Annotated[
+    str | None,
+    Option(
+        metavar="TIME",
+        help="The cut-off: forecast from this time, and ignore later reports.",
+        show_default="the newest report",
+    ),
+]
+MaxAge = Annotated[
+    str, Option(metavar="DURATION|none", help="Leave out ships whose last report is older than this.")
+]
+Every = Annotated[
+    str | None, Option(metavar="DURATION", help="Forecast again at this interval, up to the cut-off.")
+]
+Routes = Annotated[bool, Option("--routes", help="Also write the other routes that each ship may take.")]
+
+
+def predict(
+    files: Files,
+    reading: Reading,
+    model: Model = DEFAULT,
+    out: Out = None,
+    at: At = None,
+    max_age: MaxAge = "10m",
+    every: Every = None,
+    routes: Routes = False,
+    mpc: Mpc = 0,
+    land: Land = None,
+    horizon: Horizon = None,
+    step: Step = None,
+    json: Json = False,
+) -> None:
+    """Forecast every ship from its last report. Print the result, or write a table or a map."""
+    from wakecast.report import tables, terminal, writing
+
+    if out:
+        writing.check_ahead(out, wakecast.Prediction, [*files, model], land)
+    prediction = wakecast.forecast(
+        reading.open_all_ships(files),
+        model,
+        horizon=horizon,
+        step=step,
+        at=at,
+        max_age=None if max_age.lower() == "none" else max_age,
+        every=every,
+        mpc=mpc,
+        mmsi=reading.mmsi,
+    )
+    _require_forecasts(prediction, max_age, every)
+    terminal.log_dropped(prediction.dropped)
+    _log_counts(prediction, max_age)
+
+    if out:
+        wakecast.write(prediction, out, land=land, routes=routes)
+        wrote(out)
+    if json:
+        show_json(prediction.routes if routes else prediction.table)
+    elif not out:
+        terminal.show([tables.forecast_table(prediction, _TERMINAL_ROWS)])
+
+
+def _require_forecasts(prediction: "wakecast.Prediction", max_age: str, every: str | None) -> None:
+    if len(prediction.cases) > 0:
+        return
+    cutoff = spell_moment(prediction.cutoff_s)
+    when = f"any multiple of {every} up to {cutoff}" if every else cutoff
+    raise TooLittleDataError(
+        f"no ship was heard within {max_age} before {when}: change --at, or give --max-age none"
+    )
+
+
+def _log_counts(prediction: "wakecast.Prediction", max_age: str) -> None:
+    if prediction.left_out:
+        left_out = f"{prediction.left_out:,}"
+        log.info(
+            "Ships left out because they were not heard within %s (see --max-age): %s", max_age, left_out
+        )
+    forecasts = f"{len(prediction.cases):,}"
+    log.info("Forecasts: %s, from reports up to %s", forecasts, spell_moment(prediction.cutoff_s))

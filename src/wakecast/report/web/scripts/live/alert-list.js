@@ -1,0 +1,64 @@
+/** The list of alerts, and their count in the heading and in the browser's tab. */
+
+import { button, byId, element, replaceChildrenIfChanged } from "wakecast/shared/dom.js";
+import { formatHourAndMinute } from "wakecast/shared/format.js";
+
+export const MAX_ALERTS = 100;
+
+const PAGE_TITLE = document.title;
+
+function stateOf(alert) {
+  if (alert.closed) {
+    return "closed";
+  }
+  return alert.acknowledged ? "seen" : "new";
+}
+
+function describeOpenCount(count) {
+  if (count === 0) {
+    return "none open";
+  }
+  return count === MAX_ALERTS ? `${count} or more open` : `${count} open`;
+}
+
+function describePeriod({ opened, closed }) {
+  if (closed) {
+    return `${formatHourAndMinute(opened)} to ${formatHourAndMinute(closed)} UTC`;
+  }
+  return `${formatHourAndMinute(opened)} UTC`;
+}
+
+/** The reason and the period are left empty: they change often, and `showAlerts` fills them in. */
+function makeItem(alert, { onSelect, onAcknowledge }) {
+  const shipNames = [alert.name ?? alert.mmsi, alert.other_name ?? alert.other_mmsi].filter(Boolean);
+  const heading = element("b", `${alert.title}: ${shipNames.join(" and ")}`);
+  const selectButton = button(() => onSelect(alert), heading, element("span"), element("small"));
+  const item = element("li", selectButton);
+  item.dataset.state = stateOf(alert);
+  if (stateOf(alert) === "new") {
+    const acknowledgeButton = button(() => onAcknowledge(alert), "Acknowledge");
+    acknowledgeButton.className = "acknowledge";
+    item.append(acknowledgeButton);
+  }
+  return item;
+}
+
+function showCounts(alerts) {
+  const openCount = alerts.filter((alert) => !alert.closed).length;
+  const newCount = alerts.filter((alert) => stateOf(alert) === "new").length;
+  byId("alert-count").textContent = describeOpenCount(openCount);
+  document.title = newCount > 0 ? `(${newCount}) ${PAGE_TITLE}` : PAGE_TITLE;
+}
+
+/** `handlers` has `onSelect` and `onAcknowledge`, which get the alert that was clicked. */
+export function showAlerts(alerts, handlers) {
+  showCounts(alerts);
+  const list = byId("alerts");
+  const key = alerts.map((alert) => `${alert.id} ${stateOf(alert)}`).join();
+  replaceChildrenIfChanged(list, key, () => alerts.map((alert) => makeItem(alert, handlers)));
+  for (const [index, alert] of alerts.entries()) {
+    const item = list.children[index];
+    item.querySelector("span").textContent = alert.reason;
+    item.querySelector("small").textContent = describePeriod(alert);
+  }
+}

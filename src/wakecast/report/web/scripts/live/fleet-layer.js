@@ -1,0 +1,174 @@
+/** Draws all ships on one canvas, which stays quick with ten thousand of them. */
+
+import { resetCanvas, traceLine } from "wakecast/shared/canvas.js";
+import { toRadians } from "wakecast/shared/geometry.js";
+import { COLORS } from "wakecast/shared/styles.js";
+
+export const TYPE_COLORS = {
+  other: "#6b7783",
+  cargo: "#00875f",
+  tanker: "#b3261e",
+  passenger: "#0067b8",
+  "tug or tow": "#00a3b4",
+  fishing: "#c98500",
+  pleasure: "#c2489b",
+  service: "#54428e",
+};
+const PAST_LINE = { color: `${COLORS.ship}55`, widthPx: 1 };
+const FORECAST_LINE = { color: `${COLORS.forecast}99`, widthPx: 1.3 };
+const ALERT_RING = { newColor: "#e0190c", seenColor: "#e0a030", radiusPx: 13, widthPx: 2 };
+const OPACITY = { moving: 1, stopped: 0.6, stale: 0.4 };
+const STALE_AFTER_S = 240;
+
+// In pixels from the ship's position.
+const ARROWHEAD = [
+  { ahead: 9, starboard: 0 },
+  { ahead: -6, starboard: 5 },
+  { ahead: -3, starboard: 0 },
+  { ahead: -6, starboard: -5 },
+];
+const DOT_RADIUS_PX = 2.6;
+const NAME_OFFSET_PX = { x: 10, y: 4 };
+const CLICK_RADIUS_PX = 12;
+const EDGE_MARGIN_PX = 20;
+
+// With more ships in view, they are drawn smaller and without an outline.
+const MAX_FULL_SIZE_SHIPS = 2000;
+const FULL_SIZE = { scale: 1, outlined: true };
+const SMALL_SIZE = { scale: 0.55, outlined: false };
+const MAX_NAMED_SHIPS = 60;
+const MIN_ZOOM_FOR_NAMES = 13;
+// Above Leaflet's tiles (200), and below its vector layers (400), which show the selected ships.
+const PANE_Z_INDEX = 350;
+
+function colorOf(ship) {
+  return TYPE_COLORS[ship.type] ?? TYPE_COLORS.other;
+}
+
+function drawStoppedShip(context, ship, size) {
+  context.fillStyle = colorOf(ship);
+  context.globalAlpha = OPACITY.stopped;
+  context.beginPath();
+  context.arc(ship.pixel.x, ship.pixel.y, DOT_RADIUS_PX * size.scale, 0, 2 * Math.PI);
+  context.fill();
+}
+
+function drawMovingShip(context, ship, size) {
+  const { x, y } = ship.pixel;
+  const sin = size.scale * Math.sin(toRadians(ship.courseDeg));
+  const cos = size.scale * Math.cos(toRadians(ship.courseDeg));
+  context.fillStyle = colorOf(ship);
+  context.globalAlpha = ship.ageS > STALE_AFTER_S ? OPACITY.stale : OPACITY.moving;
+  context.beginPath();
+  for (const { ahead, starboard } of ARROWHEAD) {
+    context.lineTo(x + ahead * sin + starboard * cos, y - ahead * cos + starboard * sin);
+  }
+  context.closePath();
+  if (size.outlined) {
+    context.stroke();
+  }
+  context.fill();
+}
+
+function drawNames(context, ships) {
+  context.font = "11px system-ui";
+  context.fillStyle = COLORS.ship;
+  for (const { name, pixel } of ships) {
+    context.fillText(name ?? "", pixel.x + NAME_OFFSET_PX.x, pixel.y + NAME_OFFSET_PX.y);
+  }
+}
+
+/** Set its `ships`, `pastLines`, `forecastLines` and `alerts`, then call `draw`. */
+export const FleetLayer = L.Layer.extend({
+  initialize() {
+    this.ships = [];
+    this.pastLines = [];
+    this.forecastLines = [];
+    this.alerts = [];
+  },
+
+  onAdd(map) {
+    this.map = map;
+    const pane = map.createPane("fleet");
+    pane.style.zIndex = PANE_Z_INDEX;
+    pane.style.pointerEvents = "none";
+    this.canvas = L.DomUtil.create("canvas", "leaflet-zoom-hide", pane);
+    map.on("moveend resize", this.draw, this);
+  },
+
+  /** The ship nearest to a pixel of the map, if one is near enough to be clicked. */
+  shipAt(pixel) {
+    const near = this.ships.filter((ship) => ship.pixel?.distanceTo(pixel) < CLICK_RADIUS_PX);
+    near.sort((a, b) => a.pixel.distanceTo(pixel) - b.pixel.distanceTo(pixel));
+    return near[0];
+  },
+
+  draw() {
+    const size = this.map.getSize();
+    L.DomUtil.setPosition(this.canvas, this.map.containerPointToLayerPoint(L.point(0, 0)));
+    this.canvas.style.width = `${size.x}px`;
+    this.canvas.style.height = `${size.y}px`;
+    const context = resetCanvas(this.canvas, size.x, size.y);
+
+    for (const ship of this.ships) {
+      ship.pixel = this.toPixel(ship.position);
+    }
+    this.drawLines(context, this.pastLines, PAST_LINE);
+    this.drawLines(context, this.forecastLines, FORECAST_LINE);
+    this.drawShips(context);
+    this.drawAlerts(context);
+  },
+
+  toPixel(position) {
+    return this.map.latLngToContainerPoint(position);
+  },
+
+  drawLines(context, lines, style) {
+    context.strokeStyle = style.color;
+    context.lineWidth = style.widthPx;
+    context.beginPath();
+    for (const line of lines) {
+      const pixels = line.map((position) => this.toPixel(position));
+      traceLine(context, pixels);
+    }
+    context.stroke();
+  },
+
+  drawShips(context) {
+    const margin = L.point(EDGE_MARGIN_PX, EDGE_MARGIN_PX);
+    const view = L.bounds(margin.multiplyBy(-1), this.map.getSize().add(margin));
+    const visible = this.ships.filter((ship) => view.contains(ship.pixel));
+    const stopped = visible.filter((ship) => ship.courseDeg === null);
+    const moving = visible.filter((ship) => ship.courseDeg !== null);
+    const size = visible.length <= MAX_FULL_SIZE_SHIPS ? FULL_SIZE : SMALL_SIZE;
+
+    context.strokeStyle = "white";
+    context.lineWidth = 1;
+    for (const ship of stopped) {
+      drawStoppedShip(context, ship, size);
+    }
+    for (const ship of moving) {
+      drawMovingShip(context, ship, size);
+    }
+    context.globalAlpha = 1;
+    if (moving.length <= MAX_NAMED_SHIPS && this.map.getZoom() >= MIN_ZOOM_FOR_NAMES) {
+      drawNames(context, moving);
+    }
+  },
+
+  /** A ring around each of an alert's ships, or around its position if they have left the map. */
+  drawAlerts(context) {
+    const pixelsByMmsi = new Map(this.ships.map((ship) => [ship.mmsi, ship.pixel]));
+    context.lineWidth = ALERT_RING.widthPx;
+    for (const alert of this.alerts) {
+      const shipPixels = alert.mmsis.map((mmsi) => pixelsByMmsi.get(mmsi)).filter(Boolean);
+      const centres = shipPixels.length > 0 ? shipPixels : [this.toPixel(alert.position)];
+      context.strokeStyle = alert.acknowledged ? ALERT_RING.seenColor : ALERT_RING.newColor;
+      for (const { x, y } of centres) {
+        context.beginPath();
+        context.arc(x, y, ALERT_RING.radiusPx, 0, 2 * Math.PI);
+        context.stroke();
+      }
+    }
+  },
+});

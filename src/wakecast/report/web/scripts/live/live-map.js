@@ -1,0 +1,157 @@
+/** The map of the live page: the coast, the fleet, and the selected ships. */
+
+import { FleetLayer, TYPE_COLORS } from "wakecast/live/fleet-layer.js";
+import { CoastLayer } from "wakecast/shared/coast-layer.js";
+import { element } from "wakecast/shared/dom.js";
+import { toBounds, unpackLine } from "wakecast/shared/geometry.js";
+import { addLegend, legendEntry } from "wakecast/shared/legend.js";
+import { createMap, zoomTo } from "wakecast/shared/map.js";
+import { drawShip } from "wakecast/shared/ship-layer.js";
+import { USED_WATER_STYLE } from "wakecast/shared/styles.js";
+
+const LEGEND_LINES = ["passage", "route", "past", "deadReckoning", "forecast"];
+const ZOOMS = {
+  start: { maxZoom: 13, paddingPx: 30 },
+  forecast: { maxZoom: 13, paddingPx: 150 },
+  alertOfOneShip: { maxZoom: 13, paddingPx: 80 },
+  alertOfTwoShips: { maxZoom: 14, paddingPx: 80 },
+};
+// Lines are fetched for this much more than the view, as a share of its size, so that a short drag shows them.
+const VIEW_MARGIN = 0.3;
+
+export function mmsisOf(alert) {
+  const mmsis = [alert.mmsi, alert.other_mmsi ?? null];
+  return mmsis.filter((mmsi) => mmsi !== null).map(String);
+}
+
+function shipTypeLegend() {
+  const entries = Object.entries(TYPE_COLORS).map(([type, color]) => legendEntry(type, { background: color }));
+  const legend = element("div", ...entries);
+  legend.className = "types";
+  return legend;
+}
+
+function wrapLongitude(lon, middleLon = 0) {
+  return L.Util.wrapNum(lon, [middleLon - 180, middleLon + 180], true);
+}
+
+export class LiveMap {
+  #map;
+  #basemap;
+  #coast = null;
+  #fleet = new FleetLayer();
+  #selectedLayer = L.layerGroup();
+
+  /** `onMove` is called when the view has changed. `onSelect` gets a list with the clicked MMSI, if any. */
+  constructor(basemap, { onMove, onSelect }) {
+    this.#map = createMap(basemap);
+    zoomTo(this.#map, toBounds(basemap.busiest), ZOOMS.start);
+    this.setBasemap(basemap);
+    this.#fleet.addTo(this.#map);
+    this.#selectedLayer.addTo(this.#map);
+    addLegend(this.#map, LEGEND_LINES).prepend(shipTypeLegend());
+
+    this.#map.on("moveend", onMove);
+    this.#map.on("mousemove", (event) => this.#showNameAt(event.containerPoint));
+    this.#map.on("click", (event) => {
+      const ship = this.#fleet.shipAt(event.containerPoint);
+      onSelect(ship ? [ship.mmsi] : []);
+    });
+    // The banner takes its room from the map, and Leaflet notices only changes of the window.
+    new ResizeObserver(() => this.#map.invalidateSize()).observe(this.#map.getContainer());
+  }
+
+  get ships() {
+    return this.#fleet.ships;
+  }
+
+  get middleLon() {
+    return this.#basemap.middleLon;
+  }
+
+  setBasemap(basemap) {
+    const oldCoast = this.#coast;
+    this.#basemap = basemap;
+    this.#coast = new CoastLayer(basemap, USED_WATER_STYLE);
+    // Removing the old one any sooner would make the map flash.
+    this.#coast.once("load", () => oldCoast?.remove());
+    this.#coast.addTo(this.#map);
+  }
+
+  hasShipsOutsideBasemap() {
+    const area = toBounds(this.#basemap.area);
+    return this.ships.some((ship) => !area.contains(ship.position));
+  }
+
+  /** The view as the API's "WEST,SOUTH,EAST,NORTH", or `null` if no box can describe it. */
+  viewBox() {
+    const view = this.#map.getBounds().pad(VIEW_MARGIN);
+    const south = Math.max(view.getSouth(), -90);
+    const north = Math.min(view.getNorth(), 90);
+    if (view.getEast() - view.getWest() >= 360 || south >= north) {
+      return null;
+    }
+    return [wrapLongitude(view.getWest()), south, wrapLongitude(view.getEast()), north].join();
+  }
+
+  /** `scene` is what the function of that name returns in Python, or `null` while there are no ships. */
+  setScene(scene) {
+    const unpack = (line) => unpackLine(line, this.#basemap);
+    this.#fleet.ships = scene ? this.#readShips(scene) : [];
+    this.#fleet.pastLines = scene ? scene.pastLines.map(unpack) : [];
+    this.#fleet.forecastLines = scene ? scene.forecastLines.map(unpack) : [];
+    this.#selectedLayer.clearLayers();
+    for (const ship of scene?.selected ?? []) {
+      this.#selectedLayer.addLayer(drawShip(ship, this.#basemap));
+    }
+  }
+
+  setAlerts(alerts) {
+    const openAlerts = alerts.filter((alert) => !alert.closed);
+    this.#fleet.alerts = openAlerts.map((alert) => ({
+      mmsis: mmsisOf(alert),
+      position: this.#toPosition(alert.lat, alert.lon),
+      acknowledged: alert.acknowledged,
+    }));
+  }
+
+  drawFleet() {
+    this.#fleet.draw();
+  }
+
+  zoomToForecast(ship) {
+    const centres = ship.ellipses.map(({ lat, lon }) => L.latLng(lat, lon));
+    zoomTo(this.#map, L.latLngBounds([L.latLng(ship.position), ...centres]), ZOOMS.forecast);
+  }
+
+  zoomToAlert(alert) {
+    const mmsis = mmsisOf(alert);
+    const ships = this.ships.filter((ship) => mmsis.includes(ship.mmsi));
+    const positions = [this.#toPosition(alert.lat, alert.lon), ...ships.map((ship) => ship.position)];
+    zoomTo(this.#map, L.latLngBounds(positions), ships.length > 1 ? ZOOMS.alertOfTwoShips : ZOOMS.alertOfOneShip);
+  }
+
+  /** The ships come as named columns, which is much smaller than ten thousand records. */
+  #readShips({ ships: columns, typeNames }) {
+    return columns.mmsi.map((mmsi, row) => ({
+      mmsi,
+      name: columns.name[row],
+      position: this.#toPosition(columns.lat[row], columns.lon[row]),
+      courseDeg: columns.courseDeg[row],
+      type: typeNames[columns.typeIndex[row]],
+      ageS: columns.ageS[row],
+    }));
+  }
+
+  /** Longitudes stay within half a turn of the middle of the traffic, so that the map has no seam at 180°. */
+  #toPosition(lat, lon) {
+    return L.latLng(lat, wrapLongitude(lon, this.middleLon));
+  }
+
+  #showNameAt(pixel) {
+    const ship = this.#fleet.shipAt(pixel);
+    const container = this.#map.getContainer();
+    container.title = ship?.name ?? ship?.mmsi ?? "";
+    container.style.cursor = ship ? "pointer" : "";
+  }
+}

@@ -1,0 +1,140 @@
+/** Starts the live page, and keeps its parts up to date. */
+
+import { MAX_ALERTS, showAlerts } from "wakecast/live/alert-list.js";
+import { LiveMap, mmsisOf } from "wakecast/live/live-map.js";
+import { ReplayControls } from "wakecast/live/replay-controls.js";
+import { followStatus, getJson, postJson } from "wakecast/live/server.js";
+import { showShipDetails } from "wakecast/live/ship-details.js";
+import { ShipSearch } from "wakecast/live/ship-search.js";
+import { showStatus, showWarning } from "wakecast/live/status-bar.js";
+
+const BASEMAP_MAX_AGE_MS = 120_000;
+const OUTGROWN_BASEMAP_MAX_AGE_MS = 10_000;
+const STATUS_MAX_AGE_MS = 20_000;
+const STATUS_CHECK_MS = 2000;
+
+const replayControls = new ReplayControls();
+const search = new ShipSearch(selectSearchResult);
+
+// There is no map until the first ship has been heard.
+let liveMap = null;
+let basemapReceivedAt = 0;
+let statusReceivedAt = Date.now();
+let selectedMmsis = [];
+let mmsiToZoomTo = null;
+let isRefreshing = false;
+let isRefreshDue = false;
+
+function select(mmsis) {
+  selectedMmsis = mmsis;
+  refresh();
+}
+
+function selectSearchResult(mmsi) {
+  // The zoom has to wait for the ship's forecast.
+  mmsiToZoomTo = mmsi;
+  select([mmsi]);
+}
+
+function selectAlert(alert) {
+  select(mmsisOf(alert));
+  liveMap?.zoomToAlert(alert);
+}
+
+async function acknowledge(alert) {
+  await postJson(`api/alerts/${alert.id}/acknowledge`);
+  refresh();
+}
+
+async function refreshBasemap() {
+  const maxAgeMs = liveMap?.hasShipsOutsideBasemap() ? OUTGROWN_BASEMAP_MAX_AGE_MS : BASEMAP_MAX_AGE_MS;
+  if (Date.now() - basemapReceivedAt <= maxAgeMs) {
+    return;
+  }
+  const basemap = await getJson("page/chart");
+  if (!basemap) {
+    return;
+  }
+  basemapReceivedAt = Date.now();
+  if (liveMap) {
+    liveMap.setBasemap(basemap);
+  } else {
+    liveMap = new LiveMap(basemap, { onMove: refresh, onSelect: select });
+  }
+}
+
+function sceneQuery() {
+  const query = new URLSearchParams({ middle: liveMap.middleLon });
+  for (const mmsi of selectedMmsis) {
+    query.append("selected", mmsi);
+  }
+  const box = liveMap.viewBox();
+  if (box) {
+    query.set("bbox", box);
+  }
+  return query;
+}
+
+async function refreshScene() {
+  const scene = await getJson(`page/scene?${sceneQuery()}`);
+  const selectedShips = scene?.selected ?? [];
+  liveMap.setScene(scene);
+  search.setShips(liveMap.ships);
+  showShipDetails(selectedShips, () => select([]));
+
+  const shipToZoomTo = selectedShips.find((ship) => String(ship.report.mmsi) === mmsiToZoomTo);
+  if (shipToZoomTo) {
+    mmsiToZoomTo = null;
+    liveMap.zoomToForecast(shipToZoomTo);
+  }
+}
+
+async function refreshAlerts() {
+  const alerts = await getJson(`api/alerts?limit=${MAX_ALERTS}`);
+  showAlerts(alerts, { onSelect: selectAlert, onAcknowledge: acknowledge });
+  liveMap?.setAlerts(alerts);
+}
+
+/** One round of requests at a time: a slow machine shows fewer updates, and never old ones. */
+async function refresh() {
+  if (isRefreshing) {
+    isRefreshDue = true;
+    return;
+  }
+  isRefreshing = true;
+  isRefreshDue = false;
+  try {
+    await refreshBasemap();
+    if (liveMap) {
+      await refreshScene();
+    }
+    await refreshAlerts();
+    liveMap?.drawFleet();
+  } catch (error) {
+    showWarning(`The page could not be updated (${error.message})`);
+  } finally {
+    isRefreshing = false;
+  }
+  if (isRefreshDue) {
+    refresh();
+  }
+}
+
+function warnIfStatusIsOld() {
+  if (liveMap && Date.now() - statusReceivedAt > STATUS_MAX_AGE_MS) {
+    showWarning("The server has fallen behind: this map is out of date");
+  }
+}
+
+setInterval(warnIfStatusIsOld, STATUS_CHECK_MS);
+followStatus({
+  onStatus(status) {
+    statusReceivedAt = Date.now();
+    showStatus(status);
+    replayControls.show(status.replay);
+    refresh();
+  },
+  onLost() {
+    showWarning("No contact with the server: this map is out of date");
+  },
+});

@@ -1,0 +1,35 @@
+/** Talks to the server. Every path is relative, so that the page also works under a path prefix. */
+
+const RECONNECT_MS = 2000;
+
+async function readJson(path, options) {
+  const response = await fetch(path, options);
+  if (!response.ok) {
+    throw new Error(`${path}: ${response.status}`);
+  }
+  return response.json();
+}
+
+export function getJson(path) {
+  return readJson(path, { method: "GET" });
+}
+
+export function postJson(path, body = {}) {
+  return readJson(path, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  });
+}
+
+/** Calls `onStatus` with the server's status about once a second, and reconnects after `onLost`. */
+export function followStatus({ onStatus, onLost }) {
+  const stream = new EventSource("api/stream?vessels=false");
+  stream.addEventListener("status", (event) => onStatus(JSON.parse(event.data)));
+  stream.addEventListener("error", () => {
+    // The browser's own reconnection gives up for good after an HTTP error, such as a proxy's 502.
+    stream.close();
+    onLost();
+    setTimeout(() => followStatus({ onStatus, onLost }), RECONNECT_MS);
+  });
+}

@@ -1,0 +1,61 @@
+/** Starts the map of a saved forecast or evaluation. */
+
+import { drawOverview } from "wakecast/saved/overview-layer.js";
+import { ShipList } from "wakecast/saved/ship-list.js";
+import { CoastLayer } from "wakecast/shared/coast-layer.js";
+import { byId, readMapData } from "wakecast/shared/dom.js";
+import { addLegend } from "wakecast/shared/legend.js";
+import { createMap, zoomTo } from "wakecast/shared/map.js";
+import { drawShip } from "wakecast/shared/ship-layer.js";
+import { LINE_STYLES, USED_WATER_STYLE } from "wakecast/shared/styles.js";
+
+const ZOOM = { maxZoom: 15, paddingPx: 24 };
+const DIMMED_OPACITY = 0.3;
+
+const { basemap, model, isEvaluation, ships: unsortedShips } = readMapData();
+const ships = [...unsortedShips.filter((ship) => ship.moving), ...unsortedShips.filter((ship) => !ship.moving)];
+
+const map = createMap(basemap);
+const overview = drawOverview(ships, basemap, select);
+const selectedLayer = L.layerGroup().addTo(map);
+const list = new ShipList(ships, select);
+
+function lineKindsInUse() {
+  const isInUse = {
+    truth: isEvaluation,
+    route: ships.some((ship) => ship.routes.length > 0),
+    passage: ships.some((ship) => ship.passages.length > 0),
+  };
+  return Object.keys(LINE_STYLES).filter((kind) => isInUse[kind] ?? true);
+}
+
+function showAll() {
+  list.highlight(null);
+  selectedLayer.clearLayers();
+  overview.addTo(map).setStyle({ opacity: 1 });
+  if (ships.length > 0) {
+    zoomTo(map, overview.getBounds(), ZOOM);
+  }
+}
+
+function select(ship) {
+  list.highlight(ship);
+  if (isEvaluation) {
+    // Its cases are from different times, so the others are not this ship's surroundings.
+    overview.remove();
+  } else {
+    overview.setStyle({ opacity: DIMMED_OPACITY });
+  }
+  const drawn = drawShip(ship, basemap);
+  selectedLayer.clearLayers().addLayer(drawn);
+  zoomTo(map, drawn.getBounds(), ZOOM);
+}
+
+new CoastLayer(basemap, USED_WATER_STYLE).addTo(map);
+addLegend(map, lineKindsInUse(), model);
+byId("all").addEventListener("click", showAll);
+if (isEvaluation && ships.length > 0) {
+  select(ships[0]);
+} else {
+  showAll();
+}

@@ -1,0 +1,44 @@
+/** Builds and updates the page's elements. Ship names come from the radio, so they are only ever set as text. */
+
+export function byId(id) {
+  return document.getElementById(id);
+}
+
+/** An element that holds the given texts and elements. */
+export function element(tag, ...content) {
+  const made = document.createElement(tag);
+  made.append(...content);
+  return made;
+}
+
+export function button(onClick, ...content) {
+  const made = element("button", ...content);
+  made.type = "button";
+  made.addEventListener("click", onClick);
+  return made;
+}
+
+const shownKeys = new WeakMap();
+
+/** Rebuilds the children only when `key` has changed, so that a click is never lost to a redraw. */
+export function replaceChildrenIfChanged(parent, key, makeChildren) {
+  if (shownKeys.get(parent) !== key) {
+    shownKeys.set(parent, key);
+    parent.replaceChildren(...makeChildren());
+  }
+}
+
+/** Enter in the search box chooses the first result. */
+export function chooseFirstOnEnter(searchBox, results) {
+  searchBox.addEventListener("keydown", (event) => {
+    // An input method for Chinese or Japanese uses Enter to finish a word.
+    if (event.key === "Enter" && !event.isComposing) {
+      results.querySelector("button")?.click();
+    }
+  });
+}
+
+/** The data that Python wrote into a saved page. */
+export function readMapData() {
+  return JSON.parse(byId("map-data").textContent);
+}
