@@ -4,47 +4,79 @@ import numpy as np
 
 KNOT_DEG_S = 1 / 60 / 3600
 HEX = np.frombuffer(b"0123456789ABCDEF", np.uint8)
+KM_PER_DEG = 111.2
+MIDDLE_DEG = 5.0
+FIRST_MMSI = 200_000_000
+UNITS_PER_DEG = 600_000
+
+PAYLOAD_CHARACTERS = 28
+BITS_PER_CHARACTER = 6
+TIME_DIGITS = 10
+TEMPLATE = b"\\c:" + bytes(TIME_DIGITS) + b"*00\\!AIVDM,1,1,,A," + bytes(PAYLOAD_CHARACTERS) + b",0*00\n"
+TIME_AT = TEMPLATE.index(b":") + 1
+PAYLOAD_AT = TEMPLATE.index(b",A,") + len(b",A,")
+# The tag block and the sentence each have a checksum, of the bytes from here up to their star.
+CHECKED = ((1, TEMPLATE.index(b"*")), (TEMPLATE.index(b"!") + 1, TEMPLATE.rindex(b"*")))
+ARMOUR = np.frombuffer(b"0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVW`abcdefghijklmnopqrstuvw", np.uint8)
+# The first bit and the width of each field of message 1.
+FIELDS = {
+    "type": (0, 6),
+    "mmsi": (8, 30),
+    "sog": (50, 10),
+    "lon": (61, 28),
+    "lat": (89, 27),
+    "cog": (116, 12),
+    "heading": (128, 9),
+}
 
 
 class Fleet:
     """Ships that sail circles of their own, at 6 to 16 knots, within a square."""
 
     def __init__(self, count: int, across_km: float) -> None:
-        random, across_deg = np.random.default_rng(0), across_km / 111.2
-        self.radius = random.uniform(0.1, 0.25, count) * min(across_deg, 0.4)
-        self.centre = random.uniform(-1, 1, (2, count)) * (across_deg / 2 - self.radius)
-        self.knots, self.phase = random.uniform(6, 16, count), random.uniform(0, 2 * np.pi, count)
-        self.way = random.choice([-1, 1], count)
+        random = np.random.default_rng(0)
+        across_deg = across_km / KM_PER_DEG
+        self.radius_deg = random.uniform(0.1, 0.25, count) * min(across_deg, 0.4)
+        self.centre_deg = MIDDLE_DEG + random.uniform(-1, 1, (2, count)) * (across_deg / 2 - self.radius_deg)
+        self.speed_kn = random.uniform(6, 16, count)
+        self.phase = random.uniform(0, 2 * np.pi, count)
+        self.turn_sign = random.choice([-1, 1], count)
 
     def sentences(self, ships: np.ndarray, time_s: np.ndarray) -> bytes:
         """Message 1, with a tag block. NumPy builds them, so that the sender takes little from the server."""
-        angle = self.phase[ships] + self.way[ships] * (self.knots * KNOT_DEG_S / self.radius)[ships] * (
-            time_s // 1
-        )
-        lat, lon = 5 + self.centre[:, ships] + self.radius[ships] * [np.cos(angle), np.sin(angle)]
-        course = (np.degrees(angle) + 90 * self.way[ships]) % 360
-        fields = {
-            (0, 6): 1,
-            (8, 30): 200_000_000 + ships,
-            (50, 10): self.knots[ships] * 10,
-            (61, 28): lon * 600_000,
-            (89, 27): lat * 600_000,
-            (116, 12): course * 10,
-            (128, 9): course,
+        turn_rate = self.turn_sign[ships] * self.speed_kn[ships] * KNOT_DEG_S / self.radius_deg[ships]
+        angle = self.phase[ships] + turn_rate * np.floor(time_s)
+        lat, lon = self.centre_deg[:, ships] + self.radius_deg[ships] * [np.cos(angle), np.sin(angle)]
+        course_deg = (np.degrees(angle) + 90 * self.turn_sign[ships]) % 360
+        values = {
+            "type": np.ones(len(ships)),
+            "mmsi": FIRST_MMSI + ships,
+            "sog": self.speed_kn[ships] * 10,
+            "lon": lon * UNITS_PER_DEG,
+            "lat": lat * UNITS_PER_DEG,
+            "cog": course_deg * 10,
+            "heading": course_deg,
         }
-        bits = np.zeros((len(ships), 168), np.uint8)
-        for (start, width), values in fields.items():
-            bits[:, start : start + width] = (
-                np.asarray(values, np.int64)[..., None] >> np.arange(width)[::-1] & 1
-            )
-        sixes = bits.reshape(-1, 28, 6) @ (1 << np.arange(6, dtype=np.uint8)[::-1])
-        lines = np.tile(
-            np.frombuffer(b"\\c:" + b"0" * 10 + b"*00\\!AIVDM,1,1,,A," + b"0" * 28 + b",0*00\n", np.uint8),
-            (len(ships), 1),
-        )
-        lines[:, 3:13] = 48 + time_s.astype(np.int64)[:, None] // 10 ** np.arange(10)[::-1] % 10
-        lines[:, 31:59] = sixes + 48 + 8 * (sixes > 39)
-        for start, star in ((1, 13), (18, 61)):
-            checksum = np.bitwise_xor.reduce(lines[:, start:star], axis=1)
-            lines[:, star + 1], lines[:, star + 2] = HEX[checksum >> 4], HEX[checksum & 15]
-        return lines.tobytes()
+        return _lines(_payloads(values), time_s)
+
+
+def _payloads(values: dict[str, np.ndarray]) -> np.ndarray:
+    bits = np.zeros((len(values["mmsi"]), PAYLOAD_CHARACTERS * BITS_PER_CHARACTER), np.uint8)
+    for name, (start, width) in FIELDS.items():
+        bits[:, start : start + width] = (
+            values[name].astype(np.int64)[:, None] >> np.arange(width)[::-1]
+        ) & 1
+    place_values = 1 << np.arange(BITS_PER_CHARACTER, dtype=np.uint8)[::-1]
+    return ARMOUR[bits.reshape(-1, PAYLOAD_CHARACTERS, BITS_PER_CHARACTER) @ place_values]
+
+
+def _lines(payloads: np.ndarray, time_s: np.ndarray) -> bytes:
+    lines = np.tile(np.frombuffer(TEMPLATE, np.uint8), (len(payloads), 1))
+    digits = time_s.astype(np.int64)[:, None] // 10 ** np.arange(TIME_DIGITS)[::-1] % 10
+    lines[:, TIME_AT : TIME_AT + TIME_DIGITS] = HEX[digits]
+    lines[:, PAYLOAD_AT : PAYLOAD_AT + PAYLOAD_CHARACTERS] = payloads
+    for start, star in CHECKED:
+        high, low = np.divmod(np.bitwise_xor.reduce(lines[:, start:star], axis=1), len(HEX))
+        lines[:, star + 1] = HEX[high]
+        lines[:, star + 2] = HEX[low]
+    return lines.tobytes()

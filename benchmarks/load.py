@@ -20,19 +20,46 @@ import numpy as np
 import psutil
 from circling import Fleet
 
-
-def send(connection: socket.socket, fleet: Fleet, options: argparse.Namespace, sent: list[int]) -> None:
-    began_s, count = time.time(), 0
-    while (now_s := time.time()) < began_s + 60 * options.minutes:
-        due = int((now_s - began_s) * options.rate)
-        connection.sendall(
-            fleet.sentences(np.arange(count, due) % options.ships, np.full(due - count, now_s))
-        )
-        sent[0], count = sent[0] + due - count, due
-        time.sleep(0.1)
+HISTORY_S = 1800
+HISTORY_STEP_S = 30
+STEPS_PER_BURST = 20
+FRESH_S = 3
 
 
-def watch(client: httpx.Client, server: psutil.Process, feeding: threading.Thread) -> dict[str, float]:
+class Sender:
+    def __init__(self, connection: socket.socket, options: argparse.Namespace) -> None:
+        self.connection = connection
+        self.fleet = Fleet(options.ships, options.across_km)
+        self.ship_count = options.ships
+        self.sent = 0
+
+    def send_history(self, client: httpx.Client) -> None:
+        """In bursts, until it has caught up with the present."""
+        past_s = time.time() - HISTORY_S
+        while past_s < time.time() - HISTORY_STEP_S:
+            for _ in range(min(int(time.time() - past_s) // HISTORY_STEP_S, STEPS_PER_BURST)):
+                self._send(
+                    np.arange(self.ship_count), past_s + np.linspace(0, HISTORY_STEP_S, self.ship_count)
+                )
+                past_s += HISTORY_STEP_S
+            wait_until_taken(client, self.sent, patience_s=200)
+
+    def send_live(self, per_second: float, minutes: float) -> None:
+        began_s = time.time()
+        done = 0
+        while time.time() < began_s + 60 * minutes:
+            now_s = time.time()
+            due = int((now_s - began_s) * per_second)
+            self._send(np.arange(done, due) % self.ship_count, np.full(due - done, now_s))
+            done = due
+            time.sleep(0.1)
+
+    def _send(self, ships: np.ndarray, time_s: np.ndarray) -> None:
+        self.connection.sendall(self.fleet.sentences(ships, time_s))
+        self.sent += len(ships)
+
+
+def measure(client: httpx.Client, server: psutil.Process, feeding: threading.Thread) -> dict[str, float]:
     ages_s = []
     resident = []
     page_s = []
@@ -59,56 +86,38 @@ def watch(client: httpx.Client, server: psutil.Process, feeding: threading.Threa
     }
 
 
-def taken_in(client: httpx.Client, count: int, patience_s: float) -> dict[str, object]:
+def wait_until_taken(client: httpx.Client, count: int, patience_s: float) -> dict[str, object]:
+    """The status once the server has made forecasts from this many reports, or when patience runs out."""
     deadline_s = time.time() + patience_s
-    while (
-        (status := client.get("/api/status").json())["reports"] < count
-        or not (status["forecast_age_s"] or 9) < 3
-    ) and time.time() < deadline_s:
+    while True:
+        status = client.get("/api/status").json()
+        is_fresh = status["forecast_age_s"] is not None and status["forecast_age_s"] < FRESH_S
+        if (status["reports"] >= count and is_fresh) or time.time() > deadline_s:
+            return status
         time.sleep(0.2)
-    return status
 
 
 def main(options: argparse.Namespace) -> None:
-    fleet, sent = Fleet(options.ships, options.across_km), [0]
     with socket.create_server(("127.0.0.1", 0)) as feed, tempfile.TemporaryDirectory() as store:
-        line = [
-            sys.executable,
-            "-m",
-            "wakecast",
-            "serve",
-            "--port",
-            str(options.port),
-            "--store",
-            store,
-            "--tcp",
-            str(feed.getsockname()[1]),
-        ]
-        with psutil.Popen(line, stderr=subprocess.PIPE, text=True) as server:
+        command = [sys.executable, "-m", "wakecast", "serve", "--port", str(options.port)]
+        command += ["--store", store, "--tcp", str(feed.getsockname()[1])]
+        with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as server:
             try:
                 if options.one_core:
                     server.cpu_affinity([0])
-                client = httpx.Client(
-                    base_url=server.stderr.readline().split()[-1], timeout=120, trust_env=False
-                )
-                connection, past_s = feed.accept()[0], time.time() - 1800
-                # The past goes on until it has caught up with the present.
-                while past_s < time.time() - 30:
-                    for _ in range(min(int(time.time() - past_s) // 30, 20)):
-                        connection.sendall(
-                            fleet.sentences(
-                                np.arange(options.ships), past_s + np.linspace(0, 30, options.ships)
-                            )
-                        )
-                        sent[0], past_s = sent[0] + options.ships, past_s + 30
-                    taken_in(client, sent[0], 200)
-                (feeding := threading.Thread(target=send, args=[connection, fleet, options, sent])).start()
-                figures, status = watch(client, server, feeding), taken_in(client, sent[0], 20)
+                url = server.stderr.readline().split()[-1]
+                client = httpx.Client(base_url=url, timeout=120, trust_env=False)
+                connection, _ = feed.accept()
+                sender = Sender(connection, options)
+                sender.send_history(client)
+                feeding = threading.Thread(target=sender.send_live, args=[options.rate, options.minutes])
+                feeding.start()
+                figures = measure(client, server, feeding)
+                status = wait_until_taken(client, sender.sent, patience_s=20)
             finally:
                 server.kill()
-    counts = {"sent": sent[0], "lost": sent[0] - status["reports"]} | {
-        key: status[key] for key in ("moving", "open_alerts", "errors", "dropped")
-    }
+    counts = {"sent": sender.sent, "lost": sender.sent - status["reports"]}
+    counts |= {key: status[key] for key in ("moving", "open_alerts", "errors", "dropped")}
     print(json.dumps(counts | {name: round(value, 2) for name, value in figures.items()}, indent=1))
 
 
@@ -116,13 +125,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    for name, default in {
-        "ships": 10_000,
-        "rate": 5000.0,
-        "minutes": 10.0,
-        "across-km": 500.0,
-        "port": 0,
-    }.items():
-        parser.add_argument(f"--{name}", type=type(default), default=default)
+    parser.add_argument("--ships", type=int, default=10_000)
+    parser.add_argument("--rate", type=float, default=5000.0, help="reports a second")
+    parser.add_argument("--minutes", type=float, default=10.0)
+    parser.add_argument("--across-km", type=float, default=500.0)
+    parser.add_argument("--port", type=int, default=0)
     parser.add_argument("--one-core", action="store_true")
     main(parser.parse_args())

@@ -8,13 +8,12 @@ Run it after any change to the base weights or the scores.
 import json
 import sys
 
-import polars as pl
 from make_base_weights import read_unseen
 
 import wakecast
-from wakecast.alerts.alerts import JUMP
-from wakecast.alerts.anomalies.levels import SCORES, SHIPPED, AlarmRates
-from wakecast.alerts.reviewing import scan_for_anomalies
+from wakecast.alerts.levels import SCORES, SHIPPED, AlarmRates
+from wakecast.alerts.reviewing import review
+from wakecast.alerts.rules.jump import JumpRule
 from wakecast.alerts.scene import Scene, ship_hours
 from wakecast.pipeline.one_call import ready_model
 
@@ -23,9 +22,12 @@ CERTAIN_JUMP = 8.0
 
 def main(files: list[str]) -> None:
     scene = Scene.of(ready_model("wake"), wakecast.clean(read_unseen(files)))
-    measured = AlarmRates.measured(pl.concat(scan_for_anomalies(scene)), hours := ship_hours(scene.tracks))
+    hours = ship_hours(scene.tracks)
+    measured = AlarmRates.measured(review(scene), hours)
     # NOAA's files hold real jumps, that no ship could have sailed. Those are no false alarms.
-    measured.rates[JUMP] = (measured.rates[JUMP] - measured.rates[JUMP][SCORES >= CERTAIN_JUMP][0]).clip(0)
+    jump_rates = measured.rates[JumpRule.kind]
+    real_rate = jump_rates[SCORES >= CERTAIN_JUMP][0]
+    measured.rates[JumpRule.kind] = (jump_rates - real_rate).clip(min=0)
     lines = (f'"{kind}": {json.dumps(rates.round(2).tolist())}' for kind, rates in measured.rates.items())
     SHIPPED.write_text("{\n" + ",\n".join(lines) + "\n}\n")
     print(f"{hours:,.0f} ship-hours. Levels at 2 false alarms: {measured.levels(2)}")

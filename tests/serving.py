@@ -16,6 +16,8 @@ from wakecast.live.engine.service import Service
 from wakecast.live.http.app import make_app
 from wakecast.live.http.guard import Access
 from wakecast.live.serving import make_service
+from wakecast.live.sinks.recorder import Recorder
+from wakecast.live.sources.tcp import TcpSource
 
 
 def eventually(check, patience_s=90):
@@ -29,7 +31,7 @@ def eventually(check, patience_s=90):
 
 def fed_by_hand(folder, **options):
     """A service with no threads, and a function that gives it bytes and lets it work."""
-    service = make_service(tcp=["127.0.0.1:1"], store=folder, **options)
+    service = make_service(sources=[TcpSource("127.0.0.1:1")], store=folder, **options)
     [feed] = service.feeds
 
     def hear(data):
@@ -63,9 +65,11 @@ class Simulation:
         machine = MachineClock(
             lambda: START.timestamp() + self.second + self.machine_error_s, lambda: self.second
         )
-        made = make_service(tcp=["1"], store=folder / "store", record=folder / "heard")
+        made = make_service(sources=[TcpSource("1")], store=folder / "store")
         by_hand = [HandFeed() for _ in range(feeds)]
-        self.service = Service(made.monitor, by_hand, recorder=made.intake.recorder, machine=machine)
+        self.service = Service(
+            made.monitor, by_hand, sinks=[Recorder(folder / "heard", machine)], machine=machine
+        )
         self.given = 0
 
     def give(self, feed, reports):

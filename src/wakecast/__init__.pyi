@@ -1,6 +1,8 @@
-from .alerts.reviewing import anomalies as anomalies
-from .alerts.reviewing import encounter_risk as encounter_risk
-from .alerts.reviewing import encounters as encounters
+from .alerts.from_files import anomalies as anomalies
+from .alerts.from_files import encounter_risk as encounter_risk
+from .alerts.from_files import encounters as encounters
+from .alerts.check import Check as Check
+from .alerts.protocol import Rule as Rule
 from .core.errors import InputError as InputError
 from .core.errors import ModelFileError as ModelFileError
 from .core.errors import OutputError as OutputError
@@ -26,6 +28,8 @@ from .io.exports import to_movingpandas as to_movingpandas
 from .io.reading import read as read
 from .io.reading import sample_reports as sample_reports
 from .live.serving import serve as serve
+from .live.sinks.protocol import Sink as Sink
+from .live.sources.protocol import Source as Source
 from .parallel.cluster import cluster as cluster
 from .pipeline.fitting import train as train
 from .pipeline.model import Model as Model

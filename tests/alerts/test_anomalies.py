@@ -4,18 +4,24 @@ import pytest
 from traffic import DEGREE_M, KNOT, fairway, minute, reports, round_the_bend, straight
 
 import wakecast
-from wakecast.alerts.alerts import AlertBook
-from wakecast.alerts.anomalies.levels import AlarmRates
+from wakecast.alerts.book import AlertBook
+from wakecast.alerts.levels import AlarmRates
+from wakecast.alerts.rules.encounter import EncounterRule
 from wakecast.core.errors import SettingError
 
-SHIP, SINCE = round_the_bend(mmsi=5, begin=400), minute(412)
-AFTER, MINUTES_AFTER = pl.col("time") > SINCE, ((pl.col("time") - SINCE).dt.total_seconds() / 60).clip(0)
+SHIP = round_the_bend(mmsi=5, begin=400)
+SINCE = minute(412)
+AFTER = pl.col("time") > SINCE
+MINUTES_AFTER = ((pl.col("time") - SINCE).dt.total_seconds() / 60).clip(0)
 ALTERED = {
     "departure": SHIP.with_columns(pl.col("lon") - MINUTES_AFTER.clip(0, 10) * 0.003).head(32),
     "stop": SHIP.with_columns(
-        lat=pl.col("lat").clip(None, SHIP["lat"][12]), lon=4.0, sog=pl.col("sog") * ~AFTER + 0.1, cog=0.0
+        lat=pl.col("lat").clip(None, SHIP["lat"][12]),
+        lon=4.0,
+        sog=pl.when(AFTER).then(0).otherwise("sog") + 0.1,
+        cog=0.0,
     ),
-    "jump": SHIP.with_columns(pl.col("lon") + AFTER * 0.1).head(16),
+    "jump": SHIP.with_columns(pl.col("lon") + pl.when(AFTER).then(0.1).otherwise(0)).head(16),
     "silence": SHIP.filter(~AFTER),
 }
 
@@ -115,7 +121,8 @@ def test_what_is_normal_here_raises_no_alarm():
 
 
 def test_a_wobbling_score_keeps_one_alert():
-    book, scores = AlertBook({"encounter": 0.5}), {0: 0.4, 60: 0.6, 120: 0.3, 180: 0.1, 420: 0.7, 3000: 0.9}
+    book = AlertBook([EncounterRule(close=None, probability=0.5)])
+    scores = {0: 0.4, 60: 0.6, 120: 0.3, 180: 0.1, 420: 0.7, 3000: 0.9}
     states = []
     for time_s, score in scores.items():
         finding = {"kind": "encounter", "mmsi": 1, "other_mmsi": 2, "score": score, "cutoff_s": float(time_s)}

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from traffic import meeting, minute, reports, round_the_bend, straight
 
 import wakecast
-from wakecast.alerts.pairs import closest, find_pairs
+from wakecast.alerts.cpa.pairs import closest, find_pairs
 from wakecast.core.errors import SettingError
 
 AT = minute(15)

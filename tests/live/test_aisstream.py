@@ -15,8 +15,8 @@ from serving import eventually
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
-from wakecast.live.sources import feed as feeds
-from wakecast.live.sources.aisstream import patient_backoff
+from wakecast.live.sources.aisstream import AisstreamSource, patient_backoff
+from wakecast.live.sources.feed import Feed
 
 KEY = "very-secret-key"
 POSITION = json.dumps(
@@ -66,7 +66,7 @@ def stand_in(handler=None, status=None, retry_after=None):
     unheard = logging.Logger("unheard", logging.CRITICAL)
     with serve(handler, "127.0.0.1", 0, process_request=status and refuse, logger=unheard) as server:
         threading.Thread(target=server.serve_forever).start()
-        yield feeds.aisstream("-5,50,-4,51", f"ws://127.0.0.1:{server.socket.getsockname()[1]}")
+        yield Feed.of(AisstreamSource("-5,50,-4,51", f"ws://127.0.0.1:{server.socket.getsockname()[1]}"))
 
 
 def waits_s(feed, attempts):

@@ -14,7 +14,8 @@ from wakecast.live.http import schemas
 from wakecast.live.http.guard import MAX_BODY_BYTES, Access
 from wakecast.live.serving import make_service
 
-HOSTILE, TOKEN = "<script>alert(1)</script>", "sixteen-or-more-letters"
+HOSTILE = "<script>alert(1)</script>"
+TOKEN = "sixteen-or-more-letters"
 TRAFFIC = pl.concat([meeting(180.0), straight(30, mmsi=3, knots=0.0, origin=(50.02, 4.05))]).with_columns(
     name=pl.col("mmsi").replace_strict({1: HOSTILE, 2: "BERTA", 3: "AT REST"})
 )
@@ -53,7 +54,7 @@ def test_vessels_come_with_forecasts_as_the_schema_says(client):
 
 def test_alerts_can_be_acknowledged(client):
     [alert] = TypeAdapter(list[schemas.Alert]).validate_json(client.get("/api/alerts?open=true").content)
-    assert (alert.encounter, alert.other_name) == ("head-on", "BERTA")
+    assert (alert.title, alert.encounter, alert.other_name) == ("Close pass", "head-on", "BERTA")
     assert client.post(f"/api/alerts/{alert.id}/acknowledge").json()["acknowledged"]
     assert client.post("/api/alerts/999/acknowledge").status_code == 404
 

@@ -15,6 +15,10 @@ from traffic import START, as_nmea, straight
 from wakecast.core.errors import SettingError
 from wakecast.io.formats.feed import FeedDecoder
 from wakecast.live.sources import feed as feeds
+from wakecast.live.sources.aisstream import AisstreamSource
+from wakecast.live.sources.serial import SerialSource
+from wakecast.live.sources.tcp import TcpSource
+from wakecast.live.sources.udp import UdpSource
 
 LINES = as_nmea(straight(3))
 CATCHER = {
@@ -109,10 +113,17 @@ def test_rubbish_costs_no_other_line(rubbish, wrong, cut):
     assert decoder.faults["malformed JSON"] >= 1
 
 
+@contextmanager
+def reading(source):
+    feed = feeds.Feed.of(source)
+    with running(feed) as heard:
+        yield feed, heard
+
+
 def test_tcp_reconnects_and_joins_no_half_lines():
     with (
         socket.create_server(("127.0.0.1", 0)) as server,
-        running(feed := feeds.tcp(f"127.0.0.1:{server.getsockname()[1]}")) as heard,
+        reading(TcpSource(f"127.0.0.1:{server.getsockname()[1]}")) as (feed, heard),
     ):
         for sent in (LINES[:-20], LINES):
             with server.accept()[0] as connection:
@@ -125,7 +136,7 @@ def test_a_connected_feed_that_says_nothing_is_shown_as_silent(monkeypatch):
     monkeypatch.setattr(feeds, "SILENT_AFTER_S", 0.0)
     with (
         socket.create_server(("127.0.0.1", 0)) as server,
-        running(feed := feeds.tcp(str(server.getsockname()[1]))),
+        reading(TcpSource(str(server.getsockname()[1]))) as (feed, _),
     ):
         assert eventually(lambda: feed.health(0.0)["state"] == "silent")
 
@@ -135,7 +146,7 @@ def test_udp():
         probe.bind(("127.0.0.1", 0))
         address = probe.getsockname()
     with (
-        running(feed := feeds.udp(str(address[1]))) as heard,
+        reading(UdpSource(str(address[1]))) as (feed, heard),
         socket.socket(type=socket.SOCK_DGRAM) as sender,
     ):
         eventually(lambda: feed.state == "connected")
@@ -147,7 +158,7 @@ def test_udp():
 @pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a pseudo-terminal")
 def test_a_serial_port():
     receiver, port = os.openpty()
-    with running(feed := feeds.serial_port(f"{os.ttyname(port)}:38400")) as heard:
+    with reading(SerialSource(f"{os.ttyname(port)}:38400")) as (feed, heard):
         eventually(lambda: feed.state == "connected")
         os.write(receiver, LINES)
         assert eventually(lambda: len(heard()) == 4)
@@ -165,7 +176,8 @@ def test_a_reader_that_crashes_is_restarted_and_says_so(crash, monkeypatch):
             time.sleep(0.01)
             yield b""
 
-    with running(feed := feeds.Feed("flaky", listen)) as heard:
+    feed = feeds.Feed("flaky", listen)
+    with running(feed) as heard:
         eventually(lambda: len(heard()) == 4)
         health = feed.health(time.monotonic())
         assert (health["state"], health["restarts"]) == ("restarted", 1)
@@ -198,7 +210,8 @@ def test_a_source_that_hangs_does_not_hold_up_the_exit(monkeypatch):
         answered.wait()
         yield b""
 
-    with running(feed := feeds.Feed("hanging", listen)):
+    feed = feeds.Feed("hanging", listen)
+    with running(feed):
         connecting.wait()
     assert feed.state == "connecting"
     answered.set()
@@ -206,7 +219,7 @@ def test_a_source_that_hangs_does_not_hold_up_the_exit(monkeypatch):
 
 @pytest.mark.parametrize(
     "make",
-    [lambda: feeds.tcp("receiver"), lambda: feeds.udp("70000"), lambda: feeds.aisstream("-5,50,-4,51")],
+    [lambda: TcpSource("receiver"), lambda: UdpSource("70000"), lambda: AisstreamSource("-5,50,-4,51")],
 )
 def test_refusals(make, monkeypatch):
     monkeypatch.delenv("AISSTREAM_API_KEY", raising=False)

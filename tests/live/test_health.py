@@ -23,17 +23,17 @@ def quiet(service):
 @pytest.mark.parametrize(
     "part",
     [
-        "engine.monitor.find_encounters",
-        "engine.monitor.find_anomalies",
+        "engine.monitor.as_findings",
+        "engine.monitor.run_rules",
         "engine.intake.Intake.take",
         "sources.feed.Feed.take",
-        "sinks.webhook.Webhook.deliver",
+        "sinks.outbox.Outbox.first",
     ],
 )
 def test_a_failing_job_shows_until_it_works_again(tmp_path, monkeypatch, part):
     monkeypatch.setattr(services, "TICK_S", 0.02)
     service, _ = fed_by_hand(tmp_path, webhook="http://127.0.0.1:9/")
-    service.webhook._post = lambda body: None
+    service.webhook.sink.send = lambda message: None
     quiet(service).feeds[0].put(as_nmea(meeting(180.0, until=18)))
     with monkeypatch.context() as broken:
         broken.setattr(f"wakecast.live.{part}", fail)
@@ -78,4 +78,4 @@ def test_two_servers_cannot_share_a_recording(tmp_path):
     with pytest.raises(OutputError, match="its own --record"):
         fed_by_hand(tmp_path / "two", record=tmp_path / "heard")
     first.close()
-    assert fed_by_hand(tmp_path / "two", record=tmp_path / "heard")[0].intake.recorder
+    assert fed_by_hand(tmp_path / "two", record=tmp_path / "heard")[0].sinks

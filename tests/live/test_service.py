@@ -35,7 +35,8 @@ def minutes_of(table):
 
 def test_live_and_files_give_the_same_alerts_and_forecasts(tmp_path):
     service, hear = fed_by_hand(tmp_path / "store", record=tmp_path / "heard")
-    for part in minutes_of(sent := TRAFFIC.filter(pl.col("time") <= minute(125))):
+    sent = TRAFFIC.filter(pl.col("time") <= minute(125))
+    for part in minutes_of(sent):
         hear(part)
     live = [alert.record() for alert in service.monitor.alerts()]
     recorded = tmp_path / "heard"
@@ -52,7 +53,8 @@ def test_live_and_files_give_the_same_alerts_and_forecasts(tmp_path):
         == [(1, 2)]
     )
     # The live memory is in two pieces, learned and recent, so its forecasts are only near the file's.
-    shown, on_file = service.monitor.snapshot.prediction, wakecast.forecast(recorded)
+    shown = service.monitor.snapshot.prediction
+    on_file = wakecast.forecast(recorded)
     assert (apart_m(shown.table, on_file.table) / on_file.table["major_m"].to_numpy()).max() < 0.1
     model = service.monitor.model
     alike = Scene.of(model, shown.tracks, recent=Predictor.of(model, on_file.tracks).builder.recent).forecast(
@@ -104,13 +106,22 @@ def test_stores_of_earlier_releases_open(version, tmp_path):
     assert monitor.store.alerts() == monitor.alerts()
 
 
+@pytest.mark.parametrize("prepare", [lambda table: table, wakecast.clean], ids=["reports", "tracks"])
+def test_a_lone_stamp_sets_no_start_or_end_of_a_replay(prepare):
+    lone = [straight(0, mmsi=8, begin=-90_000), straight(0, mmsi=9, begin=90_000)]
+    replay = make_service(replay=prepare(pl.concat([straight(300), *lone]))).replay
+    assert replay.now_s == minute(0).timestamp()
+    assert replay.reports["time"].max() == minute(300)
+    assert replay.dropped == {"time far from all others": 2}
+
+
 def test_the_store_is_capped(tmp_path, monkeypatch):
     monkeypatch.setattr(store, "MAX_ALERTS", 1)
     monkeypatch.setattr("wakecast.live.engine.monitor.MAX_MINUTES", 200)
     service, hear = fed_by_hand(tmp_path)
     hear(as_nmea(TRAFFIC))
     assert len(service.monitor.store.alerts()) == 1
-    assert 0 < len(service.monitor.store.routes().xyz) <= 200
+    assert 0 < len(service.monitor.store.passages().xyz) <= 200
 
 
 def test_a_replay_leaves_nothing_behind(tmp_path, monkeypatch):
@@ -146,15 +157,16 @@ def test_a_full_disk_stops_only_the_writing(tmp_path):
 
 
 def test_the_recorder_cuts_off_half_a_line_and_spares_other_files(tmp_path):
-    keeper, day = recorder.Recorder(tmp_path), tmp_path / "2024-03-01.csv"
-    keeper.add(straight(2, name="=cmd()"), MachineClock())
+    keeper = recorder.Recorder(tmp_path, MachineClock())
+    day = tmp_path / "2024-03-01.csv"
+    keeper.record(straight(2, name="=cmd()"))
     day.write_bytes(day.read_bytes()[:-30])
-    keeper.add(straight(0, begin=5), MachineClock())
+    keeper.record(straight(0, begin=5))
     assert wakecast.read(day)["time"].to_list() == [minute(0), minute(1), minute(5)]
     assert b",=" not in day.read_bytes()
     day.write_text("mine")
     with pytest.raises(OutputError, match="another program"):
-        keeper.add(straight(1), MachineClock())
+        keeper.record(straight(1))
     assert day.read_text() == "mine"
 
 
@@ -170,7 +182,7 @@ def test_the_command_survives_being_killed(tmp_path):
                         base_url=server.stderr.readline().split()[-1], trust_env=False, timeout=90
                     )
                     with feed.accept()[0] as connection:
-                        connection.sendall(as_nmea(TRAFFIC) * first)
+                        connection.sendall(as_nmea(TRAFFIC) if first else b"")
                         eventually(lambda client=client: len(client.get("/api/alerts").json()) >= 2)
                         assert eventually(
                             lambda client=client: client.get("/api/status").json()["learned_minutes"] > 200

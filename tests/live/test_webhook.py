@@ -7,7 +7,7 @@ import pytest
 from serving import eventually, fed_by_hand
 from traffic import as_nmea, meeting, minute
 
-from wakecast.live.sinks import outbox, webhook
+from wakecast.live.sinks import dispatcher, outbox
 
 PASSING = as_nmea(meeting(180.0))
 
@@ -15,15 +15,15 @@ PASSING = as_nmea(meeting(180.0))
 @pytest.fixture
 def receiver(monkeypatch):
     """It gives its `answers` in turn, and then 204."""
-    monkeypatch.setattr(webhook, "_FIRST_WAIT_S", 0.001)
-    monkeypatch.setattr(webhook, "_LONGEST_WAIT_S", 0.01)
+    monkeypatch.setattr(dispatcher, "_FIRST_WAIT_S", 0.001)
+    monkeypatch.setattr(dispatcher, "_LONGEST_WAIT_S", 0.01)
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             server.heard.append((body["event"], body["alert"]["id"]))
             self.send_response(server.answers.pop(0) if server.answers else 204)
-            self.send_header("Location", "/elsewhere")
+            self.send_header("Location", self.path + "/elsewhere")
             self.end_headers()
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
@@ -36,11 +36,13 @@ def receiver(monkeypatch):
 
 
 def deliver(service):
-    service.webhook.deliver(service.monitor.log, service.stop)
+    service.webhook.deliver(service.stop)
+    service.monitor.log.save()
     return [service.status()[f"webhook_{name}"] for name in ("waiting", "failures", "dropped")]
 
 
 def test_posts_keep_their_order_however_often_they_fail(tmp_path, receiver, caplog):
+    caplog.set_level("DEBUG")
     service, hear = fed_by_hand(tmp_path, webhook=receiver.url)
     hear(PASSING)
     receiver.answers = [500, 503, 302, 404, 429] * 2

@@ -29,7 +29,7 @@ def _option(panel: str, text: str, metavar: str, *names: str, **more: Any) -> An
 
 
 @dataclass(frozen=True)
-class Collisions:
+class EncounterOptions:
     within_m: Annotated[
         float, _option("Alerts", "A pass nearer than this is close.", "METRES", "--within-m")
     ] = WITHIN_M
@@ -37,14 +37,16 @@ class Collisions:
         PROBABILITY
     )
     ahead: Annotated[
-        str | None, _option("Alerts", "How far ahead to look for one.", "DURATION", show_default="10m")
+        str | None,
+        _option("Alerts", "How far ahead to look for close passes.", "DURATION", show_default="10m"),
     ] = None
 
 
 @dataclass(frozen=True)
-class Oddities:
+class AnomalyOptions:
     false_alarms: Annotated[
-        float, _option("Alerts", "Of each kind of anomaly, per 1,000 ship-hours.", "RATE")
+        float,
+        _option("Alerts", "False alarms allowed for each kind of anomaly, per 1,000 ship-hours.", "RATE"),
     ] = FALSE_ALARMS
     normal: Annotated[
         list[Path] | None, _option("Alerts", "Measure that rate on this traffic of your own.", "FILE")
@@ -55,11 +57,13 @@ class Oddities:
 
 
 @dataclass(frozen=True)
-class Sources:
+class FeedOptions:
     tcp: Annotated[
         list[str] | None, _option("Sources", "Connect to NMEA or AIS-catcher JSON.", "HOST:PORT")
     ] = None
-    udp: Annotated[list[str] | None, _option("Sources", "Listen for the same.", "[HOST:]PORT")] = None
+    udp: Annotated[
+        list[str] | None, _option("Sources", "Listen for NMEA or JSON datagrams.", "[HOST:]PORT")
+    ] = None
     serial: Annotated[
         list[str] | None, _option("Sources", "Read a receiver, at 38400 baud unless given.", "DEVICE[:BAUD]")
     ] = None
@@ -70,38 +74,49 @@ class Sources:
     aisstream_url: Annotated[
         str | None, _option("Sources", "A relay or stand-in for aisstream.io.", "URL")
     ] = None
-    speed: Annotated[float | None, _option("Sources", "How much faster than life to replay.", "N")] = None
-    record: Annotated[Path | None, _option("Keeping", "Keep what is heard, in a file a day.", "DIR")] = None
+    speed: Annotated[
+        float | None, _option("Sources", "Replay this many times faster than real time.", "N")
+    ] = None
+    record: Annotated[
+        Path | None, _option("Storage and webhook", "Record every report, in one file a day.", "DIR")
+    ] = None
     store: Annotated[
         Path | None,
-        _option("Keeping", "For learned routes and alerts.", "DIR", show_default="wakecast-store"),
+        _option(
+            "Storage and webhook",
+            "Where to keep alerts and learned passages.",
+            "DIR",
+            show_default="wakecast-store",
+        ),
     ] = None
     webhook: Annotated[
-        str | None, _option("Keeping", "Post alerts there.", "URL", envvar="WAKECAST_WEBHOOK")
+        str | None,
+        _option("Storage and webhook", "Post alerts to this URL.", "URL", envvar="WAKECAST_WEBHOOK"),
     ] = None
 
 
 def serve(
-    sources: Sources,
-    collisions: Collisions,
-    oddities: Oddities,
+    feed_options: FeedOptions,
+    encounter_options: EncounterOptions,
+    anomaly_options: AnomalyOptions,
     reading: Reading,
     replay: Annotated[
         list[Path] | None, _option("Sources", "Play a file as if it were live.", "FILE")
     ] = None,
     model: Model = DEFAULT,
-    port: Annotated[int, Option(metavar="N", help="For the page and the API.")] = 8000,
+    port: Annotated[int, Option(metavar="N", help="The port of the page and the API.")] = 8000,
     host: Annotated[
-        str, Option(metavar="ADDRESS", help="Any but loopback needs WAKECAST_TOKEN.")
+        str,
+        Option(metavar="ADDRESS", help="The address to listen on. Any but loopback needs WAKECAST_TOKEN."),
     ] = "127.0.0.1",
     allow_host: Annotated[
-        list[str] | None, Option(metavar="NAME", help="A name that clients reach it by.")
+        list[str] | None, Option(metavar="NAME", help="A name by which clients reach this server.")
     ] = None,
 ) -> None:
     """Watch live traffic on a map, with warnings. With no source, replay an hour of New York Harbor."""
     if reading != Reading() and not replay:
         raise SettingError("filters and file options apply only to --replay")
-    given = {name: value for name, value in vars(sources).items() if value is not None}
+    given = {name: value for name, value in vars(feed_options).items() if value is not None}
     if replay:
         given["replay"] = reading.open(expand(replay))
     wakecast.serve(
@@ -110,14 +125,14 @@ def serve(
         port=port,
         allow_host=allow_host or (),
         **given,
-        **vars(collisions),
-        **oddities.keywords(),
+        **vars(encounter_options),
+        **anomaly_options.keywords(),
     )
 
 
 def encounters(
     files: Files,
-    collisions: Collisions,
+    encounter_options: EncounterOptions,
     reading: Reading,
     model: Model = DEFAULT,
     out: Out = None,
@@ -125,22 +140,24 @@ def encounters(
 ) -> None:
     """List the collision warnings that a live watch would have given. A close pass in a channel is normal."""
     _check(out, [*files, model])
-    alerts = wakecast.encounters(reading.open_all_ships(files), model, mmsi=reading.mmsi, **vars(collisions))
+    alerts = wakecast.encounters(
+        reading.open_all_ships(files), model, mmsi=reading.mmsi, **vars(encounter_options)
+    )
     _show(alerts, "Encounters", out, json)
 
 
 def anomalies(
     files: Files,
-    oddities: Oddities,
+    anomaly_options: AnomalyOptions,
     reading: Reading,
     model: Model = DEFAULT,
     out: Out = None,
     json: Json = False,
 ) -> None:
     """List the ships that left their route, stopped, drifted, jumped or fell silent."""
-    _check(out, [*files, model, *expand(oddities.normal or [])])
+    _check(out, [*files, model, *expand(anomaly_options.normal or [])])
     alerts = wakecast.anomalies(
-        reading.open_all_ships(files), model, mmsi=reading.mmsi, **oddities.keywords()
+        reading.open_all_ships(files), model, mmsi=reading.mmsi, **anomaly_options.keywords()
     )
     _show(alerts, "Abnormal ships", out, json)
 

@@ -1,39 +1,42 @@
-"""Puts a live watch together from a user's choices, and serves it."""
+"""Puts a live watch together from a user's options, and serves it."""
 
 from __future__ import annotations
 
 import logging
 import os
-import socket
 from collections.abc import Sequence
-from types import FrameType
-
-import uvicorn
 
 from wakecast.alerts.defaults import FALSE_ALARMS, PROBABILITY, WITHIN_M
-from wakecast.alerts.encounters import EncounterRule
-from wakecast.alerts.reviewing import anomaly_levels
+from wakecast.alerts.protocol import Rule
+from wakecast.alerts.reviewing import anomaly_rules
+from wakecast.alerts.rules.encounter import EncounterRule
 from wakecast.core.clock import Duration
-from wakecast.core.errors import SettingError, first_line
+from wakecast.core.errors import SettingError
 from wakecast.forecasters import registry
 from wakecast.io.files.atomic import PathLike
-from wakecast.io.reading import ReportSource, read_for_cleaning
 from wakecast.io.selection import Box
+from wakecast.live.engine.machine_clock import MachineClock
 from wakecast.live.engine.monitor import Monitor
 from wakecast.live.engine.service import Service
 from wakecast.live.engine.store import Store
-from wakecast.live.http.app import make_app
 from wakecast.live.http.guard import TOKEN, Access
+from wakecast.live.http.server import listen, page_url, run_server
+from wakecast.live.sinks.protocol import Sink
 from wakecast.live.sinks.recorder import Recorder
 from wakecast.live.sinks.webhook import Webhook
-from wakecast.live.sources import feed as feeds
-from wakecast.live.sources.replay import BUNDLED, Replay
+from wakecast.live.sources.aisstream import AISSTREAM_URL, AisstreamSource
+from wakecast.live.sources.feed import Feed
+from wakecast.live.sources.protocol import Source
+from wakecast.live.sources.replay import Replay
+from wakecast.live.sources.serial import SerialSource
+from wakecast.live.sources.tcp import TcpSource
+from wakecast.live.sources.udp import UdpSource
 from wakecast.pipeline.one_call import ModelChoice, ready_model
+from wakecast.tracks.loading import Reports
 
 log = logging.getLogger(__name__)
 
-# So that the bundled hour opens on ships that have a past.
-_DEMO_HEAD_START_S, _DEMO_SPEED = 900.0, 5.0
+_DEFAULT_STORE = "wakecast-store"
 
 
 def serve(
@@ -42,93 +45,145 @@ def serve(
     host: str = "127.0.0.1",
     port: int = 8000,
     allow_host: Sequence[str] = (),
-    **choices: object,
+    tcp: Sequence[str] = (),
+    udp: Sequence[str] = (),
+    serial: Sequence[str] = (),
+    aisstream: Box | None = None,
+    aisstream_url: str = AISSTREAM_URL,
+    sources: Sequence[Source] = (),
+    replay: Reports | None = None,
+    speed: float | None = None,
+    record: PathLike | None = None,
+    store: PathLike | None = None,
+    webhook: str | None = None,
+    sinks: Sequence[Sink] = (),
+    within_m: float = WITHIN_M,
+    probability: float = PROBABILITY,
+    ahead: Duration | None = None,
+    false_alarms: float = FALSE_ALARMS,
+    normal: Reports | None = None,
+    rules: Sequence[Rule] = (),
 ) -> None:
-    """Watch traffic, and serve its map and API until interrupted. The other keywords are `make_service`'s."""
+    """Watch traffic, and serve its map, alerts and HTTP API until interrupted.
+
+    With no source, it replays a bundled hour of New York Harbor.
+
+    Args:
+        model: A model, a model file, or the name of a model that needs no training.
+        host: The address to listen on. Any but loopback needs a secret in `WAKECAST_TOKEN`.
+        port: The port of the page and the API. With 0, a free one is chosen.
+        allow_host: Names by which clients reach this server.
+        tcp: Receivers to connect to, each as `HOST:PORT`.
+        udp: Ports to listen on, each as `PORT` or `HOST:PORT`.
+        serial: Receivers on serial ports, each as `DEVICE` or `DEVICE:BAUD`.
+        aisstream: Read aisstream.io in this box: west, south, east, north. The key is in `AISSTREAM_API_KEY`.
+        aisstream_url: A relay or stand-in for aisstream.io.
+        sources: Live sources of your own.
+        replay: Files, a data frame, or `Tracks`, to play as if they were live.
+        speed: How many times faster than real time to replay, up to 3,600.
+        record: A folder for every live report, in one CSV file a day.
+        store: A folder for alerts and learned passages, by default `wakecast-store`. A replay uses none.
+        webhook: A URL that gets a POST when an alert opens or closes.
+        sinks: Receivers of your own, for alerts or reports.
+        within_m: A pass nearer than this is close. In a channel, the distance is a fifth of it.
+        probability: An alert opens when a close pass is this likely.
+        ahead: How far ahead to look for close passes. By default 10 minutes.
+        false_alarms: How many anomalies of each built-in kind normal traffic may raise in 1,000 ship-hours.
+        normal: Traffic of your own on which to measure that rate.
+        rules: Alert rules of your own, which run beside the built-in ones.
+
+    Raises:
+        SettingError: An option is not valid, or the port is in use.
+        OutputError: The store or the recording cannot be opened.
+
+    Example:
+        >>> wakecast.serve(tcp=["192.168.1.20:10110"], record="heard")  # doctest: +SKIP
+    """
     access = Access.of(host, os.environ.get(TOKEN), allow_host)
-    try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+    with listen(host, port) as listener:
+        live_sources = [
+            *map(TcpSource, _as_list(tcp)),
+            *map(UdpSource, _as_list(udp)),
+            *map(SerialSource, _as_list(serial)),
+            *sources,
+        ]
+        if aisstream is not None:
+            live_sources.append(AisstreamSource(aisstream, aisstream_url))
+        service = make_service(
+            model,
+            sources=live_sources,
+            replay=replay,
+            speed=speed,
+            record=record,
+            store=store,
+            webhook=webhook,
+            sinks=sinks,
+            within_m=within_m,
+            probability=probability,
+            ahead=ahead,
+            false_alarms=false_alarms,
+            normal=normal,
+            rules=rules,
         )
-    except (OSError, OverflowError) as error:
-        raise SettingError(f"cannot listen on {host} port {port}: {first_line(error)}") from None
-    with listener:
-        # asyncio does this only for sockets of its own; without it, a short answer waits 40 ms.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        service = make_service(model, **choices)  # type: ignore[arg-type]
-        sources = ", ".join(feed.name for feed in service.feeds) or (
-            "a replay" if choices.get("replay") is not None else "a bundled hour of New York Harbor"
-        )
-        shown = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        log.info(
-            "Watching %s. Open http://%s:%d/%s",
-            sources,
-            shown,
-            listener.getsockname()[1],
-            "?token=..." * bool(access.token),
-        )
-        # An access log would hold the token of anyone who signs in.
-        config = uvicorn.Config(
-            make_app(service, access),
-            log_level="warning",
-            access_log=False,
-            ws="none",
-            timeout_graceful_shutdown=3,
-        )
-        _Server(config, service).run([listener])
+        log.info("Watching %s. Open %s", _describe(live_sources, replay), page_url(host, listener, access))
+        run_server(service, access, listener)
 
 
 def make_service(
     model: ModelChoice = registry.DEFAULT,
     *,
-    tcp: Sequence[str] = (),
-    udp: Sequence[str] = (),
-    serial: Sequence[str] = (),
-    aisstream: Box | None = None,
-    aisstream_url: str = feeds.AISSTREAM_URL,
-    replay: ReportSource | None = None,
+    sources: Sequence[Source] = (),
+    replay: Reports | None = None,
     speed: float | None = None,
     record: PathLike | None = None,
     store: PathLike | None = None,
     webhook: str | None = None,
+    sinks: Sequence[Sink] = (),
     within_m: float = WITHIN_M,
     probability: float = PROBABILITY,
     ahead: Duration | None = None,
     false_alarms: float = FALSE_ALARMS,
-    normal: ReportSource | None = None,
+    normal: Reports | None = None,
+    rules: Sequence[Rule] = (),
 ) -> Service:
-    """With no source, it replays a bundled hour. A replay is neither recorded nor stored."""
-    kinds = ((feeds.tcp, tcp), (feeds.udp, udp), (feeds.serial_port, serial))
-    live = [
-        make(one) for make, given in kinds for one in ([given] if isinstance(given, str | int) else given)
-    ]
-    live += [] if aisstream is None else [feeds.aisstream(aisstream, aisstream_url)]
-    if live and (replay is not None or speed is not None):
+    """A live watch without its HTTP server. The options are those of `serve`."""
+    if sources and (replay is not None or speed is not None):
         raise SettingError("a replay and its speed cannot be combined with a live feed")
-    if not live and record:
+    if record and not sources:
         raise SettingError("only a live feed can be recorded: give --tcp, --udp, --serial or --aisstream")
-    hook, model = Webhook(webhook) if webhook else None, ready_model(model)
-    rule = EncounterRule.of(model, within_m, probability, ahead)
-    levels = anomaly_levels(model, false_alarms, normal)
-    if live:
-        recorder = Recorder(record) if record else None
-        monitor = Monitor(model, rule, levels, Store(store or "wakecast-store"))
-        return Service(monitor, live, recorder=recorder, webhook=hook)
-    if replay is None:
-        played = Replay(
-            read_for_cleaning(BUNDLED), _DEMO_SPEED if speed is None else speed, _DEMO_HEAD_START_S
-        )
-    else:
-        played = Replay(read_for_cleaning(replay), 1.0 if speed is None else speed)
-    return Service(Monitor(model, rule, levels), replay=played, webhook=hook)
+    _require_subclass(sources, Source)
+    _require_subclass(sinks, Sink)
+    webhook_sink = Webhook(webhook) if webhook else None
+    model = ready_model(model)
+    encounter_rule = EncounterRule.of(model, within_m, probability, ahead)
+    minute_rules = [*anomaly_rules(model, false_alarms, normal), *rules]
+    if not sources:
+        monitor = Monitor(model, encounter_rule, minute_rules)
+        return Service(monitor, replay=Replay.of(replay, speed), sinks=sinks, webhook=webhook_sink)
+
+    machine = MachineClock()
+    if record:
+        sinks = [Recorder(record, machine), *sinks]
+    monitor = Monitor(model, encounter_rule, minute_rules, Store(store or _DEFAULT_STORE))
+    feeds = [Feed.of(source) for source in sources]
+    return Service(monitor, feeds, sinks=sinks, webhook=webhook_sink, machine=machine)
 
 
-class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, service: Service) -> None:
-        super().__init__(config)
-        self.service = service
+def _as_list(addresses: Sequence[str]) -> Sequence[str]:
+    """One address may be given without a list."""
+    return [addresses] if isinstance(addresses, str | int) else addresses
 
-    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """Streams never end by themselves, and the server would wait for them."""
-        self.service.stop.set()
-        super().handle_exit(sig, frame)
+
+def _require_subclass(parts: Sequence[object], protocol: type) -> None:
+    name = protocol.__name__
+    for part in parts:
+        if protocol not in type(part).__mro__ or not hasattr(part, "name"):
+            raise SettingError(
+                f"a {name.lower()} must be an instance of a wakecast.{name} subclass with a name"
+            )
+
+
+def _describe(sources: Sequence[Source], replay: Reports | None) -> str:
+    if sources:
+        return ", ".join(source.name for source in sources)
+    return "a bundled hour of New York Harbor" if replay is None else "a replay"

@@ -95,7 +95,7 @@ class FeedClock:
     def _pass_time(self, steps_s: Floats, newest_s: Floats) -> Floats:
         """The feed's elapsed time at each report."""
         # On a live feed, a leap means that a prompter station has joined in, and not that hours have passed.
-        leaps = np.isinf(steps_s) | (steps_s > MAX_AGE_S) & self.machine.is_recent(newest_s)
+        leaps = np.isinf(steps_s) | ((steps_s > MAX_AGE_S) & self.machine.is_recent(newest_s))
         # Nor does time pass twice, when a live feed goes over its last hours again.
         repeats = (newest_s <= self._repeats_until_s) & self.machine.is_recent(newest_s)
         passed_s = np.cumsum(np.where(leaps | repeats, 0, steps_s))

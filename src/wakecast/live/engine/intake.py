@@ -15,7 +15,7 @@ from wakecast.io.interpret.ships import StaticData
 from wakecast.live.engine.feed_clock import FeedClock
 from wakecast.live.engine.machine_clock import MachineClock
 from wakecast.live.problems import Problems
-from wakecast.live.sinks.recorder import Recorder
+from wakecast.live.sinks.protocol import Sink, implements
 from wakecast.live.sources.feed import Feed
 from wakecast.tracks.cleaning import drop_incomplete
 
@@ -27,16 +27,16 @@ class Delivery:
     reports: pl.DataFrame | None  # with the columns of `roster.ARRIVAL`
     now_s: float
     elapsed_s: dict[int, float]  # on each feed
-    # The machine's time, if it has just been borne out. Whatever is ahead of it came from a fast clock.
+    # The machine's time, if it has just been confirmed. Whatever is ahead of it came from a fast clock.
     proven_s: float | None = None
 
 
 class Intake:
     def __init__(
-        self, feeds: Sequence[Feed], recorder: Recorder | None, problems: Problems, machine: MachineClock
+        self, feeds: Sequence[Feed], sinks: Sequence[Sink], problems: Problems, machine: MachineClock
     ) -> None:
         self.feeds = feeds
-        self.recorder = recorder
+        self._recorders = [sink for sink in sinks if implements(sink, "record")]
         self.machine = machine
         self.clocks = [FeedClock(number, machine) for number in range(len(feeds))]
         self._problems = problems
@@ -50,37 +50,44 @@ class Intake:
         return self._incomplete + Counter({"dated in the future": in_future})
 
     def take(self) -> Delivery:
-        heard = {number: self._read(number) for number in range(len(self.feeds))}
-        heard = {number: reports for number, reports in heard.items() if len(reports)}
-        batches = {number: self._complete(reports) for number, reports in heard.items()}
-        batches = {number: reports for number, reports in batches.items() if len(reports)}
+        heard = [self._read(number) for number in range(len(self.feeds))]
+        complete = [self._complete(reports) if len(reports) else reports for reports in heard]
         self.machine.read()
-        proven = self._prove_machine(batches)
-        if self.recorder and heard:
-            with self._problems.surviving("recording"):
-                self.recorder.add(join_reports([*heard.values()]), self.machine)
+        just_trusted = self._check_machine_clock(_not_empty(complete))
+        self._record(_not_empty(heard))
 
-        admitted = [self.clocks[number].admit(reports) for number, reports in batches.items()]
-        admitted = [reports for reports in admitted if len(reports)]
-        running_s = [clock.newest_s for clock in self.clocks if clock.idle_s <= MAX_AGE_S]
-        if np.isfinite(newest_s := max(running_s, default=-np.inf)):
+        by_feed = zip(self.clocks, complete, strict=True)
+        admitted = _not_empty([clock.admit(reports) for clock, reports in by_feed if len(reports)])
+        running = [clock for clock in self.clocks if clock.idle_s <= MAX_AGE_S]
+        newest_s = max((clock.newest_s for clock in running), default=-np.inf)
+        if np.isfinite(newest_s):
             self._now_s = newest_s
         return Delivery(
-            pl.concat(admitted, how="diagonal_relaxed") if admitted else None,
-            self._now_s,
-            {clock.number: clock.elapsed_s for clock in self.clocks},
-            self.machine.wall_s if proven else None,
+            reports=pl.concat(admitted, how="diagonal_relaxed") if admitted else None,
+            now_s=self._now_s,
+            elapsed_s={clock.number: clock.elapsed_s for clock in self.clocks},
+            proven_s=self.machine.wall_s if just_trusted else None,
         )
 
     def _read(self, number: int) -> pl.DataFrame:
-        reports = pl.DataFrame()
         with self._problems.surviving(f"decoding of feed {number + 1}"):
             batches = list(self.feeds[number].take())
-            if statics := [static for _, static in batches if static is not None and len(static)]:
+            statics = _not_empty([static for _, static in batches if static is not None])
+            if statics:
                 self._static.keep_latest(pl.concat(statics, how="diagonal_relaxed"), _MAX_NAMED_SHIPS)
-            if heard := [positions for positions, _ in batches if len(positions)]:
-                reports = self._named(join_reports(heard))
-        return reports
+            positions = _not_empty([reports for reports, _ in batches])
+            if positions:
+                return self._named(join_reports(positions))
+        return pl.DataFrame()
+
+    def _record(self, heard: list[pl.DataFrame]) -> None:
+        if not heard:
+            return
+        for sink in self._recorders:
+            # Sending alerts is a job of its own, and its success must not hide a failure here.
+            job = f"recording by {sink.name}" if implements(sink, "send") else sink.name
+            with self._problems.surviving(job):
+                sink.record(join_reports(heard))
 
     def _complete(self, reports: pl.DataFrame) -> pl.DataFrame:
         complete, dropped = drop_incomplete(reports, check_future=False)
@@ -91,14 +98,18 @@ class Intake:
         """In the order of arrival, which `fill` does not keep, and by which wrong stamps stand out."""
         return self._static.fill(reports.with_row_index()).sort("index").drop("index")
 
-    def _prove_machine(self, batches: dict[int, pl.DataFrame]) -> bool:
-        """Whether these reports are the first to bear the machine's clock out."""
+    def _check_machine_clock(self, batches: list[pl.DataFrame]) -> bool:
+        """Whether these reports are the first to confirm the machine's clock."""
         if self.machine.trusted:
             return False
-        for reports in batches.values():
+        for reports in batches:
             self.machine.compare(reports)
         if self.machine.trusted:
             for clock in self.clocks:
                 if clock.newest_s > self.machine.latest_s:
                     clock.start_again()
         return self.machine.trusted
+
+
+def _not_empty(tables: list[pl.DataFrame]) -> list[pl.DataFrame]:
+    return [table for table in tables if len(table)]

@@ -1,4 +1,4 @@
-"""The machine's clock, which is trusted only once a report bears it out."""
+"""The machine's clock, which is trusted only once a report confirms it."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ class MachineClock:
         return self.wall_s + SLACK_S
 
     def read(self) -> None:
-        """Read the time. A clock that has stepped must be borne out again."""
+        """Read the time. A clock that has stepped must be confirmed again."""
         lead_s = self.wall_s - self.steady_s
         self.wall_s = self._wall()
         self.steady_s = self._steady()

@@ -49,7 +49,7 @@ class Roster:
     ships: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=_SHIPS))
     feeds: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=_FEEDS))
 
-    def hearing(self, reports: pl.DataFrame) -> tuple[Roster, Ints]:
+    def with_reports(self, reports: pl.DataFrame) -> tuple[Roster, Ints]:
         """The roster after these reports, and the ships whose clock went back, so that their past is void."""
         heard = pl.DataFrame(
             {"ship": ship_numbers(reports["mmsi"]), "time_s": unix_seconds(reports["time"])}
@@ -128,7 +128,8 @@ class Roster:
         feed_set_back = (pl.col("feed") == pl.col("feed_new")) & (pl.col("setbacks") < pl.col("setbacks_new"))
         before_the_track = pl.col("back_s") > self.keep_s
         lost = _UNHEARD_S > MAX_AGE_S
-        return back.filter(feed_set_back & (before_the_track | at_the_end) | lost & before_the_track)["ship"]
+        starts_anew = (feed_set_back & (before_the_track | at_the_end)) | (lost & before_the_track)
+        return back.filter(starts_anew)["ship"]
 
 
 def _newest_of_each(heard: pl.DataFrame) -> pl.DataFrame:

@@ -41,7 +41,8 @@ class Schedule:
 
     @property
     def cutoffs_s(self) -> Floats:
-        minutes = expand_ranges(self.first, (self.last + 1 - self.first).clip(min=0))[1]
+        counts = (self.last + 1 - self.first).clip(min=0)
+        _, minutes = expand_ranges(self.first, counts)
         return np.unique(minutes) * CHECK_EVERY_S
 
     def is_due(self, ships: Ints, cutoff_s: Floats) -> Bools:

@@ -9,7 +9,7 @@ from wakecast.core.schema import join_reports, time_column, unix_seconds
 from wakecast.live.engine.machine_clock import SLACK_S, MachineClock
 
 # A stamp may lead the median of the last few by some times their spread.
-_WITNESSES = 15
+_RECENT_STAMPS = 15
 _SPREADS = 6
 # Stamps that cross the present in steps no longer than this are one run from one clock.
 _LONGEST_STEP_S = 90.0
@@ -20,19 +20,19 @@ class StampCheck:
         self.machine = machine
         self.corrected = 0
         self.dropped = 0
-        self._witnesses_s = np.zeros(0)
+        self._recent_s = np.zeros(0)
         self._held: list[pl.DataFrame] = []
 
     def usable(self, reports: pl.DataFrame, expected_s: float) -> pl.DataFrame:
         """`expected_s` is what the feed's clock should show by now, or minus infinity at first."""
-        self._witnesses_s = np.r_[self._witnesses_s, unix_seconds(reports["time"])][-_WITNESSES:]
+        self._recent_s = np.r_[self._recent_s, unix_seconds(reports["time"])][-_RECENT_STAMPS:]
         reports = join_reports([*self._held, reports])
         self._held = []
-        middle_s = np.quantile(self._witnesses_s, 0.5, method="lower")
+        middle_s = np.quantile(self._recent_s, 0.5, method="lower")
         is_log = middle_s < self.machine.wall_s and not self.machine.is_recent(max(middle_s, expected_s))
         if self.machine.trusted and not is_log:
             return self._corrected(reports, expected_s)
-        return self._borne_out(reports, expected_s)
+        return self._confirmed(reports, expected_s)
 
     def _corrected(self, reports: pl.DataFrame, expected_s: float) -> pl.DataFrame:
         """Move each ship's stamps from a fast clock back, so that its newest is at the feed's present."""
@@ -55,14 +55,14 @@ class StampCheck:
         self.corrected += int(wrong.sum())
         return reports.with_columns(time_column(np.where(wrong.to_numpy(), time_s - lead_s, time_s)))
 
-    def _borne_out(self, reports: pl.DataFrame, expected_s: float) -> pl.DataFrame:
-        """With no clock to go by, a stamp that leads the others waits for the next ones to bear it out."""
+    def _confirmed(self, reports: pl.DataFrame, expected_s: float) -> pl.DataFrame:
+        """With no clock to go by, a stamp that leads the others waits for the next ones to confirm it."""
         time_s = unix_seconds(reports["time"])
-        early_s, middle_s = np.quantile(self._witnesses_s, [0.25, 0.5], method="lower")
+        early_s, middle_s = np.quantile(self._recent_s, [0.25, 0.5], method="lower")
         latest_s = max(middle_s + _SPREADS * (middle_s - early_s), expected_s) + SLACK_S
         sound = (time_s <= latest_s) | self.machine.is_recent(time_s)
         doubtful_after = np.cumsum(~sound[::-1])[::-1]
-        waiting = ~sound & np.isin(time_s, self._witnesses_s) & (doubtful_after <= _WITNESSES)
+        waiting = ~sound & np.isin(time_s, self._recent_s) & (doubtful_after <= _RECENT_STAMPS)
         if waiting.any():
             self._held = [reports.filter(waiting)]
         self.dropped += int((~sound & ~waiting).sum())

@@ -1,4 +1,4 @@
-"""What a watch keeps across restarts: its alerts and waiting posts in SQLite, and its routes in a file."""
+"""What a watch keeps across restarts: its alerts and waiting posts in SQLite, and its passages in a file."""
 
 from __future__ import annotations
 
@@ -9,7 +9,9 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-from wakecast.alerts.alerts import Alert
+from pydantic_core import to_jsonable_python
+
+from wakecast.alerts.book import Alert
 from wakecast.core.errors import ModelFileError, OutputError, first_line
 from wakecast.io.files.atomic import PathLike, make_folder
 from wakecast.io.files.tensor_file import TensorFormat
@@ -25,26 +27,20 @@ VERSION = len(_MIGRATIONS)
 MAX_ALERTS = 5000
 MAX_MINUTES = 1_000_000
 
-_ROUTES = TensorFormat("route store", 1)
+_PASSAGES = TensorFormat("route store", 1)
 
 
 class Store:
     def __init__(self, folder: PathLike) -> None:
         self.folder = make_folder(folder)
-        self._routes = self.folder / "routes.safetensors"
-        path = self.folder / "alerts.sqlite"
+        self._passages_path = self.folder / "routes.safetensors"
         try:
-            self._database = sqlite3.connect(path, timeout=0, check_same_thread=False)
+            self._database = sqlite3.connect(
+                self.folder / "alerts.sqlite", timeout=0, check_same_thread=False
+            )
             # The lock is the operating system's, so it goes with the process, however that ends.
             self._database.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
-            (version,) = self._database.execute("PRAGMA user_version").fetchone()
-            if version > VERSION:
-                raise ModelFileError(f"the store {self.folder} is from a newer wakecast: upgrade wakecast")
-            # Alerts change every second, and waiting for the disk each time would hold up the forecasts.
-            self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
-            if version < VERSION:
-                steps = "; ".join(_MIGRATIONS[version:])
-                self._database.executescript(f"BEGIN; {steps}; PRAGMA user_version = {VERSION}; COMMIT")
+            self._migrate()
         except sqlite3.Error as error:
             busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
             cause = "another server is using it: give this one its own --store" if busy else first_line(error)
@@ -65,12 +61,15 @@ class Store:
         except sqlite3.Error as error:
             raise ModelFileError(f"the store {self.folder} is damaged: {first_line(error)}") from None
 
-    def routes(self) -> Passages | None:
-        return Passages.restore(_ROUTES.read(self._routes)[1]) if self._routes.exists() else None
+    def passages(self) -> Passages | None:
+        if not self._passages_path.exists():
+            return None
+        _, arrays = _PASSAGES.read(self._passages_path)
+        return Passages.restore(arrays)
 
     def save_alerts(self, alerts: Iterable[Alert], new_posts: Iterable[Post], first_waiting: int) -> None:
         """Posts before the id `first_waiting` are done with."""
-        rows = [(alert.id, json.dumps(asdict(alert), default=dt.datetime.isoformat)) for alert in alerts]
+        rows = [(alert.id, _as_json(alert)) for alert in alerts]
         try:
             with self._database as database:
                 database.executemany("REPLACE INTO alerts VALUES (?, ?)", rows)
@@ -82,11 +81,27 @@ class Store:
         except sqlite3.Error as error:
             raise OutputError(f"cannot write to the store {self.folder}: {first_line(error)}") from None
 
-    def save_routes(self, routes: Passages) -> None:
-        _ROUTES.write(self._routes, {}, routes.state())
+    def save_passages(self, passages: Passages) -> None:
+        _PASSAGES.write(self._passages_path, {}, passages.state())
 
     def close(self) -> None:
         self._database.close()
+
+    def _migrate(self) -> None:
+        (version,) = self._database.execute("PRAGMA user_version").fetchone()
+        if version > VERSION:
+            raise ModelFileError(f"the store {self.folder} is from a newer wakecast: upgrade wakecast")
+        # Alerts change every second, and waiting for the disk each time would hold up the forecasts.
+        self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        if version < VERSION:
+            steps = "; ".join(_MIGRATIONS[version:])
+            self._database.executescript(f"BEGIN; {steps}; PRAGMA user_version = {VERSION}; COMMIT")
+
+
+def _as_json(alert: Alert) -> str:
+    fields = asdict(alert)
+    del fields["title"]
+    return json.dumps(fields, default=to_jsonable_python)
 
 
 def _with_times(fields: dict[str, Any]) -> dict[str, Any]:

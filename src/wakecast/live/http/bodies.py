@@ -6,14 +6,17 @@ import asyncio
 from http import HTTPStatus
 
 from starlette.datastructures import Headers
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from wakecast.live.http.responses import refusal
 
 MAX_SENDING_S = 120.0
 
 # An operator can acknowledge an alert however many uploads wait.
 _ALWAYS_ADMITTED_BYTES = 4096
 _RETRY_AFTER_S = 5
+_MIB = 2**20
 
 
 class _Body:
@@ -49,8 +52,8 @@ class BodyLimits:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         body = _Body(receive)
         try:
-            refusal = await self._take_in(scope, receive, body)
-            answer = refusal or self.app
+            refused = await self._take_in(scope, receive, body)
+            answer = refused or self.app
             await answer(scope, body.receive, send)
         finally:
             self.held_bytes -= body.size_bytes
@@ -59,40 +62,37 @@ class BodyLimits:
     async def _take_in(self, scope: Scope, receive: Receive, body: _Body) -> Response | None:
         """Fills `body`, or returns a refusal."""
         declared_bytes = int(Headers(scope=scope).get("content-length", 0))
-        if refusal := self._check_room(0, declared_bytes):
-            return refusal
+        refused = self._check_room(0, declared_bytes)
+        if refused:
+            return refused
         try:
             async with asyncio.timeout(MAX_SENDING_S):
                 while True:
                     message = await receive()
                     if message["type"] == "http.disconnect":
-                        return _refusal(HTTPStatus.BAD_REQUEST, "the body was cut short")
+                        return refusal(HTTPStatus.BAD_REQUEST, "the body was cut short")
                     piece = message.get("body", b"")
-                    if refusal := self._check_room(body.size_bytes, len(piece)):
-                        return refusal
+                    refused = self._check_room(body.size_bytes, len(piece))
+                    if refused:
+                        return refused
                     body.add(piece)
                     self.held_bytes += len(piece)
                     if not message.get("more_body"):
                         return None
         except TimeoutError:
-            return _refusal(HTTPStatus.REQUEST_TIMEOUT, f"the body took more than {MAX_SENDING_S:.0f} s")
+            return refusal(HTTPStatus.REQUEST_TIMEOUT, f"the body took more than {MAX_SENDING_S:.0f} s")
 
     def _check_room(self, own_bytes: int, more_bytes: int) -> Response | None:
         size_bytes = own_bytes + more_bytes
         if size_bytes > self.max_body_bytes:
-            return _refusal(
+            return refusal(
                 HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
-                f"the body is larger than {self.max_body_bytes >> 20} MiB",
+                f"the body is larger than {self.max_body_bytes // _MIB} MiB",
             )
         if size_bytes > _ALWAYS_ADMITTED_BYTES and self.held_bytes + more_bytes > self.max_held_bytes:
-            busy = _refusal(
+            return refusal(
                 HTTPStatus.TOO_MANY_REQUESTS,
-                f"waiting requests may hold {self.max_held_bytes >> 20} MiB in all: try again shortly",
+                f"waiting requests may hold {self.max_held_bytes // _MIB} MiB in all: try again shortly",
+                {"Retry-After": str(_RETRY_AFTER_S)},
             )
-            busy.headers["Retry-After"] = str(_RETRY_AFTER_S)
-            return busy
         return None
-
-
-def _refusal(status: HTTPStatus, detail: str) -> Response:
-    return JSONResponse({"detail": detail}, status.value)

@@ -6,21 +6,24 @@ import ipaddress
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
+from http import HTTPStatus
 from urllib.parse import urlsplit
 
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wakecast.core.errors import SettingError
 from wakecast.live.http.bodies import BodyLimits
+from wakecast.live.http.responses import refusal
 
 TOKEN = "WAKECAST_TOKEN"
 MAX_BODY_BYTES = 16 * 2**20
 MAX_HELD_BYTES = 8 * MAX_BODY_BYTES
 MIN_TOKEN_LENGTH = 16
 
-_COOKIE, _OPEN_TO_ALL = "wakecast-token", "/healthz"
+_COOKIE = "wakecast-token"
+_OPEN_TO_ALL = "/healthz"
 _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"x-frame-options", b"DENY"),
@@ -36,7 +39,8 @@ class Access:
 
     @classmethod
     def of(cls, host: str, token: str | None, names: Iterable[str] = ()) -> Access:
-        local_only = host == "localhost" or bool((address := _address(host)) and address.is_loopback)
+        address = _address(host)
+        local_only = host == "localhost" or bool(address and address.is_loopback)
         token = (token or "").strip()
         if not token and (not local_only or names):
             raise SettingError(f"to serve other machines, put a secret in the environment variable {TOKEN}")
@@ -74,34 +78,43 @@ class Guard:
         return await answer(scope, receive, with_headers)
 
     def _turn_away(self, request: Request) -> Response | None:
-        headers, path = request.headers, request.scope["path"]
-        host = headers.get("host", "").lower()
+        """The answer to a request that must not reach the application."""
+        return self._check_host_and_origin(request) or self._sign_in(request) or self._check_token(request)
+
+    def _check_host_and_origin(self, request: Request) -> Response | None:
+        host = request.headers.get("host", "").lower()
         try:
             name = urlsplit(f"//{host}").hostname or ""
-            origin = urlsplit(headers.get("origin", f"//{host}").lower()).netloc
+            origin = urlsplit(request.headers.get("origin", f"//{host}").lower()).netloc
         except ValueError:
             name = origin = ""
         if not self.access.knows(name):
-            return _refusal(400, "this server does not answer to that Host: see --allow-host")
+            return refusal(
+                HTTPStatus.BAD_REQUEST, "this server does not answer to that Host: see --allow-host"
+            )
         if origin != host:
-            return _refusal(403, "pages from another Origin may not use this server")
-        if self.access.token and path == "/" and self.access.admits(request.query_params.get("token", "")):
-            # The token leaves the address bar, and scripts cannot read the cookie.
-            welcome = RedirectResponse("./", 303)
-            welcome.set_cookie(_COOKIE, self.access.token, httponly=True, samesite="strict")
-            return welcome
-        scheme, _, bearer = headers.get("authorization", "").partition(" ")
-        if path == _OPEN_TO_ALL or self.access.admits(
-            bearer if scheme.lower() == "bearer" else request.cookies.get(_COOKIE, "")
-        ):
+            return refusal(HTTPStatus.FORBIDDEN, "pages from another Origin may not use this server")
+        return None
+
+    def _sign_in(self, request: Request) -> Response | None:
+        """Move a browser's token from the address bar to a cookie, which scripts cannot read."""
+        token = request.query_params.get("token", "")
+        if not (self.access.token and request.scope["path"] == "/" and self.access.admits(token)):
             return None
-        return _refusal(
-            401, "give the token: as Authorization: Bearer TOKEN, or in a browser as /?token=TOKEN"
+        welcome = RedirectResponse("./", HTTPStatus.SEE_OTHER)
+        welcome.set_cookie(_COOKIE, self.access.token, httponly=True, samesite="strict")
+        return welcome
+
+    def _check_token(self, request: Request) -> Response | None:
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        token = bearer if scheme.lower() == "bearer" else request.cookies.get(_COOKIE, "")
+        if request.scope["path"] == _OPEN_TO_ALL or self.access.admits(token):
+            return None
+        return refusal(
+            HTTPStatus.UNAUTHORIZED,
+            "give the token: as Authorization: Bearer TOKEN, or in a browser as /?token=TOKEN",
+            {"WWW-Authenticate": "Bearer"},
         )
-
-
-def _refusal(status: int, detail: str) -> Response:
-    return JSONResponse({"detail": detail}, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
 
 
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

@@ -23,7 +23,7 @@ _GAUGES = (
     ("tick_seconds", "tick_s", "How long the last round of forecasts took"),
     ("open_alerts", "open_alerts", "Alerts that are open"),
     ("webhook_waiting", "webhook_waiting", "Posts that wait for the webhook"),
-    ("learned_minutes", "learned_minutes", "Minutes of sailing in the learned routes"),
+    ("learned_minutes", "learned_minutes", "Minutes of sailing in the learned passages"),
 )
 _COUNTERS = (
     ("reports", "reports", "Position reports taken in"),
@@ -40,8 +40,10 @@ class _Status(Collector):
 
     def collect(self) -> Iterator[Metric]:
         status: dict[str, Any] = self.service.status()
-        for family, listed in ((GaugeMetricFamily, _GAUGES), (CounterMetricFamily, _COUNTERS)):
-            yield from (family(f"wakecast_{name}", text, status[key] or 0) for name, key, text in listed)
+        for name, key, meaning in _GAUGES:
+            yield GaugeMetricFamily(f"wakecast_{name}", meaning, status[key] or 0)
+        for name, key, meaning in _COUNTERS:
+            yield CounterMetricFamily(f"wakecast_{name}", meaning, status[key])
         dropped = CounterMetricFamily("wakecast_dropped", "Messages that gave no report", labels=["reason"])
         for reason, count in status["dropped"].items():
             dropped.add_metric([reason], count)

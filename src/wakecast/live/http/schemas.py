@@ -1,11 +1,14 @@
 """The shapes of the HTTP API, for its OpenAPI description."""
 
 import datetime as dt
-from typing import Literal
+from typing import Annotated, Literal
 
+from fastapi import Query
 from pydantic import BaseModel, Field
 
 from wakecast.live.sources.replay import MAX_SPEED
+
+Bbox = Annotated[str | None, Query(description="WEST,SOUTH,EAST,NORTH in degrees")]
 
 
 class Step(BaseModel):
@@ -54,7 +57,8 @@ class Vessel(BaseModel):
 
 class Alert(BaseModel):
     id: int
-    kind: Literal["encounter", "departure", "stop", "jump", "silence"]
+    kind: str = Field(description="The rule that raised it")
+    title: str = Field(description="A heading for people")
     mmsi: int | str
     name: str | None
     reason: str

@@ -1,4 +1,4 @@
-"""The posts that wait for the webhook, oldest first."""
+"""The posts that wait for one sink, oldest first."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from wakecast.alerts.alerts import Alert
+from wakecast.alerts.book import Alert
 
 MAX_POSTS = 10_000
 

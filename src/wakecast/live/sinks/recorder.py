@@ -15,16 +15,20 @@ from wakecast.core.schema import COLUMNS, time_column, unix_seconds
 from wakecast.io.files.atomic import PathLike, make_folder
 from wakecast.io.files.spreadsheets import write_csv
 from wakecast.live.engine.machine_clock import MachineClock
+from wakecast.live.sinks.protocol import Sink
 
 _HEADER = ",".join(COLUMNS).encode() + b"\n"
 _TAIL_BYTES = 2**12
 _DAY_S = 86_400.0
 # In a log, a day far from the last few stamps gets a file of its own only if it has this many reports.
-_WITNESSES = 15
+_RECENT_STAMPS = 15
 
 
-class Recorder:
-    def __init__(self, folder: PathLike) -> None:
+class Recorder(Sink):
+    name = "recording"
+
+    def __init__(self, folder: PathLike, machine: MachineClock) -> None:
+        self.machine = machine
         self.folder = make_folder(folder)
         self._last_s = np.zeros(0)
         # The lock is the operating system's, so it goes with the process, however that ends.
@@ -38,13 +42,13 @@ class Recorder:
         except OSError as error:
             raise OutputError(f"cannot record to {self.folder}: {first_line(error)}") from None
 
-    def add(self, reports: pl.DataFrame, machine: MachineClock) -> None:
+    def record(self, reports: pl.DataFrame) -> None:
         """Every report keeps the stamp that it came with."""
         reports = reports.drop_nulls(["mmsi", "time", "lat", "lon"])
         if reports.is_empty():
             return
         whole = pl.concat([pl.DataFrame(schema=COLUMNS), reports], how="diagonal_relaxed")
-        days = time_column(self._filing_times_s(unix_seconds(reports["time"]), machine)).dt.date()
+        days = time_column(self._filing_times_s(unix_seconds(reports["time"]))).dt.date()
         for (day,), rows in whole.group_by(days.alias("day"), maintain_order=True):
             path = self.folder / f"{day}.csv"
             try:
@@ -55,14 +59,14 @@ class Recorder:
     def close(self) -> None:
         self._lock.release()
 
-    def _filing_times_s(self, time_s: Floats, machine: MachineClock) -> Floats:
+    def _filing_times_s(self, time_s: Floats) -> Floats:
         """A report with a wrong stamp goes into the file of the day on which it was heard."""
-        if machine.trusted:
-            return np.where(machine.is_recent(time_s), time_s, machine.wall_s)
-        self._last_s = np.r_[self._last_s, time_s][-_WITNESSES:]
+        if self.machine.trusted:
+            return np.where(self.machine.is_recent(time_s), time_s, self.machine.wall_s)
+        self._last_s = np.r_[self._last_s, time_s][-_RECENT_STAMPS:]
         usual_s = np.quantile(self._last_s, 0.5, method="lower")
         _, day, counts = np.unique(time_s // _DAY_S, return_inverse=True, return_counts=True)
-        believable = (np.abs(time_s - usual_s) <= _DAY_S) | (counts[day] >= _WITNESSES)
+        believable = (np.abs(time_s - usual_s) <= _DAY_S) | (counts[day] >= _RECENT_STAMPS)
         return np.where(believable, time_s, usual_s)
 
 
@@ -72,12 +76,15 @@ def _append(path: Path, lines: bytes) -> None:
         file.seek(0)
         if not _HEADER.startswith(file.read(len(_HEADER))):
             raise OSError("another program wrote that file")
-        start = file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-        size = file.truncate(start + file.read().rfind(b"\n") + 1)
+        tail_start = max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0)
+        file.seek(tail_start)
+        size = tail_start + file.read().rfind(b"\n") + 1
+        file.truncate(size)
         rest = memoryview(lines if size else _HEADER + lines)
         try:
             while rest:
-                rest = rest[file.write(rest) :]
+                written = file.write(rest)
+                rest = rest[written:]
         except OSError:
             file.truncate(size)
             raise

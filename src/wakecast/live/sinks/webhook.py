@@ -1,95 +1,86 @@
-"""Posts alerts to a URL in order, from a thread of its own, so that a slow receiver holds up nothing."""
+"""Posts alerts to a URL. All of the URL but its host is often a secret, and is never shown."""
 
 from __future__ import annotations
 
-import http.client
 import logging
-import threading
-import urllib.error
-import urllib.parse
-import urllib.request
+import ssl
+from contextvars import ContextVar
 from http import HTTPStatus
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
 
 from wakecast.core.errors import OutputError, SettingError, first_line
-from wakecast.live.engine.alert_log import AlertLog
-from wakecast.live.problems import Problems
-
-log = logging.getLogger(__name__)
+from wakecast.live.sinks.dispatcher import RefusedError
+from wakecast.live.sinks.protocol import Sink
 
 _TIMEOUT_S = 30.0
-_FIRST_WAIT_S = 1.0
-_LONGEST_WAIT_S = 30.0
-# These answers fault the post and not the receiver, and one such post must not hold up the rest for ever.
+# These answers say that the post is at fault, and not the receiver.
 _REFUSALS = {
     HTTPStatus.BAD_REQUEST,
     HTTPStatus.CONFLICT,
     HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
     HTTPStatus.UNPROCESSABLE_ENTITY,
 }
-_MOST_REFUSALS = 3
+
+# These log the whole URL, and the headers of the answer. They are muted while this thread posts.
+_LIBRARY_LOGGERS = ("httpx", "httpcore.http11")
+_is_posting = ContextVar("is_posting", default=False)
 
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """Alerts go where the user said, and nowhere else."""
+class Webhook(Sink):
+    name = "webhook"
 
-    def redirect_request(self, *_: object) -> None:
-        return None
-
-
-class Webhook:
     def __init__(self, url: str) -> None:
-        try:
-            parts = urllib.parse.urlsplit(url)
-            sound = (
-                parts.scheme in ("http", "https")
-                and parts.hostname
-                and parts.port != 0
-                and not parts.username
-            )
-        except ValueError:
-            sound = False
-        if not sound or not url.isascii() or any(letter <= " " for letter in url):
+        if not _is_usable(url):
             raise SettingError("the webhook must be an http:// or https:// URL, with no user name in it")
         self._url = url
-        # The rest of such a URL is often a secret, so only the host is ever shown.
-        self._host = parts.hostname
-        self._opener = urllib.request.build_opener(_NoRedirects)
-        self._refusals = 0
-        self.sent = 0
-        self.failed = 0  # tries
-        self.given_up = 0
+        self._host = urlsplit(url).hostname
+        # The system's certificates include those that a company has added for its own servers.
+        self._tls = ssl.create_default_context()
+        for name in _LIBRARY_LOGGERS:
+            logging.getLogger(name).addFilter(_is_about_another_request)
 
-    def deliver(self, alerts: AlertLog, stop: threading.Event) -> None:
-        """Empty the outbox, trying each post until the receiver takes it."""
-        while not stop.is_set() and (post := alerts.outbox.first()):
-            if self._insist(post.body, alerts.problems, stop):
-                alerts.remove_post(post)
+    def send(self, message: dict[str, Any]) -> None:
+        status = self._post(message)
+        if not httpx.codes.is_success(status):
+            error = RefusedError if status in _REFUSALS else OutputError
+            raise error(f"the webhook at {self._host} answered with status {status}")
 
-    def _insist(self, body: bytes, problems: Problems, stop: threading.Event) -> bool:
-        """Whether the post is done with. If not, the server is stopping."""
-        wait_s = _FIRST_WAIT_S
-        self._refusals = 0
-        while not stop.is_set():
-            with problems.surviving("webhook"):
-                self._post(body)
-                return True
-            self.failed += 1
-            if self._refusals >= _MOST_REFUSALS:
-                log.warning("The webhook at %s refuses a post, which is given up", self._host)
-                self.given_up += 1
-                return True
-            stop.wait(wait_s)
-            wait_s = min(2 * wait_s, _LONGEST_WAIT_S)
-        return False
-
-    def _post(self, body: bytes) -> None:
-        request = urllib.request.Request(self._url, body, {"Content-Type": "application/json"})
+    def _post(self, message: dict[str, Any]) -> int:
+        """Returns the answer's status. Its body is not read, and a redirect is not followed."""
+        token = _is_posting.set(True)
         try:
-            self._opener.open(request, timeout=_TIMEOUT_S).close()
-        except urllib.error.HTTPError as error:
-            error.close()
-            self._refusals += error.code in _REFUSALS
-            raise OutputError(f"the webhook at {self._host} answered with status {error.code}") from None
-        except (OSError, http.client.HTTPException) as error:
+            with httpx.stream(
+                "POST", self._url, json=message, timeout=_TIMEOUT_S, verify=self._tls, follow_redirects=False
+            ) as response:
+                return response.status_code
+        except (httpx.RemoteProtocolError, httpx.InvalidURL):
+            # Their text quotes the answer, which may quote the URL.
+            raise OutputError(f"the webhook at {self._host} gave no valid HTTP answer") from None
+        except httpx.HTTPError as error:
             raise OutputError(f"cannot reach the webhook at {self._host}: {first_line(error)}") from None
-        self.sent += 1
+        except (ImportError, ValueError):
+            raise OutputError(f"cannot reach the webhook at {self._host}: check the proxy settings") from None
+        finally:
+            _is_posting.reset(token)
+
+
+def _is_about_another_request(_: logging.LogRecord) -> bool:
+    return not _is_posting.get()
+
+
+def _is_usable(url: str) -> bool:
+    if not (url.isascii() and url.isprintable()) or " " in url:
+        return False
+    try:
+        parts = urlsplit(url)
+        return (
+            parts.scheme in ("http", "https")
+            and bool(parts.hostname)
+            and parts.port != 0
+            and not parts.username
+        )
+    except ValueError:
+        return False

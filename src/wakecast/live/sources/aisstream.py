@@ -26,8 +26,9 @@ from websockets.uri import parse_uri
 from wakecast.core.errors import SettingError
 from wakecast.io.selection import Box, parse_box
 from wakecast.live.sources.backoff import Backoff, BusyError, PermanentError
+from wakecast.live.sources.protocol import Source
 
-URL = "wss://stream.aisstream.io/v0/stream"
+AISSTREAM_URL = "wss://stream.aisstream.io/v0/stream"
 KEY_VARIABLE = "AISSTREAM_API_KEY"
 
 _CONNECT_S = 10.0
@@ -40,7 +41,7 @@ _SAYS_BUSY = re.compile(r"too many|rate.?limit|concurrent|exceeded", re.IGNORECA
 _SAYS_BAD_KEY = re.compile(r"api.?key|unauthori[sz]ed|forbidden", re.IGNORECASE)
 _MENTIONS_ERROR = re.compile(rb'"[Ee]rror"')
 # At the debug level the library would log the subscription, and so the key.
-_UNHEARD = logging.Logger("aisstream", logging.CRITICAL + 1)
+_MUTED_LOG = logging.Logger("aisstream", logging.CRITICAL + 1)
 
 
 def patient_backoff() -> Backoff:
@@ -48,9 +49,12 @@ def patient_backoff() -> Backoff:
     return Backoff(first_s=2.0, longest_s=1800.0, growth=3.0, steady_s=240.0, trusts_reports=False)
 
 
-class Subscription:
-    def __init__(self, box: Box, url: str) -> None:
+class AisstreamSource(Source):
+    name = "aisstream.io"
+
+    def __init__(self, box: Box, url: str = AISSTREAM_URL) -> None:
         west, south, east, north = parse_box(box)
+        # A box across the antimeridian is sent as two.
         spans = [(west, east)] if west <= east else [(west, 180), (-180, east)]
         self._boxes = [[[south, left], [north, right]] for left, right in spans]
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
@@ -62,6 +66,9 @@ class Subscription:
         except (InvalidURI, ValueError):
             raise SettingError("the address of aisstream.io must be a ws:// or wss:// URL") from None
 
+    def backoff(self) -> Backoff:
+        return patient_backoff()
+
     def listen(self) -> Iterator[bytes]:
         """One connection's messages, a line each. Its errors hold neither the key nor a proxy's password."""
         self._check_proxy()
@@ -72,7 +79,7 @@ class Subscription:
                 proxy=self._proxy,
                 open_timeout=_CONNECT_S,
                 close_timeout=_CLOSE_S,
-                logger=_UNHEARD,
+                logger=_MUTED_LOG,
             ) as stream:
                 opened = True
                 try:
@@ -98,7 +105,8 @@ class Subscription:
             except TimeoutError:
                 yield b""
                 continue
-            if complaint := _error_in(message):
+            complaint = _error_in(message)
+            if complaint:
                 raise self._complaint(complaint)
             yield message.replace(b"\n", b" ") + b"\n"
 

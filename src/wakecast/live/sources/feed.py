@@ -1,44 +1,34 @@
-"""Sources of live messages. Each is read by a thread of its own, and opened again when it fails."""
+"""Reads one source in a thread of its own, opens it again when it fails, and knows its health."""
 
 from __future__ import annotations
 
 import itertools
 import logging
-import socket
 import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import polars as pl
-import serial
 
 from wakecast.core.clock import say_duration
-from wakecast.core.errors import SettingError, first_line, printable
+from wakecast.core.errors import first_line, printable
 from wakecast.io.formats.feed import FeedDecoder
-from wakecast.io.selection import Box
-from wakecast.live.sources.aisstream import URL, Subscription, patient_backoff
 from wakecast.live.sources.backoff import Backoff, BusyError, PermanentError
+from wakecast.live.sources.protocol import Source
 
 log = logging.getLogger(__name__)
 
-# Opens the source and gives its bytes: an empty piece at once, and one each second that nothing comes.
-Listener: TypeAlias = Callable[[], Iterator[bytes]]
-
-AISSTREAM_URL = URL
 SILENT_AFTER_S = 60.0
 FIRST_POSITION_WITHIN_S = 10.0  # of the first line, so that a wrong format shows soon
 RESTART_SHOWN_S = 60.0
 
 _REOPEN_SILENT_S = 300.0
-_CONNECT_S = 10.0
 _CLOSING_S = 2.5
-_PIECE_BYTES = 2**18
 _MAX_WAITING_BYTES = 2**24
-_BAUD = 38_400
+_WAIT_FOR_ROOM_S = 0.05
 
 
 @dataclass
@@ -46,7 +36,7 @@ class Feed:
     """Times are on the monotonic clock."""
 
     name: str
-    listen: Listener
+    listen: Callable[[], Iterator[bytes]]
     backoff: Backoff = field(default_factory=Backoff)
     state: str = "connecting"
     problem: str = ""
@@ -64,6 +54,10 @@ class Feed:
     _waiting: deque[tuple[float, bytes]] = field(default_factory=deque)
     _bytes_in: int = 0
     _bytes_out: int = 0
+
+    @classmethod
+    def of(cls, source: Source) -> Feed:
+        return cls(source.name, source.listen, source.backoff())
 
     def run(self, stop: threading.Event) -> None:
         """Read until `stop`, and return within three seconds of it."""
@@ -94,7 +88,8 @@ class Feed:
         wait_s = self.backoff.next_wait_s(error.wait_s if isinstance(error, BusyError) else 0.0)
         problem = first_line(error)
         if not isinstance(error, OSError | ValueError):
-            problem = self._crash = f"its reader failed with {type(error).__name__}: {problem}"
+            problem = f"its reader failed with {type(error).__name__}: {problem}"
+            self._crash = problem
             self._crashed_s = time.monotonic()
             self.restarts += 1
         if problem != self.problem or wait_s > SILENT_AFTER_S:
@@ -123,7 +118,7 @@ class Feed:
                 last_s = time.monotonic()
             self.state = "connected"
             # Not reading makes a TCP sender wait, so nothing is lost and memory stays bounded.
-            while self._bytes_in - self._bytes_out > _MAX_WAITING_BYTES and not stop.wait(0.05):
+            while self._bytes_in - self._bytes_out > _MAX_WAITING_BYTES and not stop.wait(_WAIT_FOR_ROOM_S):
                 last_s = time.monotonic()
             if stop.is_set():
                 return
@@ -176,7 +171,9 @@ class Feed:
             return self.state, self.problem
         if self._sends_no_positions(silent_s):
             return "no positions", self._why_no_positions()
-        return "silent" if silent_s > SILENT_AFTER_S else "connected", self.problem
+        if silent_s > SILENT_AFTER_S:
+            return "silent", self.problem
+        return "connected", self.problem
 
     def _sends_no_positions(self, silent_s: float) -> bool:
         if not (self._first_line_s and self._last_line_s) or _since_s(self._last_line_s) >= SILENT_AFTER_S:
@@ -192,65 +189,5 @@ class Feed:
         return "lines come, but none is a ship's position report"
 
 
-def tcp(address: str) -> Feed:
-    host, port = _host_and_port(address, "tcp")
-
-    def listen() -> Iterator[bytes]:
-        with socket.create_connection((host, port), _CONNECT_S) as connection:
-            connection.settimeout(1)
-            yield from _pieces(partial(connection.recv, _PIECE_BYTES))
-
-    return Feed(f"tcp {host}:{port}", listen)
-
-
-def udp(address: str) -> Feed:
-    host, port = _host_and_port(address, "udp")
-
-    def listen() -> Iterator[bytes]:
-        with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, socket.SOCK_DGRAM) as receiver:
-            receiver.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**22)
-            receiver.bind((host, port))
-            receiver.settimeout(1)
-            yield from _pieces(lambda: receiver.recv(2**16) + b"\n")
-
-    return Feed(f"udp {host}:{port}", listen)
-
-
-def serial_port(address: str) -> Feed:
-    device, _, baud = address.rpartition(":")
-    if not (device and baud.isdecimal()):
-        device, baud = address, str(_BAUD)
-
-    def listen() -> Iterator[bytes]:
-        with serial.Serial(device, int(baud), timeout=0.5) as port:
-            yield b""
-            while True:
-                yield port.read(_PIECE_BYTES)
-
-    return Feed(f"serial {device}", listen)
-
-
-def aisstream(box: Box, url: str = AISSTREAM_URL) -> Feed:
-    return Feed("aisstream.io", Subscription(box, url).listen, patient_backoff())
-
-
 def _since_s(moment_s: float) -> float:
     return time.monotonic() - moment_s
-
-
-def _pieces(receive: Callable[[], bytes]) -> Iterator[bytes]:
-    yield b""
-    while True:
-        try:
-            if not (piece := receive()):
-                return
-        except TimeoutError:
-            piece = b""
-        yield piece
-
-
-def _host_and_port(address: str, option: str) -> tuple[str, int]:
-    host, _, port = str(address).removeprefix(f"{option}://").rpartition(":")
-    if not (port.isdecimal() and len(port) < 6 and 0 < int(port) < 2**16):
-        raise SettingError(f"{option} must be HOST:PORT, or a port on this machine, not {address!r}")
-    return host.strip("[]") or "127.0.0.1", int(port)

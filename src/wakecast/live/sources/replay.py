@@ -1,9 +1,10 @@
-"""Plays a file as if it were being heard."""
+"""Plays recorded reports as if they were being heard. Unlike a `Source`, it also sets the clock."""
 
 from __future__ import annotations
 
 import threading
 import time
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -11,59 +12,70 @@ import numpy as np
 import polars as pl
 
 from wakecast.core.errors import SettingError, TooLittleDataError, spell_counts
-from wakecast.core.schema import unix_seconds
+from wakecast.core.geodesy import to_xyz
+from wakecast.core.schema import numbers, ship_numbers, unix_seconds
+from wakecast.io.reading import read_for_cleaning
 from wakecast.tracks.cleaning import drop_incomplete
+from wakecast.tracks.loading import Reports, open_reader
+from wakecast.tracks.period import find_period
 
 BUNDLED = Path(__file__).parents[2] / "data" / "new-york-hour.parquet"
 MAX_SPEED = 3600.0
 
-# If the watch cannot keep up, the replay slows down. It skips the hours in which nothing was heard.
-_LONGEST_STRIDE_S = _LONGEST_QUIET_S = 600.0
+# If the watch cannot keep up, the replay slows down: it never moves further than this at once.
+_LONGEST_STRIDE_S = 600.0
+# A longer time in which nothing was heard is skipped.
+_LONGEST_QUIET_S = 600.0
+# So that the bundled hour opens on ships that have a past.
+_BUNDLED_HEAD_START_S = 900.0
+_BUNDLED_SPEED = 5.0
 
 
 class Replay:
-    def __init__(self, reports: pl.DataFrame, speed: float, head_start_s: float = 0.0) -> None:
-        reports, self.dropped = drop_incomplete(reports)
-        if reports.is_empty():
-            raise TooLittleDataError(f"there is no usable report to replay ({spell_counts(self.dropped)})")
-        self.reports = reports.sort("time", maintain_order=True)
+    def __init__(self, traffic: Reports, speed: float, head_start_s: float = 0.0) -> None:
+        self.reports, self.dropped = _playable(traffic)
         self._times_s = unix_seconds(self.reports["time"])
-        self._head_start_s = head_start_s
-        self._lock = threading.RLock()
+        self._start_s = self._times_s[0] + head_start_s
+        self.now_s = self._start_s
         self.paused = False
         self.speed = 1.0
         self.restarts = 0
-        self._ticked_s = 0.0
-        self._played, self.now_s = 0, self._times_s[0] + head_start_s
+        self._played = 0  # reports
+        self._taken_at_s: float | None = None  # on the monotonic clock
+        self._lock = threading.RLock()
         self.control(speed=speed)
+
+    @classmethod
+    def of(cls, traffic: Reports | None, speed: float | None) -> Replay:
+        """With no traffic, it plays the bundled hour."""
+        if traffic is None:
+            return cls(BUNDLED, _BUNDLED_SPEED if speed is None else speed, _BUNDLED_HEAD_START_S)
+        return cls(traffic, 1.0 if speed is None else speed)
+
+    @property
+    def finished(self) -> bool:
+        return self._played == len(self.reports)
 
     def control(self, paused: bool | None = None, speed: float | None = None, restart: bool = False) -> None:
         if speed is not None and not 0 < speed <= MAX_SPEED:
             raise SettingError(f"speed must be above 0 and at most {MAX_SPEED:g}, not {speed}")
         with self._lock:
-            self.paused, self.speed = self.paused if paused is None else paused, speed or self.speed
+            if paused is not None:
+                self.paused = paused
+            if speed is not None:
+                self.speed = speed
             if restart:
                 self._played = 0
-                self.now_s = self._times_s[0] + self._head_start_s
+                self.now_s = self._start_s
                 self.restarts += 1
 
     def take(self) -> tuple[pl.DataFrame, float, int]:
         """The reports that have come due, the time, and how often the replay has begun again."""
         with self._lock:
-            wall_s = time.monotonic()
-            # The first reports compile the model's code, and that time does not count.
-            if self._ticked_s and not self.paused:
-                self.now_s += min((wall_s - self._ticked_s) * self.speed, _LONGEST_STRIDE_S)
-                if not self.finished and self._times_s[self._played] > self.now_s + _LONGEST_QUIET_S:
-                    self.now_s = self._times_s[self._played]
-            self._ticked_s = wall_s if self._played else 0.0
-            self.now_s, start = float(min(self.now_s, self._times_s[-1])), self._played
+            self._advance_clock()
+            first = self._played
             self._played = int(np.searchsorted(self._times_s, self.now_s, side="right"))
-            return self.reports[start : self._played], self.now_s, self.restarts
-
-    @property
-    def finished(self) -> bool:
-        return self._played == len(self.reports)
+            return self.reports[first : self._played], self.now_s, self.restarts
 
     def health(self) -> dict[str, Any]:
         share = (self.now_s - self._times_s[0]) / max(self._times_s[-1] - self._times_s[0], 1)
@@ -73,3 +85,26 @@ class Replay:
             "finished": self.finished,
             "progress": round(min(float(share), 1), 3),
         }
+
+    def _advance_clock(self) -> None:
+        real_s = time.monotonic()
+        if self._taken_at_s is not None and not self.paused:
+            self.now_s += min((real_s - self._taken_at_s) * self.speed, _LONGEST_STRIDE_S)
+            if not self.finished and self._times_s[self._played] > self.now_s + _LONGEST_QUIET_S:
+                self.now_s = self._times_s[self._played]
+        # The first reports make the model compile its code, and that time does not count.
+        self._taken_at_s = real_s if self._played else None
+        self.now_s = float(min(self.now_s, self._times_s[-1]))
+
+
+def _playable(traffic: Reports) -> tuple[pl.DataFrame, Counter[str]]:
+    """The reports in order of time, and the dropped ones by reason. A lone stamp sets no start or end."""
+    reports, dropped = drop_incomplete(read_for_cleaning(open_reader(traffic)))
+    if reports.is_empty():
+        raise TooLittleDataError(f"there is no usable report to replay ({spell_counts(dropped)})")
+    time_s = unix_seconds(reports["time"])
+    xyz = to_xyz(numbers(reports, "lat"), numbers(reports, "lon"))
+    period = find_period(time_s, ship_numbers(reports["mmsi"]), xyz)
+    in_period = reports.filter((time_s >= period.start_s) & (time_s <= period.end_s))
+    lone = Counter({"time far from all others": len(reports) - len(in_period)})
+    return in_period.sort("time", maintain_order=True), Counter(dropped) + lone

@@ -1,0 +1,207 @@
+"""The public functions that give alerts and risks for recorded traffic."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from wakecast.alerts.book import AlertBook
+from wakecast.alerts.cpa.approaches import Approaches, ClosePass, can_meet
+from wakecast.alerts.defaults import FALSE_ALARMS, PROBABILITY, WITHIN_M
+from wakecast.alerts.findings import own_columns
+from wakecast.alerts.levels import RATE_HOURS
+from wakecast.alerts.protocol import Rule
+from wakecast.alerts.reviewing import anomaly_rules, review, review_encounters
+from wakecast.alerts.rules.encounter import EncounterRule
+from wakecast.alerts.scene import Scene, ship_hours
+from wakecast.core.clock import Duration, Moment, duration_s
+from wakecast.core.errors import spell_counts
+from wakecast.core.schema import TIME
+from wakecast.forecasters import registry
+from wakecast.io.selection import Ships
+from wakecast.pipeline.one_call import ModelChoice, ready_model
+from wakecast.tracks.loading import Reports, cutoff_of, load_tracks
+from wakecast.tracks.tracks import Tracks
+from wakecast.tracks.windows import cases_at
+
+log = logging.getLogger(__name__)
+
+_RISK_END_S = 900.0
+# A pair has some risk if it misses the distance by at most this many times its joint uncertainty.
+_RISK_MARGIN = 1.5
+_LEAST_HOURS_FOR_A_RATE = 10.0
+
+
+def encounter_risk(
+    model: ModelChoice,
+    reports: Reports,
+    *,
+    at: Moment | None = None,
+    within_m: float = 200.0,
+    start: Duration = "0s",
+    end: Duration | None = None,
+    max_age: Duration = "10m",
+) -> pl.DataFrame:
+    """List the pairs of moving ships that may pass within a distance of each other.
+
+    Args:
+        model: A model, a model file, or the name of a model that needs no training.
+        reports: Files, a data frame, or `Tracks`.
+        at: The cut-off. Later reports are not used. By default it is the time of the newest report.
+        within_m: A pass nearer than this is close.
+        start: Only passes from this long after the cut-off count.
+        end: Only passes up to this long after it count. By default 15 minutes, or the horizon if less.
+        max_age: Ships that have not been heard for longer are left out.
+
+    Returns:
+        One row per pair, likeliest first: `mmsi_a, mmsi_b, probability, closest_m, closest_time, kind` and
+        more. `closest_m` is the distance at the closest point of approach (CPA). Ships that travel together
+        are left out.
+
+    Raises:
+        InputError: The reports cannot be read.
+        SettingError: An option is out of range, or the model must be trained first.
+
+    Example:
+        >>> risks = wakecast.encounter_risk("wake", wakecast.sample_reports(), at="2020-12-07T14:00")
+    """
+    model = ready_model(model)
+    horizon_s = model.timing.horizon_s
+    close = ClosePass(
+        within_m=float(within_m),
+        start_s=duration_s(start, "start", zero_ok=True),
+        end_s=min(_RISK_END_S, horizon_s) if end is None else duration_s(end, "end"),
+    )
+    close.check(horizon_s)
+    scene = Scene.of(model, load_tracks(reports, model.cleaning, at))
+    cases = cases_at(scene.tracks, np.array([cutoff_of(scene.tracks, at)]), duration_s(max_age, "max_age"))
+    cases = cases[can_meet(scene, cases)]
+    history, forecast = scene.forecast(cases)
+    approaches = Approaches(scene, cases, history, forecast, close, _RISK_MARGIN)
+    pair_count = len(approaches.table)
+    return (
+        approaches.with_probability(np.arange(pair_count), np.full(pair_count, close.within_m))
+        .drop("cutoff")
+        .sort("probability", descending=True, maintain_order=True)
+        .unique(["mmsi_a", "mmsi_b"], keep="first", maintain_order=True)
+    )
+
+
+def encounters(
+    reports: Reports,
+    model: ModelChoice = registry.DEFAULT,
+    *,
+    within_m: float = WITHIN_M,
+    probability: float = PROBABILITY,
+    ahead: Duration | None = None,
+    mmsi: Ships | None = None,
+) -> pl.DataFrame:
+    """List the collision warnings that a live watch would have given.
+
+    Args:
+        reports: Files, a data frame, or `Tracks`.
+        model: A model, a model file, or the name of a model that needs no training.
+        within_m: A pass nearer than this is close. In a channel, the distance is a fifth of it.
+        probability: An alert opens when a close pass is this likely.
+        ahead: How far ahead to look. By default 10 minutes, or the horizon if that is less.
+        mmsi: Keep only the alerts that involve these ships.
+
+    Returns:
+        One row per alert, at its worst: `mmsi_a, mmsi_b, opened, closed, kind, probability, closest_m,
+        closest_time, lat, lon, name_a, name_b, reason`.
+
+    Raises:
+        InputError: The reports cannot be read.
+        SettingError: An option is out of range, or the model must be trained first.
+
+    Example:
+        >>> sample = wakecast.sample_reports()
+        >>> reports = wakecast.read(sample, start="2020-12-07T12:00", end="2020-12-07T13:00")
+        >>> alerts = wakecast.encounters(reports, within_m=200)
+    """
+    model = ready_model(model)
+    rule = EncounterRule.of(model, within_m, probability, ahead)
+    scene = Scene.of(model, load_tracks(reports, model.cleaning))
+    alerts = _alert_table(AlertBook([rule]), review_encounters(scene, rule), scene.tracks, mmsi)
+    return alerts.select(
+        pl.col("mmsi").alias("mmsi_a"),
+        pl.col("other_mmsi").alias("mmsi_b"),
+        pl.col("opened", "closed"),
+        pl.col("encounter").alias("kind"),
+        pl.col("probability", "closest_m", "closest_time", "lat", "lon"),
+        pl.col("name").alias("name_a"),
+        pl.col("other_name").alias("name_b"),
+        pl.col("reason"),
+    )
+
+
+def anomalies(
+    reports: Reports,
+    model: ModelChoice = registry.DEFAULT,
+    *,
+    false_alarms: float = FALSE_ALARMS,
+    normal: Reports | None = None,
+    mmsi: Ships | None = None,
+    rules: Sequence[Rule] = (),
+) -> pl.DataFrame:
+    """List the abnormal ships that a live watch would have reported.
+
+    Args:
+        reports: Files, a data frame, or `Tracks`.
+        model: A model, a model file, or the name of a model that needs no training.
+        false_alarms: How many alerts of each built-in kind normal traffic may raise in 1,000 hours under way.
+        normal: Traffic on which to measure that rate, in place of a day of US waters. It should be from
+            your own waters, and later than the model's training data.
+        mmsi: Keep only the alerts about these ships. The other ships still show what is normal.
+        rules: Rules of your own, which run beside the built-in ones.
+
+    Returns:
+        One row per alert, at its worst: `mmsi, opened, closed, kind, severity, lat, lon, name, reason`, and
+        the `details` of your own rules.
+
+    Raises:
+        InputError: The reports cannot be read.
+        SettingError: An option or a rule is not valid, or the model must be trained first.
+
+    Example:
+        >>> sample = wakecast.sample_reports()
+        >>> reports = wakecast.read(sample, start="2020-12-07T12:00", end="2020-12-07T13:00")
+        >>> alerts = wakecast.anomalies(reports, false_alarms=10)
+    """
+    model = ready_model(model)
+    all_rules = [*anomaly_rules(model, false_alarms, normal), *rules]
+    book = AlertBook(all_rules)
+    scene = Scene.of(model, load_tracks(reports, model.cleaning))
+    alerts = _alert_table(book, review(scene, all_rules), scene.tracks, mmsi)
+    details = dict.fromkeys(name for rule in all_rules for name in own_columns(rule))
+    return alerts.select(
+        "mmsi", "opened", "closed", "kind", "severity", "lat", "lon", "name", "reason", *details
+    )
+
+
+def _alert_table(book: AlertBook, findings: pl.DataFrame, tracks: Tracks, mmsi: Ships | None) -> pl.DataFrame:
+    if mmsi is not None:
+        chosen = tracks.reports["mmsi"].filter(tracks.of_ships(mmsi)).unique().implode()
+        findings = findings.filter(pl.any_horizontal(pl.col("^(other_)?mmsi$").is_in(chosen)))
+    book.enter(findings, book.rules, tracks.period.end_s)
+    _log_summary(tracks, len(book.alerts))
+    schema = {
+        **findings.drop("score", "cutoff_s").schema,
+        "severity": pl.Float64(),
+        "opened": TIME,
+        "closed": TIME,
+    }
+    return pl.DataFrame([alert.record(at_its_worst=True) for alert in book.alerts.values()], schema=schema)
+
+
+def _log_summary(tracks: Tracks, alert_count: int) -> None:
+    if tracks.dropped:
+        log.info("Reports dropped: %s", spell_counts(tracks.dropped))
+    hours = ship_hours(tracks)
+    summary = f"Alerts: {alert_count:,} in {hours:,.1f} ship-hours under way"
+    if hours >= _LEAST_HOURS_FOR_A_RATE:
+        summary += f", or {RATE_HOURS * alert_count / hours:,.1f} in 1,000"
+    log.info(summary)

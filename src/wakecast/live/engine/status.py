@@ -1,0 +1,75 @@
+"""How a live watch is doing, as `/api/status` gives it."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+from wakecast.core.clock import to_datetime
+
+if TYPE_CHECKING:
+    from wakecast.live.engine.service import Service
+
+_STALLED_S = 300.0
+
+
+def status_of(service: Service) -> dict[str, Any]:
+    monitor = service.monitor
+    webhook = service.webhook
+    problems = monitor.problems.by_job()
+    feeds = [
+        feed.health(service.started_s) | clock.health()
+        for feed, clock in zip(service.feeds, service.intake.clocks, strict=True)
+    ]
+    return {
+        "state": _state(service, feeds, problems),
+        "model": monitor.model.name,
+        **_forecasts(service),
+        "tick_s": round(service.tick_took_s, 3),
+        "reports": service.reports,
+        "dropped": dict(_dropped(service, feeds)),
+        "open_alerts": monitor.log.open_count(),
+        "alerts_not_opened": monitor.log.book.overflow,
+        "learned_minutes": len(monitor.learned.xyz) if monitor.learned else 0,
+        "webhook_waiting": len(monitor.log.outbox),
+        "webhook_failures": webhook.failed_tries if webhook else 0,
+        "webhook_dropped": webhook.dropped if webhook else 0,
+        "errors": monitor.problems.errors,
+        "failing": list(problems),
+        "problems": list(problems.values()),
+        "feeds": feeds,
+        "replay": service.replay.health() if service.replay else None,
+    }
+
+
+def _state(service: Service, feeds: list[dict[str, Any]], problems: dict[str, str]) -> str:
+    if time.monotonic() - service.up_to_date_s > _STALLED_S:
+        return "stalled"
+    if problems or any(feed["state"] != "connected" for feed in feeds):
+        return "degraded"
+    return "ok"
+
+
+def _forecasts(service: Service) -> dict[str, Any]:
+    snapshot = service.monitor.snapshot
+    if snapshot is None:
+        return {"time": None, "ships": 0, "moving": 0, "forecast_age_s": None}
+    history, _ = snapshot.prediction.batches[0]
+    # A snapshot is as good as new for as long as there is nothing to add to it.
+    age_s = time.monotonic() - max(snapshot.heard_s, service.up_to_date_s)
+    return {
+        "time": to_datetime(snapshot.prediction.cutoff_s),
+        "ships": len(snapshot.prediction.cases),
+        "moving": int(history.moving.sum()),
+        "forecast_age_s": round(age_s, 2),
+    }
+
+
+def _dropped(service: Service, feeds: list[dict[str, Any]]) -> Counter[str]:
+    dropped = service.intake.dropped + service.monitor.fleet.dropped
+    for feed in feeds:
+        dropped += feed["dropped"]
+    if service.replay:
+        dropped += service.replay.dropped
+    return dropped

@@ -1,0 +1,1 @@
+"""The endpoints, with one file and one `add_endpoints` for each group."""

@@ -1,0 +1,33 @@
+"""The live page and its data. These are not part of the public API."""
+
+from typing import Annotated
+
+from fastapi import FastAPI, Query, Response
+from fastapi.responses import HTMLResponse
+
+from wakecast.live import views
+from wakecast.live.engine.service import Service
+from wakecast.live.http.responses import json_response
+from wakecast.live.http.schemas import Bbox
+from wakecast.report.pages import render
+
+
+def add_endpoints(app: FastAPI, service: Service) -> None:
+    page = render("live.html")
+
+    @app.get("/", include_in_schema=False)
+    def index() -> Response:
+        return HTMLResponse(page)
+
+    @app.get("/page/chart", include_in_schema=False)
+    def chart() -> Response:
+        return json_response(views.chart(service.monitor))
+
+    @app.get("/page/scene", include_in_schema=False)
+    def scene(
+        bbox: Bbox = None,
+        selected: Annotated[list[str] | None, Query(max_length=2)] = None,
+        middle: Annotated[float, Query(ge=-180, le=180)] = 0,
+    ) -> Response:
+        snapshot = service.monitor.snapshot
+        return json_response(snapshot and views.scene(snapshot.prediction, bbox, selected or [], middle))
