@@ -11,10 +11,10 @@ import polars as pl
 import uvicorn
 from traffic import START
 
-from wakecast.live.engine.machine_clock import MachineClock
 from wakecast.live.engine.service import Service
 from wakecast.live.http.app import make_app
 from wakecast.live.http.guard import Access
+from wakecast.live.machine_clock import MachineClock
 from wakecast.live.serving import make_service
 from wakecast.live.sinks.recorder import Recorder
 from wakecast.live.sources.tcp import TcpSource

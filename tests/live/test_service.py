@@ -17,7 +17,7 @@ import wakecast
 from wakecast.alerts.scene import Scene
 from wakecast.core.errors import OutputError, SettingError
 from wakecast.live.engine import store
-from wakecast.live.engine.machine_clock import MachineClock
+from wakecast.live.machine_clock import MachineClock
 from wakecast.live.serving import make_service
 from wakecast.live.sinks import recorder
 from wakecast.pipeline.predictor import Predictor

@@ -15,12 +15,12 @@ from wakecast.core.errors import SettingError
 from wakecast.forecasters import registry
 from wakecast.io.files.atomic import PathLike
 from wakecast.io.selection import Box
-from wakecast.live.engine.machine_clock import MachineClock
 from wakecast.live.engine.monitor import Monitor
 from wakecast.live.engine.service import Service
 from wakecast.live.engine.store import Store
 from wakecast.live.http.guard import TOKEN, Access
 from wakecast.live.http.server import listen, page_url, run_server
+from wakecast.live.machine_clock import MachineClock
 from wakecast.live.sinks.protocol import Sink
 from wakecast.live.sinks.recorder import Recorder
 from wakecast.live.sinks.webhook import Webhook

@@ -10,8 +10,8 @@ import polars as pl
 from wakecast.alerts.scene import MAX_AGE_S
 from wakecast.core.arrays import Floats
 from wakecast.core.schema import unix_seconds
-from wakecast.live.engine.machine_clock import MachineClock
 from wakecast.live.engine.stamps import StampCheck
+from wakecast.live.machine_clock import MachineClock
 
 # A feed's clock has been set back when this many reports in a row, for this long, are this far behind it.
 _CONVINCING_REPORTS = 5

@@ -13,7 +13,7 @@ from wakecast.alerts.scene import MAX_AGE_S
 from wakecast.core.schema import join_reports
 from wakecast.io.interpret.ships import StaticData
 from wakecast.live.engine.feed_clock import FeedClock
-from wakecast.live.engine.machine_clock import MachineClock
+from wakecast.live.machine_clock import MachineClock
 from wakecast.live.problems import Problems
 from wakecast.live.sinks.protocol import Sink, implements
 from wakecast.live.sources.feed import Feed

@@ -23,12 +23,12 @@ from wakecast.core.schema import ship_numbers, unix_seconds
 from wakecast.live.engine.alert_log import AlertLog
 from wakecast.live.engine.fleet import Fleet
 from wakecast.live.engine.intake import Delivery
-from wakecast.live.engine.machine_clock import SLACK_S
 from wakecast.live.engine.roster import Roster
 from wakecast.live.engine.schedule import Schedule
 from wakecast.live.engine.ship_times import ShipTimes
 from wakecast.live.engine.snapshot import Snapshot
 from wakecast.live.engine.store import MAX_MINUTES, Store
+from wakecast.live.machine_clock import SLACK_S
 from wakecast.live.problems import Problems
 from wakecast.memory.merging import merged, to_minutes
 from wakecast.memory.passages import Passages

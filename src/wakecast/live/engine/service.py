@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from wakecast.live.engine.intake import Delivery, Intake
-from wakecast.live.engine.machine_clock import MachineClock
 from wakecast.live.engine.monitor import FORECAST, Monitor
 from wakecast.live.engine.roster import on_time
 from wakecast.live.engine.status import status_of
+from wakecast.live.machine_clock import MachineClock
 from wakecast.live.sinks.dispatcher import Dispatcher
 from wakecast.live.sinks.outbox import Outbox
 from wakecast.live.sinks.protocol import Sink, implements

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from wakecast.core.schema import join_reports, time_column, unix_seconds
-from wakecast.live.engine.machine_clock import SLACK_S, MachineClock
+from wakecast.live.machine_clock import SLACK_S, MachineClock
 
 # A stamp may lead the median of the last few by some times their spread.
 _RECENT_STAMPS = 15

@@ -14,7 +14,7 @@ from wakecast.core.errors import OutputError, first_line
 from wakecast.core.schema import COLUMNS, time_column, unix_seconds
 from wakecast.io.files.atomic import PathLike, make_folder
 from wakecast.io.files.spreadsheets import write_csv
-from wakecast.live.engine.machine_clock import MachineClock
+from wakecast.live.machine_clock import MachineClock
 from wakecast.live.sinks.protocol import Sink
 
 _HEADER = ",".join(COLUMNS).encode() + b"\n"
