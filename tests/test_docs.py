@@ -40,12 +40,24 @@ def public_objects():
     return objects
 
 
+def is_own_method(value):
+    is_method = inspect.isfunction(value) or inspect.ismethod(value)
+    return is_method and value.__module__.startswith("wakecast.")
+
+
+def parameters_of(function):
+    parameters = inspect.signature(function).parameters
+    return [parameter for name, parameter in parameters.items() if name != "self"]
+
+
 def runnable_examples(value):
     examples = doctest.DocTestParser().get_examples(inspect.getdoc(value) or "")
     return [example.source for example in examples if not example.options.get(doctest.SKIP)]
 
 
 PUBLIC = public_objects()
+FUNCTIONS = [name for name in wakecast.__all__ if inspect.isfunction(PUBLIC[name])]
+METHODS = [name for name, value in PUBLIC.items() if "." in name and is_own_method(value)]
 
 
 @pytest.fixture
@@ -71,6 +83,30 @@ def test_examples_in_the_docstrings_run(name):
     names = {"__name__": "__main__", "wakecast": wakecast}
     for example in runnable_examples(PUBLIC[name]):
         exec(example, names)
+
+
+@pytest.mark.parametrize("name", FUNCTIONS + METHODS)
+def test_no_public_function_hides_its_parameters(name):
+    for parameter in parameters_of(PUBLIC[name]):
+        assert parameter.kind != parameter.VAR_KEYWORD or parameter.name == "settings"
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_public_functions_document_their_arguments_result_and_use(name):
+    function = PUBLIC[name]
+    docstring = inspect.getdoc(function) or ""
+    sections = set(re.findall(r"(?m)^(\w+):$", docstring))
+    assert "Example" in sections
+    if inspect.signature(function).return_annotation not in (None, "None"):
+        assert sections & {"Returns", "Yields"}
+    for parameter in parameters_of(function):
+        assert "Args" in sections
+        assert re.search(rf"(?m)^    \**{parameter.name}:", docstring), parameter.name
+
+
+@pytest.mark.parametrize("name", wakecast.__all__ + METHODS)
+def test_everything_public_has_a_docstring(name):
+    assert inspect.getdoc(PUBLIC[name])
 
 
 def test_every_command_in_the_manual_has_only_real_options():
