@@ -51,6 +51,7 @@ nav:
       - glossary.md
   - For developers:
       - extending.md
+      - extending-live.md
       - architecture.md
 
 validation:
