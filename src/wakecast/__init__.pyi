@@ -38,7 +38,7 @@ from .pipeline.one_call import forecast as forecast
 from .pipeline.one_call import predict as predict
 from .pipeline.prediction import Prediction as Prediction
 from .report.writing import write as write
-from .reproduction.reproducing import reproduce as reproduce
+from .reproduction.entry import reproduce as reproduce
 from .tracks.clustering import typical_routes as typical_routes
 from .tracks.inspecting import Inspection as Inspection
 from .tracks.inspecting import inspect as inspect

@@ -12,8 +12,9 @@ from wakecast.core.errors import SettingError
 from wakecast.core.history import HEADING
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
-from wakecast.forecasters.papers.shared.frame import Inputs, Sizes, gaussian, gaussian_loss, gaussian_spread
-from wakecast.forecasters.papers.shared.framed import Framed
+from wakecast.forecasters.papers.shared.frame import Inputs, Sizes
+from wakecast.forecasters.papers.shared.gaussian import gaussian, gaussian_loss, gaussian_spread
+from wakecast.forecasters.papers.shared.network import FramedNetwork
 from wakecast.pipeline.inputs import InputBuilder
 
 FIVE = ["tcn-abilstm", "seq2seq-ca", "ab-lgru", "atten-lstm", "dqe-stien"]
@@ -31,7 +32,8 @@ def inputs():
 
 
 def test_the_tcn_cannot_see_forward():
-    tcn, steps = layers("tcn-abilstm", blocks=3).tcn, torch.randn(2, 4, 12)
+    tcn = layers("tcn-abilstm", blocks=3).tcn
+    steps = torch.randn(2, 4, 12)
     changed = steps.clone()
     changed[:, :, 7] += 1
     moved = (tcn(steps) != tcn(changed)).any(0).any(0)
@@ -40,7 +42,8 @@ def test_the_tcn_cannot_see_forward():
 
 @pytest.mark.parametrize("kind", ["concat", "dot", "cosine", "additive", "bilinear"])
 def test_attention_differs_between_decoder_steps(kind):
-    network, weights = layers("seq2seq-ca", attention=kind), []
+    network = layers("seq2seq-ca", attention=kind)
+    weights = []
     network.attention.register_forward_hook(lambda module, given, scores: weights.append(scores.softmax(-1)))
     network(inputs())
     # A linear score would leave only rounding, of about 1e-8.
@@ -48,10 +51,10 @@ def test_attention_differs_between_decoder_steps(kind):
 
 
 def test_the_backward_pass_of_ab_lgru_is_a_gru_that_ends_at_the_first_step():
-    both_ways, steps = layers("ab-lgru").both_ways, inputs().past
+    both_ways = layers("ab-lgru").both_ways
     assert isinstance(both_ways.ahead, torch.nn.LSTM)
     assert isinstance(both_ways.back, torch.nn.GRU)
-    states, ends = both_ways(steps)
+    states, ends = both_ways(inputs().past)
     assert torch.equal(ends, torch.cat([states[:, -1, :64], states[:, 0, 64:]], -1))
 
 
@@ -60,7 +63,9 @@ def test_dqe_stien_has_the_papers_sizes_and_each_ablation_changes_it():
     assert network.convolution.weight.shape == (64, 4, 3)
     assert [len(encoder.layers) for encoder in network.encoders] == [4, 4]
     ablations = ["", "-no-motion", "-no-convolution", "-no-encoders", "-lstm"]
-    assert len({sum(part.numel() for part in layers(f"dqe-stien{a}").parameters()) for a in ablations}) == 5
+    networks = [layers(f"dqe-stien{ablation}") for ablation in ablations]
+    parameter_counts = {sum(part.numel() for part in network.parameters()) for network in networks}
+    assert len(parameter_counts) == len(ablations)
 
 
 def test_only_training_is_taught_the_truth():
@@ -72,15 +77,20 @@ def test_only_training_is_taught_the_truth():
 
 @pytest.mark.parametrize(("miles", "matters"), [(5.9, True), (6.1, False)])
 def test_a_neighbour_matters_only_within_six_miles(trained, miles, matters):
-    ship, model = straight(10), trained("atten-lstm")
+    ship = straight(10)
+    model = trained("atten-lstm")
     other = straight(10, mmsi=2, origin=(50 + miles * 1852 / 111_195, 4.0))
     moved_m = apart_m(model.predict(pl.concat([ship, other])).filter(mmsi=1), model.predict(ship)).max()
-    assert moved_m > 0.1 if matters else moved_m < 0.005
+    if matters:
+        assert moved_m > 0.1
+    else:
+        assert moved_m < 0.005
 
 
 def test_the_gaussian_loss_and_ellipse_agree_with_torch():
     torch.manual_seed(0)
-    numbers, miss = torch.randn(50, 3, dtype=torch.float64), torch.randn(50, 2, dtype=torch.float64)
+    numbers = torch.randn(50, 3, dtype=torch.float64)
+    miss = torch.randn(50, 2, dtype=torch.float64)
     deviation, correlation = gaussian(numbers)
     covariance = (
         deviation[:, :, None]
@@ -137,16 +147,18 @@ def test_a_rolling_forecast_feeds_on_itself(name, frame, monkeypatch):
     model = wakecast.train(
         TRAFFIC, name, frame=frame, horizon="5m", step="1m", history="4m", roll=2, epochs=1
     )
-    answer, calls = Framed.answer, []
+    predict = FramedNetwork.predict
+    calls = []
 
     def watched(network, window):
-        calls.append((window.past, (result := answer(network, window))[0]))
-        return result
+        future, spread_m = predict(network, window)
+        calls.append((window.past, future))
+        return future, spread_m
 
-    monkeypatch.setattr(Framed, "answer", watched)
+    monkeypatch.setattr(FramedNetwork, "predict", watched)
     assert len(model.predict(pl.concat([straight(9), straight(9, mmsi=2, course=90.0)]))) == 10
-    (first, said), (second, _), _ = calls
-    assert np.array_equal(second[..., :2], np.concatenate([first[:, 2:], said], axis=1)[..., :2])
+    (first, forecast), (second, _), _ = calls
+    assert np.array_equal(second[..., :2], np.concatenate([first[:, 2:], forecast], axis=1)[..., :2])
 
 
 def test_fixes_are_the_reports_and_a_missing_heading_loses_only_itself():

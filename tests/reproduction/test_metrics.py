@@ -7,17 +7,18 @@ from traffic import DEGREE_M
 from wakecast.reproduction import metrics
 from wakecast.reproduction.declarations import Arm, Claim, Experiment
 from wakecast.reproduction.findings import Finding
-from wakecast.reproduction.metrics import Answer
-from wakecast.reproduction.subjects import Questions
+from wakecast.reproduction.metrics import Outcome
+from wakecast.reproduction.scores import Scores
+from wakecast.reproduction.subjects import HeldOutCases
 from wakecast.reproduction.verdicts import FAILS, HOLDS, NOISE, UNTESTABLE, judge
 
 RANDOM = np.random.default_rng(0)
 TRUTH = RANDOM.normal(40, 2, (30, 4, 5))
-NOISY = Answer(TRUTH + RANDOM.normal(0, 1, TRUTH.shape), TRUTH, np.full(5, 2.0))
+NOISY = Outcome(TRUTH + RANDOM.normal(0, 1, TRUTH.shape), TRUTH, np.full(5, 2.0))
 
 
-def value(metric, answer):
-    return metric.combine(metric.terms(answer).mean(axis=0))
+def value(metric, outcome):
+    return metric.combine(metric.terms(outcome).mean(axis=0))
 
 
 @pytest.mark.parametrize(
@@ -39,27 +40,30 @@ def test_metrics_agree_with_scikit_learn(ours, theirs):
 def test_a_worked_example_across_180_degrees_and_north():
     truth = np.array([[[179.5, 0, 10, 359, np.nan], [179.5, 0, 10, 359, 10]]])
     forecast = np.array([[[-179.5, 0, 12, 1, 0], [179.5, 3, 10, 359, 46]]])
-    answer = Answer(forecast, truth, np.array([1, 1, 20, 360, 360]), angular=(0, 3, 4))
-    assert value(metrics.DISTANCE, answer) == pytest.approx(2 * DEGREE_M)
-    assert value(metrics.MAE, answer) == 1
-    by_feature = [value(metrics.feature_mse(name), answer) for name in ("sog", "cog", "heading")]
+    outcome = Outcome(forecast, truth, np.array([1, 1, 20, 360, 360]), angular=(0, 3, 4))
+    assert value(metrics.DISTANCE, outcome) == pytest.approx(2 * DEGREE_M)
+    assert value(metrics.MAE, outcome) == 1
+    by_feature = [value(metrics.feature_mse(name), outcome) for name in ("sog", "cog", "heading")]
     assert by_feature == pytest.approx([0.1**2 / 2, (2 / 360) ** 2 / 2, 0.1**2])
 
 
 def test_the_deviation_over_rounds_is_that_of_a_tenth_of_the_cases():
     errors = RANDOM.exponential(1, 4000)
-    answer = Answer(np.sqrt(errors)[:, None, None] * np.ones(2), np.zeros((4000, 1, 2)), np.ones(2))
-    assert value(metrics.ROUND_DEVIATION, answer) == pytest.approx(errors.std() / 400**0.5, rel=0.2)
+    outcome = Outcome(np.sqrt(errors)[:, None, None] * np.ones(2), np.zeros((4000, 1, 2)), np.ones(2))
+    assert value(metrics.ROUND_DEVIATION, outcome) == pytest.approx(errors.std() / 400**0.5, rel=0.2)
 
 
 def finding(**errors):
     """For each arm, one error per seed: a number, or one for each of 30 cases in blocks of their own."""
-    asked = Questions(np.arange(30), TRUTH, np.arange(30), pl.DataFrame({"part": [0] * 30}))
-    answers = {
-        ("ship", label): [Answer(TRUTH + np.reshape(error, (-1, 1, 1)), TRUTH, np.ones(5)) for error in seeds]
+    cases = HeldOutCases(np.arange(30), TRUTH, np.arange(30), pl.DataFrame({"part": [0] * 30}))
+    outcomes = {
+        ("ship", label): [
+            Outcome(TRUTH + np.reshape(error, (-1, 1, 1)), TRUTH, np.ones(5)) for error in seeds
+        ]
         for label, seeds in errors.items()
     }
-    return Finding(Experiment("", None, list(map(Arm, errors)), []), {"ship": asked}, answers)
+    experiment = Experiment("", subjects=None, arms=list(map(Arm, errors)), metrics=[])
+    return Finding(experiment, Scores(list(errors), {"ship": cases}, outcomes))
 
 
 STEADY = [1.0, 1.01, 0.99]
@@ -79,12 +83,18 @@ ONE_BAD_BLOCK = np.r_[20, np.full(29, 0.9)]
     ],
 )
 def test_verdicts(rival, by, verdict):
-    assert judge(Claim("", metrics.MAE, ["a"], ["b"], by), finding(a=STEADY, b=rival)).verdict == verdict
+    assert (
+        judge(
+            Claim("", metric=metrics.MAE, lower=["a"], than=["b"], by=by), finding(a=STEADY, b=rival)
+        ).verdict
+        == verdict
+    )
 
 
 def test_a_claim_needs_all_its_rivals_unless_it_says_most():
     found = finding(a=STEADY, b=[2.0], c=[3.0], d=[0.5])
     verdicts = [
-        judge(Claim("", metrics.MAE, ["a"], list("bcd"), most=most), found).verdict for most in (False, True)
+        judge(Claim("", metric=metrics.MAE, lower=["a"], than=list("bcd"), most=most), found).verdict
+        for most in (False, True)
     ]
     assert verdicts == [FAILS, HOLDS]

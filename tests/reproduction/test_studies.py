@@ -8,9 +8,9 @@ from wakecast.core.errors import InputError, SettingError, TooLittleDataError
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.reproduction import series
-from wakecast.reproduction.reproducing import study_of
+from wakecast.reproduction.budget import Budget
 from wakecast.reproduction.result import FILE_NAMES
-from wakecast.reproduction.runner import Runner
+from wakecast.reproduction.studies import STUDIES
 from wakecast.reproduction.subjects import Job
 from wakecast.reproduction.traffic import Traffic
 from wakecast.reproduction.verdicts import UNTESTABLE
@@ -31,8 +31,9 @@ def test_every_claim_gets_a_verdict_and_a_second_run_trains_nothing(
 ):
     options = {"out": tmp_path, "batches": 1, "seeds": 2}
     result = wakecast.reproduce(paper, two_ferries, **options)
-    study = study_of(paper)
-    assert len(result.verdicts) == sum(len(e.claims) for e in study.experiments) + len(study.untestable)
+    study = STUDIES[paper]
+    claims = sum(len(experiment.claims) for experiment in study.experiments)
+    assert len(result.verdicts) == claims + len(study.untestable)
     assert result.verdicts["verdict"][0] != UNTESTABLE
     assert result.verdicts["reason"].str.len_chars().min() > 10
     assert {paper, "dead-reckoning", "wake"} <= set(result.figures["model"])
@@ -42,18 +43,19 @@ def test_every_claim_gets_a_verdict_and_a_second_run_trains_nothing(
     written = pl.read_csv(tmp_path / "figures.csv")["value"]
     assert written.to_list() == pytest.approx(result.figures["value"].to_list(), rel=1e-5)
 
-    monkeypatch.setattr(Traffic, "answer", None)
-    monkeypatch.setattr(series.Series, "answer", None)
+    monkeypatch.setattr(Traffic, "run", None)
+    monkeypatch.setattr(series.Series, "run", None)
     assert wakecast.reproduce(paper, two_ferries, **options).verdicts.equals(result.verdicts)
 
 
 @pytest.mark.parametrize("batches", [None, 50])
 @pytest.mark.parametrize("paper", registry.PAPERS)
 def test_baselines_get_the_same_set_up_and_budget(paper, batches):
-    runner, set_ups = Runner(study_of(paper), None, None, batches, 3, "cpu"), set()
-    for arm in runner.study.experiments[0].arms:
+    budget = Budget(study=STUDIES[paper], batches=batches, seeds=3, device="cpu")
+    set_ups = set()
+    for arm in budget.study.experiments[0].arms:
         if not arm.settings and arm.name != "wake" and registry.kind_of(arm.name).needs_training:
-            job = runner.job(arm, seed=0)
+            job = budget.job(arm, seed=0)
             own = vars(registry.settings_of(job.model, job.settings))
             shared = (
                 "frame hidden learning_rate batch_size max_epochs epoch_batches schedule roll features_in"
@@ -63,8 +65,8 @@ def test_baselines_get_the_same_set_up_and_budget(paper, batches):
 
 
 def test_the_full_budget_is_the_papers_own():
-    runner = Runner(study_of("dqe-stien"), None, None, None, 5, "cpu")
-    own = registry.settings_of("dqe-stien", runner.job(runner.study.experiments[0].arms[0], 0).settings)
+    budget = Budget(study=STUDIES["dqe-stien"], batches=None, seeds=5, device="cpu")
+    own = registry.settings_of("dqe-stien", budget.job(budget.study.experiments[0].arms[0], 0).settings)
     assert own == registry.settings_of("dqe-stien", {"frame": "paper"})
     assert (own.max_epochs * own.epoch_batches, own.width, own.learning_rate) == (2000, 256, 1e-4)
 
@@ -72,14 +74,15 @@ def test_the_full_budget_is_the_papers_own():
 def test_only_the_row_that_says_so_knows_the_next_report():
     def first_forecast(reports, interpolation):
         subject = Traffic("", wakecast.clean(reports).table, [minute(300).timestamp()])
-        timing = Timing(60, 60, 120)
-        asked = subject.questions(timing, 1000)
-        answer = subject.answer(Job("dead-reckoning", timing, {}, Run(), interpolation), asked)
-        return answer.forecast[0], asked.kinds["time_s"][0]
+        timing = Timing(horizon_s=60, step_s=60, history_s=120)
+        cases = subject.held_out(timing, 1000)
+        outcome = subject.run(Job("dead-reckoning", timing, {}, Run(), interpolation), cases)
+        return outcome.forecast[0], cases.kinds["time_s"][0]
 
     reports = fairway(40)
     issued_s = first_forecast(reports, None)[1]
-    changed = reports.with_columns(lon=pl.col("lon") + 0.001 * (pl.col("time").dt.epoch("s") > issued_s))
+    afterwards = pl.col("time").dt.epoch("s") > issued_s
+    changed = reports.with_columns(lon=pl.when(afterwards).then(pl.col("lon") + 0.001).otherwise("lon"))
     assert np.array_equal(first_forecast(reports, None)[0], first_forecast(changed, None)[0])
     assert not np.array_equal(first_forecast(reports, "cubic")[0], first_forecast(changed, "cubic")[0])
 
@@ -88,13 +91,15 @@ def test_a_network_learns_any_table_of_series(tmp_path):
     phase = np.arange(600) / 4
     pl.DataFrame({"day": "x", "a": np.sin(phase), "b": np.cos(phase)}).write_csv(tmp_path / "waves.csv")
     subject = series.Series("waves", series.read_series(tmp_path / "waves.csv").to_numpy(), "")
-    timing, settings = Timing(300, 60, 600), {"frame": "paper", "learning_rate": 0.01, "max_epochs": 2}
-    asked = subject.questions(timing, 100)
-    learned, held = (
-        np.abs(subject.answer(Job(name, timing, own, Run(), None), asked).error[..., :2]).mean()
-        for name, own in (("cnn", settings), ("dead-reckoning", {}))
-    )
-    assert learned < 0.2 * held
+    timing = Timing(horizon_s=300, step_s=60, history_s=600)
+    settings = {"frame": "paper", "learning_rate": 0.01, "max_epochs": 2}
+    cases = subject.held_out(timing, 100)
+
+    def mean_error(model, settings):
+        outcome = subject.run(Job(model, timing, settings, Run()), cases)
+        return np.abs(outcome.error[..., :2]).mean()
+
+    assert mean_error("cnn", settings) < 0.2 * mean_error("dead-reckoning", {})
 
 
 @pytest.mark.parametrize(

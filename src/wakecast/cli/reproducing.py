@@ -36,18 +36,25 @@ def reproduce(
 ) -> None:
     """Rerun a paper's experiments and judge its claims. Run it again to resume."""
     from wakecast.report import terminal
-    from wakecast.reproduction import reproducing, result
+    from wakecast.reproduction.entry import default_folder
+    from wakecast.reproduction.result import REPORT_NAME, check_folder
+    from wakecast.reproduction.tables import tables_of
 
-    folder = out or reproducing.default_folder(paper)
-    result.check_folder(folder, [*expand(files or []), *filter(None, [series])])
-    reports = reading.open(files or [wakecast.sample_reports()]) if files or reading != Reading() else None
-    found = wakecast.reproduce(
+    folder = out or default_folder(paper)
+    inputs = expand(files or [])
+    check_folder(folder, inputs if series is None else [*inputs, series])
+    # Given no reports, `reproduce` takes the bundled week and says so in its notes.
+    reports = None
+    if files or reading != Reading():
+        reports = reading.open(files or [wakecast.sample_reports()])
+    result = wakecast.reproduce(
         paper, reports, out=folder, full=full, batches=batches, seeds=seeds, series=series, device=device
     )
     if json:
-        show_json({"notes": found.notes, "verdicts": found.verdicts, "figures": found.figures})
+        show_json({"notes": result.notes, "verdicts": result.verdicts, "figures": result.figures})
         return
-    for heading, lines in found.notes.items():
+    for heading, lines in result.notes.items():
         say(heading, *(f"  {line}" for line in lines), "")
-    terminal.show([*result.tables_of(found.findings[0])[:1], found.verdict_table()])
-    say(f"Open {folder / result.REPORT_NAME} for every table and figure.")
+    main_table, *_ = tables_of(result.findings[0])
+    terminal.show([main_table, result.verdict_table()])
+    say(f"Open {folder / REPORT_NAME} for every table and figure.")

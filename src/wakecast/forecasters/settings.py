@@ -1,5 +1,6 @@
 """Checks a forecaster's settings, whether they come from Python, the command line or a file."""
 
+import contextlib
 import dataclasses
 import math
 from collections.abc import Mapping
@@ -23,6 +24,7 @@ def one_of(default: str, *others: str) -> str:
 
 
 def parse_settings(kind: type[Any], given: Mapping[str, object]) -> Any:
+    """Make the dataclass `kind` from values or their text. Each field's default tells its type."""
     fields = {field.name: field for field in dataclasses.fields(kind)}
     for name in given:
         require_choice("setting", name, fields)
@@ -38,12 +40,15 @@ def _parse(field: dataclasses.Field[Any], text: str) -> object:
         return text
     if isinstance(field.default, str):
         return text
+    return _parse_number(field, text)
+
+
+def _parse_number(field: dataclasses.Field[Any], text: str) -> float:
     least, most = field.metadata.get("range", (-math.inf, math.inf))
-    number = int if isinstance(field.default, int) else float
-    try:
-        if least <= number(text) <= most:
-            return number(text)
-    except ValueError:
-        pass
-    kind = "a whole number" if number is int else "a number"
-    raise SettingError(f"{field.name} must be {kind} from {least:g} to {most:g}, not {text!r}")
+    is_whole = isinstance(field.default, int)
+    with contextlib.suppress(ValueError):
+        number = int(text) if is_whole else float(text)
+        if least <= number <= most:
+            return number
+    wanted = "a whole number" if is_whole else "a number"
+    raise SettingError(f"{field.name} must be {wanted} from {least:g} to {most:g}, not {text!r}")

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeAlias
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TypeAlias
 
 from wakecast.forecasters.registry import BASELINE, DEFAULT
 from wakecast.reproduction.metrics import Metric
+from wakecast.reproduction.scores import Scores
+from wakecast.reproduction.subjects import StudyData, Subject
 
-if TYPE_CHECKING:
-    from wakecast.reproduction.findings import Finding
-    from wakecast.reproduction.subjects import Material, Subject
-
-Figure: TypeAlias = "Callable[[Finding], list[str]]"
+# Draws charts, as SVG.
+Figure: TypeAlias = Callable[[Scores], list[str]]
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,14 @@ class Arm:
         return self.model or self.label
 
 
-def beside(model: str) -> list[Arm]:
-    """The rows that no paper has: its own leak, its network in our frame, and our two yardsticks."""
-    leak = Arm(f"{model}, interpolated first (leaks)", model, interpolated=True)
-    return [leak, Arm(f"{model}, ship frame", model, {"frame": "ship"}), Arm(BASELINE), Arm(DEFAULT)]
+def extra_arms(model: str) -> list[Arm]:
+    """The rows that no paper has: with interpolation that leaks, in the ship frame, dead reckoning, wake."""
+    return [
+        Arm(f"{model}, interpolated first (leaks)", model, interpolated=True),
+        Arm(f"{model}, ship frame", model, settings={"frame": "ship"}),
+        Arm(BASELINE),
+        Arm(DEFAULT),
+    ]
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ class Claim:
     """Each of `lower` has a lower metric than its partner in `than`; a single label partners all."""
 
     text: str
+    _: KW_ONLY
     metric: Metric
     lower: Sequence[str]
     than: Sequence[str]
@@ -52,11 +57,20 @@ class Claim:
     most: bool = False  # most of the pairs suffice
     where: str | None = None  # one subject, or one group of cases, in place of all
 
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        if len(self.lower) == 1 or len(self.than) == 1:
+            return list(itertools.product(self.lower, self.than))
+        return list(zip(self.lower, self.than, strict=True))
+
 
 @dataclass(frozen=True)
 class Experiment:
+    """One table of a paper: every arm is trained and tested on every subject."""
+
     title: str
-    subjects: Callable[[Material], list[Subject]]
+    _: KW_ONLY
+    subjects: Callable[[StudyData], list[Subject]]
     arms: Sequence[Arm]
     metrics: Sequence[Metric]
     claims: Sequence[Claim] = ()
@@ -67,13 +81,16 @@ class Experiment:
 
 @dataclass(frozen=True)
 class Study:
+    """All the experiments of one paper."""
+
     model: str
     title: str
+    _: KW_ONLY
     interpolation: str  # the paper's, for the leaking row
     experiments: Sequence[Experiment]
     untestable: Mapping[str, str]  # claim: why
     notes: Sequence[str]  # where the protocol departs from the paper's, and why
     batches: int  # per network, unless the full budget is asked for
-    smaller: Mapping[str, object]  # settings that change with it
+    smaller: Mapping[str, object]  # the settings of a scaled-down run
     validation_share: float = 0.15
     full_seeds: int = 3

@@ -16,12 +16,17 @@ from wakecast.core.arrays import Floats
 from wakecast.core.geodesy import distance_m, wrap_180
 from wakecast.core.history import FIELDS, LAT, LON
 
-TEST_ROUNDS, _SHARE_PER_ROUND = 100, 0.1
+_POSITION = slice(2)
+_TEST_ROUNDS = 100
+_SHARE_PER_ROUND = 0.1
+# These avoid a division by zero.
+_MIN_VARIANCE = 1e-30
+_MIN_DIVISOR = 1e-12
 
 
 @dataclass(frozen=True)
-class Answer:
-    """What one trained model said of the cases, and what it cost."""
+class Outcome:
+    """What one trained model forecast for the test cases, and what that cost."""
 
     forecast: Floats
     truth: Floats
@@ -38,79 +43,109 @@ class Answer:
         return error
 
 
+def _mean_of_terms(means: Floats) -> Floats:
+    return means.mean(axis=-1)
+
+
 class Metric(NamedTuple):
+    """Its value is `combine` of the means over cases of its `terms`."""
+
     name: str
-    terms: Callable[[Answer], Floats]  # [case, term]
-    combine: Callable[[Floats], Floats] = lambda means: means.mean(axis=-1)  # [..., term] to [...]
+    terms: Callable[[Outcome], Floats]  # [case, term]
+    combine: Callable[[Floats], Floats] = _mean_of_terms  # [..., term] to [...]
 
 
-def _squares(answer: Answer) -> Floats:
-    return (answer.error[..., :2] ** 2).mean(axis=1)
+def _absolute_errors(outcome: Outcome) -> Floats:
+    return np.abs(outcome.error[..., _POSITION]).mean(axis=1)
 
 
-def _scaled_squares(answer: Answer) -> Floats:
-    return _squares(answer) / answer.span[:2] ** 2
+def _squared_errors(outcome: Outcome) -> Floats:
+    return (outcome.error[..., _POSITION] ** 2).mean(axis=1)
 
 
-def _variances(answer: Answer) -> Floats:
-    centred: Floats = answer.truth[..., :2] - answer.truth[0, 0, :2]
-    centred = wrap_180(centred) if answer.angular else centred
-    return np.concatenate([_squares(answer), centred.mean(axis=1), (centred**2).mean(axis=1)], axis=-1)
+def _scaled_squared_errors(outcome: Outcome) -> Floats:
+    return _squared_errors(outcome) / outcome.span[_POSITION] ** 2
 
 
-def _unexplained(means: Floats) -> Floats:
-    return (means[..., :2] / np.maximum(means[..., 4:] - means[..., 2:4] ** 2, 1e-30)).mean(axis=-1)
+def _mean_of_roots(means: Floats) -> Floats:
+    return np.sqrt(means).mean(axis=-1)
 
 
-def _rounds(answer: Answer) -> Floats:
-    """Each round tests a random tenth of the windows, the same for every model."""
-    drawn = np.random.default_rng(0).random((len(answer.truth), TEST_ROUNDS)) < _SHARE_PER_ROUND
-    return np.concatenate([drawn * _scaled_squares(answer).mean(axis=1, keepdims=True), drawn], axis=-1)
+def _variance_terms(outcome: Outcome) -> Floats:
+    """For both coordinates: the squared error, the truth, and the truth squared."""
+    # Measured from the first case, so that the variance loses no digits and can span 180 degrees.
+    truth: Floats = outcome.truth[..., _POSITION] - outcome.truth[0, 0, _POSITION]
+    if outcome.angular:
+        truth = wrap_180(truth)
+    return np.concatenate([_squared_errors(outcome), truth.mean(axis=1), (truth**2).mean(axis=1)], axis=-1)
 
 
-def _deviation(means: Floats) -> Floats:
-    return np.ma.std(np.ma.divide(means[..., :TEST_ROUNDS], means[..., TEST_ROUNDS:]), axis=-1)
+def _unexplained_share(means: Floats) -> Floats:
+    squared_error, truth, truth_squared = np.split(means, 3, axis=-1)
+    variance = np.maximum(truth_squared - truth**2, _MIN_VARIANCE)
+    return (squared_error / variance).mean(axis=-1)
 
 
-def _distances_m(answer: Answer) -> Floats:
-    ends = (fixes[..., field] for fixes in (answer.forecast, answer.truth) for field in (LAT, LON))
-    return distance_m(*ends).mean(axis=1, keepdims=True)
+def _round_terms(outcome: Outcome) -> Floats:
+    """For each round, a case's error if it is drawn; then for each round, whether it is drawn.
+
+    Each round tests a random tenth of the cases, the same for every model.
+    """
+    drawn = np.random.default_rng(0).random((len(outcome.truth), _TEST_ROUNDS)) < _SHARE_PER_ROUND
+    errors = _scaled_squared_errors(outcome).mean(axis=1, keepdims=True)
+    return np.concatenate([np.where(drawn, errors, 0), drawn], axis=-1)
 
 
-def _percentages(answer: Answer) -> Floats:
+def _deviation_over_rounds(means: Floats) -> Floats:
+    errors, drawn = np.split(means, 2, axis=-1)
+    # A round that drew no case is masked, and so left out.
+    return np.ma.std(np.ma.divide(errors, drawn), axis=-1)
+
+
+def _distances_m(outcome: Outcome) -> Floats:
+    forecast = outcome.forecast
+    truth = outcome.truth
+    distances_m = distance_m(forecast[..., LAT], forecast[..., LON], truth[..., LAT], truth[..., LON])
+    return distances_m.mean(axis=1, keepdims=True)
+
+
+def _percentage_errors(outcome: Outcome) -> Floats:
     """DQE-STIEN divides by the forecast, not by the truth."""
-    return 100 * (np.abs(answer.error[..., :2]) / np.maximum(np.abs(answer.forecast[..., :2]), 1e-12)).mean(
-        axis=1
-    )
+    divisor = np.maximum(np.abs(outcome.forecast[..., _POSITION]), _MIN_DIVISOR)
+    return 100 * (np.abs(outcome.error[..., _POSITION]) / divisor).mean(axis=1)
 
 
 def feature_mse(name: str) -> Metric:
     """On the scale 0..1, over the steps at which the feature is known."""
     index = FIELDS.index(name)
 
-    def terms(answer: Answer) -> Floats:
-        squares = (answer.error[..., index] / answer.span[index]) ** 2
+    def terms(outcome: Outcome) -> Floats:
+        squares = (outcome.error[..., index] / outcome.span[index]) ** 2
         return np.stack([np.nansum(squares, axis=1), np.isfinite(squares).sum(axis=1)], axis=-1)
 
-    return Metric(
-        f"MSE {name}", terms, lambda means: means[..., 0] / np.where(means[..., 1] > 0, means[..., 1], np.nan)
-    )
+    def combine(means: Floats) -> Floats:
+        squares, known_steps = np.moveaxis(means, -1, 0)
+        return squares / np.where(known_steps > 0, known_steps, np.nan)
+
+    return Metric(f"MSE {name}", terms, combine)
 
 
 def cost(name: str) -> Metric:
-    return Metric(name, lambda answer: np.full((len(answer.truth), 1), answer.costs.get(name, np.nan)))
+    """One of an outcome's `costs`, which is the same for every case."""
+    return Metric(name, lambda outcome: np.full((len(outcome.truth), 1), outcome.costs.get(name, np.nan)))
 
 
 DISTANCE = Metric("mean distance, m", _distances_m)
-MAE = Metric("MAE", lambda answer: np.abs(answer.error[..., :2]).mean(axis=1))
-MSE = Metric("MSE", _squares)
-RMSE = Metric("RMSE", _squares, lambda means: np.sqrt(means).mean(axis=-1))
-MAPE = Metric("MAPE, %", _percentages)
-R2 = Metric("R²", _variances, lambda means: 1 - _unexplained(means))
-UNEXPLAINED = Metric("1 - R²", _variances, _unexplained)
-SCALED_MSE = Metric("scaled MSE", _scaled_squares)
-ROUND_DEVIATION = Metric("its deviation over rounds", _rounds, _deviation)
+MAE = Metric("MAE", _absolute_errors)
+MSE = Metric("MSE", _squared_errors)
+RMSE = Metric("RMSE", _squared_errors, _mean_of_roots)
+MAPE = Metric("MAPE, %", _percentage_errors)
+R2 = Metric("R²", _variance_terms, lambda means: 1 - _unexplained_share(means))
+UNEXPLAINED = Metric("1 - R²", _variance_terms, _unexplained_share)
+SCALED_MSE = Metric("scaled MSE", _scaled_squared_errors)
+ROUND_DEVIATION = Metric("its deviation over rounds", _round_terms, _deviation_over_rounds)
 VALIDATION_LOSS = cost("validation loss")
-PARAMETERS, MEGAFLOPS, TRAINING_S, PREDICTING_S = map(
-    cost, ("parameters", "MFLOPs", "training, s", "predicting, s")
-)
+PARAMETERS = cost("parameters")
+MEGAFLOPS = cost("MFLOPs")
+TRAINING_S = cost("training, s")
+PREDICTING_S = cost("predicting, s")

@@ -7,6 +7,7 @@ the others take the place of the motion.
 from __future__ import annotations
 
 import dataclasses
+import math
 from pathlib import Path
 
 import numpy as np
@@ -19,104 +20,139 @@ from wakecast.core.errors import InputError, TooLittleDataError, first_line
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
-from wakecast.forecasters.papers.shared.frame import Sizes, Window
+from wakecast.forecasters.papers.shared.frame import POSITION_CHANNELS, Sizes, Window
 from wakecast.forecasters.papers.shared.paper_frame import MinMaxFrame
 from wakecast.io.files.atomic import PathLike
 from wakecast.io.files.tensor_file import digest
 from wakecast.reproduction.costs import network_costs
-from wakecast.reproduction.metrics import Answer
-from wakecast.reproduction.subjects import Job, Material, Questions, Subject
+from wakecast.reproduction.metrics import Outcome
+from wakecast.reproduction.subjects import HeldOutCases, Job, StudyData, Subject
 from wakecast.training.run import Epoch
 
-LONG, SHORT = "the whole series", "its last 52 rows"
-MIN_LONG_ROWS, SHORT_ROWS = 500, 52
+MIN_LONG_ROWS = 500
+SHORT_ROWS = 52
+LONG = "the whole series"
+SHORT = f"its last {SHORT_ROWS} rows"
 
-_MAX_ROWS, _MAX_COLUMNS = 200_000, 64
-_VALIDATION_FROM, _TEST_FROM = 0.68, 0.8
-_BLOCKS = 20
+_MAX_ROWS = 200_000
+_MAX_COLUMNS = 64
+# As shares of the rows.
+_VALIDATION_FROM = 0.68
+_TEST_FROM = 0.8
+_TEST_BLOCKS = 20
+_MIN_WINDOWS_PER_SERIES = 5
+_MIN_SPAN = 1e-9
 
 
-def long_and_short(material: Material) -> list[Subject]:
+def long_and_short(data: StudyData) -> list[Subject]:
     """The paper's shortest series has 52 rows, and its others thousands."""
-    table, source = material.series, "the table given"
-    if table is None:
-        prices = np.load(get_sample_data("goog.npz", asfileobj=False), allow_pickle=False)["price_data"]
-        table = pl.DataFrame({name: prices[name] for name in ("open", "close", "high", "low", "volume")})
+    if data.series is None:
+        table = _share_prices()
         source = "Google's daily share price, which Matplotlib ships"
+    else:
+        table = data.series
+        source = "the table given"
     values = table.cast(pl.Float64).to_numpy()
-    note = f"{source}: {len(values):,} rows; {' and '.join(table.columns[:2])} are forecast"
+    targets = " and ".join(table.columns[:POSITION_CHANNELS])
+    note = f"{source}: {len(values):,} rows; {targets} are forecast"
     short = Series(SHORT, values[-SHORT_ROWS:], note)
-    return [Series(LONG, values, note), short] if len(values) >= MIN_LONG_ROWS else [short]
+    if len(values) < MIN_LONG_ROWS:
+        return [short]
+    return [Series(LONG, values, note), short]
 
 
 def read_series(source: PathLike | pl.DataFrame) -> pl.DataFrame:
-    """The numeric columns of a data frame, a Parquet file or a plain CSV file. Gaps take the value before."""
-    table = source
-    if not isinstance(table, pl.DataFrame):
-        try:
-            is_parquet = Path(table).suffix.lower() == ".parquet"
-            table = (
-                pl.read_parquet(Path(table), glob=False)
-                if is_parquet
-                else pl.read_csv(Path(table), infer_schema_length=None, glob=False)
-            )
-        except (OSError, pl.exceptions.PolarsError) as error:
-            raise InputError(
-                f"cannot read {source} as a plain CSV or Parquet table: {first_line(error)}"
-            ) from None
+    """The numeric columns of a dataframe, a Parquet file or a plain CSV file. Gaps take the value before."""
+    table = source if isinstance(source, pl.DataFrame) else _read_table(Path(source))
     numeric = table.select(pl.selectors.numeric()).cast(pl.Float64)
     numeric = numeric.select(pl.when(pl.all().is_finite()).then(pl.all()).forward_fill()).drop_nulls()
-    if not (2 <= numeric.width <= _MAX_COLUMNS and SHORT_ROWS <= numeric.height <= _MAX_ROWS):
-        wanted = f"2 to {_MAX_COLUMNS} numeric columns and {SHORT_ROWS} to {_MAX_ROWS:,} rows"
-        found = f"{numeric.width} and {numeric.height:,}"
+    if not (POSITION_CHANNELS <= numeric.width <= _MAX_COLUMNS and SHORT_ROWS <= numeric.height <= _MAX_ROWS):
         raise InputError(
-            f"a series needs {wanted}, but this has {found}: is it comma-separated, under one header?"
+            f"a series needs {POSITION_CHANNELS} to {_MAX_COLUMNS} numeric columns and {SHORT_ROWS} to "
+            f"{_MAX_ROWS:,} rows, but this has {numeric.width} and {numeric.height:,}. "
+            "Check that it is comma-separated and has one header line"
         )
     return numeric
 
 
+def _read_table(path: Path) -> pl.DataFrame:
+    try:
+        if path.suffix.lower() == ".parquet":
+            return pl.read_parquet(path, glob=False)
+        return pl.read_csv(path, infer_schema_length=None, glob=False)
+    except (OSError, pl.exceptions.PolarsError) as error:
+        raise InputError(f"cannot read {path} as a plain CSV or Parquet table: {first_line(error)}") from None
+
+
+def _share_prices() -> pl.DataFrame:
+    prices = np.load(get_sample_data("goog.npz", asfileobj=False), allow_pickle=False)["price_data"]
+    return pl.DataFrame({name: prices[name] for name in ("open", "close", "high", "low", "volume")})
+
+
 class Series:
+    """Rows [step, column], split by time into training, validation and test."""
+
     def __init__(self, name: str, values: Floats, note: str) -> None:
-        self.name, self.values, self.note = name, values, f"{name}, of {note}"
+        self.name = name
+        self.values = values
+        self.note = f"{name}, of {note}"
         self.identity = digest(name, {"values": values})
-        self.validation_from, self.test_from = (
-            int(share * len(values)) for share in (_VALIDATION_FROM, _TEST_FROM)
+        self.validation_from = int(_VALIDATION_FROM * len(values))
+        self.test_from = int(_TEST_FROM * len(values))
+
+    def held_out(self, timing: Timing, max_cases: int) -> HeldOutCases:
+        window, _ = self._windows(timing, self.test_from, len(self.values))
+        stride = math.ceil(len(window) / max_cases)
+        rows = np.arange(0, len(window), stride)
+        return HeldOutCases(
+            rows=rows,
+            past=window.past[rows],
+            block=rows * _TEST_BLOCKS // len(window),
+            kinds=pl.DataFrame({"part": np.zeros_like(rows)}),
         )
 
-    def questions(self, timing: Timing, most: int) -> Questions:
-        past, _ = self._windows(timing, self.test_from, len(self.values))
-        rows = np.arange(0, len(past), 1 + len(past) // (most + 1))
-        return Questions(
-            rows, past.past[rows], rows * _BLOCKS // len(past), pl.DataFrame({"part": np.zeros_like(rows)})
-        )
-
-    def answer(self, job: Job, questions: Questions) -> Answer:
+    def run(self, job: Job, cases: HeldOutCases) -> Outcome:
+        """A model that is no network holds the last value."""
         window, truth = self._windows(job.timing, self.test_from, len(self.values))
-        window, truth = window[questions.rows], truth[questions.rows]
-        span = np.maximum(np.ptp(self.values[: self.validation_from], axis=0), 1e-9)
+        window = window[cases.rows]
+        truth = truth[cases.rows]
+        steps = truth.shape[1]
+        span = np.maximum(np.ptp(self.values[: self.validation_from], axis=0), _MIN_SPAN)
         forecaster = registry.create(job.model, job.timing, job.settings)
         if not isinstance(forecaster, SequenceForecaster):
-            return Answer(np.repeat(window.past[:, -1:], truth.shape[1], axis=1), truth, span)
-        sizes = Sizes(window.past.shape[1], self.values.shape[1], 2, truth.shape[1], 2, 2)
-        curve: list[Epoch] = []
-        forecaster.network = forecaster.framed(MinMaxFrame(sizes), job.run.seed)
+            return Outcome(np.repeat(window.past[:, -1:], steps, axis=1), truth, span)
+        curve = self._train(forecaster, job)
+        forecast, _ = forecaster.network.predict(window)
+        return Outcome(forecast, truth, span, costs=network_costs(forecaster.network, window, curve))
+
+    def _train(self, forecaster: SequenceForecaster, job: Job) -> list[Epoch]:
         training = self._windows(job.timing, 0, self.validation_from)
         validation = self._windows(job.timing, self.validation_from, self.test_from)
-        forecaster.learn(
-            training, validation, np.zeros(0, int), dataclasses.replace(job.run, on_epoch=curve.append)
+        sizes = Sizes(
+            window=self._past_steps(job.timing),
+            inputs=self.values.shape[1],
+            position_inputs=POSITION_CHANNELS,
+            steps=len(job.timing.leads_s),
+            means=POSITION_CHANNELS,
+            outputs=POSITION_CHANNELS,
         )
-        return Answer(
-            forecaster.network.answer(window)[0],
-            truth,
-            span,
-            network_costs(forecaster.network, window, curve),
-        )
+        forecaster.network = forecaster.network_in(MinMaxFrame(sizes), job.run.seed)
+        curve: list[Epoch] = []
+        run = dataclasses.replace(job.run, on_epoch=curve.append)
+        # Only the ship frame uses visits.
+        forecaster.fit_windows(training, validation, visit=np.zeros(0, int), run=run)
+        return curve
+
+    def _past_steps(self, timing: Timing) -> int:
+        """A short series gets a window of a fifth of its length."""
+        return min(len(timing.lags_s) - 1, len(self.values) // _MIN_WINDOWS_PER_SERIES)
 
     def _windows(self, timing: Timing, start: int, stop: int) -> tuple[Window, Floats]:
-        """Those whose future lies in these rows. A short series gets a window of a fifth of its length."""
-        past, steps = min(len(timing.lags_s) - 1, len(self.values) // 5), len(timing.leads_s)
-        rows = self.values[max(start - past, 0) : stop]
-        if len(rows) < past + steps:
-            raise TooLittleDataError(f"{self.name} is too short for {steps} steps ahead")
-        windows = sliding_window_view(rows, past + steps, axis=0).swapaxes(1, 2)
-        return Window(windows[:, :past]), windows[:, past:]
+        """The windows whose future lies in these rows, and that future."""
+        past_steps = self._past_steps(timing)
+        future_steps = len(timing.leads_s)
+        rows = self.values[max(start - past_steps, 0) : stop]
+        if len(rows) < past_steps + future_steps:
+            raise TooLittleDataError(f"{self.name} is too short for {future_steps} steps ahead")
+        windows = sliding_window_view(rows, past_steps + future_steps, axis=0).swapaxes(1, 2)
+        return Window(windows[:, :past_steps]), windows[:, past_steps:]

@@ -12,8 +12,9 @@ import polars as pl
 from wakecast.core.arrays import Floats, Ints
 from wakecast.core.clock import spell_duration, spell_moment, to_datetime
 from wakecast.core.errors import TooLittleDataError
+from wakecast.core.forecast import Forecast
 from wakecast.core.geodesy import wrap_180
-from wakecast.core.history import COG, FIELDS, HEADING, LON, UNDER_WAY, Examples
+from wakecast.core.history import COG, FIELDS, HEADING, LON, UNDER_WAY, Examples, History
 from wakecast.core.schema import numbers
 from wakecast.core.timing import Timing
 from wakecast.evaluation.cases import classify
@@ -23,8 +24,8 @@ from wakecast.pipeline.fitting import fit, untrained
 from wakecast.pipeline.inputs import InputBuilder
 from wakecast.pipeline.tables import step_table
 from wakecast.reproduction.costs import network_costs
-from wakecast.reproduction.metrics import PREDICTING_S, TRAINING_S, Answer
-from wakecast.reproduction.subjects import Job, Questions
+from wakecast.reproduction.metrics import PREDICTING_S, TRAINING_S, Outcome
+from wakecast.reproduction.subjects import HeldOutCases, Job
 from wakecast.tracks.cleaning import Cleaning, to_tracks
 from wakecast.tracks.resampling import resample
 from wakecast.tracks.splits import learnable_rows
@@ -34,117 +35,145 @@ from wakecast.training.run import Epoch
 MIN_CASES = 20
 
 _BLOCK_S = 3600.0
+_MAX_BLOCKS_PER_TRACK = 2**24
 _MAX_BLOCK_SHARE = 1 / 20
+# The leaking row starts from the tick after a report, so a case needs some steps to spare.
+_SPARE_STEPS = 2
+_MIN_SPAN = 1e-9
 
 
 class Traffic:
     def __init__(
-        self, name: str, reports: pl.DataFrame, starts_s: list[float], most_voyages: int | None = None
+        self, name: str, reports: pl.DataFrame, starts_s: list[float], max_voyages: int | None = None
     ) -> None:
         """Train before the first of `starts_s`. Each of them begins a part of the test."""
-        self.name, self.starts_s, self.most_voyages = name, starts_s, most_voyages
+        self.name = name
+        self.starts_s = starts_s
+        self.max_voyages = max_voyages
         self.reports = reports.drop("track", "stopped")
         self.training, self.tracks = self._split(self.reports)
-        self.identity = self.tracks.digest(repr((starts_s, most_voyages)))
+        self.identity = self.tracks.digest(repr((starts_s, max_voyages)))
         ships = self.training.reports["mmsi"].n_unique()
         before = spell_moment(starts_s[0])
         self.note = f"{name}: trained on {len(self.training):,} reports before {before}; ships: {ships:,}"
 
-    def questions(self, timing: Timing, most: int) -> Questions:
+    def held_out(self, timing: Timing, max_cases: int) -> HeldOutCases:
         """Ships under way with a whole history and horizon, in blocks of up to an hour drawn at random."""
-        tracks, random = self.tracks, np.random.default_rng(0)
-        rows = learnable_rows(
-            tracks, (tracks.state == UNDER_WAY) & (tracks.time_s >= self.starts_s[0]), timing.step_s
-        )
-        # A step to spare, since the leaking row starts from the tick after the report.
-        rows = rows[tracks.remaining_s(rows) >= timing.horizon_s + 2 * timing.step_s]
-        rows = rows[tracks.time_s[rows] - tracks.time_s[tracks.first_row(rows)] >= timing.history_s]
-        rows = rows[
-            np.isin(
-                tracks.track[rows], random.permutation(np.unique(tracks.track[rows]))[: self.most_voyages]
-            )
-        ]
+        random = np.random.default_rng(0)
+        rows = self._draw_voyages(self._testable_rows(timing), random)
         if len(rows) < MIN_CASES:
             span = spell_duration(timing.history_s + timing.horizon_s)
             raise TooLittleDataError(
-                f"{len(rows)} test cases are tracked for {span}, and it takes {MIN_CASES}"
+                f"only {len(rows)} test cases have a track of {span}, and {MIN_CASES} are needed"
             )
-        rows = self._draw_blocks(rows, most, random)
-        examples = self._examples(tracks, rows, timing)
-        part = np.searchsorted(self.starts_s, tracks.time_s[rows], side="right")
+        rows = self._draw_blocks(rows, max_cases, random)
+        examples = _examples(self.tracks, rows, timing)
         assert examples.history.past_fixes is not None
-        kinds = classify(examples.history, examples.truth_m).with_columns(
-            part=part, time_s=tracks.time_s[rows]
+        time_s = self.tracks.time_s[rows]
+        part = np.searchsorted(self.starts_s, time_s, side="right")
+        return HeldOutCases(
+            rows=rows,
+            past=examples.history.past_fixes,
+            block=self._blocks(rows),
+            kinds=classify(examples.history, examples.truth_m).with_columns(part=part, time_s=time_s),
         )
-        return Questions(rows, examples.history.past_fixes, self._blocks(rows), kinds)
 
-    def answer(self, job: Job, questions: Questions) -> Answer:
-        training, tracks, rows = self.training, self.tracks, questions.rows
-        if job.interpolation:
-            training, tracks, rows = self._interpolated(job, rows)
+    def run(self, job: Job, cases: HeldOutCases) -> Outcome:
+        training, tracks, rows = self._data_for(job, cases.rows)
         curve: list[Epoch] = []
         started_s = time.perf_counter()
         blank = untrained(job.model, job.timing, Cleaning(), **job.settings)
         model = fit(blank, training, dataclasses.replace(job.run, on_epoch=curve.append))
         costs = {TRAINING_S.name: time.perf_counter() - started_s}
 
-        forecaster, spread_m = model.forecaster, None
+        forecaster = model.forecaster
         history = InputBuilder(forecaster.needs, job.timing, tracks, [model.memory]).examples(rows).history
         started_s = time.perf_counter()
         if isinstance(forecaster, SequenceForecaster):
-            fixes, spread_m = forecaster.sail(history)
-            costs[PREDICTING_S.name] = time.perf_counter() - started_s
-            costs |= network_costs(forecaster.network, window_of(history), curve)
+            fixes, spread_m = forecaster.forecast_fixes(history)
         else:
-            table = step_table(dataclasses.replace(history, timing=job.timing), forecaster.forecast(history))
-            costs[PREDICTING_S.name] = time.perf_counter() - started_s
-            fixes = (
-                table.select("lon", "lat", "sog", "cog", heading="cog")
-                .to_numpy()
-                .reshape(len(rows), -1, len(FIELDS))
-            )
-            fixes[..., HEADING] += np.nan_to_num(history.heading_deg - history.frames.course_deg)[:, None]
-        truth = self._examples(tracks, rows, job.timing).true_fixes
+            fixes = _as_fixes(forecaster.forecast(history), dataclasses.replace(history, timing=job.timing))
+            spread_m = None
+        costs[PREDICTING_S.name] = time.perf_counter() - started_s
+        if isinstance(forecaster, SequenceForecaster):
+            costs |= network_costs(forecaster.network, window_of(history), curve)
+
+        truth = _examples(tracks, rows, job.timing).true_fixes
         assert truth is not None
-        return Answer(
-            fixes, truth, self._span, costs, [list(epoch) for epoch in curve], spread_m, (LON, COG, HEADING)
+        return Outcome(
+            forecast=fixes,
+            truth=truth,
+            span=self._span,
+            costs=costs,
+            curve=[list(epoch) for epoch in curve],
+            spread_m=spread_m,
+            angular=(LON, COG, HEADING),
         )
 
     @cached_property
     def _span(self) -> Floats:
+        """The range of each field in the training reports; 1 for a field that they lack."""
         values = np.stack([numbers(self.training.reports, name) for name in FIELDS], axis=-1)
         values[:, LON] = wrap_180(values[:, LON] - values[0, LON])
-        return np.maximum(np.ma.masked_invalid(values).ptp(axis=0).filled(1), 1e-9)
+        return np.maximum(np.ma.masked_invalid(values).ptp(axis=0).filled(1), _MIN_SPAN)
 
     def _split(self, reports: pl.DataFrame) -> tuple[Tracks, Tracks]:
+        """The tracks before the test, and all tracks."""
         earlier = reports.filter(pl.col("time") < to_datetime(self.starts_s[0]))
         return to_tracks(earlier, Cleaning()), to_tracks(reports, Cleaning())
 
-    def _interpolated(self, job: Job, rows: Ints) -> tuple[Tracks, Tracks, Ints]:
-        """The tracks resampled whole, and each case moved on to its ship's next tick."""
-        assert job.interpolation
+    def _data_for(self, job: Job, rows: Ints) -> tuple[Tracks, Tracks, Ints]:
+        """The training tracks, all tracks, and the rows of the test cases in those.
+
+        If the job interpolates, tracks are resampled whole and each case moves on to its ship's next tick.
+        """
+        if not job.interpolation:
+            return self.training, self.tracks, rows
         resampled = resample(self.tracks, spell_duration(job.timing.step_s), job.interpolation)
         training, tracks = self._split(resampled.select(self.reports.columns))
         ticks = tracks.reports.select("mmsi", "time").with_row_index().sort("time")
-        asked = self.tracks.reports[rows].select("mmsi", "time").with_row_index("case").sort("time")
-        found = asked.join_asof(ticks, on="time", by="mmsi", strategy="forward", check_sortedness=False)
-        return (
-            training,
-            tracks,
-            found.sort("case")["index"].fill_null(strategy="forward").cast(pl.Int64).to_numpy(),
-        )
+        cases = self.tracks.reports[rows].select("mmsi", "time").with_row_index("case").sort("time")
+        found = cases.join_asof(ticks, on="time", by="mmsi", strategy="forward", check_sortedness=False)
+        next_ticks = found.sort("case")["index"].fill_null(strategy="forward")
+        return training, tracks, next_ticks.cast(pl.Int64).to_numpy()
+
+    def _testable_rows(self, timing: Timing) -> Ints:
+        tracks = self.tracks
+        in_test = (tracks.state == UNDER_WAY) & (tracks.time_s >= self.starts_s[0])
+        rows = learnable_rows(tracks, in_test, timing.step_s)
+        has_future = tracks.remaining_s(rows) >= timing.horizon_s + _SPARE_STEPS * timing.step_s
+        has_past = tracks.time_s[rows] - tracks.time_s[tracks.first_row(rows)] >= timing.history_s
+        return rows[has_future & has_past]
+
+    def _draw_voyages(self, rows: Ints, random: np.random.Generator) -> Ints:
+        voyage = self.tracks.track[rows]
+        drawn = random.permutation(np.unique(voyage))[: self.max_voyages]
+        return rows[np.isin(voyage, drawn)]
 
     def _blocks(self, rows: Ints) -> Ints:
+        """Numbers from 0 up, one for each track and hour."""
         hour = (self.tracks.time_s[rows] // _BLOCK_S).astype(np.int64)
-        return np.unique(self.tracks.track[rows] * 2**24 + hour, return_inverse=True)[1]
+        _, block = np.unique(self.tracks.track[rows] * _MAX_BLOCKS_PER_TRACK + hour, return_inverse=True)
+        return block
 
-    def _draw_blocks(self, rows: Ints, most: int, random: np.random.Generator) -> Ints:
+    def _draw_blocks(self, rows: Ints, max_cases: int, random: np.random.Generator) -> Ints:
         block = self._blocks(rows)
         # A ship that reports every few seconds must not fill the test with a few hours.
-        every = np.ceil(np.bincount(block) / (most * _MAX_BLOCK_SHARE))[block]
-        rows, block = (part[np.arange(len(rows)) % every == 0] for part in (rows, block))
-        return np.sort(rows[np.argsort(random.permutation(block.max() + 1)[block], kind="stable")[:most]])
+        stride = np.ceil(np.bincount(block) / (max_cases * _MAX_BLOCK_SHARE))[block]
+        kept = np.arange(len(rows)) % stride == 0
+        rows = rows[kept]
+        block = block[kept]
+        block_rank = random.permutation(block.max() + 1)[block]
+        return np.sort(rows[np.argsort(block_rank, kind="stable")[:max_cases]])
 
-    @staticmethod
-    def _examples(tracks: Tracks, rows: Ints, timing: Timing) -> Examples:
-        return InputBuilder(Needs(fixes=True), timing, tracks).examples(rows)
+
+def _examples(tracks: Tracks, rows: Ints, timing: Timing) -> Examples:
+    return InputBuilder(Needs(fixes=True), timing, tracks).examples(rows)
+
+
+def _as_fixes(forecast: Forecast, history: History) -> Floats:
+    """[case, step, field]. The heading keeps its present angle to the course."""
+    table = step_table(history, forecast).with_columns(heading="cog").select(FIELDS)
+    fixes = table.to_numpy(writable=True).reshape(len(history), -1, len(FIELDS))
+    fixes[..., HEADING] += np.nan_to_num(history.heading_deg - history.frames.course_deg)[:, None]
+    return fixes

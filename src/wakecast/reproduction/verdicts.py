@@ -5,10 +5,9 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from wakecast.reproduction.declarations import Claim
-from wakecast.reproduction.findings import Finding, Ratio
+from wakecast.reproduction.findings import Finding
+from wakecast.reproduction.scores import Ratio
 
 HOLDS = "holds"
 FAILS = "does not hold"
@@ -23,26 +22,42 @@ class Verdict(NamedTuple):
 
 
 def judge_ratio(ratio: Ratio, by: float) -> str:
-    """It fails if the interval rules out the claimed gain, and holds if it allows that and rules out none."""
+    """A claim fails if the interval rules out a gain of the share `by`. It holds if some gain is certain."""
     if ratio.low > 1 - by:
         return FAILS
     return HOLDS if ratio.high < 1 else NOISE
 
 
 def judge(claim: Claim, finding: Finding) -> Verdict:
-    pairs = list(zip(*(side.tolist() for side in np.broadcast_arrays(claim.lower, claim.than)), strict=True))
-    ratios = [finding.ratio(lower, than, claim.metric, claim.where) for lower, than in pairs]
+    ratios = [finding.scores.ratio(lower, than, claim.metric, claim.where) for lower, than in claim.pairs]
     if any(math.isnan(ratio.value) for ratio in ratios):
-        absent = f"the data gives no {claim.metric.name}" + f" for {claim.where}" * bool(claim.where)
-        return Verdict(claim.text, UNTESTABLE, "; ".join(dict.fromkeys(finding.problems)) or absent)
-    each = [judge_ratio(ratio, claim.by) for ratio in ratios]
-    needed = len(each) // 2 + 1 if claim.most else len(each)
-    verdict = (
-        HOLDS if each.count(HOLDS) >= needed else FAILS if len(each) - each.count(FAILS) < needed else NOISE
-    )
-    shown = [
+        return Verdict(claim.text, UNTESTABLE, _why_untestable(claim, finding))
+    verdict = _combined([judge_ratio(ratio, claim.by) for ratio in ratios], most=claim.most)
+    return Verdict(claim.text, verdict, _evidence(claim, ratios))
+
+
+def _combined(verdicts: list[str], most: bool) -> str:
+    """One verdict from those of all pairs. All must hold, or with `most` more than half."""
+    needed = len(verdicts) // 2 + 1 if most else len(verdicts)
+    if verdicts.count(HOLDS) >= needed:
+        return HOLDS
+    if verdicts.count(HOLDS) + verdicts.count(NOISE) >= needed:
+        return NOISE
+    return FAILS
+
+
+def _evidence(claim: Claim, ratios: list[Ratio]) -> str:
+    parts = [
         f"{lower} / {than} = {ratio.value:.2f} ({ratio.low:.2f} to {ratio.high:.2f})"
-        for (lower, than), ratio in zip(pairs, ratios, strict=True)
+        for (lower, than), ratio in zip(claim.pairs, ratios, strict=True)
     ]
-    claimed = f"; claimed {1 - claim.by:.2f}" * bool(claim.by)
-    return Verdict(claim.text, verdict, f"{claim.metric.name}: {'; '.join(shown)}{claimed}")
+    if claim.by:
+        parts.append(f"claimed {1 - claim.by:.2f}")
+    return f"{claim.metric.name}: {'; '.join(parts)}"
+
+
+def _why_untestable(claim: Claim, finding: Finding) -> str:
+    if finding.problems:
+        return "; ".join(dict.fromkeys(finding.problems))
+    reason = f"the data gives no {claim.metric.name}"
+    return f"{reason} for {claim.where}" if claim.where else reason

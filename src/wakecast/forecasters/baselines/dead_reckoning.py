@@ -1,4 +1,4 @@
-"""The ruler that every other model is measured against."""
+"""Dead reckoning: the baseline that every other model is measured against."""
 
 from wakecast.core.forecast import Forecast
 from wakecast.core.history import History

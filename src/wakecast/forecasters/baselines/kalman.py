@@ -26,19 +26,19 @@ _FITTING_CASES = 5000
 
 class Kalman(Forecaster):
     learns = True
-    noise = (1e-3, 0.1)  # acceleration density and velocity noise, until `fit` picks from the lists above
+    # The acceleration density and the velocity noise. `fit` picks them from the lists above.
+    noise = (1e-3, 0.1)
 
     def forecast(self, history: History) -> Forecast:
         return Forecast(self._path_m(history, *self.noise), default_spread_m(history))
 
     def fit(self, training: Examples, validation: Examples, run: Run) -> None:
-        some = training[:: 1 + len(training) // _FITTING_CASES]
+        sample = training[:: 1 + len(training) // _FITTING_CASES]
 
         def error_m_s(noise: tuple[float, float]) -> float:
-            # Per second of lead, or the far end would buy a slow filter that is poor in the first minutes.
-            return float(
-                np.nanmean(length(self._path_m(some.history, *noise) - some.truth_m) / self.timing.leads_s)
-            )
+            errors_m = length(self._path_m(sample.history, *noise) - sample.truth_m)
+            # Per second of lead. Otherwise the last leads choose a slow filter, which is poor at the first.
+            return float(np.nanmean(errors_m / self.timing.leads_s))
 
         self.noise = min(itertools.product(_DENSITIES_M2_S3, _VELOCITY_NOISES_M_S), key=error_m_s)
 
@@ -50,13 +50,22 @@ class Kalman(Forecaster):
 
     def _path_m(self, history: History, density_m2_s3: float, velocity_noise_m_s: float) -> Floats:
         t = self.timing.step_s
-        advance = np.array([[1, t], [0, 1]])
-        process = density_m2_s3 * np.array([[t**3 / 3, t**2 / 2], [t**2 / 2, t]])
-        covariance = measurement = np.diag([_POSITION_NOISE_M**2, velocity_noise_m_s**2])
-        # [lag, case, axis, state], oldest first.
-        state, *later = np.stack([history.past_m, history.past_velocity_m_s], -1).swapaxes(0, 1)[::-1]
-        for measured in later:
-            state, covariance = state @ advance.T, advance @ covariance @ advance.T + process
-            gain = covariance @ np.linalg.inv(covariance + measurement)
-            state, covariance = state + (measured - state) @ gain.T, covariance - gain @ covariance
-        return state[:, None, :, 0] + state[:, None, :, 1] * self.timing.leads_s[:, None]
+        transition = np.array([[1, t], [0, 1]])
+        process_noise = density_m2_s3 * np.array([[t**3 / 3, t**2 / 2], [t**2 / 2, t]])
+        measurement_noise = np.diag([_POSITION_NOISE_M**2, velocity_noise_m_s**2])
+        # [lag, case, axis, (position, velocity)], oldest first.
+        measurements = np.stack([history.past_m, history.past_velocity_m_s], -1).swapaxes(0, 1)[::-1]
+
+        state = measurements[0]
+        covariance = measurement_noise
+        for measured in measurements[1:]:
+            # Predict.
+            state = state @ transition.T
+            covariance = transition @ covariance @ transition.T + process_noise
+            # Update. The whole state is measured, so H is the identity.
+            gain = covariance @ np.linalg.inv(covariance + measurement_noise)
+            state = state + (measured - state) @ gain.T
+            covariance = covariance - gain @ covariance
+
+        position_m, velocity_m_s = np.moveaxis(state, -1, 0)
+        return position_m[:, None] + velocity_m_s[:, None] * self.timing.leads_s[:, None]

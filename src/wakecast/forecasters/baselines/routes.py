@@ -33,12 +33,15 @@ class Routes(Forecaster):
 
     def forecast(self, history: History) -> Forecast:
         assert history.precedents is not None
-        found, timing = history.precedents, self.timing
-        weights = np.exp((self.settings.straight_mismatch - found.mismatch) / self.settings.temperature)
+        precedents = history.precedents
+        timing = self.timing
+        # A softmax over the passages and dead reckoning, whose weight is 1 before the division.
+        weights = np.exp((self.settings.straight_mismatch - precedents.mismatch) / self.settings.temperature)
         weights /= 1 + weights.sum(axis=1, keepdims=True)
-        departures_m = (
-            found.future_m[:, :, REPLAYS.index("scaled")] - history.dead_reckoning_m(timing.nodes_s)[:, None]
-        )
-        departure_m = timing.through_nodes @ np.einsum("cp,cpki->cki", weights, departures_m)
-        path_m = history.dead_reckoning_m(timing.leads_s) + departure_m
-        return Forecast(path_m, default_spread_m(history), support=support_of(found, weights))
+
+        # [case, passage, node, 2]: how far each passage departs from dead reckoning.
+        futures_m = precedents.future_m[:, :, REPLAYS.index("scaled")]
+        departures_m = futures_m - history.dead_reckoning_m(timing.nodes_s)[:, None]
+        mean_departure_m = np.einsum("cp,cpni->cni", weights, departures_m)
+        path_m = history.dead_reckoning_m(timing.leads_s) + timing.through_nodes @ mean_departure_m
+        return Forecast(path_m, default_spread_m(history), support=support_of(precedents, weights))

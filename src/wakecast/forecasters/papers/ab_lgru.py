@@ -24,16 +24,13 @@ class AbLgruLayers(nn.Module):
         self.dense = Dense(self.both_ways.width, sizes)
 
     def forward(self, inputs: Inputs) -> Tensor:
-        return self.dense(self.both_ways(inputs.past)[1])
+        _, final_states = self.both_ways(inputs.past)
+        return self.dense(final_states)
 
 
 class AbLgru(SequenceForecaster):
     Layers = AbLgruLayers
     paper = Paper(
         Timing(horizon_s=120 * 5, step_s=5, history_s=12 * 5),
-        {
-            "roll": 1,
-            "features_in": 5,
-            "features_out": 5,
-        },
+        {"roll": 1, "features_in": 5, "features_out": 5},
     )

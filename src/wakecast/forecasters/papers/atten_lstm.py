@@ -20,7 +20,7 @@ from torch import Tensor, nn
 from wakecast.core.timing import Timing
 from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
 from wakecast.forecasters.papers.shared.frame import Inputs, Sizes
-from wakecast.forecasters.papers.shared.layers import attend, decode_stepwise
+from wakecast.forecasters.papers.shared.layers import attend, decode_stepwise, dot_scores
 from wakecast.forecasters.papers.shared.settings import Paper, SequenceSettings
 from wakecast.forecasters.protocol import Needs
 from wakecast.forecasters.settings import bounded
@@ -35,40 +35,58 @@ class AttenLstmSettings(SequenceSettings):
 class AttenLstmLayers(nn.Module):
     def __init__(self, sizes: Sizes, settings: AttenLstmSettings) -> None:
         super().__init__()
-        self.sizes, hidden = sizes, settings.hidden
+        hidden = settings.hidden
+        self.sizes = sizes
         self.embed = nn.Linear(sizes.inputs, settings.embedding)
         self.encoder = nn.LSTM(settings.embedding, hidden, batch_first=True)
         self.embed_point = nn.Linear(sizes.means, settings.embedding)
+        # It reads the point before, the temporal context and the spatial context.
         self.decoder = nn.LSTMCell(settings.embedding + 2 * hidden, hidden)
-        self.temporal, self.spatial = (nn.Linear(hidden, hidden, bias=False) for _ in range(2))
+        self.temporal = nn.Linear(hidden, hidden, bias=False)
+        self.spatial = nn.Linear(hidden, hidden, bias=False)
         self.output = nn.Linear(hidden, sizes.outputs)
 
     def forward(self, inputs: Inputs) -> Tensor:
-        assert inputs.neighbours is not None
-        assert inputs.present is not None
-        own, (state, memory) = self.encoder(self.embed(inputs.past).relu())
-        contexts = self.encoder(self.embed(inputs.neighbours.flatten(0, 1)).relu())[0][:, -1]
-        others = nn.functional.pad(contexts.unflatten(0, inputs.present.shape), (0, 0, 1, 0))
-        absent = nn.functional.pad(inputs.present, (1, 0), value=1) == 0
-        carried, scale = (state[0], memory[0]), own.shape[-1] ** -0.5
+        own_states, (final_state, final_cell) = self.encoder(self.embed(inputs.past).relu())
+        neighbours, absent = self._encode_neighbours(inputs)
+        state = final_state.squeeze(0)
+        cell = final_cell.squeeze(0)
+        scale = state.shape[-1] ** -0.5
 
         def step(previous: Tensor) -> Tensor:
-            nonlocal carried
-            in_time = (own * self.temporal(carried[0])[:, None]).sum(-1) * scale
-            in_space = ((others * self.spatial(carried[0])[:, None]).sum(-1) * scale).masked_fill(
-                absent, -torch.inf
-            )
-            seen = [self.embed_point(previous).relu(), attend(in_time, own), attend(in_space, others)]
-            carried = self.decoder(torch.cat(seen, -1), carried)
-            return self.output(carried[0])
+            nonlocal state, cell
+            # Each attention scores an encoded vector h against the decoder's state s: h . W s / sqrt(hidden).
+            temporal_scores = dot_scores(own_states, self.temporal(state)) * scale
+            spatial_scores = dot_scores(neighbours, self.spatial(state)) * scale
+            spatial_scores = spatial_scores.masked_fill(absent, -torch.inf)
+            decoder_inputs = [
+                self.embed_point(previous).relu(),
+                attend(temporal_scores, own_states),
+                attend(spatial_scores, neighbours),
+            ]
+            state, cell = self.decoder(torch.cat(decoder_inputs, -1), (state, cell))
+            return self.output(state)
 
         return decode_stepwise(inputs, self.sizes, step)
+
+    def _encode_neighbours(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        """Their vectors [case, 1 + ship, hidden], and which are absent. The first is the empty place."""
+        assert inputs.neighbours is not None
+        assert inputs.present is not None
+        states, _ = self.encoder(self.embed(inputs.neighbours.flatten(0, 1)).relu())
+        vectors = states[:, -1].unflatten(0, inputs.present.shape)
+        vectors = nn.functional.pad(vectors, (0, 0, 1, 0))
+        present = nn.functional.pad(inputs.present, (1, 0), value=1)
+        return vectors, present == 0
 
 
 PAPER = Paper(
     Timing(horizon_s=5 * 120, step_s=120, history_s=6 * 120),
-    {"hidden": 128, "roll": 5, "features_in": 5, "features_out": 2}
-    | {
+    {
+        "hidden": 128,
+        "roll": 5,
+        "features_in": 5,
+        "features_out": 2,
         "learning_rate": 2e-3,
         "schedule": "decay",
         "max_epochs": 200,
@@ -79,7 +97,8 @@ PAPER = Paper(
 
 
 class AttenLstm(SequenceForecaster):
-    Settings, Layers = AttenLstmSettings, AttenLstmLayers
+    Settings = AttenLstmSettings
+    Layers = AttenLstmLayers
     gaussian = True
     paper = PAPER.changed(embedding=64, neighbours=16)
 

@@ -17,6 +17,11 @@ from wakecast.forecasters.settings import bounded
 from wakecast.training.run import Run
 
 _FITTING_CASES = 2000
+# The smoothing factors that Holt-Winters tries.
+_LEVEL_FACTORS = (0.5, 0.8, 1.0)
+_TREND_FACTORS = (0.03, 0.1, 0.3, 0.6, 1.0)
+_SEASON_FACTORS = (0.0, 0.2)
+_ARIMA_ORDER = 2
 
 
 class SeriesModel(Forecaster):
@@ -28,7 +33,8 @@ class SeriesModel(Forecaster):
         raise NotImplementedError
 
     def forecast(self, history: History) -> Forecast:
-        path_m = self.extend(history.past_m.swapaxes(0, 1)[::-1].astype(np.float64), len(self.timing.leads_s))
+        oldest_first_m = history.past_m.swapaxes(0, 1)[::-1].astype(np.float64)
+        path_m = self.extend(oldest_first_m, len(self.timing.leads_s))
         return Forecast(path_m.swapaxes(0, 1), default_spread_m(history))
 
     def state(self) -> Arrays:
@@ -41,13 +47,17 @@ class SeriesModel(Forecaster):
 class PositionKalman(SeriesModel):
     """A = H = P = I, Q = 0.1 I and R = 0.01 I. It has no velocity, so it forecasts that ships stop."""
 
-    coefficients = (0.1, 0.01)
+    coefficients = (0.1, 0.01)  # Q and R
 
     def extend(self, series: Floats, steps: int) -> Floats:
-        (process, measurement), position, variance = self.coefficients, series[0], 1.0
+        process_noise, measurement_noise = self.coefficients
+        position = series[0]
+        variance = 1.0
         for measured in series[1:]:
-            gain = (variance + process) / (variance + process + measurement)
-            position, variance = position + gain * (measured - position), gain * measurement
+            predicted_variance = variance + process_noise
+            gain = predicted_variance / (predicted_variance + measurement_noise)
+            position = position + gain * (measured - position)
+            variance = gain * measurement_noise
         return np.repeat(position[None], steps, axis=0)
 
 
@@ -64,46 +74,63 @@ class HoltWinters(SeriesModel):
     coefficients: tuple[float, ...] = (0.9, 0.5, 0.1)
 
     def extend(self, series: Floats, steps: int) -> Floats:
-        alpha, beta, gamma = self.coefficients
-        period = self.settings.period if len(series) >= 2 * self.settings.period else 1
-        first, second = series[:period].mean(axis=0), series[period : 2 * period].mean(axis=0)
-        trend = (second - first) / period
-        season = series[:period] - first - np.multiply.outer(np.arange(period) - (period - 1) / 2, trend)
-        level = first - trend * (period + 1) / 2
+        alpha, beta, gamma = self.coefficients  # the smoothing of the level, the trend and the season
+        has_season = len(series) >= 2 * self.settings.period
+        period = self.settings.period if has_season else 1
+        level, trend, season = _starting_state(series, period)
         for step, value in enumerate(series):
             expected = level + trend
-            surprise = value - expected - season[step % period]
-            level, trend = expected + alpha * surprise, trend + alpha * beta * surprise
-            season[step % period] += gamma * surprise * (period > 1)
+            error = value - expected - season[step % period]
+            level = expected + alpha * error
+            trend = trend + alpha * beta * error
+            if has_season:
+                season[step % period] += gamma * error
         ahead = np.arange(1, steps + 1)
         return level + np.multiply.outer(ahead, trend) + season[(len(series) - 1 + ahead) % period]
 
     def fit(self, training: Examples, validation: Examples, run: Run) -> None:
-        some = training[:: 1 + len(training) // _FITTING_CASES]
+        sample = training[:: 1 + len(training) // _FITTING_CASES]
 
         def error_m(coefficients: tuple[float, ...]) -> float:
             self.coefficients = coefficients
-            return float(np.nanmean(length(self.forecast(some.history).path_m - some.truth_m)))
+            return float(np.nanmean(length(self.forecast(sample.history).path_m - sample.truth_m)))
 
-        self.coefficients = min(
-            itertools.product((0.5, 0.8, 1.0), (0.03, 0.1, 0.3, 0.6, 1.0), (0.0, 0.2)), key=error_m
-        )
+        candidates = itertools.product(_LEVEL_FACTORS, _TREND_FACTORS, _SEASON_FACTORS)
+        self.coefficients = min(candidates, key=error_m)
+
+
+def _starting_state(series: Floats, period: int) -> tuple[Floats, Floats, Floats]:
+    """The level, trend and season just before a series, from the means of its first two periods."""
+    first_mean = series[:period].mean(axis=0)
+    second_mean = series[period : 2 * period].mean(axis=0)
+    trend = (second_mean - first_mean) / period
+    level = first_mean - trend * (period + 1) / 2
+    steps_from_middle = np.arange(period) - (period - 1) / 2
+    season = series[:period] - first_mean - np.multiply.outer(steps_from_middle, trend)
+    return level, trend, season
 
 
 class Arima(SeriesModel):
-    """ARIMA(2,1,0): each step is a weighted sum of the two before, fitted by least squares on all ships."""
+    """ARIMA(2,1,0): each leg is a weighted sum of the two before, fitted by least squares on all ships."""
 
     learns = True
     coefficients: tuple[float, ...] = (1.0, 0.0)
 
     def extend(self, series: Floats, steps: int) -> Floats:
-        legs = list(np.diff(series, axis=0)[[max(len(series) - 3, 0), -1]])
+        last_weight, earlier_weight = self.coefficients
+        past_legs = np.diff(series, axis=0)
+        earlier_leg = past_legs[-2] if len(past_legs) > 1 else past_legs[-1]
+        legs = [earlier_leg, past_legs[-1]]
         for _ in range(steps):
-            legs.append(self.coefficients[0] * legs[-1] + self.coefficients[1] * legs[-2])
-        return series[-1] + np.cumsum(legs[2:], axis=0)
+            legs.append(last_weight * legs[-1] + earlier_weight * legs[-2])
+        return series[-1] + np.cumsum(legs[_ARIMA_ORDER:], axis=0)
 
     def fit(self, training: Examples, validation: Examples, run: Run) -> None:
         known = training[np.isfinite(training.truth_m[:, 0, 0])]
-        legs = -np.diff(known.history.position_ago_m(self.timing.step_s * np.arange(3.0)), axis=1)
-        before = legs.swapaxes(1, 2).reshape(-1, 2).astype(np.float64)
-        self.coefficients = tuple(np.linalg.lstsq(before, known.truth_m[:, 0].ravel())[0])
+        lags_s = self.timing.step_s * np.arange(_ARIMA_ORDER + 1.0)
+        legs_m = -np.diff(known.history.position_ago_m(lags_s), axis=1)  # [case, leg, axis], newest first
+        # One equation for each case and axis.
+        past_legs_m = legs_m.swapaxes(1, 2).reshape(-1, _ARIMA_ORDER).astype(np.float64)
+        next_leg_m = known.truth_m[:, 0].ravel()
+        solution, *_ = np.linalg.lstsq(past_legs_m, next_leg_m)
+        self.coefficients = tuple(solution)

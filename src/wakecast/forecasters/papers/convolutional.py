@@ -10,9 +10,11 @@ from torch import Tensor, nn
 from wakecast.forecasters.papers.dqe_stien import PAPER
 from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
 from wakecast.forecasters.papers.shared.frame import Inputs, Sizes
-from wakecast.forecasters.papers.shared.layers import Dense, Recurrence
+from wakecast.forecasters.papers.shared.layers import Dense, Recurrence, convolve
 from wakecast.forecasters.papers.shared.settings import SequenceSettings
 from wakecast.forecasters.settings import bounded, one_of
+
+_KERNEL = 2
 
 
 @dataclass(frozen=True)
@@ -26,22 +28,27 @@ class ConvolutionalLayers(nn.Module):
     def __init__(self, sizes: Sizes, settings: ConvolutionalSettings) -> None:
         super().__init__()
         self.convolutions = nn.Sequential()
-        for width in [sizes.inputs] + [settings.channels] * (settings.layers - 1):
-            self.convolutions.extend(
-                [nn.ConstantPad1d((1, 0), 0), nn.Conv1d(width, settings.channels, 2), nn.ReLU()]
-            )
-        self.recurrence = (
-            None if settings.cell == "none" else Recurrence(settings.channels, settings.hidden, settings.cell)
-        )
-        self.dense = Dense(
-            settings.channels * sizes.window if self.recurrence is None else settings.hidden, sizes
-        )
+        for depth in range(settings.layers):
+            width = settings.channels if depth else sizes.inputs
+            self.convolutions.append(nn.ConstantPad1d((_KERNEL - 1, 0), 0))
+            self.convolutions.append(nn.Conv1d(width, settings.channels, _KERNEL))
+            self.convolutions.append(nn.ReLU())
+        self.recurrence: Recurrence | None = None
+        if settings.cell == "none":
+            self.dense = Dense(settings.channels * sizes.window, sizes)
+        else:
+            self.recurrence = Recurrence(settings.channels, settings.hidden, settings.cell)
+            self.dense = Dense(settings.hidden, sizes)
 
     def forward(self, inputs: Inputs) -> Tensor:
-        steps = self.convolutions(inputs.past.transpose(1, 2)).transpose(1, 2)
-        return self.dense(steps.flatten(1) if self.recurrence is None else self.recurrence(steps)[1])
+        steps = convolve(self.convolutions, inputs.past)
+        if self.recurrence is None:
+            return self.dense(steps.flatten(1))
+        _, final_state = self.recurrence(steps)
+        return self.dense(final_state)
 
 
 class Convolutional(SequenceForecaster):
-    Settings, Layers = ConvolutionalSettings, ConvolutionalLayers
+    Settings = ConvolutionalSettings
+    Layers = ConvolutionalLayers
     paper = PAPER.changed(layers=4)

@@ -23,11 +23,15 @@ from wakecast.core.errors import SettingError
 from wakecast.core.timing import Timing
 from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
 from wakecast.forecasters.papers.shared.frame import Inputs, Sizes
-from wakecast.forecasters.papers.shared.layers import Dense, Recurrence
+from wakecast.forecasters.papers.shared.layers import Dense, Recurrence, convolve
 from wakecast.forecasters.papers.shared.settings import Paper, SequenceSettings
 from wakecast.forecasters.settings import bounded, one_of
 
-HEADS, CONVOLUTION_CHANNELS = 4, 64
+HEADS = 4
+CONVOLUTION_CHANNELS = 64
+CONVOLUTION_KERNEL = 3
+
+_POSITION_ENCODING_BASE = 10_000
 
 
 @dataclass(frozen=True)
@@ -47,24 +51,30 @@ class DqeStienSettings(SequenceSettings):
             raise SettingError(f"width must be a multiple of {2 * HEADS}, not {self.width}")
 
 
+def _position_encoding(steps: int, width: int) -> Tensor:
+    """[step, channel]: channels 2i and 2i + 1 are the sine and cosine of step / 10000^(2i / width)."""
+    angles = torch.arange(steps)[:, None] / _POSITION_ENCODING_BASE ** (torch.arange(0, width, 2) / width)
+    return torch.stack([angles.sin(), angles.cos()], -1).flatten(1)
+
+
 class Encoder(nn.Module):
-    """Sections 2.3.1 and 2.3.2."""
+    """A Transformer encoder between two linear layers (sections 2.3.1 and 2.3.2)."""
 
     positions: Tensor
 
     def __init__(self, inputs: int, steps: int, settings: DqeStienSettings) -> None:
         super().__init__()
         width = settings.width
-        angles = torch.arange(steps)[:, None] / 10_000 ** (torch.arange(0, width, 2) / width)
-        self.register_buffer(
-            "positions", torch.stack([angles.sin(), angles.cos()], -1).flatten(1), persistent=False
-        )
-        self.widen, self.narrow = nn.Linear(inputs, width), nn.Linear(width, settings.encoded)
-        layers = (
-            nn.TransformerEncoderLayer(width, HEADS, 2 * width, 0.0, batch_first=True)
-            for _ in range(settings.layers)
-        )
-        self.layers = nn.Sequential(*layers)
+        self.register_buffer("positions", _position_encoding(steps, width), persistent=False)
+        self.widen = nn.Linear(inputs, width)
+        self.narrow = nn.Linear(width, settings.encoded)
+        self.layers = nn.Sequential()
+        for _ in range(settings.layers):
+            self.layers.append(
+                nn.TransformerEncoderLayer(
+                    width, HEADS, dim_feedforward=2 * width, dropout=0.0, batch_first=True
+                )
+            )
 
     def forward(self, steps: Tensor) -> Tensor:
         return self.narrow(self.layers(self.widen(steps) + self.positions))
@@ -73,19 +83,27 @@ class Encoder(nn.Module):
 class DqeStienLayers(nn.Module):
     def __init__(self, sizes: Sizes, settings: DqeStienSettings) -> None:
         super().__init__()
-        motion_inputs = (sizes.inputs - sizes.position_inputs) * settings.motion
-        self.parts = [part for part in (sizes.position_inputs, motion_inputs) if part]
-        self.encoders = nn.ModuleList(
-            Encoder(part, sizes.window, settings) if settings.encoders else nn.Identity()
-            for part in self.parts
-        )
-        fused = settings.encoded * len(self.parts) if settings.encoders else sum(self.parts)
-        self.convolution = (
-            nn.Conv1d(fused, CONVOLUTION_CHANNELS, 3, padding=1) if settings.convolution else None
-        )
-        self.decoder = Recurrence(
-            CONVOLUTION_CHANNELS if settings.convolution else fused, settings.hidden, settings.cell
-        )
+        # How many input channels each encoder reads: those of the position, then those of the motion.
+        self.parts = [sizes.position_inputs]
+        motion_inputs = sizes.inputs - sizes.position_inputs
+        if settings.motion and motion_inputs:
+            self.parts.append(motion_inputs)
+
+        if settings.encoders:
+            self.encoders = nn.ModuleList(Encoder(part, sizes.window, settings) for part in self.parts)
+            channels = settings.encoded * len(self.parts)
+        else:
+            self.encoders = nn.ModuleList(nn.Identity() for _ in self.parts)
+            channels = sum(self.parts)
+
+        self.convolution: nn.Conv1d | None = None
+        if settings.convolution:
+            self.convolution = nn.Conv1d(
+                channels, CONVOLUTION_CHANNELS, CONVOLUTION_KERNEL, padding=CONVOLUTION_KERNEL // 2
+            )
+            channels = CONVOLUTION_CHANNELS
+
+        self.decoder = Recurrence(channels, settings.hidden, settings.cell)
         self.output = nn.Sequential(
             nn.Linear(settings.hidden, settings.hidden), Dense(settings.hidden, sizes)
         )
@@ -94,8 +112,9 @@ class DqeStienLayers(nn.Module):
         parts = inputs.past[..., : sum(self.parts)].split(self.parts, -1)
         fused = torch.cat([encoder(part) for encoder, part in zip(self.encoders, parts, strict=True)], -1)
         if self.convolution is not None:
-            fused = self.convolution(fused.transpose(1, 2)).relu().transpose(1, 2)
-        return self.output(self.decoder(fused)[1])
+            fused = convolve(self.convolution, fused).relu()
+        _, final_state = self.decoder(fused)
+        return self.output(final_state)
 
 
 PAPER = Paper(
@@ -105,5 +124,6 @@ PAPER = Paper(
 
 
 class DqeStien(SequenceForecaster):
-    Settings, Layers = DqeStienSettings, DqeStienLayers
+    Settings = DqeStienSettings
+    Layers = DqeStienLayers
     paper = PAPER.changed(width=256, layers=4, encoded=2)

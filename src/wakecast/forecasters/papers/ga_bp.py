@@ -20,8 +20,11 @@ from wakecast.forecasters.papers.shared.settings import SequenceSettings
 from wakecast.forecasters.settings import bounded
 from wakecast.training.loop import to_batch
 
-_JUDGED_CASES = 256
-_MUTATION_SHARE, _MUTATION_SIZE = 0.05, 0.05
+_FITNESS_CASES = 256
+_TOURNAMENT_SIZE = 2
+_CROSSOVER_SHARE = 0.5
+_MUTATION_SHARE = 0.05
+_MUTATION_SIZE = 0.05
 
 
 @dataclass(frozen=True)
@@ -41,30 +44,40 @@ class GaBpLayers(nn.Module):
 
 
 class GaBp(SequenceForecaster):
-    Settings, Layers = GaBpSettings, GaBpLayers
+    Settings = GaBpSettings
+    Layers = GaBpLayers
     paper = PAPER
 
     @torch.no_grad()
-    def choose_starting_weights(self, lessons: Arrays) -> None:
-        judged = to_batch(lessons, torch.randperm(len(lessons["past"]))[:_JUDGED_CASES])
-        parameters, size = list(self.network.layers.parameters()), self.settings.population
+    def choose_starting_weights(self, training: Arrays) -> None:
+        """Evolve the weights. An individual is one vector of all of them, and a lower loss is fitter."""
+        batch = to_batch(training, torch.randperm(len(training["past"]))[:_FITNESS_CASES])
+        parameters = list(self.network.layers.parameters())
 
         def loss(genes: Tensor) -> Tensor:
             vector_to_parameters(genes.clone(), parameters)
-            return self.network.loss(judged)
+            return self.network.loss(batch)
 
+        def fittest_first(population: Tensor) -> Tensor:
+            return population[torch.stack([loss(genes) for genes in population]).argsort()]
+
+        # Random signs give different individuals, each with weights of the right size for its layer.
         founder = parameters_to_vector(parameters)
-        population = founder * (2 * torch.rand(size, len(founder)) - 1).sign()
-        for generation in range(self.settings.generations + 1):
-            population = population[torch.stack([loss(genes) for genes in population]).argsort()]
-            if generation < self.settings.generations:
-                # In a sorted population, the lower of two ranks wins their tournament.
-                mothers, fathers = population[torch.randint(size, (2, size - 1, 2)).amin(-1)]
-                children = torch.where(torch.rand_like(mothers) < 0.5, mothers, fathers)
-                children += (
-                    _MUTATION_SIZE
-                    * torch.randn_like(children)
-                    * (torch.rand_like(children) < _MUTATION_SHARE)
-                )
-                population = torch.cat([population[:1], children])
-        loss(population[0])
+        signs = (2 * torch.rand(self.settings.population, len(founder)) - 1).sign()
+        population = fittest_first(founder * signs)
+        for _ in range(self.settings.generations):
+            population = fittest_first(_next_generation(population))
+        vector_to_parameters(population[0].clone(), parameters)
+
+
+def _next_generation(population: Tensor) -> Tensor:
+    """From a population with the fittest first: that individual, and children in place of all others."""
+    size = len(population)
+    # Each of two parents is the winner of a tournament, in which the lowest rank wins.
+    ranks = torch.randint(size, (2, size - 1, _TOURNAMENT_SIZE))
+    mothers, fathers = population[ranks.amin(-1)]
+    children = torch.where(torch.rand_like(mothers) < _CROSSOVER_SHARE, mothers, fathers)
+    mutations = _MUTATION_SIZE * torch.randn_like(children)
+    mutated = torch.rand_like(children) < _MUTATION_SHARE
+    children = torch.where(mutated, children + mutations, children)
+    return torch.cat([population[:1], children])

@@ -25,17 +25,22 @@ class RecurrentSettings(SequenceSettings):
 class RecurrentLayers(nn.Module):
     def __init__(self, sizes: Sizes, settings: RecurrentSettings) -> None:
         super().__init__()
+        backward_cell = settings.cell if settings.both_ways else None
         self.recurrence = Recurrence(
-            sizes.inputs, settings.hidden, settings.cell, settings.cell if settings.both_ways else None
+            sizes.inputs, settings.hidden, forward=settings.cell, backward=backward_cell
         )
         self.attention = TimeAttention(self.recurrence.width) if settings.attend else None
         self.dense = Dense(self.recurrence.width, sizes)
 
     def forward(self, inputs: Inputs) -> Tensor:
-        states, last = self.recurrence(inputs.past)
-        return self.dense(last if self.attention is None else (self.attention(states) * states).sum(1))
+        states, final_state = self.recurrence(inputs.past)
+        if self.attention is None:
+            return self.dense(final_state)
+        weighted_mean = (self.attention(states) * states).sum(1)
+        return self.dense(weighted_mean)
 
 
 class Recurrent(SequenceForecaster):
-    Settings, Layers = RecurrentSettings, RecurrentLayers
+    Settings = RecurrentSettings
+    Layers = RecurrentLayers
     paper = PAPER

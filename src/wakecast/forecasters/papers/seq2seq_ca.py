@@ -2,7 +2,7 @@
 
 Wu Yuegao, Yu Wanneng, Zeng Guangmiao, Shang Yifan and Liao Weiqiang, "融合拼接注意力机制的船舶轨迹预测方法"
 (Ship trajectory prediction with concatenation attention), Control Theory & Applications,
-doi:10.7641/CTA.2024.30557. Its correction of the result is in `forecasters/mpc.py`.
+doi:10.7641/CTA.2024.30557. Its correction of the result is in `pipeline/mpc.py`.
 
 An LSTM encodes the past as states h. At each step an LSTM decoder's state s scores them, and their weighted
 sum (eq. 5) gives, with s, a bivariate Gaussian for the position (eq. 24).
@@ -24,7 +24,7 @@ from torch import Tensor, nn
 from wakecast.core.timing import Timing
 from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
 from wakecast.forecasters.papers.shared.frame import Inputs, Sizes
-from wakecast.forecasters.papers.shared.layers import attend, decode_stepwise
+from wakecast.forecasters.papers.shared.layers import attend, decode_stepwise, dot_scores
 from wakecast.forecasters.papers.shared.settings import Paper, SequenceSettings
 from wakecast.forecasters.settings import one_of
 
@@ -39,61 +39,77 @@ class Attention(nn.Module):
 
     def __init__(self, kind: str, hidden: int) -> None:
         super().__init__()
-        self.kind, self.hidden_layer = kind, kind in ("concat", "additive")
-        width = hidden // 2 if self.hidden_layer else hidden
-        # W [h; s] is the sum of W's two halves, applied to h and to s.
-        self.of_past = (
-            nn.Linear(hidden, width, bias=kind == "concat")
-            if kind not in ("dot", "cosine")
-            else nn.Identity()
-        )
-        self.of_state = nn.Linear(hidden, width, bias=False) if self.hidden_layer else nn.Identity()
-        self.v = nn.Linear(width, 1, bias=False) if self.hidden_layer else nn.Identity()
+        self.kind = kind
+        self.has_hidden_layer = kind in ("concat", "additive")
+        self.of_past: nn.Module = nn.Identity()
+        if self.has_hidden_layer:
+            # W [h; s] is the sum of W's two halves, applied to h and to s.
+            width = hidden // 2
+            self.of_past = nn.Linear(hidden, width, bias=kind == "concat")
+            self.of_state = nn.Linear(hidden, width, bias=False)
+            self.v = nn.Linear(width, 1, bias=False)
+        elif kind == "bilinear":
+            self.of_past = nn.Linear(hidden, hidden, bias=False)
 
     def extra_repr(self) -> str:
         return self.kind
 
-    def keys(self, past: Tensor) -> Tensor:
-        return nn.functional.normalize(past, dim=-1) if self.kind == "cosine" else self.of_past(past)
+    def keys(self, encoded: Tensor) -> Tensor:
+        if self.kind == "cosine":
+            return nn.functional.normalize(encoded, dim=-1)
+        return self.of_past(encoded)
 
     def forward(self, keys: Tensor, state: Tensor) -> Tensor:
-        query = nn.functional.normalize(state, dim=-1) if self.kind == "cosine" else self.of_state(state)
-        if not self.hidden_layer:
-            return (keys * query[:, None]).sum(-1)
-        joined = keys + query[:, None]
-        return self.v(joined.relu() if self.kind == "concat" else joined.tanh()).squeeze(-1)
+        """[case, step]: the scores, before the softmax."""
+        if self.kind == "cosine":
+            return dot_scores(keys, nn.functional.normalize(state, dim=-1))
+        if not self.has_hidden_layer:
+            return dot_scores(keys, state)
+        joined = keys + self.of_state(state)[:, None]
+        activated = joined.relu() if self.kind == "concat" else joined.tanh()
+        return self.v(activated).squeeze(-1)
 
 
 class Seq2SeqLayers(nn.Module):
     def __init__(self, sizes: Sizes, settings: Seq2SeqSettings) -> None:
         super().__init__()
-        self.sizes, hidden = sizes, settings.hidden
+        hidden = settings.hidden
+        self.sizes = sizes
         self.encoder = nn.LSTM(sizes.inputs, hidden, batch_first=True)
         self.decoder = nn.LSTMCell(sizes.means, hidden)
         self.attention = None if settings.attention == "none" else Attention(settings.attention, hidden)
         self.output = nn.Linear(hidden if self.attention is None else 2 * hidden, sizes.outputs)
 
     def forward(self, inputs: Inputs) -> Tensor:
-        past, (state, memory) = self.encoder(inputs.past)
-        carried = (state[0], memory[0])
-        keys = past if self.attention is None else self.attention.keys(past)
+        encoded, (final_state, final_cell) = self.encoder(inputs.past)
+        state = final_state.squeeze(0)
+        cell = final_cell.squeeze(0)
+        keys = encoded if self.attention is None else self.attention.keys(encoded)
 
         def step(previous: Tensor) -> Tensor:
-            nonlocal carried
-            carried = self.decoder(previous, carried)
+            nonlocal state, cell
+            state, cell = self.decoder(previous, (state, cell))
             if self.attention is None:
-                return self.output(carried[0])
-            return self.output(torch.cat([carried[0], attend(self.attention(keys, carried[0]), past)], -1))
+                return self.output(state)
+            context = attend(self.attention(keys, state), encoded)  # eq. 5
+            return self.output(torch.cat([state, context], -1))  # eq. 24
 
         return decode_stepwise(inputs, self.sizes, step)
 
 
 class Seq2SeqCa(SequenceForecaster):
-    Settings, Layers = Seq2SeqSettings, Seq2SeqLayers
+    Settings = Seq2SeqSettings
+    Layers = Seq2SeqLayers
     gaussian = True
     paper = Paper(
         Timing(horizon_s=20 * 60, step_s=60, history_s=20 * 60),
-        {"hidden": 128, "max_epochs": 300, "roll": 20, "windows": "random", "teacher_forcing": True}
-        # The likelihood's gradient grows without bound as a Gaussian narrows.
-        | {"max_gradient_norm": 5},
+        {
+            "hidden": 128,
+            "max_epochs": 300,
+            "roll": 20,
+            "windows": "random",
+            "teacher_forcing": True,
+            # The likelihood's gradient grows without bound as a Gaussian narrows.
+            "max_gradient_norm": 5,
+        },
     )

@@ -19,7 +19,7 @@ from torch.nn.utils.parametrizations import weight_norm
 from wakecast.core.timing import Timing
 from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
 from wakecast.forecasters.papers.shared.frame import Inputs, Sizes
-from wakecast.forecasters.papers.shared.layers import Dense, Recurrence, TimeAttention
+from wakecast.forecasters.papers.shared.layers import Dense, Recurrence, TimeAttention, convolve
 from wakecast.forecasters.papers.shared.settings import Paper, SequenceSettings
 from wakecast.forecasters.settings import bounded
 
@@ -33,7 +33,7 @@ class TcnAbilstmSettings(SequenceSettings):
 
 
 class ResidualBlock(nn.Module):
-    """Figure 3 and eq. 4, on [case, channel, step]."""
+    """relu(x + F(x)), where F is two dilated convolutions (figure 3, eq. 4). On [case, channel, step]."""
 
     def __init__(self, inputs: int, dilation: int, settings: TcnAbilstmSettings) -> None:
         super().__init__()
@@ -41,9 +41,8 @@ class ResidualBlock(nn.Module):
         for width in (inputs, settings.channels):
             # Padding only the past is what makes the convolution causal.
             self.body.append(nn.ConstantPad1d(((settings.kernel - 1) * dilation, 0), 0))
-            self.body.append(
-                weight_norm(nn.Conv1d(width, settings.channels, settings.kernel, dilation=dilation))
-            )
+            convolution = nn.Conv1d(width, settings.channels, settings.kernel, dilation=dilation)
+            self.body.append(weight_norm(convolution))
             self.body.extend([nn.ReLU(), nn.Dropout(settings.dropout)])
         self.skip = nn.Identity() if inputs == settings.channels else nn.Conv1d(inputs, settings.channels, 1)
 
@@ -54,23 +53,27 @@ class ResidualBlock(nn.Module):
 class TcnAbilstmLayers(nn.Module):
     def __init__(self, sizes: Sizes, settings: TcnAbilstmSettings) -> None:
         super().__init__()
-        widths = [sizes.inputs] + [settings.channels] * (settings.blocks - 1)
-        self.tcn = nn.Sequential(
-            *(ResidualBlock(width, 2**depth, settings) for depth, width in enumerate(widths))
-        )
+        self.tcn = nn.Sequential()
+        for depth in range(settings.blocks):
+            width = settings.channels if depth else sizes.inputs
+            self.tcn.append(ResidualBlock(width, dilation=2**depth, settings=settings))
         self.attention = TimeAttention(settings.channels)
-        self.bilstm = Recurrence(settings.channels, settings.hidden, "lstm", "lstm")
+        self.bilstm = Recurrence(settings.channels, settings.hidden, forward="lstm", backward="lstm")
         self.dense = Dense(self.bilstm.width, sizes)
 
     def forward(self, inputs: Inputs) -> Tensor:
-        states = self.tcn(inputs.past.transpose(1, 2)).transpose(1, 2)
-        weighted = states * self.attention(states) * states.shape[1]  # eqs. 5 and 6
-        return self.dense(self.bilstm(weighted)[1])
+        states = convolve(self.tcn, inputs.past)
+        steps = states.shape[1]
+        # Eqs. 5 and 6. The weights sum to 1, so times the number of steps they are 1 on average.
+        weighted = states * self.attention(states) * steps
+        _, final_states = self.bilstm(weighted)
+        return self.dense(final_states)
 
 
 PAPER = Paper(Timing(horizon_s=60, step_s=60, history_s=20 * 60), {"roll": 1})
 
 
 class TcnAbilstm(SequenceForecaster):
-    Settings, Layers = TcnAbilstmSettings, TcnAbilstmLayers
+    Settings = TcnAbilstmSettings
+    Layers = TcnAbilstmLayers
     paper = PAPER.changed(channels=64, blocks=3, dropout=0.1)

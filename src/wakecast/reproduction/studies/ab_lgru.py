@@ -2,11 +2,12 @@
 
 from wakecast.core.history import FIELDS
 from wakecast.reproduction import figures, protocols
-from wakecast.reproduction.declarations import Arm, Claim, Experiment, Study, beside
+from wakecast.reproduction.declarations import Arm, Claim, Experiment, Study, extra_arms
 from wakecast.reproduction.metrics import DISTANCE, VALIDATION_LOSS, feature_mse
 from wakecast.reproduction.protocols import CURVED, STRAIGHT
 
-MODEL, RIVALS = "ab-lgru", ["lstm", "gru", "bi-lstm", "bi-gru"]
+MODEL = "ab-lgru"
+RIVALS = ["lstm", "gru", "bi-lstm", "bi-gru"]
 
 STUDY = Study(
     MODEL,
@@ -18,20 +19,26 @@ STUDY = Study(
     experiments=[
         Experiment(
             "120 steps ahead, from twelve, fed back",
-            protocols.two_routes,
-            [Arm(MODEL), *map(Arm, RIVALS), *beside(MODEL)],
-            [DISTANCE, *map(feature_mse, FIELDS), VALIDATION_LOSS],
+            subjects=protocols.two_routes,
+            arms=[Arm(MODEL), *map(Arm, RIVALS), *extra_arms(MODEL)],
+            metrics=[DISTANCE, *map(feature_mse, FIELDS), VALIDATION_LOSS],
             claims=[
                 *(
-                    Claim(f"It has the lowest loss on {route}", VALIDATION_LOSS, [MODEL], RIVALS, where=route)
+                    Claim(
+                        f"It has the lowest loss on {route}",
+                        metric=VALIDATION_LOSS,
+                        lower=[MODEL],
+                        than=RIVALS,
+                        where=route,
+                    )
                     for route in (CURVED, STRAIGHT)
                 ),
                 *(
                     Claim(
                         f"It has the lowest MSE of {name} on {CURVED}",
-                        feature_mse(name),
-                        [MODEL],
-                        RIVALS,
+                        metric=feature_mse(name),
+                        lower=[MODEL],
+                        than=RIVALS,
                         where=CURVED,
                     )
                     for name in FIELDS

@@ -1,12 +1,17 @@
 """Atten-LSTM, section 4: five steps of two minutes, among neighbours."""
 
 from wakecast.reproduction import figures, protocols
-from wakecast.reproduction.declarations import Arm, Claim, Experiment, Study, beside
+from wakecast.reproduction.declarations import Arm, Claim, Experiment, Study, extra_arms
 from wakecast.reproduction.metrics import DISTANCE, MAE, RMSE
 
-MODEL, RIVALS = "atten-lstm", ["lstm", "ga-bp"]
+MODEL = "atten-lstm"
+RIVALS = ["lstm", "ga-bp"]
+STEP_MINUTES = 2
+CHOSEN_STEPS = 6
+# By the number of steps of input.
 WINDOWS = {
-    steps: Arm(f"{steps} steps in", MODEL, timing={"history": f"{2 * steps}m"}) for steps in (2, 4, 6, 8, 10)
+    steps: Arm(f"{steps} steps in", MODEL, timing={"history": f"{STEP_MINUTES * steps}m"})
+    for steps in (2, 4, 6, 8, 10)
 }
 
 STUDY = Study(
@@ -18,11 +23,16 @@ STUDY = Study(
     experiments=[
         Experiment(
             "Five steps ahead, from six",
-            protocols.seventy_thirty,
-            [Arm(MODEL), *map(Arm, RIVALS), *beside(MODEL)],
-            [MAE, RMSE, DISTANCE],
+            subjects=protocols.seventy_thirty,
+            arms=[Arm(MODEL), *map(Arm, RIVALS), *extra_arms(MODEL)],
+            metrics=[MAE, RMSE, DISTANCE],
             claims=[
-                Claim(f"{better} has a lower {metric.name} than {worse}", metric, [better], [worse])
+                Claim(
+                    f"{better} has a lower {metric.name} than {worse}",
+                    metric=metric,
+                    lower=[better],
+                    than=[worse],
+                )
                 for better, worse in ((MODEL, "lstm"), ("lstm", "ga-bp"))
                 for metric in (MAE, RMSE)
             ],
@@ -36,31 +46,33 @@ STUDY = Study(
         ),
         Experiment(
             "The length of the input",
-            protocols.seventy_thirty,
-            list(WINDOWS.values()),
-            [MAE, RMSE, DISTANCE],
+            subjects=protocols.seventy_thirty,
+            arms=list(WINDOWS.values()),
+            metrics=[MAE, RMSE, DISTANCE],
             claims=[
                 Claim(
                     "Six steps in are best",
-                    RMSE,
-                    [WINDOWS[6].label],
-                    [a.label for n, a in WINDOWS.items() if n != 6],
+                    metric=RMSE,
+                    lower=[WINDOWS[CHOSEN_STEPS].label],
+                    than=[arm.label for steps, arm in WINDOWS.items() if steps != CHOSEN_STEPS],
                 )
             ],
             figures=[figures.bars(RMSE)],
         ),
         Experiment(
             "Cross-validation within the training part",
-            protocols.folds_of_the_seventy,
-            [Arm(MODEL), *map(Arm, RIVALS), Arm("dead-reckoning")],
-            [RMSE, MAE, DISTANCE],
+            subjects=protocols.folds_of_the_seventy,
+            arms=[Arm(MODEL), *map(Arm, RIVALS), Arm("dead-reckoning")],
+            metrics=[RMSE, MAE, DISTANCE],
             by=["subject"],
         ),
         Experiment(
             "Recursively, to three times the horizon",
-            protocols.seventy_thirty,
-            [Arm(name, timing={"horizon": "30m"}) for name in (MODEL, *RIVALS, "dead-reckoning", "wake")],
-            [MAE, RMSE, DISTANCE],
+            subjects=protocols.seventy_thirty,
+            arms=[
+                Arm(name, timing={"horizon": "30m"}) for name in (MODEL, *RIVALS, "dead-reckoning", "wake")
+            ],
+            metrics=[MAE, RMSE, DISTANCE],
         ),
     ],
     untestable={},

@@ -1,7 +1,7 @@
 """DQE-STIEN, section 3: single ships, ablations, steps, sweeps, and series from other fields."""
 
 from wakecast.reproduction import figures, protocols, series
-from wakecast.reproduction.declarations import Arm, Claim, Experiment, Study, beside
+from wakecast.reproduction.declarations import Arm, Claim, Experiment, Study, extra_arms
 from wakecast.reproduction.metrics import (
     DISTANCE,
     MAE,
@@ -11,14 +11,14 @@ from wakecast.reproduction.metrics import (
     PARAMETERS,
     PREDICTING_S,
     RMSE,
-    Metric,
 )
 
 MODEL = "dqe-stien"
 RIVALS = ["cnn", "cnn-gru", "cnn-lstm", "position-kalman", "holt-winters", "arima"]
 COMPARATORS = ["cnn", "cnn-gru"]
-ERRORS: list[Metric] = [DISTANCE, MAE, MSE, RMSE, MAPE]
-# The range of PRR that the paper gives for each.
+SERIES_ERRORS = [MAE, MSE, RMSE, MAPE]
+ERRORS = [DISTANCE, *SERIES_ERRORS]
+# How much worse the paper finds each: the range of its PRR.
 ABLATIONS = {
     "dqe-stien-no-encoders": (0.12, 0.60),
     "dqe-stien-no-cleaning": (0.08, 0.55),
@@ -26,7 +26,11 @@ ABLATIONS = {
     "dqe-stien-no-convolution": (0.03, 0.25),
     "dqe-stien-lstm": (0.01, 0.03),
 }
-STEPS = [(30, 5), (30, 10), (30, 30), (60, 5), (60, 10), (60, 30), (60, 60)]
+# Steps in, and steps out.
+SHORT_HISTORY = [(30, 5), (30, 10), (30, 30)]
+LONG_HISTORY = [(60, 5), (60, 10), (60, 30)]
+STEPS = [*SHORT_HISTORY, *LONG_HISTORY, (60, 60)]
+# The multiples of each setting that are tried.
 SWEEPS = {"layers": (0.5, 1.5), "hidden": (0.5, 2), "learning_rate": (0.1, 10)}
 
 
@@ -44,20 +48,28 @@ STUDY = Study(
     experiments=[
         Experiment(
             "Five steps ahead, from thirty",
-            protocols.five_ships,
-            [*map(Arm, [MODEL, *RIVALS, *ABLATIONS]), *beside(MODEL)],
-            [*ERRORS, PARAMETERS, MEGAFLOPS, PREDICTING_S],
+            subjects=protocols.five_ships,
+            arms=[*map(Arm, [MODEL, *RIVALS, *ABLATIONS]), *extra_arms(MODEL)],
+            metrics=[*ERRORS, PARAMETERS, MEGAFLOPS, PREDICTING_S],
             claims=[
-                Claim("It beats every baseline", DISTANCE, [MODEL], RIVALS),
-                Claim("It is slower than most", PREDICTING_S, RIVALS, [MODEL], most=True),
+                Claim("It beats every baseline", metric=DISTANCE, lower=[MODEL], than=RIVALS),
+                Claim("It is slower than most", metric=PREDICTING_S, lower=RIVALS, than=[MODEL], most=True),
                 *(
                     Claim(
-                        f"{name} is {low:.0%} to {high:.0%} worse", DISTANCE, [MODEL], [name], low / (1 + low)
+                        f"{name} is {low:.0%} to {high:.0%} worse",
+                        metric=DISTANCE,
+                        lower=[MODEL],
+                        than=[name],
+                        by=low / (1 + low),
                     )
                     for name, (low, high) in ABLATIONS.items()
                 ),
                 Claim(
-                    "It beats CNN-GRU on curved stretches", DISTANCE, [MODEL], ["cnn-gru"], where="turning"
+                    "It beats CNN-GRU on curved stretches",
+                    metric=DISTANCE,
+                    lower=[MODEL],
+                    than=["cnn-gru"],
+                    where="turning",
                 ),
             ],
             figures=[
@@ -71,23 +83,26 @@ STUDY = Study(
         ),
         Experiment(
             "Steps in and out",
-            protocols.first_ship,
-            [
+            subjects=protocols.first_ship,
+            arms=[
                 Arm(f"{name} {past}-{ahead}", name, timing={"history": f"{past}m", "horizon": f"{ahead}m"})
                 for past, ahead in STEPS
                 for name in (MODEL, *COMPARATORS, "dead-reckoning")
             ],
-            ERRORS,
+            metrics=ERRORS,
             claims=[
                 Claim(
-                    "A longer history helps", DISTANCE, _labels(MODEL, STEPS[3:6]), _labels(MODEL, STEPS[:3])
+                    "A longer history helps",
+                    metric=DISTANCE,
+                    lower=_labels(MODEL, LONG_HISTORY),
+                    than=_labels(MODEL, SHORT_HISTORY),
                 ),
                 *(
                     Claim(
                         f"It beats {name} at every length",
-                        DISTANCE,
-                        _labels(MODEL, STEPS),
-                        _labels(name, STEPS),
+                        metric=DISTANCE,
+                        lower=_labels(MODEL, STEPS),
+                        than=_labels(name, STEPS),
                     )
                     for name in COMPARATORS
                 ),
@@ -95,18 +110,18 @@ STUDY = Study(
         ),
         Experiment(
             "Depth, GRU size and learning rate",
-            protocols.first_ship_unless_full,
-            [
+            subjects=protocols.first_ship_unless_full,
+            arms=[
                 Arm(MODEL),
                 *(Arm(f"{name} x {by:g}", MODEL, times={name: by}) for name in SWEEPS for by in SWEEPS[name]),
             ],
-            [DISTANCE],
+            metrics=[DISTANCE],
             claims=[
                 Claim(
                     f"The chosen value of {name} is the best",
-                    DISTANCE,
-                    [MODEL],
-                    [f"{name} x {by:g}" for by in factors],
+                    metric=DISTANCE,
+                    lower=[MODEL],
+                    than=[f"{name} x {by:g}" for by in factors],
                 )
                 for name, factors in SWEEPS.items()
             ],
@@ -114,12 +129,20 @@ STUDY = Study(
         ),
         Experiment(
             "A series from another field",
-            series.long_and_short,
-            [*map(Arm, [MODEL, *COMPARATORS]), Arm("the last value, held", "dead-reckoning")],
-            ERRORS[1:],
+            subjects=series.long_and_short,
+            arms=[*map(Arm, [MODEL, *COMPARATORS]), Arm("the last value, held", "dead-reckoning")],
+            metrics=SERIES_ERRORS,
             claims=[
-                Claim("It wins on long series", MAE, [MODEL], COMPARATORS, where=series.LONG),
-                Claim("It loses on the shortest", MAE, COMPARATORS, [MODEL], where=series.SHORT),
+                Claim(
+                    "It wins on long series", metric=MAE, lower=[MODEL], than=COMPARATORS, where=series.LONG
+                ),
+                Claim(
+                    "It loses on the shortest",
+                    metric=MAE,
+                    lower=COMPARATORS,
+                    than=[MODEL],
+                    where=series.SHORT,
+                ),
             ],
             by=["subject"],
         ),

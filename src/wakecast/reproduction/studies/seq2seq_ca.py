@@ -1,7 +1,7 @@
 """Seq2Seq-CA, section 4: attentions, window offsets and MPC."""
 
 from wakecast.reproduction import figures, protocols
-from wakecast.reproduction.declarations import Arm, Claim, Experiment, Study, beside
+from wakecast.reproduction.declarations import Arm, Claim, Experiment, Study, extra_arms
 from wakecast.reproduction.metrics import (
     DISTANCE,
     PARAMETERS,
@@ -28,27 +28,70 @@ STUDY = Study(
     experiments=[
         Experiment(
             "Twenty steps ahead, from twenty",
-            protocols.hundred_voyages,
-            [
+            subjects=protocols.hundred_voyages,
+            arms=[
                 *map(Arm, [MODEL, PLAIN, *OTHERS, "rnn"]),
                 Arm(FIXED, PLAIN, {"windows": "fixed"}),
                 Arm(SAMPLED, MODEL, sampled=True),
                 Arm(CORRECTED, MODEL, sampled=True, mpc=1),
                 Arm(MEAN_CORRECTED, MODEL, mpc=1),
-                *beside(MODEL),
+                *extra_arms(MODEL),
             ],
-            [SCALED_MSE, ROUND_DEVIATION, DISTANCE, PARAMETERS, TRAINING_S, PREDICTING_S],
+            metrics=[SCALED_MSE, ROUND_DEVIATION, DISTANCE, PARAMETERS, TRAINING_S, PREDICTING_S],
             claims=[
-                Claim("It is 17.2% better than Seq2Seq", SCALED_MSE, [MODEL], [PLAIN], 0.172),
-                Claim("It is 23.4% better than an RNN", SCALED_MSE, [MODEL], ["rnn"], 0.234),
-                Claim("Concatenation is the best attention", SCALED_MSE, [MODEL], OTHERS),
-                Claim("Additive attention is worse than none", SCALED_MSE, [PLAIN], ["seq2seq-additive"]),
-                Claim("Dot attention is 7.1% steadier", ROUND_DEVIATION, ["seq2seq-dot"], [MODEL], 0.071),
-                Claim("MPC gains 39.9% (over sampled points)", SCALED_MSE, [CORRECTED], [SAMPLED], 0.399),
-                Claim("MPC gains 39.9% (over the Gaussians' means)", SCALED_MSE, [CORRECTED], [MODEL], 0.399),
-                Claim("MPC is 9.2% steadier", ROUND_DEVIATION, [CORRECTED], [SAMPLED], 0.092),
-                Claim("Random offsets gain 8.1%", SCALED_MSE, [PLAIN], [FIXED], 0.081),
-                Claim("Random offsets are 73.4% steadier", ROUND_DEVIATION, [PLAIN], [FIXED], 0.734),
+                Claim(
+                    "It is 17.2% better than Seq2Seq",
+                    metric=SCALED_MSE,
+                    lower=[MODEL],
+                    than=[PLAIN],
+                    by=0.172,
+                ),
+                Claim(
+                    "It is 23.4% better than an RNN", metric=SCALED_MSE, lower=[MODEL], than=["rnn"], by=0.234
+                ),
+                Claim("Concatenation is the best attention", metric=SCALED_MSE, lower=[MODEL], than=OTHERS),
+                Claim(
+                    "Additive attention is worse than none",
+                    metric=SCALED_MSE,
+                    lower=[PLAIN],
+                    than=["seq2seq-additive"],
+                ),
+                Claim(
+                    "Dot attention is 7.1% steadier",
+                    metric=ROUND_DEVIATION,
+                    lower=["seq2seq-dot"],
+                    than=[MODEL],
+                    by=0.071,
+                ),
+                Claim(
+                    "MPC gains 39.9% (over sampled points)",
+                    metric=SCALED_MSE,
+                    lower=[CORRECTED],
+                    than=[SAMPLED],
+                    by=0.399,
+                ),
+                Claim(
+                    "MPC gains 39.9% (over the Gaussians' means)",
+                    metric=SCALED_MSE,
+                    lower=[CORRECTED],
+                    than=[MODEL],
+                    by=0.399,
+                ),
+                Claim(
+                    "MPC is 9.2% steadier",
+                    metric=ROUND_DEVIATION,
+                    lower=[CORRECTED],
+                    than=[SAMPLED],
+                    by=0.092,
+                ),
+                Claim("Random offsets gain 8.1%", metric=SCALED_MSE, lower=[PLAIN], than=[FIXED], by=0.081),
+                Claim(
+                    "Random offsets are 73.4% steadier",
+                    metric=ROUND_DEVIATION,
+                    lower=[PLAIN],
+                    than=[FIXED],
+                    by=0.734,
+                ),
             ],
             figures=[figures.densities(MODEL, CORRECTED), figures.bars(DISTANCE)],
             by=["motion"],

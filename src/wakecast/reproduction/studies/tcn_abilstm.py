@@ -1,7 +1,7 @@
 """TCN-ABiLSTM, section 3: one ship, one step ahead."""
 
 from wakecast.reproduction import figures, protocols
-from wakecast.reproduction.declarations import Arm, Claim, Experiment, Study, beside
+from wakecast.reproduction.declarations import Arm, Claim, Experiment, Study, extra_arms
 from wakecast.reproduction.metrics import DISTANCE, MAE, R2, RMSE, UNEXPLAINED
 
 MODEL = "tcn-abilstm"
@@ -17,16 +17,22 @@ STUDY = Study(
     experiments=[
         Experiment(
             "One step ahead, from a window of 20",
-            protocols.one_ship_two_days,
-            [Arm(MODEL), *map(Arm, RIVALS), *beside(MODEL)],
-            [MAE, RMSE, R2, DISTANCE],
+            subjects=protocols.one_ship_two_days,
+            arms=[Arm(MODEL), *map(Arm, RIVALS), *extra_arms(MODEL)],
+            metrics=[MAE, RMSE, R2, DISTANCE],
             claims=[
                 *(
-                    Claim(f"{metric.name} is {by:.0%} lower than {rival}'s", metric, [MODEL], [rival], by)
+                    Claim(
+                        f"{metric.name} is {by:.0%} lower than {rival}'s",
+                        metric=metric,
+                        lower=[MODEL],
+                        than=[rival],
+                        by=by,
+                    )
                     for rival, gains in RIVALS.items()
                     for metric, by in zip((MAE, RMSE), gains, strict=True)
                 ),
-                Claim("It has the highest R²", UNEXPLAINED, [MODEL], list(RIVALS)),
+                Claim("It has the highest R²", metric=UNEXPLAINED, lower=[MODEL], than=list(RIVALS)),
             ],
             figures=[figures.tracks(MODEL, "lstm"), figures.bars(DISTANCE)],
             headline=True,

@@ -16,8 +16,9 @@ from wakecast.core.forecast import Forecast, default_spread_m
 from wakecast.core.history import Examples, History
 from wakecast.core.timing import Timing
 from wakecast.forecasters.papers.shared import ship_frame
-from wakecast.forecasters.papers.shared.frame import GAUSSIAN_NUMBERS, Frame, Sizes, Window
-from wakecast.forecasters.papers.shared.framed import Framed
+from wakecast.forecasters.papers.shared.frame import POSITION_CHANNELS, Frame, Sizes, Window
+from wakecast.forecasters.papers.shared.gaussian import GAUSSIAN_CHANNELS
+from wakecast.forecasters.papers.shared.network import FramedNetwork
 from wakecast.forecasters.papers.shared.paper_frame import PaperFrame
 from wakecast.forecasters.papers.shared.rolling import roll
 from wakecast.forecasters.papers.shared.settings import PLAIN_ADAM, Paper, SequenceSettings
@@ -28,59 +29,62 @@ from wakecast.training.recipe import Recipe
 from wakecast.training.run import Run
 
 _VISIT_S = 3600.0
+_MAX_PERIODS = 2**24  # per voyage; lets one number stand for a voyage and a period of it
 
 
 class SequenceForecaster(Forecaster):
+    """A subclass names its `Layers`, its `paper` and, if it has more than the shared ones, its `Settings`."""
+
     Settings: ClassVar[type[Any]] = SequenceSettings
     Layers: ClassVar[type[nn.Module]]  # made from sizes and settings; maps `Inputs` to [case, steps, outputs]
     paper: ClassVar[Paper]
-    gaussian: ClassVar[bool] = False
-    learns = needs_training = True
+    gaussian: ClassVar[bool] = False  # whether the layers give a Gaussian for each position
+    learns = True
+    needs_training = True
 
-    network: Framed
+    network: FramedNetwork
 
     @classmethod
     def defaults(cls, given: Mapping[str, object]) -> tuple[Timing, dict[str, object]]:
-        return (
-            (cls.paper.timing, {**PLAIN_ADAM, **cls.paper.settings})
-            if given.get("frame") == "paper"
-            else (Timing(), {})
-        )
+        if given.get("frame") == "paper":
+            return cls.paper.timing, {**PLAIN_ADAM, **cls.paper.settings}
+        return Timing(), {}
 
     @property
     def needs(self) -> Needs:
         return Needs(fixes=True, cleaning=self.settings.cleaning)
 
     @property
-    def at_once(self) -> Timing:
-        """The timing of one call of the network."""
-        horizon_s = min(self.settings.roll * self.timing.step_s or math.inf, self.timing.horizon_s)
+    def network_timing(self) -> Timing:
+        """The timing of one call of the network. A rolling forecast makes several calls."""
+        if not self.settings.roll:
+            return self.timing
+        horizon_s = min(self.settings.roll * self.timing.step_s, self.timing.horizon_s)
         return dataclasses.replace(self.timing, horizon_s=horizon_s)
 
     def forecast(self, history: History) -> Forecast:
-        fixes, spread_m = self.sail(history)
-        return Forecast(
-            path_of(fixes, history.frames), default_spread_m(history) if spread_m is None else spread_m
-        )
+        fixes, spread_m = self.forecast_fixes(history)
+        if spread_m is None:
+            spread_m = default_spread_m(history)
+        return Forecast(path_of(fixes, history.frames), spread_m)
 
-    def sail(self, history: History) -> tuple[Floats, Floats | None]:
+    def forecast_fixes(self, history: History) -> tuple[Floats, Floats | None]:
+        """The forecast as [case, step, field], and the ellipses of its Gaussians if it has any."""
         return roll(self.network, window_of(history), self.timing)
 
     def fit(self, training: Examples, validation: Examples, run: Run) -> None:
-        groups = None if self.settings.windows == "all" else self._tiles(training)
-        if groups is not None and self.settings.windows == "fixed":
-            training, groups = training[groups[:-1]], None
-        steps = len(self.at_once.leads_s)
-        assert training.true_fixes is not None
-        assert validation.true_fixes is not None
+        groups = None
+        if self.settings.windows == "random":
+            groups = self._tile_bounds(training)
+        elif self.settings.windows == "fixed":
+            first_of_each_tile = self._tile_bounds(training)[:-1]
+            training = training[first_of_each_tile]
         self.network = self._new_network(run.seed)
-        visit = training.voyage * 2**24 + (training.history.issued_s // _VISIT_S).astype(np.int64)
-        lessons = (window_of(training.history), training.true_fixes[:, :steps])
-        self.learn(
-            lessons, (window_of(validation.history), validation.true_fixes[:, :steps]), visit, run, groups
-        )
+        hour = (training.history.issued_s // _VISIT_S).astype(np.int64)
+        visit = training.voyage * _MAX_PERIODS + hour
+        self.fit_windows(self._with_truth(training), self._with_truth(validation), visit, run, groups)
 
-    def learn(
+    def fit_windows(
         self,
         training: tuple[Window, Floats],
         validation: tuple[Window, Floats],
@@ -88,28 +92,15 @@ class SequenceForecaster(Forecaster):
         run: Run,
         groups: Ints | None = None,
     ) -> None:
-        """Train `network` on windows with their truth."""
+        """Train `network` on windows with their truth. With `groups`, an epoch takes one window of each."""
         self.network.frame.fit(*training, visit)
-        lessons, settings = self.network.encode(*training), self.settings
+        training_arrays = self.network.encode(*training)
+        validation_arrays = self.network.encode(*validation)
         with seeded(run.seed):
-            self.choose_starting_weights(lessons)
-        recipe = Recipe(
-            settings.max_epochs,
-            settings.batch_size,
-            settings.learning_rate,
-            max_gradient_norm=settings.max_gradient_norm or math.inf,
-            max_gradient_value=settings.max_gradient_value or math.inf,
-            schedule=settings.schedule,
-            epoch_batches=settings.epoch_batches,
-        )
-        if settings.frame == "paper":
-            # None of the trainer's aids, but for keeping the best epoch.
-            recipe = dataclasses.replace(recipe, weight_decay=0, average=False, patience=sys.maxsize)
-        if settings.patience_batches:
-            recipe = dataclasses.replace(recipe, patience=1, patience_batches=settings.patience_batches)
-        train_network(self.network, lessons, self.network.encode(*validation), recipe, run, groups)
+            self.choose_starting_weights(training_arrays)
+        train_network(self.network, training_arrays, validation_arrays, self._recipe(), run, groups)
 
-    def choose_starting_weights(self, lessons: Arrays) -> None:
+    def choose_starting_weights(self, training: Arrays) -> None:
         """The layers start from random weights, unless a model has a better way."""
 
     def state(self) -> Arrays:
@@ -119,35 +110,69 @@ class SequenceForecaster(Forecaster):
         self.network = self._new_network(seed=0)
         load_weights(self.network, state)
 
-    def framed(self, frame: Frame, seed: int) -> Framed:
+    def network_in(self, frame: Frame, seed: int) -> FramedNetwork:
+        """New, untrained layers in a frame."""
         with seeded(seed):
-            return Framed(
-                frame, self.Layers(frame.sizes, self.settings), self.settings.teacher_forcing
-            ).eval()
+            layers = self.Layers(frame.sizes, self.settings)
+        return FramedNetwork(frame, layers, self.settings.teacher_forcing).eval()
 
-    def _new_network(self, seed: int) -> Framed:
-        timing, settings, extra = self.at_once, self.settings, GAUSSIAN_NUMBERS * self.gaussian
-        window = len(timing.lags_s) - 1
+    def _new_network(self, seed: int) -> FramedNetwork:
+        with seeded(seed):
+            frame = self._paper_frame() if self.settings.frame == "paper" else self._ship_frame()
+        return self.network_in(frame, seed)
+
+    def _paper_frame(self) -> PaperFrame:
+        sizes = self._sizes(
+            inputs=self.settings.features_in,
+            position_inputs=POSITION_CHANNELS,
+            steps=len(self.network_timing.leads_s),
+            means=min(self.settings.features_out, self.settings.features_in),
+        )
+        return PaperFrame(sizes)
+
+    def _ship_frame(self) -> ShipFrame:
+        sizes = self._sizes(
+            inputs=ship_frame.INPUTS,
+            position_inputs=ship_frame.POSITION_INPUTS,
+            steps=len(self.network_timing.nodes_s),
+            means=POSITION_CHANNELS,
+        )
+        return ShipFrame(sizes, self.network_timing)
+
+    def _sizes(self, *, means: int, **others: int) -> Sizes:
+        outputs = means + GAUSSIAN_CHANNELS if self.gaussian else means
+        return Sizes(window=len(self.timing.lags_s) - 1, means=means, outputs=outputs, **others)
+
+    def _recipe(self) -> Recipe:
+        settings = self.settings
+        recipe = Recipe(
+            epochs=settings.max_epochs,
+            batch_size=settings.batch_size,
+            learning_rate=settings.learning_rate,
+            max_gradient_norm=settings.max_gradient_norm or math.inf,
+            max_gradient_value=settings.max_gradient_value or math.inf,
+            schedule=settings.schedule,
+            epoch_batches=settings.epoch_batches,
+        )
         if settings.frame == "paper":
-            means = min(settings.features_out, settings.features_in)
-            return self.framed(
-                PaperFrame(Sizes(window, settings.features_in, 2, len(timing.leads_s), means, means + extra)),
-                seed,
-            )
-        position, means = ship_frame.POSITION_INPUTS, ship_frame.MEANS
-        sizes = Sizes(
-            window, position + ship_frame.MOTION_INPUTS, position, len(timing.nodes_s), means, means + extra
-        )
-        with seeded(seed):
-            return self.framed(ShipFrame(sizes, timing), seed)
+            # The papers use no weight decay, averaging or early stopping. The best epoch is still kept.
+            recipe = dataclasses.replace(recipe, weight_decay=0, average=False, patience=sys.maxsize)
+        if settings.patience_batches:
+            recipe = dataclasses.replace(recipe, patience=1, patience_batches=settings.patience_batches)
+        return recipe
 
-    def _tiles(self, examples: Examples) -> Ints:
-        """The bounds of the runs of cases that start within one window's length along a track."""
-        time_s, voyages = examples.history.issued_s, run_bounds(examples.voyage)
-        since_s = time_s - np.repeat(time_s[voyages[:-1]], np.diff(voyages))
-        return run_bounds(
-            examples.voyage * 2**24 + since_s // (self.timing.history_s + self.at_once.horizon_s)
-        )
+    def _with_truth(self, examples: Examples) -> tuple[Window, Floats]:
+        assert examples.true_fixes is not None
+        steps = len(self.network_timing.leads_s)
+        return window_of(examples.history), examples.true_fixes[:, :steps]
+
+    def _tile_bounds(self, examples: Examples) -> Ints:
+        """Cut each voyage into tiles as long as a window with its future, and give their bounds in cases."""
+        time_s = examples.history.issued_s
+        voyage_bounds = run_bounds(examples.voyage)
+        voyage_start_s = np.repeat(time_s[voyage_bounds[:-1]], np.diff(voyage_bounds))
+        tile = (time_s - voyage_start_s) // (self.timing.history_s + self.network_timing.horizon_s)
+        return run_bounds(examples.voyage * _MAX_PERIODS + tile)
 
 
 def window_of(history: History) -> Window:

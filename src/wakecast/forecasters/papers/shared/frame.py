@@ -2,37 +2,41 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import torch
+import numpy as np
 from torch import Tensor, nn
 
-from wakecast.core.arrays import Arrays, Floats, Ints, Rows
-from wakecast.core.forecast import COVERAGE
+from wakecast.core.arrays import Arrays, Bools, Floats, Ints, Rows
 from wakecast.training.loop import Batch
 
-# A bivariate Gaussian takes two log deviations and a correlation, which follow the means in the output.
-GAUSSIAN_NUMBERS = 3
-_DEVIATIONS_TO_COVER = math.sqrt(-2 * math.log(1 - COVERAGE))
+# A position is two numbers. They come first in a fix, and in a network's output.
+POSITION_CHANNELS = 2
+POSITION = slice(POSITION_CHANNELS)
 
 
 @dataclass(frozen=True)
 class Window(Rows):
+    """What is known of each case at its cut-off."""
+
     past: Floats  # [case, step, field], oldest first
-    neighbours: Floats | None = None  # [case, ship, step, field]
+    neighbours: Floats | None = None  # [case, ship, step, field]; NaN where there is no ship
 
 
 class Sizes(NamedTuple):
     """What a network is built for."""
 
-    window: int
-    inputs: int  # per step; the first `position_inputs` of them say where the ship is, the rest how it moves
-    position_inputs: int
-    steps: int
-    means: int  # per step
-    outputs: int  # the means, and then a Gaussian's other numbers
+    window: int  # steps of the past
+    inputs: int  # channels per step of the past
+    position_inputs: int  # the first inputs, which say where the ship is; the rest say how it moves
+    steps: int  # of the future
+    means: int  # values forecast per step
+    outputs: int  # channels per step of the future: the means, and then those of a Gaussian
+
+    @property
+    def has_gaussian(self) -> bool:
+        return self.outputs > self.means
 
 
 class Inputs(NamedTuple):
@@ -46,6 +50,8 @@ class Inputs(NamedTuple):
 
 
 class Frame(nn.Module):
+    """Turns windows into a network's inputs, and the network's output into a forecast."""
+
     sizes: Sizes
 
     def fit(self, window: Window, truth: Floats, visit: Ints) -> None:
@@ -53,16 +59,18 @@ class Frame(nn.Module):
         raise NotImplementedError
 
     def encode(self, window: Window, truth: Floats | None = None) -> Arrays:
-        """With the truth, the result has `truth` and `known` too."""
+        """The arrays that batches are cut from. With the truth, they include `truth` and `known`."""
         raise NotImplementedError
 
     def inputs(self, batch: Batch) -> Inputs:
         raise NotImplementedError
 
     def loss(self, output: Tensor, batch: Batch) -> Tensor:
+        """What training minimises."""
         raise NotImplementedError
 
     def score(self, output: Tensor, batch: Batch) -> Tensor:
+        """What validation chooses the best epoch by."""
         return self.loss(output, batch)
 
     def decode(self, window: Window, output: Tensor) -> tuple[Floats, Floats | None]:
@@ -70,38 +78,10 @@ class Frame(nn.Module):
         raise NotImplementedError
 
 
-def gaussian(numbers: Tensor) -> tuple[Tensor, Tensor]:
-    """The two deviations and the correlation that a network's last three numbers stand for."""
-    return numbers[..., -3:-1].clamp(-10, 5).exp(), 0.99 * numbers[..., -1].tanh()
+def present_ships(neighbours: Floats) -> Bools:
+    """[case, ship]: which places among the neighbours hold a ship."""
+    return np.isfinite(neighbours[..., 0, 0])
 
 
-def gaussian_loss(miss: Tensor, numbers: Tensor) -> Tensor:
-    """The negative log likelihood of a miss [..., 2] under a bivariate Gaussian."""
-    deviation, correlation = gaussian(numbers)
-    x, y = (miss / deviation).unbind(-1)
-    free = 1 - correlation**2
-    distance = (x**2 - 2 * correlation * x * y + y**2) / free
-    return (distance + free.log()) / 2 + deviation.log().sum(-1) + math.log(2 * math.pi)
-
-
-def gaussian_spread(numbers: Tensor) -> Floats:
-    """[..., 2, 2]: maps the unit circle to the ellipse that holds 90% of a Gaussian."""
-    deviation, correlation = gaussian(numbers)
-    shape = [
-        torch.ones_like(correlation),
-        torch.zeros_like(correlation),
-        correlation,
-        (1 - correlation**2).sqrt(),
-    ]
-    return (
-        _DEVIATIONS_TO_COVER * deviation[..., None] * torch.stack(shape, -1).unflatten(-1, (2, 2))
-    ).numpy()
-
-
-def deviations(spread_m: Floats) -> Floats:
-    """The inverse of the scaling in `gaussian_spread`: maps standard normal numbers to samples."""
-    return spread_m / _DEVIATIONS_TO_COVER
-
-
-def mean_of(values: Tensor, known: Tensor) -> Tensor:
+def masked_mean(values: Tensor, known: Tensor) -> Tensor:
     return (values * known).sum() / known.sum().clamp(min=1)

@@ -17,17 +17,19 @@ class Recurrence(nn.Module):
 
     def __init__(self, inputs: int, hidden: int, forward: str, backward: str | None = None) -> None:
         super().__init__()
-        self.width = hidden * (2 if backward else 1)
+        self.width = 2 * hidden if backward else hidden
         self.ahead = CELLS[forward](inputs, hidden, batch_first=True)
         self.back = CELLS[backward](inputs, hidden, batch_first=True) if backward else None
 
     def forward(self, steps: Tensor) -> tuple[Tensor, Tensor]:
-        """The states at each step, and the state in which each pass ends."""
-        ahead = self.ahead(steps)[0]
+        """The states at each step [case, step, width], and those in which the passes end [case, width]."""
+        forward_states, _ = self.ahead(steps)
         if self.back is None:
-            return ahead, ahead[:, -1]
-        back = self.back(steps.flip(1))[0]
-        return torch.cat([ahead, back.flip(1)], -1), torch.cat([ahead[:, -1], back[:, -1]], -1)
+            return forward_states, forward_states[:, -1]
+        backward_states, _ = self.back(steps.flip(1))
+        states = torch.cat([forward_states, backward_states.flip(1)], -1)
+        final_states = torch.cat([forward_states[:, -1], backward_states[:, -1]], -1)
+        return states, final_states
 
 
 class TimeAttention(nn.Module):
@@ -46,7 +48,8 @@ class Dense(nn.Module):
 
     def __init__(self, width: int, sizes: Sizes) -> None:
         super().__init__()
-        self.steps, self.linear = sizes.steps, nn.Linear(width, sizes.steps * sizes.outputs)
+        self.steps = sizes.steps
+        self.linear = nn.Linear(width, sizes.steps * sizes.outputs)
 
     def forward(self, summary: Tensor) -> Tensor:
         return self.linear(summary).unflatten(-1, (self.steps, -1))
@@ -54,11 +57,23 @@ class Dense(nn.Module):
 
 def decode_stepwise(inputs: Inputs, sizes: Sizes, step: Callable[[Tensor], Tensor]) -> Tensor:
     """Run a decoder from the last known point. It is fed its own means, or a teacher's truth."""
-    previous, outputs = inputs.start, []
+    previous = inputs.start
+    outputs = []
     for number in range(sizes.steps):
-        outputs.append(step(previous))
-        previous = outputs[-1][:, : sizes.means] if inputs.teacher is None else inputs.teacher[:, number]
+        output = step(previous)
+        outputs.append(output)
+        previous = output[:, : sizes.means] if inputs.teacher is None else inputs.teacher[:, number]
     return torch.stack(outputs, 1)
+
+
+def convolve(convolution: nn.Module, steps: Tensor) -> Tensor:
+    """Apply layers that want [case, channel, step] to a sequence."""
+    return convolution(steps.transpose(1, 2)).transpose(1, 2)
+
+
+def dot_scores(keys: Tensor, query: Tensor) -> Tensor:
+    """[case, item]: the dot products of keys [case, item, channel] with a query [case, channel]."""
+    return (keys * query[:, None]).sum(-1)
 
 
 def attend(scores: Tensor, values: Tensor) -> Tensor:

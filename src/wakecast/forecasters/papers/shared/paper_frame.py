@@ -10,14 +10,16 @@ from wakecast.core.arrays import Arrays, Floats, Ints
 from wakecast.core.geodesy import EARTH_RADIUS_M, angle_deg, rotation, unit_vector, wrap_180
 from wakecast.core.history import COG, LAT, LON
 from wakecast.forecasters.papers.shared.frame import (
+    POSITION,
+    POSITION_CHANNELS,
     Frame,
     Inputs,
     Sizes,
     Window,
-    gaussian_loss,
-    gaussian_spread,
-    mean_of,
+    masked_mean,
+    present_ships,
 )
+from wakecast.forecasters.papers.shared.gaussian import gaussian_loss, gaussian_spread
 from wakecast.training.loop import Batch
 
 
@@ -39,44 +41,46 @@ class MinMaxFrame(Frame):
 
     def fit(self, window: Window, truth: Floats, visit: Ints) -> None:
         values = np.ma.masked_invalid(self._columns(np.concatenate([window.past, truth], axis=1)))
-        low, high, mean = (part((0, 1)).filled(0) for part in (values.min, values.max, values.mean))
-        self.low, self.span, self.mean = map(torch.tensor, (low, np.where(high > low, high - low, 1), mean))
+        cases_and_steps = (0, 1)
+        low = values.min(cases_and_steps).filled(0)
+        high = values.max(cases_and_steps).filled(0)
+        self.low = torch.tensor(low)
+        self.span = torch.tensor(np.where(high > low, high - low, 1))
+        self.mean = torch.tensor(values.mean(cases_and_steps).filled(0))
 
     def encode(self, window: Window, truth: Floats | None = None) -> Arrays:
         arrays: Arrays = {"past": self._scaled(window.past)}
         if window.neighbours is not None:
-            arrays |= {
-                "neighbours": self._scaled(window.neighbours),
-                "present": np.isfinite(window.neighbours[..., 0, 0]),
-            }
+            arrays["neighbours"] = self._scaled(window.neighbours)
+            arrays["present"] = present_ships(window.neighbours)
         if truth is not None:
-            arrays |= {
-                "truth": self._scaled(truth)[..., : self.sizes.means],
-                "known": np.isfinite(truth[..., : self.sizes.means]),
-            }
+            arrays["truth"] = self._scaled(truth)[..., : self.sizes.means]
+            arrays["known"] = np.isfinite(truth[..., : self.sizes.means])
         return arrays
 
     def inputs(self, batch: Batch) -> Inputs:
         return Inputs(
-            batch["past"],
-            batch["past"][:, -1, : self.sizes.means],
-            None,
-            batch.get("neighbours"),
-            batch.get("present"),
+            past=batch["past"],
+            start=batch["past"][:, -1, : self.sizes.means],
+            neighbours=batch.get("neighbours"),
+            present=batch.get("present"),
         )
 
     def loss(self, output: Tensor, batch: Batch) -> Tensor:
-        miss, known = batch["truth"] - output[..., : self.sizes.means], batch["known"]
-        if self.sizes.outputs == self.sizes.means:
-            return mean_of(miss**2, known)
+        error = batch["truth"] - output[..., : self.sizes.means]
+        known = batch["known"]
+        if not self.sizes.has_gaussian:
+            return masked_mean(error**2, known)
         # The Gaussian is over the position. Speed and course, for feeding back, get a squared error.
-        return mean_of(gaussian_loss(miss[..., :2], output), known[..., 0]) + mean_of(
-            miss[..., 2:] ** 2, known[..., 2:]
-        )
+        motion = slice(POSITION_CHANNELS, None)
+        position_loss = masked_mean(gaussian_loss(error[..., POSITION], output), known[..., LON])
+        motion_loss = masked_mean(error[..., motion] ** 2, known[..., motion])
+        return position_loss + motion_loss
 
     def decode(self, window: Window, output: Tensor) -> tuple[Floats, Floats | None]:
         means = self.sizes.means
-        future = np.full((*output.shape[:2], window.past.shape[-1]), np.nan)
+        cases, steps, _ = output.shape
+        future = np.full((cases, steps, window.past.shape[-1]), np.nan)
         future[..., :means] = (output[..., :means] * self.span[:means] + self.low[:means]).numpy()
         return future, None
 
@@ -99,23 +103,26 @@ class PaperFrame(MinMaxFrame):
         self.register_buffer("middle_lon", torch.zeros((), dtype=torch.float64))
 
     def fit(self, window: Window, truth: Floats, visit: Ints) -> None:
-        self.middle_lon = torch.tensor(
-            float(angle_deg(unit_vector(window.past[:, -1, LON]).mean(axis=0))), dtype=torch.float64
-        )
+        mean_direction = unit_vector(window.past[:, -1, LON]).mean(axis=0)
+        self.middle_lon = torch.tensor(float(angle_deg(mean_direction)), dtype=torch.float64)
         super().fit(window, truth, visit)
 
     def decode(self, window: Window, output: Tensor) -> tuple[Floats, Floats | None]:
-        fixes = super().decode(window, output)[0]
+        fixes, _ = super().decode(window, output)
         fixes[..., LON] = wrap_180(fixes[..., LON] + self.middle_lon.item())
         fixes[..., LAT] = fixes[..., LAT].clip(-90, 90)
-        if self.sizes.outputs == self.sizes.means:
+        if not self.sizes.has_gaussian:
             return fixes, None
-        now = window.past[:, -1]
-        degree_m = np.radians(EARTH_RADIUS_M) * np.stack(
-            [np.cos(np.radians(now[:, LAT])), np.ones(len(now))], -1
-        )
-        east_north_m = gaussian_spread(output) * (self.span.numpy()[:2] * degree_m)[:, None, :, None]
-        return fixes, rotation(now[:, COG])[:, None] @ east_north_m[:, :, ::-1]
+        return fixes, self._spread_m(window.past[:, -1], output)
+
+    def _spread_m(self, last_fix: Floats, output: Tensor) -> Floats:
+        """The Gaussians, from scaled longitude and latitude to metres ahead and to starboard."""
+        lat_degree_m = np.full(len(last_fix), np.radians(EARTH_RADIUS_M))
+        lon_degree_m = lat_degree_m * np.cos(np.radians(last_fix[:, LAT]))
+        span_m = self.span.numpy()[POSITION] * np.stack([lon_degree_m, lat_degree_m], -1)
+        east_north_m = gaussian_spread(output) * span_m[:, None, :, None]
+        north_east_m = east_north_m[:, :, ::-1]
+        return rotation(last_fix[:, COG])[:, None] @ north_east_m
 
     def _columns(self, values: Floats) -> Floats:
         values = super()._columns(values)

@@ -12,12 +12,14 @@ from wakecast.training.loop import Batch, Network, to_batch
 _BATCH_CASES = 2048
 
 
-class Framed(Network):
+class FramedNetwork(Network):
     """A network in a frame, as the trainer wants it."""
 
     def __init__(self, frame: Frame, layers: nn.Module, teacher_forcing: bool) -> None:
         super().__init__()
-        self.frame, self.layers, self.teacher_forcing = frame, layers, teacher_forcing
+        self.frame = frame
+        self.layers = layers
+        self.teacher_forcing = teacher_forcing
 
     def extra_repr(self) -> str:
         return f"teacher_forcing={self.teacher_forcing}"
@@ -33,13 +35,14 @@ class Framed(Network):
         return self.frame.score(self(batch), batch)
 
     def encode(self, window: Window, truth: Floats) -> Arrays:
-        return join(
-            [self.frame.encode(window[rows], truth[rows]) for rows in batches(len(window), _BATCH_CASES)]
-        )
+        parts = [self.frame.encode(window[rows], truth[rows]) for rows in batches(len(window), _BATCH_CASES)]
+        return join(parts)
 
     @torch.inference_mode()
-    def answer(self, window: Window) -> tuple[Floats, Floats | None]:
-        parts = batches(len(window), _BATCH_CASES)
-        return self.frame.decode(
-            window, torch.cat([self(to_batch(self.frame.encode(window[rows]))) for rows in parts])
-        )
+    def predict(self, window: Window) -> tuple[Floats, Floats | None]:
+        """One call of the network for every case, as `Frame.decode` gives it."""
+        outputs = []
+        for rows in batches(len(window), _BATCH_CASES):
+            batch = to_batch(self.frame.encode(window[rows]))
+            outputs.append(self(batch))
+        return self.frame.decode(window, torch.cat(outputs))

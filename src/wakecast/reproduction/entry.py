@@ -1,0 +1,106 @@
+"""The public function `reproduce`. It can be imported without PyTorch."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import polars as pl
+
+from wakecast.core.errors import SettingError, require_choice
+from wakecast.core.extras import require_train_extra
+from wakecast.forecasters.registry import PAPERS
+from wakecast.io.files.atomic import PathLike, make_folder
+from wakecast.io.reading import sample_reports
+from wakecast.reproduction.result import Reproduction, check_folder
+from wakecast.reproduction.subjects import StudyData
+from wakecast.tracks.cleaning import Cleaning
+from wakecast.tracks.loading import Reports, load_tracks_to_score
+
+MIN_SEEDS = 2
+MAX_SEEDS = 100
+
+
+def reproduce(
+    paper: str,
+    reports: Reports | None = None,
+    *,
+    out: PathLike | None = None,
+    full: bool = False,
+    batches: int | None = None,
+    seeds: int | None = None,
+    series: PathLike | pl.DataFrame | None = None,
+    device: str = "auto",
+) -> Reproduction:
+    """Run a paper's experiments, judge its claims, and write a report.
+
+    By default the experiments are scaled down, and take minutes. This needs the extra `[train]`.
+
+    Args:
+        paper: `"tcn-abilstm"`, `"seq2seq-ca"`, `"ab-lgru"`, `"atten-lstm"` or `"dqe-stien"`.
+        reports: Files, a data frame, or `Tracks`. By default, the bundled week of New York Harbor.
+        out: The folder for the report; by default `reproduce-PAPER`. Finished runs are kept there, so a
+            second call resumes.
+        full: Use the paper's own sizes and budget. This takes hours to days.
+        batches: Train each network for this many batches. It cannot be combined with `full`.
+        seeds: How often the main experiment is repeated, from 2 to 100. By default 3, or with `full` as
+            often as in the paper.
+        series: Only for `"dqe-stien"`: a CSV file, Parquet file or data frame of other time series.
+        device: Where networks train, such as `"cpu"` or `"cuda"`.
+
+    Returns:
+        The result. Its tables `verdicts` and `figures` hold each claim, and each figure for each seed.
+
+    Raises:
+        SettingError: An option is wrong, or PyTorch is not installed.
+        InputError: The reports or the series cannot be read.
+        TooLittleDataError: The reports are too few for the paper's main experiment.
+        OutputError: The folder cannot be written.
+
+    Example:
+        >>> result = wakecast.reproduce("ab-lgru")  # doctest: +SKIP
+        >>> result.verdicts  # doctest: +SKIP
+    """
+    _check_options(paper, full=full, batches=batches, seeds=seeds, has_series=series is not None)
+    require_train_extra("reproducing a paper")
+    # These import PyTorch.
+    from wakecast.reproduction.budget import Budget
+    from wakecast.reproduction.runner import Runner
+    from wakecast.reproduction.series import read_series
+    from wakecast.reproduction.studies import STUDIES
+    from wakecast.training.loop import choose_device
+
+    choose_device(device)
+    folder = Path(default_folder(paper) if out is None else out).expanduser()
+    check_folder(folder, [] if series is None or isinstance(series, pl.DataFrame) else [series])
+    data = StudyData(
+        tracks=load_tracks_to_score(sample_reports() if reports is None else reports, Cleaning()),
+        series=None if series is None else read_series(series),
+        is_bundled=reports is None,
+        full=full,
+        quick=not full and batches is None,
+    )
+    budget = Budget.of(STUDIES[paper], full=full, batches=batches, seeds=seeds, device=device)
+    result = Runner(budget, data, folder / "runs").run_study()
+    result.save(make_folder(folder))
+    return result
+
+
+def default_folder(paper: str) -> Path:
+    return Path(f"reproduce-{paper}")
+
+
+def _check_options(
+    paper: str, *, full: bool, batches: int | None, seeds: int | None, has_series: bool
+) -> None:
+    require_choice("paper", paper, PAPERS)
+    if full and batches is not None:
+        raise SettingError("full gives the paper's own budget, so it cannot be combined with batches")
+    if batches is not None and batches < 1:
+        raise SettingError(f"batches must be at least 1, not {batches}")
+    if seeds is not None and not MIN_SEEDS <= seeds <= MAX_SEEDS:
+        raise SettingError(
+            f"seeds must be from {MIN_SEEDS} to {MAX_SEEDS}, not {seeds}: "
+            "it takes several runs to tell a real difference from noise"
+        )
+    if has_series and paper != "dqe-stien":
+        raise SettingError("only dqe-stien has an experiment on other series")

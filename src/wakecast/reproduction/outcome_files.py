@@ -1,0 +1,50 @@
+"""Keeps the outcome of each finished job on disk, so that a study can resume."""
+
+from __future__ import annotations
+
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from wakecast.forecasters import registry
+from wakecast.io.files.atomic import make_folder
+from wakecast.io.files.tensor_file import TensorFormat, digest
+from wakecast.reproduction.metrics import Outcome
+from wakecast.reproduction.subjects import HeldOutCases, Job, Subject
+
+_FORMAT = TensorFormat("result", version=1)
+_NAME_LENGTH = 24
+
+
+def file_name(subject: Subject, job: Job, cases: HeldOutCases) -> str:
+    """A digest of everything that decides the outcome. Arms that train the same model share a file."""
+    identity = (
+        version("wakecast"),
+        subject.identity,
+        registry.kind_of(job.model).__name__,
+        registry.settings_of(job.model, job.settings),
+        job.timing,
+        job.run,
+        job.interpolation,
+    )
+    return digest(repr(identity), {"rows": cases.rows})[:_NAME_LENGTH] + ".result"
+
+
+def save_outcome(outcome: Outcome, path: Path) -> None:
+    header = {}
+    arrays = {}
+    for name, value in vars(outcome).items():
+        if isinstance(value, np.ndarray):
+            arrays[name] = value
+        elif value is not None:
+            header[name] = value
+    make_folder(path.parent)
+    _FORMAT.write(path, header, arrays)
+
+
+def load_outcome(path: Path) -> Outcome:
+    header, arrays = _FORMAT.read(path)
+    del header["version"]
+    header.update(arrays)
+    return Outcome(**header)
