@@ -1,7 +1,7 @@
+from .alerts.check import Check as Check
 from .alerts.from_files import anomalies as anomalies
 from .alerts.from_files import encounter_risk as encounter_risk
 from .alerts.from_files import encounters as encounters
-from .alerts.check import Check as Check
 from .alerts.protocol import Rule as Rule
 from .core.errors import InputError as InputError
 from .core.errors import ModelFileError as ModelFileError

@@ -70,7 +70,7 @@ def test_a_stop_is_no_news_where_a_ship_has_stopped_before():
 @pytest.mark.parametrize("slip_s", [-110, 110])
 def test_a_clock_that_slips_makes_no_ship_jump(slip_s):
     slipped = straight(60, knots=18.0).with_columns(
-        pl.col("time") + pl.duration(seconds=slip_s * (pl.col("time") > minute(30)))
+        pl.col("time") + pl.duration(seconds=pl.when(pl.col("time") > minute(30)).then(slip_s).otherwise(0))
     )
     assert wakecast.anomalies(slipped).is_empty()
 
@@ -112,7 +112,7 @@ def test_fewer_false_alarms_mean_higher_levels():
 
 
 def test_what_is_normal_here_raises_no_alarm():
-    glitch = (pl.col("time").dt.minute() == 7) * 3000 / DEGREE_M
+    glitch = pl.when(pl.col("time").dt.minute() == 7).then(3000 / DEGREE_M).otherwise(0)
     glitchy = fairway(150).with_columns(pl.col("lat") + glitch)
     assert (
         len(wakecast.anomalies(glitchy, normal=glitchy).filter(kind="jump"))

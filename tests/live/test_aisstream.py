@@ -70,7 +70,8 @@ def stand_in(handler=None, status=None, retry_after=None):
 
 
 def waits_s(feed, attempts):
-    feed.run(stop := Impatient(attempts))
+    stop = Impatient(attempts)
+    feed.run(stop)
     return stop.waits_s
 
 

@@ -7,7 +7,8 @@ from traffic import KNOT, START, meeting, minute, reports
 
 import wakecast
 
-HOUR, YEAR = 3600, 365 * 86_400
+HOUR = 3600
+YEAR = 365 * 86_400
 
 
 def sailing(mmsi, east_m=0.0, start=-5 * HOUR, end=HOUR):
@@ -107,9 +108,10 @@ def test_a_feed_that_is_late_or_down_raises_no_silence(tmp_path, delay_s, backlo
     assert 14 not in simulation.ships
     if backlog:
         simulation.give(1, before(abreast(14), 1200 - delay_s))
-    simulation.run(
-        1320, live, (1, sailing(30, 90_000.0), delay_s, 0), *[(1, abreast(14), delay_s, 0)] * backlog
-    )
+    sources = [live, (1, sailing(30, 90_000.0), delay_s, 0)]
+    if backlog:
+        sources.append((1, abreast(14), delay_s, 0))
+    simulation.run(1320, *sources)
     assert (14 in simulation.ships, silences(simulation)) == (backlog, [])
 
 
@@ -189,7 +191,7 @@ def test_an_old_log_may_come_at_any_speed(tmp_path, minutes_at_once, beside_a_li
         if beside_a_live_feed:
             simulation.give(1, reports([simulation.second], 0.0, mmsi=30, sog=0.0, cog=1.0))
         simulation.step(1)
-    assert simulation.ships == [15, 30][: 1 + beside_a_live_feed]
+    assert simulation.ships == ([15, 30] if beside_a_live_feed else [15])
     assert sorted(simulation.alerts) == [("encounter", 1, False), ("jump", 15, False)]
 
 

@@ -22,7 +22,9 @@ from wakecast.live.serving import make_service
 from wakecast.live.sinks import recorder
 from wakecast.pipeline.predictor import Predictor
 
-JUMPING = round_the_bend(mmsi=5, begin=100).with_columns(pl.col("lon") + (pl.col("time") > minute(112)) * 0.1)
+JUMPING = round_the_bend(mmsi=5, begin=100).with_columns(
+    pl.col("lon") + pl.when(pl.col("time") > minute(112)).then(0.1).otherwise(0)
+)
 TRAFFIC = pl.concat([traffic.fairway(20), JUMPING, meeting(180.0, origin=(51.0, 4.0))], how="diagonal")
 
 

@@ -119,7 +119,8 @@ def _drifts(scene: Scene, cases: Cases, at_rest: Cases) -> pl.DataFrame:
 def _heads_elsewhere(tracks: Tracks, moments: list[Ints], direction_deg: Floats) -> Bools:
     """Whether each ship's heading differs from its direction of movement at all of these reports."""
     headings_deg = np.stack([numbers(tracks.reports[rows], "heading") for rows in moments])
-    return (np.abs(wrap_180(headings_deg - direction_deg)) > _SIDEWAYS_DEG).all(axis=0)
+    least_angle_deg = np.abs(wrap_180(headings_deg - direction_deg)).min(axis=0)
+    return least_angle_deg > _SIDEWAYS_DEG
 
 
 def _is_not_under_command(reports: pl.DataFrame) -> Bools:

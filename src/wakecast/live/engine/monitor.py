@@ -83,10 +83,6 @@ class Monitor:
         self._changing_ships = threading.Lock()
 
     @property
-    def picture(self) -> Snapshot | None:
-        return self.snapshot
-
-    @property
     def now_s(self) -> float:
         return self.times.now_s
 

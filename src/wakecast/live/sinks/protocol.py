@@ -36,6 +36,7 @@ class Sink(Protocol):
             OSError: The receiver cannot be reached. The message is tried again until it is taken, as
                 after an `OutputError`. After any other exception, it is given up on the third try.
         """
+        return
 
     def record(self, reports: pl.DataFrame) -> None:
         """Take the reports that live sources have given in the last second. Forecasts wait for this.
@@ -43,9 +44,11 @@ class Sink(Protocol):
         Args:
             reports: With the columns of `read`, and the time stamps that they came with.
         """
+        return
 
     def close(self) -> None:
         """Free whatever the sink holds. It is called when the watch stops."""
+        return
 
 
 def implements(sink: Sink, method: str) -> bool:
