@@ -124,15 +124,16 @@ def _iso_time() -> pl.Expr:
 
 def _ship_columns(prediction: Prediction) -> dict[str, list[Any]]:
     """Named columns, which are much smaller than ten thousand records. A stopped ship has no course."""
-    # A snapshot is forecast in one batch.
-    history, _ = prediction.batches[0]
+    histories = [history for history, _ in prediction.batches]
+    moving = np.concatenate([history.moving for history in histories])
+    issued_s = np.concatenate([history.issued_s for history in histories])
     ships = _last_reports(prediction).select(
         pl.col("mmsi").cast(pl.String),
         "name",
         pl.col("lat", "lon").round(DEGREE_DECIMALS),
-        courseDeg=pl.when(pl.Series(history.moving)).then(pl.col("cog").round()),
-        typeIndex=history.ship_type,
-        ageS=(prediction.cutoff_s - history.issued_s).clip(min=0).astype(int),
+        courseDeg=pl.when(pl.Series(moving)).then(pl.col("cog").round()),
+        typeIndex=np.concatenate([history.ship_type for history in histories]),
+        ageS=(prediction.cutoff_s - issued_s).clip(min=0).astype(int),
     )
     return ships.to_dict(as_series=False)
 
