@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
 from wakecast.core.arrays import Arrays
+from wakecast.core.distribution import Distribution
 from wakecast.core.forecast import Forecast
 from wakecast.core.history import Examples, History
 from wakecast.core.timing import Timing
@@ -96,6 +97,17 @@ class Forecaster(Protocol):
             A path for each ship, at `self.timing.leads_s`.
         """
         ...
+
+    def distribution(self, history: History) -> Distribution | None:
+        """Describe all the paths that some moving ships may take. It is asked only for samples and regions.
+
+        Args:
+            history: One row per ship.
+
+        Returns:
+            The distribution, or None to have it made from the ellipses.
+        """
+        return None
 
     def fit(self, training: Examples, validation: Examples, run: Run) -> None:
         """Learn from past traffic. It is called only if `learns` is true.
