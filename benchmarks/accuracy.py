@@ -20,7 +20,7 @@ import wakecast
 from wakecast.core.arrays import length
 from wakecast.core.forecast import Forecast
 from wakecast.core.history import UNDER_WAY, History
-from wakecast.evaluation.cases import MOTIONS, classify, draw_trial
+from wakecast.evaluation.cases import MOTIONS, classify, draw_cases
 from wakecast.evaluation.scores import measure
 from wakecast.forecasters.wake.forks import strays
 from wakecast.memory.precedents import Precedents
@@ -60,7 +60,7 @@ def score(waters: Waters, model: wakecast.Model, degrade: Degrade | None = None)
     reports = waters.reports.filter(pl.col("time") > end - dt.timedelta(seconds=RECENT_S))
     whole, random = wakecast.clean(reports), np.random.default_rng(0)
     seen = wakecast.clean(degrade(reports)) if degrade else whole
-    cases = draw_trial(
+    cases = draw_cases(
         seen, (seen.time_s > end.timestamp()) & (seen.state == UNDER_WAY), model.timing, random
     ).cases
     cases = cases[np.sort(random.permutation(len(cases))[:MOST_CASES])]

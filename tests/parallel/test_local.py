@@ -9,9 +9,9 @@ from wakecast.core.errors import SettingError
 
 SCRIPT = """
 import psutil, wakecast
-from wakecast.parallel.workers import spread
+from wakecast.parallel.workers import parallel_map
 with wakecast.cluster("local"):
-    assert list(spread(abs, [-1, -2])) == [1, 2]
+    assert list(parallel_map(abs, [-1, -2])) == [1, 2]
     started = psutil.Process().children(recursive=True)
     print(*{one.laddr.ip for child in started for one in child.net_connections() if one.status == "LISTEN"})
 """

@@ -16,7 +16,7 @@ import wakecast
 from wakecast.alerts import reviewing
 from wakecast.core.errors import InputError
 from wakecast.parallel.cluster import without_dashboard
-from wakecast.parallel.workers import spread
+from wakecast.parallel.workers import parallel_map
 from wakecast.pipeline import predictor
 from wakecast.tracks import buckets
 
@@ -87,7 +87,7 @@ def test_also_when_a_worker_is_killed_midway(address, tmp_path, monkeypatch):
 
     expected = JOBS["predict"](tmp_path)
     monkeypatch.setattr(
-        predictor, "spread", lambda job, items: spread(functools.partial(dying_once, job), items)
+        predictor, "parallel_map", lambda job, items: parallel_map(functools.partial(dying_once, job), items)
     )
     with wakecast.cluster(address):
         assert_frame_equal(JOBS["predict"](tmp_path), expected, check_exact=True)
@@ -104,7 +104,7 @@ def test_both_nodes_work_at_once(address, tmp_path):
         return node
 
     with wakecast.cluster(address):
-        assert len(set(spread(meet, range(2)))) == 2
+        assert len(set(parallel_map(meet, range(2)))) == 2
 
 
 def test_a_workers_error_is_one_line(address, tmp_path):

@@ -120,7 +120,7 @@ def test_a_loss_that_is_nan_from_the_start_is_an_error():
 
 
 def test_each_pass_draws_one_case_at_random_from_each_group():
-    passes = itertools.islice(loop._draw(torch.tensor([0, 1, 4]), batch_size=9), 60)
+    passes = itertools.islice(loop.draw_batches(torch.tensor([0, 1, 4]), batch_size=9), 60)
     assert {tuple(sorted(rows.tolist())) for rows in passes} == {(0, 1), (0, 2), (0, 3)}
 
 

@@ -22,6 +22,7 @@ def with_times(*times):
         [minute(500)],
         [minute(500), minute(501), minute(9000), minute(400_000)],
         [minute(-500)],
+        [minute(-90_000), minute(90_000)],
         [START.replace(year=2000)],
         [dt.datetime(1900, 1, 1, tzinfo=dt.UTC)] * 10,
     ],

@@ -18,7 +18,7 @@ from wakecast.alerts.rules import ANOMALY_RULES
 from wakecast.alerts.rules.encounter import EncounterRule
 from wakecast.alerts.scene import CHECK_EVERY_S, MAX_AGE_S, MOMENT_S, Scene, ship_hours
 from wakecast.core.arrays import Floats, run_bounds
-from wakecast.parallel.workers import spread
+from wakecast.parallel.workers import parallel_map
 from wakecast.pipeline.model import Model
 from wakecast.tracks.loading import Reports, load_tracks
 from wakecast.tracks.windows import Cases, cases_at, regular_cutoffs_s
@@ -35,14 +35,16 @@ def review(scene: Scene, rules: Sequence[Rule] = ANOMALY_RULES) -> pl.DataFrame:
     reports_so_far = np.searchsorted(np.sort(scene.tracks.time_s), cutoffs_s)
     batch_size = max(_REPORTS_AT_ONCE, len(scene.tracks) // _MAX_BATCHES)
     batches = np.split(cutoffs_s, run_bounds(reports_so_far // batch_size)[1:-1])
-    return pl.concat(spread(functools.partial(_check_batch, scene, rules), batches), how="vertical_relaxed")
+    return pl.concat(
+        parallel_map(functools.partial(_check_batch, scene, rules), batches), how="vertical_relaxed"
+    )
 
 
 def review_encounters(scene: Scene, rule: EncounterRule) -> pl.DataFrame:
     """As `review`. This rule forecasts most moving ships, so its batches are counted in forecasts."""
     cases = cases_at(scene.tracks, _every_minute_s(scene), MAX_AGE_S)
     batches = _split_between_cutoffs(cases[can_meet(scene, cases)])
-    return as_findings(pl.concat(spread(functools.partial(rule.find_among, scene), batches)), rule)
+    return as_findings(pl.concat(parallel_map(functools.partial(rule.find_among, scene), batches)), rule)
 
 
 def anomaly_rules(model: Model, false_alarms: float, normal: Reports | None) -> Sequence[Rule]:

@@ -67,7 +67,7 @@ def _score(
 
     models = [model for option in model_options for model in _split_models(option)]
     if scoring.out:
-        writing.check_ahead(scoring.out, wakecast.Evaluation, [*files, *models], scoring.land)
+        writing.check_before_work(scoring.out, wakecast.Evaluation, [*files, *models], scoring.land)
     keywords = training.keywords()
     evaluation = wakecast.compare(
         reading.open(files), models, split=scoring.split, folds=scoring.folds, mpc=scoring.mpc, **keywords

@@ -26,7 +26,7 @@ def inspect(
     from wakecast.report import writing
 
     if out:
-        writing.check_ahead(out, wakecast.Inspection, files, land)
+        writing.check_before_work(out, wakecast.Inspection, files, land)
     inspection = wakecast.inspect(files, max_gap=max_gap, **vars(reading))
     if json:
         show_json(inspection.figures())

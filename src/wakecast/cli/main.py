@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 import wakecast
-from wakecast.cli import demo, evaluate, inspect, models, predict, prepare, reproducing, train, watching
+from wakecast.cli import demo, evaluate, inspect, models, predict, prepare, reproduce, train, watch
 from wakecast.cli.decorators import with_cluster_option, with_option_groups
 from wakecast.cli.output import PrintableFormatter
 from wakecast.core.errors import WakecastError, printable, system_failure
@@ -32,11 +32,11 @@ COMMANDS = (
     with_cluster_option(evaluate.evaluate),
     with_cluster_option(evaluate.compare),
     with_cluster_option(train.tune),
-    with_cluster_option(reproducing.reproduce),
+    with_cluster_option(reproduce.reproduce),
     models.models,
-    watching.serve,
-    with_cluster_option(watching.encounters),
-    with_cluster_option(watching.anomalies),
+    watch.serve,
+    with_cluster_option(watch.encounters),
+    with_cluster_option(watch.anomalies),
 )
 
 app = typer.Typer(

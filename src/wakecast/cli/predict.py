@@ -60,7 +60,7 @@ def predict(
     from wakecast.report import tables, terminal, writing
 
     if out:
-        writing.check_ahead(out, wakecast.Prediction, [*files, model], land)
+        writing.check_before_work(out, wakecast.Prediction, [*files, model], land)
     prediction = wakecast.forecast(
         reading.open_all_ships(files),
         model,

@@ -36,7 +36,7 @@ class CasesWithTruth(Rows):
     truth_m: Floats
 
 
-def draw_trial(tracks: Tracks, allowed: Bools, timing: Timing, random: np.random.Generator) -> CasesWithTruth:
+def draw_cases(tracks: Tracks, allowed: Bools, timing: Timing, random: np.random.Generator) -> CasesWithTruth:
     """Ships as a live service would meet them, every five minutes, whose next horizon is on record."""
     cutoffs_s = regular_cutoffs_s(*tracks.period, CUTOFF_EVERY_S)
     # Just under the interval, so that no report starts two cases.

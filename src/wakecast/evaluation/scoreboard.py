@@ -13,12 +13,12 @@ import polars as pl
 
 from wakecast.core.history import STATES, UNDER_WAY
 from wakecast.evaluation.candidates import Candidates
-from wakecast.evaluation.cases import CasesWithTruth, classify, draw_trial
+from wakecast.evaluation.cases import CasesWithTruth, classify, draw_cases
 from wakecast.evaluation.folds import FoldTracks
 from wakecast.evaluation.scores import Outcome, measure, summarise
 from wakecast.evaluation.water import UsedWater
 from wakecast.forecasters.registry import BASELINE
-from wakecast.parallel.workers import spread
+from wakecast.parallel.workers import parallel_map
 from wakecast.pipeline.fitting import fit
 from wakecast.pipeline.model import Model
 from wakecast.pipeline.prediction import Prediction
@@ -70,7 +70,7 @@ class Scoreboard:
     def add_fold(self, fold: FoldTracks) -> None:
         """Train and score every model. A fold with no case under way is skipped."""
         tracks = fold.scored
-        drawn = draw_trial(tracks, fold.allowed, self._candidates.timing, self._random)
+        drawn = draw_cases(tracks, fold.allowed, self._candidates.timing, self._random)
         under_way = np.flatnonzero(tracks.state[drawn.cases.row] == UNDER_WAY)
         if not len(under_way):
             return
@@ -107,7 +107,9 @@ class Scoreboard:
         if training is None:
             return models
         names = list(self._candidates.settings)
-        results = spread(functools.partial(_timed_fit, training, self._run), [models[name] for name in names])
+        results = parallel_map(
+            functools.partial(_timed_fit, training, self._run), [models[name] for name in names]
+        )
         for name, (model, elapsed_s) in zip(names, results, strict=True):
             models[name] = model
             self.training_s[name] += elapsed_s

@@ -21,11 +21,11 @@ from wakecast.io.files.atomic import PathLike
 from wakecast.io.files.paths import STANDARD_INPUT, expand
 from wakecast.io.files.remote import is_remote
 from wakecast.io.interpret.conversion import Batch
-from wakecast.io.interpret.ships import StaticData
+from wakecast.io.interpret.static_data import StaticData
 from wakecast.io.interpret.units import UnitChecker
 from wakecast.io.layout import Columns, Hints, Layout, Scale
 from wakecast.io.selection import Box, Ships, conditions
-from wakecast.parallel.workers import on_cluster, spread
+from wakecast.parallel.workers import on_cluster, parallel_map
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -228,7 +228,7 @@ class Reader:
         elif on_cluster() and len(self.files) > 1 and STANDARD_INPUT not in self.files:
             # A worker has a working folder of its own.
             paths = [path if is_remote(path) else path.absolute() for path in self.files]
-            for findings, batches in spread(functools.partial(parse_whole_file, self.hints), paths):
+            for findings, batches in parallel_map(functools.partial(parse_whole_file, self.hints), paths):
                 self._findings.layouts += findings.layouts
                 self._findings.own_outputs |= findings.own_outputs
                 yield from batches

@@ -10,7 +10,7 @@ from wakecast.core.arrays import Arrays, Bools, Floats, Ints, run_bounds
 from wakecast.core.geodesy import to_lat_lon
 from wakecast.core.interpolation import interpolate
 from wakecast.core.schema import numbers, ship_numbers, ship_type
-from wakecast.tracks.resampling import lay_grid
+from wakecast.tracks.resampling import make_grid
 from wakecast.tracks.tracks import Tracks
 
 TICK_S = 60.0
@@ -50,7 +50,7 @@ class Passages(NamedTuple):
         is_known = next_usable <= tracks.last_row(rows[:-1])
         legs = np.flatnonzero((moved_lately[:-1] | tracks.moving[1:]) & is_known)
 
-        left, time_s = lay_grid(tracks, TICK_S, legs)
+        left, time_s = make_grid(tracks, TICK_S, legs)
         skips_a_tick = np.diff(time_s, prepend=-np.inf) != TICK_S
         starts_a_track = np.diff(tracks.track[left], prepend=-1) != 0
         bounds = run_bounds(np.cumsum(skips_a_tick | starts_a_track))

@@ -25,7 +25,9 @@ def on_cluster() -> bool:
     return RAY.get() is not None
 
 
-def spread(job: Callable[[Item], Result], items: Iterable[Item], threads: bool = False) -> Iterator[Result]:
+def parallel_map(
+    job: Callable[[Item], Result], items: Iterable[Item], threads: bool = False
+) -> Iterator[Result]:
     """As `map`, but side by side: on the cluster if there is one, or else with `threads` on this machine.
 
     It is never far ahead of its reader, so results do not pile up. A job must change nothing outside itself,

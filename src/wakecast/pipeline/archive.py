@@ -18,7 +18,7 @@ from wakecast.forecasters.protocol import Forecaster
 from wakecast.io.files.scratch import scratch_folder
 from wakecast.memory.merging import MAX_MINUTES, merged, to_minutes
 from wakecast.memory.passages import Passages
-from wakecast.parallel.workers import spread
+from wakecast.parallel.workers import parallel_map
 from wakecast.pipeline.summary import TrafficSummary
 from wakecast.tracks.buckets import Buckets
 from wakecast.tracks.cleaning import Cleaning, to_tracks
@@ -112,7 +112,7 @@ def _sampled(buckets: Buckets, in_sample: pl.Expr, cleaning: Cleaning, forecaste
     summaries = []
     samples: list[pl.DataFrame] = []
     minutes: list[pl.DataFrame] = []
-    for group in spread(reduce, map(buckets.take, buckets.groups()), threads=True):
+    for group in parallel_map(reduce, map(buckets.take, buckets.groups()), threads=True):
         summaries.append(group.summary)
         # Even one period of the world's traffic is too much, and is cut down to some of the ships.
         if sum(map(len, samples)) < MAX_REPORTS:

@@ -15,7 +15,7 @@ from wakecast.core.errors import SettingError
 from wakecast.core.forecast import Forecast, default_spread_m
 from wakecast.core.history import History
 from wakecast.memory.passages import Passages
-from wakecast.parallel.workers import spread
+from wakecast.parallel.workers import parallel_map
 from wakecast.pipeline.inputs import InputBuilder
 from wakecast.pipeline.mpc import correct
 from wakecast.pipeline.prediction import Prediction
@@ -60,7 +60,7 @@ class Predictor:
         timing = self.model.timing
         size = _STEPS_PER_BATCH // (len(timing.leads_s) + len(timing.lags_s))
         parts = (cases[rows] for rows in batches(len(cases), size))
-        return spread(functools.partial(self.forecast, mpc=mpc), parts)
+        return parallel_map(functools.partial(self.forecast, mpc=mpc), parts)
 
     def forecast(self, cases: Cases, mpc: int = 0) -> tuple[History, Forecast]:
         history = build_history(self.builder.tracks, cases.row, self.model.timing)

@@ -13,7 +13,7 @@ import polars as pl
 from wakecast.core.arrays import Floats
 from wakecast.core.geodesy import EARTH_RADIUS_M, angle_deg, unit_vector, wrap_180
 from wakecast.report.coastline import LAT, LON, outline
-from wakecast.tracks.resampling import lay_grid
+from wakecast.tracks.resampling import make_grid
 from wakecast.tracks.tracks import Tracks
 
 _UNITS_PER_DEGREE = 100_000
@@ -57,7 +57,7 @@ def basemap_data(tracks: Tracks, land: list[Floats] | None, legs: Floats) -> dic
 def sailed_legs(tracks: Tracks) -> Floats:
     """About one leg a minute of every moving ship."""
     moving_rows = np.flatnonzero(tracks.moving & ~tracks.stray)
-    rows = np.unique(lay_grid(tracks, _LEG_STEP_S, moving_rows).left)
+    rows = np.unique(make_grid(tracks, _LEG_STEP_S, moving_rows).left)
     start = rows[:-1]
     end = rows[1:]
     same_track = tracks.track[start] == tracks.track[end]

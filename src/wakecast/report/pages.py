@@ -91,7 +91,7 @@ def evaluation_page(
         method=evaluation.method,
         note=note,
         credit=credit,
-        first_model=evaluation.scores["model"][0],
+        mapped_model=evaluation.sample.model_name,
         best=summary.sort("error_m", maintain_order=True).row(0, named=True),
         baseline=summary.row(by_predicate=pl.col("model") == BASELINE, named=True),
         horizon=say_duration(evaluation.timing.horizon_s),

@@ -70,7 +70,7 @@ def write(result: object, path: PathLike, *, land: PathLike | None = None, route
             _write_table(_table(result, routes), suffix, file)
 
 
-def check_ahead(path: PathLike, kind: type, inputs: Iterable[PathLike], land: PathLike | None) -> None:
+def check_before_work(path: PathLike, kind: type, inputs: Iterable[PathLike], land: PathLike | None) -> None:
     """Before long work, raise what `write` would raise for a result of this kind, and protect the inputs."""
     protected = list(inputs)
     if land:

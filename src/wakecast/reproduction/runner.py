@@ -17,7 +17,7 @@ from wakecast.core.history import LAT, LON, SOG
 from wakecast.core.timing import Timing
 from wakecast.forecasters.papers.shared.gaussian import sample_errors_m
 from wakecast.forecasters.papers.shared.ship_frame import frames_of, path_of
-from wakecast.parallel.workers import spread
+from wakecast.parallel.workers import parallel_map
 from wakecast.pipeline.mpc import steer
 from wakecast.reproduction.budget import Budget
 from wakecast.reproduction.declarations import Arm, Experiment
@@ -101,7 +101,7 @@ class Runner:
                     pending[path] = job
 
         # All jobs are handed out at once, so that a cluster stays busy. Results come in the same order.
-        results = spread(functools.partial(_attempt, subject, cases), list(pending.values()))
+        results = parallel_map(functools.partial(_attempt, subject, cases), list(pending.values()))
         failures: dict[Path, Failure] = {}
         for arm in experiment.arms:
             paths = paths_by_arm[arm.label]

@@ -45,8 +45,10 @@ def _end_s(time_s: Floats, mmsi: Ints, xyz: Floats) -> float:
     is_outnumbered = group_ends * (1 + _LEAST_OTHERS_PER_LONE_REPORT) <= len(newest)
     suspect_counts = group_ends[np.logical_and.accumulate(is_small & is_outnumbered)]
 
+    # In a small file the witnesses reach the other end, which may have lone stamps of its own.
+    witnessed_s = silences_s[: len(silences_s) - len(silences_s) // (1 + _LEAST_OTHERS_PER_LONE_REPORT)]
     for count in suspect_counts[::-1]:
-        usual_silence_s = silences_s[count:].max()
+        usual_silence_s = witnessed_s[count:].max()
         if silences_s[count - 1] <= _TIMES_THE_USUAL_SILENCE * usual_silence_s:
             continue
         end_s = float(newest_s[count])

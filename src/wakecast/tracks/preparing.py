@@ -22,7 +22,7 @@ from wakecast.io.formats.prepared import STRAY, has_looked_ahead, write_tracks
 from wakecast.io.layout import Columns, Scale
 from wakecast.io.reading import Reader
 from wakecast.io.selection import Box, Ships
-from wakecast.parallel.workers import spread
+from wakecast.parallel.workers import parallel_map
 from wakecast.tracks.buckets import Buckets
 from wakecast.tracks.cleaning import HMC_LODH, MAX_SPEED_KN, METHODS, Cleaning, to_tracks, with_hmc_lodh
 from wakecast.tracks.loading import Reports, apply_reading_options, rules_for
@@ -198,7 +198,7 @@ def _clean_and_write(reader: Reader, buckets: Buckets, steps: _Steps, path: Path
     totals = _Totals(reports=int(buckets.sizes.sum()), dropped=reader.skipped)
     schema = _part_of_reports(steps, buckets.blank).table.schema
     groups = map(buckets.take, buckets.groups())
-    parts = spread(functools.partial(_part_of_reports, steps), groups, threads=True)
+    parts = parallel_map(functools.partial(_part_of_reports, steps), groups, threads=True)
     write_tracks(_numbered(parts, totals), schema, dataclasses.asdict(steps.rules), path)
     return totals
 

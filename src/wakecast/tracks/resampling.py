@@ -26,7 +26,7 @@ class Grid(NamedTuple):
     time_s: Floats
 
 
-def lay_grid(tracks: Tracks, step_s: float, rows: Ints) -> Grid:
+def make_grid(tracks: Tracks, step_s: float, rows: Ints) -> Grid:
     """The ticks from each of these reports up to the next in its track."""
     last = tracks.last_row(rows)
     is_last = rows == last
@@ -65,7 +65,7 @@ def resample(tracks: Reports, step: Duration = "1m", method: str = "linear") -> 
     """
     step_s = duration_s(step, "step")
     cleaned = load_tracks(tracks, Cleaning())
-    grid = lay_grid(cleaned, step_s, np.flatnonzero(~cleaned.stray))
+    grid = make_grid(cleaned, step_s, np.flatnonzero(~cleaned.stray))
     xyz = interpolate(cleaned.time_s, cleaned.xyz, cleaned.bounds, grid.left, grid.time_s, method)
     lat, lon = to_lat_lon(xyz)
     reports = cleaned.reports

@@ -144,7 +144,7 @@ class _Trainer:
     def train_epoch(self, training: Arrays, groups: Ints, epoch: int, advance: Callable[[], None]) -> float:
         """Returns the mean loss, or NaN as soon as a step cannot be taken."""
         recipe = self.recipe
-        drawn = itertools.islice(_draw(torch.tensor(groups), recipe.batch_size), recipe.epoch_batches)
+        drawn = itertools.islice(draw_batches(torch.tensor(groups), recipe.batch_size), recipe.epoch_batches)
         total_loss = 0.0
         for step, rows in enumerate(drawn, start=epoch * recipe.epoch_batches + 1):
             self.optimiser.param_groups[0]["lr"] = recipe.rate_at(step)
@@ -191,7 +191,7 @@ def _count(arrays: Mapping[str, Sized]) -> int:
     return len(next(iter(arrays.values())))
 
 
-def _draw(bounds: Tensor, batch_size: int) -> Iterator[Tensor]:
+def draw_batches(bounds: Tensor, batch_size: int) -> Iterator[Tensor]:
     """Batches of rows without end. Each pass takes one row at random from each group, in random order."""
     group_sizes = bounds.diff()
     while True:

@@ -18,7 +18,7 @@ from optuna.trial import TrialState
 
 from wakecast.core.errors import TooLittleDataError, TrainingError
 from wakecast.evaluation.tuning.space import SearchSpace
-from wakecast.parallel.workers import spread
+from wakecast.parallel.workers import parallel_map
 from wakecast.pipeline.fitting import fit
 from wakecast.pipeline.model import Model
 from wakecast.tracks.tracks import Tracks
@@ -83,7 +83,7 @@ class Search:
         trials = [self._study.ask(self._space.distributions) for _ in range(count)]
         models = (self._space.model_at(trial.params, self._tracks.cleaning) for trial in trials)
         train = functools.partial(_train_or_prune, self._tracks, self._run, self._median_scores())
-        for trial, result in zip(trials, spread(train, models), strict=True):
+        for trial, result in zip(trials, parallel_map(train, models), strict=True):
             self._record(trial, result)
             if time.monotonic() > deadline_s:
                 return

@@ -11,7 +11,7 @@ import polars as pl
 
 from wakecast.alerts.scene import MAX_AGE_S
 from wakecast.core.schema import join_reports
-from wakecast.io.interpret.ships import StaticData
+from wakecast.io.interpret.static_data import StaticData
 from wakecast.live.engine.feed_clock import FeedClock
 from wakecast.live.machine_clock import MachineClock
 from wakecast.live.problems import Problems

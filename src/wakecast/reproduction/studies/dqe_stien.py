@@ -2,16 +2,7 @@
 
 from wakecast.reproduction import figures, protocols, series
 from wakecast.reproduction.declarations import Arm, Claim, Experiment, Study, extra_arms
-from wakecast.reproduction.metrics import (
-    DISTANCE,
-    MAE,
-    MAPE,
-    MEGAFLOPS,
-    MSE,
-    PARAMETERS,
-    PREDICTING_S,
-    RMSE,
-)
+from wakecast.reproduction.metrics import DISTANCE, MAE, MAPE, MEGAFLOPS, MSE, PARAMETERS, PREDICTING_S, RMSE
 
 MODEL = "dqe-stien"
 RIVALS = ["cnn", "cnn-gru", "cnn-lstm", "position-kalman", "holt-winters", "arima"]

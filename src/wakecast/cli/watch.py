@@ -168,7 +168,7 @@ def _check(out: Path | None, inputs: list[Path | str]) -> None:
     from wakecast.report import writing
 
     if out:
-        writing.check_ahead(out, pl.DataFrame, inputs, None)
+        writing.check_before_work(out, pl.DataFrame, inputs, None)
 
 
 def _show(alerts: "pl.DataFrame", title: str, out: Path | None, json: bool) -> None:
