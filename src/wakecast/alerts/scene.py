@@ -58,8 +58,12 @@ class Scene:
         middles_xyz = (cells.select("x", "y", "z").to_numpy() + 0.5) * _BERTH_CELL_M
         return KDTree(middles_xyz), cells["known_s"].to_numpy()
 
+    @property
+    def predictor(self) -> Predictor:
+        return Predictor(self.model, self.builder)
+
     def forecast(self, cases: Cases) -> tuple[History, Forecast]:
-        return Predictor(self.model, self.builder).forecast(cases)
+        return self.predictor.forecast(cases)
 
     def ships(self, rows: Ints, suffix: str = "") -> pl.DataFrame:
         """The `mmsi` and `name` in these reports."""

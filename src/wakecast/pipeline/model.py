@@ -41,6 +41,7 @@ class Model:
         memory: The passages that it remembers, if it uses any.
         stretch: How much calibration lengthens the ellipses: `[state, step, axis]`.
         record: The period and size of its training data, and its error on validation.
+        region_levels: What calibration found for the regions, so that they hold nine ships in ten.
     """
 
     name: str
@@ -49,6 +50,7 @@ class Model:
     memory: Passages | None = None
     stretch: Floats | None = None
     record: TrainingRecord | None = None
+    region_levels: Floats | None = None
 
     def __repr__(self) -> str:
         trained = f"trained until {spell_moment(self.record.end_s)}" if self.record else "untrained"
@@ -182,6 +184,7 @@ class Model:
             "forecaster": self.forecaster.state(),
             "memory": {} if self.memory is None else self.memory.state(),
             "ellipses": {} if self.stretch is None else {"stretch": self.stretch},
+            "regions": {} if self.region_levels is None else {"levels": self.region_levels},
         }
         write_model(path, StoredModel(header_of(self), parts))
 
@@ -235,4 +238,5 @@ def _restore(stored: StoredModel) -> Model:
         memory=Passages.restore(parts["memory"]) if "memory" in parts else None,
         stretch=parts["ellipses"]["stretch"] if "ellipses" in parts else None,
         record=TrainingRecord(**header["record"]) if header["record"] else None,
+        region_levels=parts["regions"]["levels"] if "regions" in parts else None,
     )

@@ -16,7 +16,7 @@ FORMAT = TensorFormat("model", version=3)
 
 class StoredModel(NamedTuple):
     header: dict[str, Any]
-    parts: dict[str, Arrays]  # `forecaster`, `memory` and `ellipses`; an empty one is left out
+    parts: dict[str, Arrays]  # such as `forecaster` and `memory`; an empty one is left out
 
 
 def write_model(path: PathLike, stored: StoredModel) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,9 @@ from wakecast.io.exports import Placed
 from wakecast.pipeline.tables import branch_table, step_table, support_table
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases
+
+if TYPE_CHECKING:
+    from wakecast.pipeline.predictor import Predictor
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -38,6 +42,7 @@ class Prediction(Placed):
     batches: list[tuple[History, Forecast]]
     cutoff_s: float
     repeated: bool
+    predictor: Predictor  # draws samples when they are asked for
     asked: Bools | None = None  # the reports of the ships that were asked for; None for all
 
     def __repr__(self) -> str:

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wakecast.core.arrays import batches
+from wakecast.core.arrays import Bools, Floats, batches
 from wakecast.core.errors import SettingError
 from wakecast.core.forecast import Forecast, default_spread_m
 from wakecast.core.history import History
 from wakecast.memory.passages import Passages
 from wakecast.parallel.workers import parallel_map
+from wakecast.pipeline.fleet_paths import FleetPaths
 from wakecast.pipeline.inputs import InputBuilder
 from wakecast.pipeline.mpc import correct
 from wakecast.pipeline.prediction import Prediction
@@ -53,21 +54,51 @@ class Predictor:
             raise SettingError(f"that makes more than {MAX_ROWS:,} rows: use fewer cut-offs or fewer ships")
         name = f"{self.model.name}+mpc" if mpc else self.model.name
         answers = list(self.batches(cases, mpc))
-        return Prediction(name, timing, self.builder.tracks, cases, answers, cutoff_s, repeated)
+        return Prediction(name, timing, self.builder.tracks, cases, answers, cutoff_s, repeated, self)
 
     def batches(self, cases: Cases, mpc: int = 0) -> Iterator[tuple[History, Forecast]]:
         """`forecast`, in batches that fit in memory and can run on a cluster."""
-        timing = self.model.timing
-        size = _STEPS_PER_BATCH // (len(timing.leads_s) + len(timing.lags_s))
-        parts = (cases[rows] for rows in batches(len(cases), size))
-        return parallel_map(functools.partial(self.forecast, mpc=mpc), parts)
+        return parallel_map(functools.partial(self.forecast, mpc=mpc), self._in_batches(cases))
 
     def forecast(self, cases: Cases, mpc: int = 0) -> tuple[History, Forecast]:
+        history, inputs = self._inputs(cases)
+        forecast = self._calibrated_forecast(history, inputs)
+        if mpc:
+            forecast = correct(history, forecast, mpc)
+        return history, forecast
+
+    def paths(self, cases: Cases) -> FleetPaths:
+        """The distribution of one batch of cases. It is that of the model without `mpc`."""
+        history, inputs = self._inputs(cases)
+        of_moving = None if inputs is None else self.model.forecaster.distribution(inputs)
+        return FleetPaths(history, self._calibrated_forecast(history, inputs), of_moving)
+
+    def draw(self, cases: Cases, count: int, leads_s: Floats, seed: int) -> Floats:
+        """Equally likely paths [case, count, lead, 2]. Those of one case do not depend on the others."""
+        return np.concatenate(
+            [self.paths(part).draw(count, leads_s, seed) for part in self._in_batches(cases)]
+        )
+
+    def is_elliptic(self, cases: Cases, leads_s: Floats) -> Bools:
+        """[case, lead]: whether the calibrated ellipse already is the 90% region."""
+        return np.concatenate([self.paths(part).is_elliptic(leads_s) for part in self._in_batches(cases)])
+
+    def _in_batches(self, cases: Cases) -> Iterator[Cases]:
+        timing = self.model.timing
+        size = _STEPS_PER_BATCH // (len(timing.leads_s) + len(timing.lags_s))
+        return (cases[rows] for rows in batches(len(cases), size))
+
+    def _inputs(self, cases: Cases) -> tuple[History, History | None]:
+        """The history of all cases, and that of the moving ones with all that the forecaster needs."""
         history = build_history(self.builder.tracks, cases.row, self.model.timing)
-        forecast = stay_put(history)
         moving = history.moving
-        if moving.any():
-            answer = self._ask_forecaster(history[moving], cases[moving])
+        return history, self.builder.add(history[moving], cases[moving]) if moving.any() else None
+
+    def _calibrated_forecast(self, history: History, inputs: History | None) -> Forecast:
+        forecast = stay_put(history)
+        if inputs is not None:
+            moving = history.moving
+            answer = self._ask_forecaster(inputs)
             forecast.path_m[moving] = answer.path_m
             forecast.spread_m[moving] = answer.spread_m
             forecast = dataclasses.replace(
@@ -75,12 +106,10 @@ class Predictor:
             )
         if self.model.stretch is not None:
             forecast = stretched(forecast, self.model.stretch[history.state])
-        if mpc:
-            forecast = correct(history, forecast, mpc)
-        return history, forecast
+        return forecast
 
-    def _ask_forecaster(self, history: History, cases: Cases) -> Forecast:
-        answer = self.model.forecaster.forecast(self.builder.add(history, cases))
+    def _ask_forecaster(self, history: History) -> Forecast:
+        answer = self.model.forecaster.forecast(history)
         shape = (len(history), len(self.model.timing.leads_s), 2)
         if answer.path_m.shape != shape:
             raise SettingError(

@@ -185,6 +185,7 @@ class Monitor:
                 [(history, forecast)],
                 times.now_s,
                 repeated=False,
+                predictor=scene.predictor,
             )
             self.snapshot = Snapshot(prediction, heard_s)
             rule = self.encounter_rule

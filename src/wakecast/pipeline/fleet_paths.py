@@ -1,0 +1,45 @@
+"""The sampled paths of ships in any state, each from the distribution that suits it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wakecast.core.arrays import Bools, Floats
+from wakecast.core.distribution import Distribution
+from wakecast.core.forecast import Forecast
+from wakecast.core.history import History
+from wakecast.pipeline.ellipse_paths import EllipsePaths
+from wakecast.pipeline.seeds import case_seeds
+
+
+@dataclass(frozen=True)
+class FleetPaths:
+    """The distribution of some cases. Keep it to ask several questions, as making it runs the model."""
+
+    history: History
+    forecast: Forecast  # calibrated
+    of_moving: Distribution | None  # the forecaster's own
+
+    def draw(self, count: int, leads_s: Floats, seed: int) -> Floats:
+        """Equally likely paths [case, count, lead, 2], in each ship's frame."""
+        history = self.history
+        seeds = case_seeds(seed, history.mmsi, history.issued_s)
+        drawn_m = np.empty((len(history), count, len(leads_s), 2), np.float32)
+        from_ellipses = np.ones(len(history), bool)
+        if self.of_moving is not None:
+            drawn_m[history.moving] = self.of_moving.draw(count, leads_s, seeds[history.moving])
+            from_ellipses = ~history.moving
+        ellipses = EllipsePaths(self.forecast[from_ellipses], history.timing, history.moving[from_ellipses])
+        drawn_m[from_ellipses] = ellipses.draw(count, leads_s, seeds[from_ellipses])
+        return drawn_m
+
+    def is_elliptic(self, leads_s: Floats) -> Bools:
+        """[case, lead]: whether the calibrated ellipse already is the 90% region."""
+        elliptic = np.ones((len(self.history), len(leads_s)), bool)
+        if self.of_moving is not None:
+            elliptic[self.history.moving] = False
+        if self.forecast.branches is not None:
+            elliptic[(self.forecast.branches.probability > 0).any(axis=1)] = False
+        return elliptic
