@@ -9,6 +9,7 @@ from traffic import fairway, straight
 import wakecast
 from wakecast.core.errors import ModelFileError, SettingError, TooLittleDataError, TrainingError
 from wakecast.forecasters.wake.trust import beats_dead_reckoning, trusted_share
+from wakecast.tracks.splits import halve_by_voyage
 from wakecast.training import loop
 from wakecast.training.recipe import Recipe
 from wakecast.training.run import Run
@@ -178,3 +179,18 @@ def test_wrong_calls_name_their_cause(options, error, cause):
 def test_a_model_trained_on_cuda_predicts_on_the_cpu():
     record = wakecast.train(TRAFFIC, horizon="5m", device="cuda").record
     assert record.validation_error_m < record.validation_dead_reckoning_m
+
+
+def test_ellipses_are_calibrated_on_other_voyages_than_those_that_validate(fairway):
+    tracks = wakecast.clean(fairway)
+    rows = np.flatnonzero(tracks.moving)
+    validation, calibration = halve_by_voyage(tracks, rows)
+    assert set(tracks.track[validation]).isdisjoint(tracks.track[calibration])
+    assert len(validation) + len(calibration) == len(rows)
+    assert len(validation) == pytest.approx(len(calibration), rel=0.05)
+
+
+def test_a_few_voyages_both_validate_and_calibrate():
+    tracks = wakecast.clean(TRAFFIC)
+    rows = np.flatnonzero(tracks.moving)
+    assert all(np.array_equal(half, rows) for half in halve_by_voyage(tracks, rows))

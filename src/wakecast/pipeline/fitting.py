@@ -25,7 +25,7 @@ from wakecast.pipeline.summary import TrainingRecord
 from wakecast.tracks import cleaning
 from wakecast.tracks.cleaning import Cleaning
 from wakecast.tracks.loading import Reports
-from wakecast.tracks.splits import Split, at_most, learnable_rows, split_by_time
+from wakecast.tracks.splits import Split, at_most, halve_by_voyage, learnable_rows, split_by_time
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import build_truth
 from wakecast.training.calibration import fit_stretch
@@ -119,17 +119,16 @@ def fit(blank: Model, traffic: Tracks | Archive, run: Run) -> Model:
         return model
 
     random = np.random.default_rng(run.seed)
-    most_cases = _most_cases(builder.timing, run)
-    validation_rows = at_most(split.validation, most_cases // _CASES_PER_VALIDATION_CASE, random)
+    validation_rows, calibration_rows = _held_out_rows(model, builder, split, run, random)
     validation = builder.examples(validation_rows)
-    stopped = _stopped_examples(archive.tracks, model.timing, split, len(validation), random)
     if forecaster.learns:
-        training = _training_examples(model, builder, split, run, random)
-        forecaster.fit(training, validation, run)
-
-    # The forecaster may have had a timing of its own. Calibration goes by the steps that are served.
+        forecaster.fit(_training_examples(model, builder, split, run, random), validation, run)
     truth_m = build_truth(archive.tracks, validation_rows, validation.history.frames, model.timing.leads_s)
-    return _calibrated(model, record, replace(validation, truth_m=truth_m), stopped)
+    record = _with_validation_errors(record, model, replace(validation, truth_m=truth_m))
+
+    stopped = _stopped_examples(archive.tracks, model.timing, split, len(calibration_rows), random)
+    stretch = _fit_ellipses(model, _served_examples(model, builder, calibration_rows), stopped)
+    return replace(model, stretch=stretch, record=record)
 
 
 def _possible_run(model: Model, run: Run) -> Run:
@@ -168,6 +167,18 @@ def _split(tracks: Tracks, timing: Timing, validation_share: float) -> Split:
     raise TooLittleDataError(message)
 
 
+def _held_out_rows(
+    model: Model, builder: InputBuilder, split: Split, run: Run, random: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """The cases that choose the weights, and those that calibrate what was chosen."""
+    most = _most_cases(builder.timing, run) // _CASES_PER_VALIDATION_CASE
+    if not model.forecaster.learns:
+        rows = at_most(split.validation, most, random)
+        return rows, rows
+    validation, calibration = halve_by_voyage(builder.tracks, split.validation)
+    return at_most(validation, most, random), at_most(calibration, most, random)
+
+
 def _stopped_examples(
     tracks: Tracks, timing: Timing, split: Split, most: int, random: np.random.Generator
 ) -> Examples:
@@ -192,20 +203,30 @@ def _training_examples(
     return builder.examples(rows, split.at_s)
 
 
-def _calibrated(model: Model, record: TrainingRecord, validation: Examples, stopped: Examples) -> Model:
+def _served_examples(model: Model, builder: InputBuilder, rows: Ints) -> Examples:
+    """With the truth at the steps that are served. The forecaster may have a timing of its own."""
+    examples = builder.examples(rows)
+    truth_m = build_truth(builder.tracks, rows, examples.history.frames, model.timing.leads_s)
+    return replace(examples, truth_m=truth_m)
+
+
+def _fit_ellipses(model: Model, moving: Examples, stopped: Examples) -> Floats:
     forecaster = model.forecaster
-    forecast = forecaster.forecast(validation.history)
-    stretch = fit_stretch(
-        [(forecast, validation, forecaster.pretrained), (stay_put(stopped.history), stopped, False)]
+    return fit_stretch(
+        [
+            (forecaster.forecast(moving.history), moving, forecaster.pretrained),
+            (stay_put(stopped.history), stopped, False),
+        ]
     )
 
+
+def _with_validation_errors(record: TrainingRecord, model: Model, validation: Examples) -> TrainingRecord:
     def mean_error_m(path_m: Floats) -> float:
         return float(np.nanmean(length(path_m - validation.truth_m)))
 
-    record = replace(
+    return replace(
         record,
         validation_cases=len(validation),
-        validation_error_m=mean_error_m(forecast.path_m),
+        validation_error_m=mean_error_m(model.forecaster.forecast(validation.history).path_m),
         validation_dead_reckoning_m=mean_error_m(validation.history.dead_reckoning_m(model.timing.leads_s)),
     )
-    return replace(model, stretch=stretch, record=record)

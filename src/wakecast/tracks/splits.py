@@ -21,6 +21,8 @@ _FOLDED_TEST_SHARE = 0.5
 _SHIP_GROUPS = 3
 # Ships that report every few seconds would otherwise drown out the rest.
 _MIN_SPACING_S = 30.0
+# With fewer, chance would spoil a calibration more than reusing the validation cases does.
+_MIN_VOYAGES_PER_HALF = 20
 
 
 class Split(NamedTuple):
@@ -47,6 +49,17 @@ def split_by_time(tracks: Tracks, rows: Ints, horizon_s: float, share: float) ->
     whole = tracks.remaining_s(rows) >= horizon_s
     at_s = float(np.quantile(time_s[whole], 1 - share)) if whole.any() else np.inf
     return Split(rows[time_s < at_s], rows[time_s >= at_s], at_s)
+
+
+def halve_by_voyage(tracks: Tracks, rows: Ints) -> tuple[Ints, Ints]:
+    """Two halves that share no voyage. With too few voyages for that, each half is all of the rows."""
+    _, voyage, case_counts = np.unique(tracks.track[rows], return_inverse=True, return_counts=True)
+    if len(case_counts) < 2 * _MIN_VOYAGES_PER_HALF:
+        return rows, rows
+    # Dealt out in turn from the longest, so that both halves get a like share of the long ones.
+    rank = np.argsort(np.argsort(-case_counts, kind="stable"))
+    is_first = rank[voyage] % 2 == 1
+    return rows[is_first], rows[~is_first]
 
 
 def at_most(rows: Ints, count: int, random: np.random.Generator) -> Ints:

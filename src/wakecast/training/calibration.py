@@ -1,4 +1,4 @@
-"""Sizes ellipses so that they hold nine in ten validation cases, step by step."""
+"""Sizes ellipses so that they hold nine in ten calibration cases, step by step."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -28,7 +28,7 @@ class Run:
         device: `"auto"`, `"cpu"`, `"cuda"` or another device of PyTorch.
         checkpoint: The file that an interrupted run resumes from.
         progress: Whether to show a progress bar.
-        validation_share: The share of the cases, from the newest, that is kept for validation.
+        validation_share: The share of the cases, from the newest, kept for validation and calibration.
         max_cases: The most training examples to use. If there are more, they are sampled.
         on_epoch: Called after each epoch, with its number, training loss and validation score.
 
@@ -44,7 +44,7 @@ class Run:
     device: str = "auto"
     checkpoint: Path | None = None
     progress: bool = True
-    validation_share: float = 0.15
+    validation_share: float = 0.2
     max_cases: int = 120_000
     on_epoch: Callable[[Epoch], None] | None = None
 
