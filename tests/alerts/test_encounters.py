@@ -108,7 +108,7 @@ def test_later_reports_change_nothing():
     [
         ({"within_m": 0}, "distance"),
         ({"start": "9m", "end": "5m"}, "before"),
-        ({"end": "2h"}, "sees 30m ahead"),
+        ({"end": "4h"}, "at most 3h ahead"),
         ({"model": "gru"}, "trained first"),
     ],
 )

@@ -114,11 +114,6 @@ def test_wrong_calls_name_their_cause(options, error, cause):
         wakecast.predict(reports([0], 0), **options)
 
 
-def test_a_trained_model_refuses_another_horizon(trained):
-    with pytest.raises(SettingError, match="trained with horizon 10m"):
-        wakecast.predict(straight(5), trained("kalman"), horizon="1h")
-
-
 def test_picking_ships_keeps_the_others_as_memory(later):
     everyone = wakecast.predict(later, "routes", at=minute(1080))
     picked = wakecast.forecast(later, "routes", at=minute(1080), mmsi=307)

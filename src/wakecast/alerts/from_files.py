@@ -23,6 +23,7 @@ from wakecast.core.schema import TIME
 from wakecast.forecasters import registry
 from wakecast.io.selection import Ships
 from wakecast.pipeline.one_call import ModelChoice, ready_model
+from wakecast.pipeline.retiming import reaching
 from wakecast.tracks.loading import Reports, cutoff_of, load_tracks
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import cases_at
@@ -68,7 +69,7 @@ def encounter_risk(
     Example:
         >>> risks = wakecast.encounter_risk("wake", wakecast.sample_reports(), at="2020-12-07T14:00")
     """
-    model = ready_model(model)
+    model = reaching(ready_model(model), end, "end")
     horizon_s = model.timing.horizon_s
     close = ClosePass(
         within_m=float(within_m),
@@ -122,7 +123,7 @@ def encounters(
         >>> reports = wakecast.read(sample, start="2020-12-07T12:00", end="2020-12-07T13:00")
         >>> alerts = wakecast.encounters(reports, within_m=200)
     """
-    model = ready_model(model)
+    model = reaching(ready_model(model), ahead, "ahead")
     rule = EncounterRule.of(model, within_m, probability, ahead)
     scene = Scene.of(model, load_tracks(reports, model.cleaning))
     alerts = _alert_table(AlertBook([rule]), review_encounters(scene, rule), scene.tracks, mmsi)

@@ -7,15 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from wakecast.core.clock import Duration
+from wakecast.core.clock import Duration, duration_s, spell_duration
 from wakecast.core.errors import SettingError, require_choice
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.pipeline.fitting import untrained
 from wakecast.pipeline.model import Model
-from wakecast.pipeline.one_call import ModelChoice, check_timing, name_or_model
+from wakecast.pipeline.one_call import ModelChoice, name_or_model
+from wakecast.pipeline.retiming import asked_timing, check_reach, retimed_model
 from wakecast.pipeline.summary import TrainingRecord
 from wakecast.tracks.cleaning import Cleaning
 
@@ -53,10 +52,10 @@ class Candidates:
         return [model.record for model in self.by_label.values() if isinstance(model, Model) and model.record]
 
     def model(self, label: str) -> Model:
-        """As it was given, or else new and untrained."""
+        """As it was given but at the shared timing, or else new and untrained."""
         choice = self.by_label[label]
         if isinstance(choice, Model):
-            return choice
+            return retimed_model(choice, self.timing)
         return untrained(choice, self.timing, self.cleaning, **self.settings[choice])
 
 
@@ -80,11 +79,14 @@ def _label(choices: Sequence[ModelChoice]) -> dict[str, str | Model]:
 
 
 def _shared_timing(trained: Sequence[Model], asked: Mapping[str, Duration | None]) -> Timing:
-    timing = trained[0].timing
+    """The first model's, but for what was asked. The history is the only part that a model cannot change."""
+    timing = asked_timing(trained[0], asked.get("horizon"), asked.get("step"))
+    history = asked.get("history")
     for model in trained:
-        check_timing(model, **asked)
-        if not np.array_equal(model.timing.leads_s, timing.leads_s):
-            raise SettingError("these models differ in horizon or step, so they cannot share their cases")
+        check_reach(model, timing.horizon_s)
+        if history is not None and duration_s(history, "history") != model.timing.history_s:
+            own = spell_duration(model.timing.history_s)
+            raise SettingError(f"the model was trained with a history of {own}, and cannot use {history}")
     return timing
 
 

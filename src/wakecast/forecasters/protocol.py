@@ -109,6 +109,18 @@ class Forecaster(Protocol):
         """
         return None
 
+    def extended(self, timing: Timing) -> Forecaster | None:
+        """Make a forecaster that sees further than this one, with what this one has learned.
+
+        Args:
+            timing: The longer horizon, and the step.
+
+        Returns:
+            That forecaster, or None to have each path go on at its last velocity. By default, a forecaster
+                that learns nothing is made anew.
+        """
+        return None if self.learns else type(self)(timing, self.settings)
+
     def fit(self, training: Examples, validation: Examples, run: Run) -> None:
         """Learn from past traffic. It is called only if `learns` is true.
 

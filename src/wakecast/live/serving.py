@@ -32,6 +32,7 @@ from wakecast.live.sources.serial import SerialSource
 from wakecast.live.sources.tcp import TcpSource
 from wakecast.live.sources.udp import UdpSource
 from wakecast.pipeline.one_call import ModelChoice, ready_model
+from wakecast.pipeline.retiming import reaching
 from wakecast.tracks.loading import Reports
 
 log = logging.getLogger(__name__)
@@ -154,7 +155,7 @@ def make_service(
     _require_subclass(sources, Source)
     _require_subclass(sinks, Sink)
     webhook_sink = Webhook(webhook) if webhook else None
-    model = ready_model(model)
+    model = reaching(ready_model(model), ahead, "ahead")
     encounter_rule = EncounterRule.of(model, within_m, probability, ahead)
     minute_rules = [*anomaly_rules(model, false_alarms, normal), *rules]
     if not sources:

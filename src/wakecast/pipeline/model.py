@@ -23,6 +23,7 @@ from wakecast.pipeline.cutoffs import Cutoffs
 from wakecast.pipeline.model_file import StoredModel, read_model, write_model
 from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.predictor import Predictor
+from wakecast.pipeline.retiming import asked_timing, retimed_model
 from wakecast.pipeline.summary import TrainingRecord
 from wakecast.tracks.cleaning import Cleaning
 from wakecast.tracks.loading import Reports, load_tracks
@@ -65,6 +66,8 @@ class Model:
         self,
         reports: Reports,
         *,
+        horizon: Duration | None = None,
+        step: Duration | None = None,
         at: Moment | None = None,
         max_age: Duration | None = "10m",
         every: Duration | None = None,
@@ -75,6 +78,8 @@ class Model:
 
         Args:
             reports: Files, a dataframe or `Tracks`. Give up to a few hours of all traffic.
+            horizon: How far ahead to forecast, up to 3 hours or the model's own horizon. By default its own.
+            step: The time between forecast positions. By default the model's own.
             at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
                 By default it is the newest report.
             max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
@@ -96,12 +101,17 @@ class Model:
             >>> model = wakecast.train(reports, "routes")
             >>> table = model.predict(reports, at="2020-12-07T14:00")
         """
-        return self.forecast(reports, at=at, max_age=max_age, every=every, mpc=mpc, mmsi=mmsi).table
+        prediction = self.forecast(
+            reports, horizon=horizon, step=step, at=at, max_age=max_age, every=every, mpc=mpc, mmsi=mmsi
+        )
+        return prediction.table
 
     def forecast(
         self,
         reports: Reports,
         *,
+        horizon: Duration | None = None,
+        step: Duration | None = None,
         at: Moment | None = None,
         max_age: Duration | None = "10m",
         every: Duration | None = None,
@@ -112,6 +122,8 @@ class Model:
 
         Args:
             reports: Files, a dataframe or `Tracks`. Give up to a few hours of all traffic.
+            horizon: How far ahead to forecast, up to 3 hours or the model's own horizon. By default its own.
+            step: The time between forecast positions. By default the model's own.
             at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
                 By default it is the newest report.
             max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
@@ -132,9 +144,10 @@ class Model:
             >>> model = wakecast.train(reports, "routes")
             >>> wakecast.write(model.forecast(reports, at="2020-12-07T14:00"), "map.html")
         """
+        model = retimed_model(self, asked_timing(self, horizon, step))
         cutoffs = Cutoffs.parse(at, max_age, every, mmsi)
         selection = cutoffs.select(load_tracks(reports, self.cleaning, at))
-        predictor = Predictor.of(self, selection.tracks)
+        predictor = Predictor.of(model, selection.tracks)
         prediction = predictor.prediction(selection.cases, selection.cutoff_s, every is not None, mpc)
         return dataclasses.replace(prediction, asked=selection.asked)
 

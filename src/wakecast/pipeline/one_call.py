@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import polars as pl
 
-from wakecast.core.clock import Duration, Moment, duration_s, spell_duration
+from wakecast.core.clock import Duration, Moment
 from wakecast.core.errors import SettingError, TooLittleDataError, require_choice
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
@@ -52,16 +52,6 @@ def ready_model(choice: ModelChoice) -> Model:
     return blank
 
 
-def check_timing(model: Model, **asked: Duration | None) -> None:
-    """A trained model has its own horizon, step and history; asking for others must not pass unnoticed."""
-    for name, duration in asked.items():
-        own_s = getattr(model.timing, f"{name}_s")
-        if duration is not None and duration_s(duration, name) != own_s:
-            raise SettingError(
-                f"the model was trained with {name} {spell_duration(own_s)}: train again for {duration}"
-            )
-
-
 def _looks_like_a_file(choice: object) -> bool:
     if not isinstance(choice, str | os.PathLike):
         return False
@@ -88,8 +78,9 @@ def forecast(
         model: A `Model`, a model file, or a name from `wakecast.models()`. By its name, `wake` uses its base
             weights, with the reports' own past as its memory. A model that needs training learns from the
             reports up to the cut-off.
-        horizon: How far ahead to forecast; 30 minutes by default. A trained model has its own.
-        step: The time between forecast positions; 1 minute by default. A trained model has its own.
+        horizon: How far ahead to forecast. By default 30 minutes, or a trained model's own horizon.
+            A trained model reaches 3 hours, or its own horizon if that is longer.
+        step: The time between forecast positions. By default 1 minute, or a trained model's own step.
         at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
             By default it is the newest report.
         max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
@@ -114,14 +105,14 @@ def forecast(
     # A typing slip should not wait for the training to end.
     check_updates(mpc)
     Cutoffs.parse(at, max_age, every, mmsi)
-    if isinstance(chosen, Model):
-        check_timing(chosen, horizon=horizon, step=step)
-    else:
+    if isinstance(chosen, str):
         chosen = untrained(chosen, Timing().changed(horizon=horizon, step=step), Cleaning())
         if chosen.forecaster.needs_training:
             reports = load_tracks(reports, chosen.cleaning, at)
             chosen = _trained_on(reports, chosen, is_repeated=every is not None)
-    return chosen.forecast(reports, at=at, max_age=max_age, every=every, mpc=mpc, mmsi=mmsi)
+    return chosen.forecast(
+        reports, horizon=horizon, step=step, at=at, max_age=max_age, every=every, mpc=mpc, mmsi=mmsi
+    )
 
 
 def predict(
@@ -143,8 +134,9 @@ def predict(
         model: A `Model`, a model file, or a name from `wakecast.models()`. By its name, `wake` uses its base
             weights, with the reports' own past as its memory. A model that needs training learns from the
             reports up to the cut-off.
-        horizon: How far ahead to forecast; 30 minutes by default. A trained model has its own.
-        step: The time between forecast positions; 1 minute by default. A trained model has its own.
+        horizon: How far ahead to forecast. By default 30 minutes, or a trained model's own horizon.
+            A trained model reaches 3 hours, or its own horizon if that is longer.
+        step: The time between forecast positions. By default 1 minute, or a trained model's own step.
         at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
             By default it is the newest report.
         max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.

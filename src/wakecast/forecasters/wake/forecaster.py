@@ -134,6 +134,16 @@ class Wake(Forecaster):
         )
         return forecast.moved_to(at_steps(served_m[:, None])[:, 0])
 
+    def extended(self, timing: Timing) -> Wake | None:
+        if not self.pretrained:
+            return None  # only the base weights have seen other horizons
+        longer = Wake(timing, self.settings)
+        longer.weights = self.weights
+        nodes_s = self.network_timing.nodes_s
+        trust = np.broadcast_to(self.trust[:, 0], nodes_s.shape)
+        longer.trust = np.interp(longer.network_timing.nodes_s, nodes_s, trust).astype(np.float32)[:, None]
+        return longer
+
     def fit(self, training: Examples, validation: Examples, run: Run) -> None:
         if len(training):
             self._train_network(training_arrays(training), training_arrays(validation), run)

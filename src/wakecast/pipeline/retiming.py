@@ -1,0 +1,72 @@
+"""A model at another horizon or step than it was trained with."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from wakecast.core.clock import Duration, duration_s, spell_duration
+from wakecast.core.errors import SettingError
+from wakecast.core.interpolation import weights
+from wakecast.core.timing import LIMITS, Timing
+from wakecast.forecasters.retimed import retimed
+from wakecast.memory.waits import with_long_waits
+
+if TYPE_CHECKING:
+    from wakecast.pipeline.model import Model
+
+LONGEST_HORIZON_S = 3 * 3600.0
+
+
+def asked_timing(model: Model, horizon: Duration | None, step: Duration | None) -> Timing:
+    """The user's horizon and step, or else the model's."""
+    own = model.timing
+    horizon_s = own.horizon_s if horizon is None else duration_s(horizon, "horizon")
+    step_s = own.step_s if step is None else duration_s(step, "step")
+    return _with_leads(own, horizon_s, step_s)
+
+
+def retimed_model(model: Model, asked: Timing) -> Model:
+    """A model to forecast with, but not to save. Past its own horizon, its last calibration holds."""
+    own = model.timing
+    if np.array_equal(asked.leads_s, own.leads_s):
+        return model
+    timing = _with_leads(own, asked.horizon_s, asked.step_s)
+    check_reach(model, timing.horizon_s)
+    memory = model.memory
+    if memory and timing.horizon_s > own.horizon_s:
+        memory = with_long_waits(memory)
+    by_lead = weights(own.leads_s, timing.leads_s, "linear")
+    return replace(
+        model,
+        forecaster=retimed(model.forecaster, timing),
+        memory=memory,
+        stretch=None if model.stretch is None else by_lead @ model.stretch,
+    )
+
+
+def reaching(model: Model, lead: Duration | None, option: str) -> Model:
+    """The model, with its horizon lengthened if the user's `option` looks further ahead."""
+    timing = model.timing
+    if lead is None or duration_s(lead, option) <= timing.horizon_s:
+        return model
+    steps = math.ceil(duration_s(lead, option) / timing.step_s)
+    return retimed_model(model, replace(timing, horizon_s=steps * timing.step_s))
+
+
+def check_reach(model: Model, horizon_s: float) -> None:
+    longest_s = max(model.timing.horizon_s, LONGEST_HORIZON_S)
+    if horizon_s > longest_s:
+        raise SettingError(
+            f"this model forecasts at most {spell_duration(longest_s)} ahead. "
+            f"For {spell_duration(horizon_s)}, train one with that horizon"
+        )
+
+
+def _with_leads(own: Timing, horizon_s: float, step_s: float) -> Timing:
+    """A history may be too long to count in the new step. A forecaster that is read off still gets it all."""
+    _, most_steps = LIMITS["history"]
+    return Timing(horizon_s, step_s, min(own.history_s, most_steps * step_s))
