@@ -26,7 +26,15 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 def compiled(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and let other threads run meanwhile."""
-    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+    return _cached(function, numba.njit(nogil=True, **_OPTIONS)(function))
+
+
+def compiled_sums(function: Function) -> Function:
+    """As `compiled`, but sums may be added in any order, which lets the processor add several at once."""
+    return _cached(function, numba.njit(nogil=True, fastmath={"reassoc", "contract"}, **_OPTIONS)(function))
+
+
+def _cached(function: Function, dispatcher: Any) -> Function:
     try:
         # What `cache=True` does, with a cache that may fail.
         dispatcher._cache = _OptionalCache(function)  # type: ignore[no-untyped-call]
