@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -11,11 +11,16 @@ import numpy as np
 import polars as pl
 
 from wakecast.core.arrays import Bools, Ints
+from wakecast.core.clock import Duration
 from wakecast.core.forecast import Forecast
 from wakecast.core.history import History
 from wakecast.core.schema import time_column
 from wakecast.core.timing import Timing
 from wakecast.io.exports import Placed
+from wakecast.io.files.atomic import PathLike
+from wakecast.pipeline.regions.land import Land, read_land
+from wakecast.pipeline.regions.served import afloat_forecast
+from wakecast.pipeline.regions.tables import region_table, require_few_enough_regions, sample_table, steps_of
 from wakecast.pipeline.tables import branch_table, step_table, support_table
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases
@@ -44,6 +49,7 @@ class Prediction(Placed):
     repeated: bool
     predictor: Predictor  # draws samples when they are asked for
     asked: Bools | None = None  # the reports of the ships that were asked for; None for all
+    land: Land | None = None  # that bounds the paths, samples and regions
 
     def __repr__(self) -> str:
         return f"Prediction({len(self.cases):,} forecasts by {self.model_name})"
@@ -71,6 +77,76 @@ class Prediction(Placed):
         """The past passages that each forecast is mostly based on, with their `weight` and their lines."""
         return self._named(self.support)
 
+    def samples(self, n: int, seed: int = 0, *, land: PathLike | None = None) -> pl.DataFrame:
+        """Draw equally likely paths that each ship may sail.
+
+        Args:
+            n: How many for each forecast, up to 10,000.
+            seed: The same seed gives the same paths.
+            land: A GeoJSON file of polygons that the paths must not enter.
+
+        Returns:
+            One row per forecast, `sample` and step, with `mmsi`, `issued`, `time`, `lat`, `lon` and `twin`.
+
+        Raises:
+            SettingError: `n` or `seed` is out of range, or there would be more than 100 million rows.
+            InputError: `land` cannot be read.
+
+        Example:
+            >>> prediction = wakecast.forecast(wakecast.sample_reports(), at="2020-12-07T14:00")
+            >>> paths = prediction.samples(20, seed=1)
+        """
+        bounds = self.land if land is None else read_land(land)
+        return self._named(sample_table(self.predictor, self.cases, n, seed, bounds))
+
+    def regions(
+        self, leads: Duration | Iterable[Duration] | None = None, *, land: PathLike | None = None
+    ) -> pl.DataFrame:
+        """Find the smallest area that holds each ship nine times in ten.
+
+        Args:
+            leads: Times after `issued`, such as `["10m", "30m"]`. Each must be a step of the forecast.
+                By default, the horizon.
+            land: A GeoJSON file of polygons that the regions must stay out of.
+
+        Returns:
+            One row per forecast and lead, with `mmsi`, `issued`, `time`, `geometry`, `area_km2` and `twin`.
+                The geometry is a polygon or multipolygon as WKB, in longitude and latitude.
+
+        Raises:
+            SettingError: A lead is not a step of the forecast, or there would be over a million regions.
+            InputError: `land` cannot be read.
+
+        Example:
+            >>> prediction = wakecast.forecast(wakecast.sample_reports(), at="2020-12-07T14:00")
+            >>> regions = prediction.regions(["10m", "30m"])
+        """
+        bounded = self if land is None else replace(self, land=read_land(land))
+        return self._named(bounded.regions_by_case(leads))
+
+    def bounded_by(self, land: PathLike | Land) -> Prediction:
+        """Keep the forecasts off the land.
+
+        Args:
+            land: A GeoJSON file of polygons.
+
+        Returns:
+            Forecasts whose `table`, `routes`, samples and regions stay out of the polygons.
+
+        Raises:
+            InputError: `land` cannot be read.
+
+        Example:
+            >>> prediction = wakecast.forecast(wakecast.sample_reports(), at="2020-12-07T14:00")
+            >>> table = prediction.bounded_by("land.geojson").table  # doctest: +SKIP
+        """
+        polygons = read_land(land)
+        batches = [
+            (history, afloat_forecast(self.predictor, self.cases[rows], history, forecast, polygons))
+            for rows, history, forecast in self._placed_batches()
+        ]
+        return replace(self, batches=batches, land=polygons)
+
     def of(self, cases: Ints) -> Prediction:
         """Pick some of the forecasts.
 
@@ -86,9 +162,9 @@ class Prediction(Placed):
         """
         cases = np.asarray(cases, np.intp)
         batches = []
-        for (history, forecast), start in zip(self.batches, self._starts, strict=False):
-            rows = cases[(cases >= start) & (cases < start + len(history))] - start
-            batches.append((history[rows], forecast[rows]))
+        for rows, history, forecast in self._placed_batches():
+            chosen = cases[(cases >= rows.start) & (cases < rows.stop)] - rows.start
+            batches.append((history[chosen], forecast[chosen]))
         return replace(self, cases=self.cases[cases], batches=batches)
 
     @property
@@ -125,14 +201,26 @@ class Prediction(Placed):
     def support(self) -> pl.DataFrame:
         return self._gathered(support_table)
 
-    @property
-    def _starts(self) -> Ints:
-        return np.cumsum([0, *(len(history) for history, _ in self.batches)])
+    def regions_by_case(self, leads: Duration | Iterable[Duration] | None = None) -> pl.DataFrame:
+        steps = steps_of(leads, self.timing)
+        require_few_enough_regions(len(self.cases), steps)
+        tables = []
+        for rows, history, forecast in self._placed_batches():
+            table = region_table(self.predictor, self.cases[rows], history, forecast, steps, self.land)
+            tables.append(table.with_columns(pl.col("case") + rows.start))
+        return pl.concat(tables)
+
+    def _placed_batches(self) -> Iterator[tuple[slice, History, Forecast]]:
+        """Each batch, with its rows in `cases`."""
+        start = 0
+        for history, forecast in self.batches:
+            yield slice(start, start + len(history)), history, forecast
+            start += len(history)
 
     def _gathered(self, tabulate: Callable[[History, Forecast], pl.DataFrame]) -> pl.DataFrame:
         return pl.concat(
-            tabulate(*batch).with_columns(pl.col("case") + start)
-            for batch, start in zip(self.batches, self._starts, strict=False)
+            tabulate(history, forecast).with_columns(pl.col("case") + rows.start)
+            for rows, history, forecast in self._placed_batches()
         )
 
     def _named(self, table: pl.DataFrame) -> pl.DataFrame:

@@ -32,7 +32,7 @@ _STRAY_SHARE = 0.1
 _STRAY_VARIANCE = 4.0
 # Single precision is slow below its smallest normal number. These keep every product above it.
 _MIN_CLOSENESS = np.float32(0.01)
-_MIN_DENSITY = np.float32(1e-20)
+MIN_DENSITY = np.float32(1e-20)
 
 
 def fit_kernels(x_m: Floats, y_m: Floats) -> Floats:
@@ -54,7 +54,7 @@ def fit_kernels(x_m: Floats, y_m: Floats) -> Floats:
 @compiled_sums
 def density_at(kernels: Floats, x_m: Floats, y_m: Floats) -> Floats:
     """The density at each position, per square metre."""
-    density = np.full(len(x_m), _MIN_DENSITY, np.float32)
+    density = np.full(len(x_m), MIN_DENSITY, np.float32)
     for kernel in kernels:
         shape = _shape(kernel)
         for point in range(len(x_m)):

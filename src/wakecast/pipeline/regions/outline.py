@@ -11,6 +11,7 @@ import shapely
 from wakecast.core.arrays import Floats
 from wakecast.pipeline.regions.density import (
     DEGREES_OF_FREEDOM,
+    MIN_DENSITY,
     POWER,
     SHARE,
     XX,
@@ -21,6 +22,7 @@ from wakecast.pipeline.regions.density import (
     density_at,
     fit_kernels,
 )
+from wakecast.pipeline.regions.polygons import repaired
 
 # The error of a position fix. It gives an area even to positions that are all the same.
 _FIX_ERROR_M = 3.0
@@ -34,6 +36,8 @@ _FIRST_BLUR_M = 5.0
 _FAINT = 0.15
 # A piece or a hole that stands for less of the probability than this is noise.
 _MIN_PIECE_SHARE = 0.004
+# How far an outline may move to save points, as a share of its mean half-width.
+_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -79,17 +83,20 @@ class Cloud:
             blur_m *= 1.5
 
         pieces = [self._polygon(rings, level) for rings in _trace(kernels, level, grid_x_m, grid_y_m)]
-        return shapely.MultiPolygon(self._without_specks(pieces, level))
+        region = shapely.union_all(self._without_specks(pieces, level))
+        return shapely.simplify(region, _TOLERANCE * region.area / region.length)
 
     def _level(self, kernels: Floats, share: float) -> float:
         density = density_at(kernels, self.x_m, self.y_m)
-        rank = int((1 - share) * len(density))
+        # A position that no kernel reaches cannot be inside.
+        rank = max(int((1 - share) * len(density)), np.count_nonzero(density <= MIN_DENSITY))
         return float(np.partition(density, rank)[rank])
 
     def _polygon(self, rings: list[Floats], level: float) -> shapely.Polygon:
         shell, *holes = (shapely.linearrings(ring @ self.axes.T + self.middle_m) for ring in rings)
         wide_holes = [hole for hole in holes if shapely.Polygon(hole).area * level >= _MIN_PIECE_SHARE]
-        return shapely.polygons(shell, wide_holes or None)
+        polygon = shapely.polygons(shell, wide_holes or None)
+        return repaired(polygon)
 
     def _without_specks(self, pieces: list[shapely.Polygon], level: float) -> list[shapely.Polygon]:
         """A small piece stays if many positions are in it, as at a berth."""
@@ -109,15 +116,14 @@ def _fix_errors_m(count: int) -> Floats:
 
 
 def _grid_lines(kernels: Floats, level: float) -> tuple[Floats, Floats]:
-    """Lines that are close together where a kernel is narrow, and absent where no kernel counts."""
+    """Lines that are close together where a kernel is narrow, and absent where no kernel matters."""
     determinant_m4 = kernels[:, XX] * kernels[:, YY] - kernels[:, XY] ** 2
     peak = kernels[:, SHARE] / (2 * np.pi * np.sqrt(determinant_m4))
-    # Kernels that are each too faint may add up to the level, but only with one that has its part of it.
     faint_level = min(_FAINT * level, peak.max() / 2)
-    counts = peak > faint_level
-    reach = np.sqrt(DEGREES_OF_FREEDOM * ((peak[counts] / faint_level) ** (1 / POWER) - 1))
-    _, x_m, y_m, xx_m2, _, yy_m2 = kernels[counts][:, [SHARE, X, Y, XX, XY, YY]].T
-    determinant_m4 = determinant_m4[counts]
+    matters = peak > faint_level
+    reach = np.sqrt(DEGREES_OF_FREEDOM * ((peak[matters] / faint_level) ** (1 / POWER) - 1))
+    x_m, y_m, xx_m2, yy_m2 = kernels[matters][:, [X, Y, XX, YY]].T
+    determinant_m4 = determinant_m4[matters]
     return (
         _axis_lines(x_m, reach * np.sqrt(xx_m2), np.sqrt(determinant_m4 / yy_m2)),
         _axis_lines(y_m, reach * np.sqrt(yy_m2), np.sqrt(determinant_m4 / xx_m2)),
