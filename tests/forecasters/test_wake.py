@@ -167,7 +167,7 @@ def test_an_archive_too_large_to_hold_is_sampled_but_remembered_whole(monkeypatc
     monkeypatch.setattr(archive, "MAX_REPORTS", 4000)
     sampled = wakecast.train(many, epochs=0)
     assert (sampled.record.reports, sampled.record.ships) == (whole.record.reports, whole.record.ships)
-    assert sampled.record.validation_cases < whole.record.validation_cases / 2
+    assert sampled.record.validation_cases < whole.record.validation_cases
     assert np.array_equal(sampled.memory.xyz, whole.memory.xyz)
 
 

@@ -14,9 +14,10 @@ from wakecast.core.interpolation import weights
 from wakecast.core.timing import Timing
 from wakecast.forecasters.protocol import Forecaster, Needs
 
-# Outside the forecaster's own steps, ellipses grow as these powers of the lead.
-_EARLY_GROWTH = 0.5  # at first, much of the error is that of the position itself
-_LATE_GROWTH = 1.25  # later, changes of course add up
+# Before the first step, ellipses grow as this power of the lead: much of the error is that of the position.
+_EARLY_GROWTH = 0.5
+# Past the horizon, a ship may be off in any direction by this share of what it can have sailed since.
+_SHARE_OF_UNSEEN_RUN = 0.7
 # The last velocity is the mean over this share of the horizon, as a single step may be noisy.
 _LAST_SHARE = 0.1
 
@@ -48,8 +49,13 @@ class ReadOff(Forecaster):
         branches = own.branches
         if branches is not None:
             branches = replace(branches, path_m=self._path_weights @ branches.path_m)
+        path_m = self._path_weights @ own.path_m
         spread_m = np.einsum("ls,csij->clij", self._spread_weights, own.spread_m, optimize=True)
-        return replace(own, path_m=self._path_weights @ own.path_m, spread_m=spread_m, branches=branches)
+        beyond_s = self.timing.leads_s - self.source.timing.horizon_s
+        beyond = beyond_s > 0
+        unseen_run_m = history.speed_m_s[:, None] * beyond_s[beyond]
+        spread_m[:, beyond] = _widened(spread_m[:, beyond], _SHARE_OF_UNSEEN_RUN * unseen_run_m)
+        return replace(own, path_m=path_m, spread_m=spread_m, branches=branches)
 
     def distribution(self, history: History) -> Distribution | None:
         if self.timing.horizon_s > self.source.timing.horizon_s:
@@ -69,5 +75,11 @@ def _path_weights(own: Timing, leads_s: Floats) -> Floats:
 
 def _spread_weights(own: Timing, leads_s: Floats) -> Floats:
     early = np.minimum(leads_s / own.step_s, 1) ** _EARLY_GROWTH
-    late = np.maximum(leads_s / own.horizon_s, 1) ** _LATE_GROWTH
+    late = np.maximum(leads_s / own.horizon_s, 1)
     return weights(own.leads_s, leads_s, "linear") * (early * late)[:, None]
+
+
+def _widened(spread_m: Floats, radius_m: Floats) -> Floats:
+    """The ellipses, with an independent error of this radius added."""
+    circles_m2 = radius_m[..., None, None] ** 2 * np.eye(2)
+    return np.linalg.cholesky(spread_m @ spread_m.swapaxes(-1, -2) + circles_m2)
