@@ -1,0 +1,69 @@
+"""Train the weights that the model of leaving starts from.
+
+    python scripts/make_leaving_weights.py AIS_2020_01_01.zip ferries.parquet
+
+Each file is one body of traffic. The same files and seed give the same weights on the same machine.
+"""
+
+import argparse
+import logging
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from make_base_weights import LEFT_OUT, read_unseen
+
+from wakecast.core.timing import Timing
+from wakecast.leaving.examples import Stays, sample_stays
+from wakecast.leaving.learning import Descent, descend, loss
+from wakecast.leaving.model import BASE_FILE, BASE_FORMAT
+from wakecast.leaving.movements import Movements
+from wakecast.leaving.network import initial_weights
+from wakecast.memory.passages import Passages
+from wakecast.tracks.cleaning import Cleaning, to_tracks
+
+log = logging.getLogger(__name__)
+
+DESCENT = Descent(epochs=8, learning_rate=3e-3, decay=0.05, input_noise=0.15)
+MOST_CASES = 500_000
+# Each view of the traffic lacks some columns, and has its share of the cases.
+VIEWS = (((), 0.8), (("sog", "cog", "heading", "vessel_type", "status"), 0.2))
+VALIDATING_SHIPS = 0.05
+
+
+def stays_in(reports: pl.DataFrame, random: np.random.Generator) -> list[Stays]:
+    parts = []
+    for missing, share in VIEWS:
+        tracks = to_tracks(reports.drop(missing, strict=False), Cleaning())
+        movements = Movements.of([Passages.from_tracks(tracks, Timing().horizon_s)])
+        parts.append(sample_stays(tracks, movements, (-np.inf, np.inf), round(share * MOST_CASES), random))
+    return parts
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("files", nargs="+", help="NOAA's daily files, or any others that wakecast reads")
+    parser.add_argument("--out", type=Path, default=BASE_FILE)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+
+    random = np.random.default_rng(arguments.seed)
+    stays = Stays.joined([part for file in arguments.files for part in stays_in(read_unseen([file]), random)])
+    ships = np.unique(stays.mmsi)
+    validates = np.isin(stays.mmsi, ships[random.random(len(ships)) < VALIDATING_SHIPS])
+    training = stays[~validates]
+    validation = stays[validates]
+
+    start = initial_weights(training.features, random)
+    zeros = {name: np.zeros_like(part) for name, part in start.items()}
+    for epoch, weights in enumerate(descend(start, zeros, training, DESCENT, random), start=1):
+        log.info("Epoch %d: the loss on other ships is %.4f", epoch, loss(weights, validation))
+    header = {"cases": len(training), "left out": LEFT_OUT, "seed": arguments.seed}
+    BASE_FORMAT.write(arguments.out, header, weights)
+
+
+if __name__ == "__main__":
+    main()

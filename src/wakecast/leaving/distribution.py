@@ -1,0 +1,137 @@
+"""The forecast of stopped ships: the probability and the time of leaving, and paths from the berth."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from wakecast.core.arrays import Floats, Ints, Rows, length
+from wakecast.leaving.hazard import probability_by, quantile_s
+from wakecast.leaving.ways import MOST_TICKS_TO_LEAVE, Berths, Ways, choose_ways
+from wakecast.memory.passages import TICK_S
+
+# The random numbers of each sample.
+_ORDER, _TIME, _WAY, _PACE, _SCATTER_AHEAD, _SCATTER_ABEAM, _SCATTER_SIZE = range(7)
+_STREAMS = 7
+
+# A ship sails its way up to this many times faster or slower than the ship that it follows.
+_MOST_PACE = 1.25
+_SOONEST_S = 45.0
+_SCATTER_TIME_S = 900.0
+# Wandering has a long tail: a ship that lay quite still can swing, or shift along the quay.
+_SCATTER_TAIL = 0.5
+_MOST_SCATTER_M = 250.0
+# The served path is the most central of this many ways.
+_COMPARED_WAYS = 15
+
+
+@dataclass(frozen=True)
+class Leaving(Rows):
+    """What each of some stopped ships may do. To leave is to get `LEFT_M` from the last report."""
+
+    hazard_per_s: Floats  # [case, bin]
+    scatter_m: Floats
+    berths: Berths
+    horizon_s: float
+
+    def probability(self, leads_s: Floats) -> Floats:
+        """The probability of having left by each lead: [case, lead]."""
+        return probability_by(self.hazard_per_s, leads_s)
+
+    @property
+    def median_s(self) -> Floats:
+        """When each ship will have left, if it leaves within the horizon."""
+        return quantile_s(self.hazard_per_s, self._within_horizon / 2)
+
+    @property
+    def _within_horizon(self) -> Floats:
+        return self.probability(np.array([self.horizon_s]))[:, 0]
+
+    def path_m(self, leads_s: Floats) -> Floats:
+        """The path to serve: [case, lead, 2].
+
+        It is zero for a ship that probably stays for the whole horizon, or whose direction nothing tells.
+        Any other takes its most central way, and has left at the moment when that becomes probable.
+        """
+        path_m = np.zeros((len(self), len(leads_s), 2), np.float32)
+        leavers = np.flatnonzero(self._within_horizon > 0.5)
+        if not len(leavers):
+            return path_m
+        left_s = quantile_s(self.hazard_per_s[leavers], np.full(len(leavers), 0.5))
+        spread_evenly = (np.arange(_COMPARED_WAYS) + 0.5) / _COMPARED_WAYS
+        case = np.repeat(leavers, _COMPARED_WAYS)
+        ways = choose_ways(self.berths, case, np.tile(spread_evenly, len(leavers)), _ticks_needed(leads_s))
+
+        way = ways.of_draw.reshape(len(leavers), _COMPARED_WAYS)
+        is_guided = ways.is_guided.reshape(way.shape)
+        openings_m = ways.path_m[:, : MOST_TICKS_TO_LEAVE + 1 : 5][way]
+        apart_m = length(openings_m[:, :, None] - openings_m[:, None]).sum(axis=(2, 3))
+        central = np.argmin(np.where(is_guided, apart_m, np.inf), axis=1)
+        chosen = way[np.arange(len(leavers)), central]
+        sailed_m = _sail(ways, chosen, left_s, np.ones(len(leavers)), leads_s)
+        path_m[leavers] = np.where(is_guided.any(axis=1)[:, None, None], sailed_m, 0)
+        return path_m
+
+    def draw(self, count: int, leads_s: Floats, seeds: Ints) -> Floats:
+        """Equally likely paths, as `Distribution.draw` describes.
+
+        The times of leaving are stratified: the share of paths that have left is true to one in `count`.
+        """
+        uniform = _uniform(seeds, count)
+        paths_m = self._wander(uniform, leads_s)
+
+        stratum = np.argsort(uniform[_ORDER], axis=1)
+        quantile = (stratum + uniform[_TIME][:, :1]) / count
+        latest_s = leads_s.max(initial=0) + MOST_TICKS_TO_LEAVE * TICK_S
+        case, sample = np.nonzero(quantile < self.probability(np.array([latest_s])))
+        if len(case):
+            left_s = quantile_s(self.hazard_per_s[case], quantile[case, sample])
+            ways = choose_ways(self.berths, case, uniform[_WAY, case, sample], _ticks_needed(leads_s))
+            pace = _MOST_PACE ** (2 * uniform[_PACE, case, sample] - 1)
+            sailed_m = _sail(ways, ways.of_draw, left_s, pace, leads_s)
+            # The wandering fades as the ship leaves, so that it has left at the very time that was drawn.
+            wandering = np.clip(1 - leads_s / left_s[:, None], 0, 1) ** 0.25
+            paths_m[case, sample] = sailed_m + paths_m[case, sample] * wandering[..., None]
+        return paths_m
+
+    def _wander(self, uniform: Floats, leads_s: Floats) -> Floats:
+        """The paths of ships that stay: each settles on a point near the last report."""
+        size_m = self.scatter_m[:, None] * uniform[_SCATTER_SIZE] ** -_SCATTER_TAIL
+        end_m = ndtri(np.stack([uniform[_SCATTER_AHEAD], uniform[_SCATTER_ABEAM]], -1)) * size_m[..., None]
+        end_m = np.clip(end_m, -_MOST_SCATTER_M, _MOST_SCATTER_M).astype(np.float32)
+        growth = np.sqrt(-np.expm1(-leads_s / _SCATTER_TIME_S)).astype(np.float32)
+        return end_m[:, :, None] * growth[:, None]
+
+
+def _ticks_needed(leads_s: Floats) -> int:
+    return MOST_TICKS_TO_LEAVE + int(_MOST_PACE * leads_s.max(initial=0) / TICK_S) + 2
+
+
+def _sail(ways: Ways, way: Ints, left_s: Floats, pace: Floats, leads_s: Floats) -> Floats:
+    """Sail each way so that the ship has left at its time: [draw, lead, 2]."""
+    left_s = np.maximum(left_s, _SOONEST_S)[:, None]
+    ticks_to_leave = ways.ticks_to_leave[way][:, None]
+    # A ship that leaves sooner than its way allows gets clear faster.
+    tick_before_s = np.minimum(TICK_S, left_s / ticks_to_leave)
+    tick_s = np.where(leads_s < left_s, tick_before_s, TICK_S / pace[:, None])
+    tick = np.maximum(ticks_to_leave + (leads_s - left_s) / tick_s, 0)
+    before = tick.astype(np.intp)
+    from_m = ways.path_m[way[:, None], before]
+    to_m = ways.path_m[way[:, None], before + 1]
+    return from_m + (tick - before)[..., None] * (to_m - from_m)
+
+
+def _uniform(seeds: Ints, count: int) -> Floats:
+    """Numbers between 0 and 1 that depend on nothing but each case's seed: [stream, case, sample]."""
+    counter = np.arange(1, _STREAMS * count + 1, dtype=np.uint64).reshape(count, _STREAMS).T[:, None]
+    bits = _mix(_mix(seeds.astype(np.uint64))[:, None] + counter * np.uint64(0x9E3779B97F4A7C15))
+    return ((bits >> np.uint64(12)) + 0.5) / 2**52
+
+
+def _mix(bits: Ints) -> Ints:
+    """The output function of SplitMix64."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
