@@ -10,15 +10,18 @@ import tarfile
 
 import numpy as np
 import polars as pl
+import shapely
 
-from wakecast.report.coastline import BUNDLED, UNITS_PER_DEGREE, rings_of
+from wakecast.pipeline.regions.land import polygons_of
+from wakecast.report.coastline import BUNDLED, UNITS_PER_DEGREE
 
 COMPRESSION_LEVEL = 19
 
 
 def main(package: str) -> None:
     with tarfile.open(package) as archive:
-        rings = rings_of(json.load(archive.extractfile("package/map.geo.json")))
+        polygons = list(polygons_of(json.load(archive.extractfile("package/map.geo.json"))))
+    rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(polygons)]
     points = np.round(np.concatenate(rings) * UNITS_PER_DEGREE).astype(np.int32)
     # Steps between points compress to a third of the points themselves.
     origin = np.zeros_like(points[:1])

@@ -7,6 +7,7 @@ import operator
 import numpy as np
 import polars as pl
 import pyais
+import shapely
 
 START = dt.datetime(2024, 3, 1, tzinfo=dt.UTC)
 DEGREE_M = 6_371_008.8 * np.pi / 180
@@ -80,6 +81,13 @@ def meeting(course, *, miss_m=0.0, knots=(10.0, 10.0), minutes=20, until=30, ori
         east_m = run_m * np.sin(np.radians(bearing)) + aside_m
         ships.append(reports(seconds, north_m, east_m, mmsi=mmsi, origin=origin, sog=speed, cog=bearing))
     return pl.concat(ships)
+
+
+def write_land(folder, *polygons):
+    """A GeoJSON file of these Shapely polygons."""
+    path = folder / "land.geojson"
+    path.write_text(shapely.to_geojson(shapely.GeometryCollection(polygons)))
+    return path
 
 
 def as_nmea(table, stamped=True):

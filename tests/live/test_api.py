@@ -4,12 +4,14 @@ import socket
 
 import polars as pl
 import pytest
+import shapely
 from pydantic import TypeAdapter
 from serving import eventually, served
 from traffic import meeting, minute, straight
 
 import wakecast
 from wakecast.core.errors import SettingError
+from wakecast.live import views
 from wakecast.live.http import schemas
 from wakecast.live.http.guard import MAX_BODY_BYTES, Access
 from wakecast.live.serving import make_service
@@ -50,6 +52,21 @@ def test_vessels_come_with_forecasts_as_the_schema_says(client):
     }.items():
         assert [ship["mmsi"] for ship in client.get(f"/api/vessels?{query}").json()] == expected
     assert client.get("/api/vessels?bbox=north").status_code == 400
+
+
+def test_regions_come_only_when_asked_for(client, monkeypatch):
+    assert "regions" not in client.get("/api/vessels").json()[0]
+    answer = client.get("/api/vessels?mmsi=2&regions=10m,30m")
+    [ship] = TypeAdapter(list[schemas.Vessel]).validate_json(answer.content)
+    for region, step in zip(ship.regions, [ship.forecast[9], ship.forecast[29]], strict=True):
+        assert region.time == step.time
+        assert shapely.contains_xy(shapely.geometry.shape(region.geometry), step.lon, step.lat)
+    posted = client.post("/api/forecast?regions=30m", content=TRAFFIC.write_csv())
+    assert [len(ship["regions"]) for ship in posted.json()] == [1, 1, 1]
+    assert client.get("/api/vessels?mmsi=99&regions=30m").json() == []
+    assert "no region at 2h" in client.get("/api/vessels?regions=2h").json()["detail"]
+    monkeypatch.setattr(views, "MAX_REGIONS_PER_REQUEST", 2)
+    assert client.get("/api/vessels?regions=30m").status_code == 400
 
 
 def test_alerts_can_be_acknowledged(client):

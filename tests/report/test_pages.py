@@ -4,10 +4,12 @@ import json
 
 import polars as pl
 import pytest
+import shapely
 from browsing import collect_problems
-from traffic import straight
+from traffic import straight, write_land
 
 import wakecast
+from wakecast.report import map_data
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 
@@ -93,6 +95,27 @@ def test_a_users_land_replaces_the_coastline(visit, tmp_path):
     prediction = wakecast.forecast(straight(9, origin=(40.0, -30.01)), "dead-reckoning")
     assert pixels(visit(prediction), ".leaflet-tile", LAND_COLOUR) == 0
     assert pixels(visit(prediction, land=tmp_path / "land.json"), ".leaflet-tile", LAND_COLOUR) > 1000
+
+
+def test_overlapping_land_is_drawn_as_land(visit, tmp_path):
+    island = shapely.box(-30, 40, -29.9, 40.1)
+    prediction = wakecast.forecast(straight(9, origin=(40.0, -30.01)), "dead-reckoning")
+    once = visit(prediction, land=write_land(tmp_path, island))
+    land_pixels = pixels(once, ".leaflet-tile", LAND_COLOUR)
+    twice = visit(prediction, land=write_land(tmp_path, island, island.reverse()))
+    assert pixels(twice, ".leaflet-tile", LAND_COLOUR) == pytest.approx(land_pixels, rel=0.02)
+
+
+def test_a_large_map_has_regions_for_its_first_ships_and_says_so(visit, monkeypatch):
+    monkeypatch.setattr(map_data, "MAX_SHIPS_WITH_REGIONS", 1)
+    ships = [straight(9, knots=0.0), straight(9, mmsi=2), straight(9, mmsi=3, name="ANNA", course=90.0)]
+    page = visit(wakecast.forecast(pl.concat(ships, how="diagonal"), "dead-reckoning"), regions="5m,30m")
+    data = json.loads(page.text_content("#map-data"))
+    has_regions = [["region" in lead for lead in ship["leads"]] for ship in data["ships"]]
+    assert has_regions == [[False], [True, True], [False, False]]
+    assert "only the first 1 forecasts have regions" in page.inner_text("aside")
+    page.get_by_role("button", name="ANNA").click()
+    assert page.locator(".lead").all_inner_texts() == ["+5 min", "+30 min"]
 
 
 def test_a_traffic_map_shows_even_a_single_report(visit):

@@ -1,13 +1,15 @@
 import json
 
+import geopandas
 import numpy as np
 import polars as pl
 import pytest
+import shapely
 from polars.testing import assert_frame_equal
 from traffic import reports, straight
 
 import wakecast
-from wakecast.core.errors import InputError, OutputError
+from wakecast.core.errors import InputError, OutputError, SettingError
 from wakecast.report.coastline import outline
 
 
@@ -35,6 +37,24 @@ def test_geojson_is_longitude_first_and_cut_at_180_degrees(prediction, tmp_path)
     assert len(crossing["properties"]["major_m"]) == 30
     assert crossing["properties"]["issued"].startswith("2024-03-01T00:03:00")
     assert moored["geometry"] == {"type": "Point", "coordinates": [179.9, 10]}
+
+
+def test_geojson_has_regions_after_the_lines_if_they_are_asked_for(prediction, tmp_path):
+    wakecast.write(prediction, tmp_path / "a.geojson", regions="10m,30m")
+    features = geopandas.read_file(tmp_path / "a.geojson")
+    assert features.geom_type.tolist()[:2] == ["MultiLineString", "Point"]
+    regions = features[2:]
+    assert regions[["mmsi", "lead_s"]].to_numpy().tolist() == [[1, 600], [1, 1800], [2, 600], [2, 1800]]
+    assert regions.is_valid.all()
+    expected = wakecast.to_geopandas(prediction.regions(["10m", "30m"]))
+    assert shapely.area(regions.geometry.array) == pytest.approx(
+        shapely.area(expected.geometry.array), rel=0.01
+    )
+
+
+def test_a_table_cannot_hold_regions(prediction, tmp_path):
+    with pytest.raises(SettingError, match=r"to a \.geojson or \.html file"):
+        wakecast.write(prediction, tmp_path / "a.csv", regions="30m")
 
 
 def test_a_name_is_no_formula(tmp_path):

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 import wakecast
-from wakecast.cli.options import Files, Horizon, Json, Land, Mpc, Reading, Step, output
+from wakecast.cli.options import Files, Horizon, Json, Mpc, Reading, Step, output
 from wakecast.cli.output import show_json, wrote
 from wakecast.core.clock import spell_moment
 from wakecast.core.errors import TooLittleDataError
@@ -39,6 +39,20 @@ Every = Annotated[
     str | None, Option(metavar="DURATION", help="Forecast again at this interval, up to the cut-off.")
 ]
 Routes = Annotated[bool, Option("--routes", help="Also write the other routes that each ship may take.")]
+Regions = Annotated[
+    str | None,
+    Option(
+        metavar="LEAD,...",
+        help="Write the areas that hold each ship 9 times in 10 at these times, such as 10m,30m. "
+        "For .geojson and .html.",
+    ),
+]
+Land = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE", help="GeoJSON polygons of land. Forecasts stay out of them, and a map draws them."
+    ),
+]
 
 
 def predict(
@@ -50,6 +64,7 @@ def predict(
     max_age: MaxAge = "10m",
     every: Every = None,
     routes: Routes = False,
+    regions: Regions = None,
     mpc: Mpc = 0,
     land: Land = None,
     horizon: Horizon = None,
@@ -59,6 +74,7 @@ def predict(
     """Forecast every ship from its last report. Print the result, or write a table or a map."""
     from wakecast.report import tables, terminal, writing
 
+    writing.check_regions(out, wakecast.Prediction, regions)
     if out:
         writing.check_before_work(out, wakecast.Prediction, [*files, model], land)
     prediction = wakecast.forecast(
@@ -76,8 +92,10 @@ def predict(
     terminal.log_dropped(prediction.dropped)
     _log_counts(prediction, max_age)
 
+    if land:
+        prediction = prediction.bounded_by(land)
     if out:
-        wakecast.write(prediction, out, land=land, routes=routes)
+        wakecast.write(prediction, out, routes=routes, regions=regions)
         wrote(out)
     if json:
         show_json(prediction.routes if routes else prediction.table)

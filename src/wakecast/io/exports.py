@@ -25,10 +25,11 @@ def to_geopandas(table: pl.DataFrame) -> Any:
     """Convert a table of positions to GeoPandas.
 
     Args:
-        table: Any table with `lat` and `lon`, such as reports or a forecast's `table`.
+        table: Any table with `lat` and `lon`, such as reports or a forecast's `table`. Or a forecast's
+            `regions`.
 
     Returns:
-        A `GeoDataFrame` with the same columns, and a point in WGS 84 for each row.
+        A `GeoDataFrame` with the same columns, and a point or a region in WGS 84 for each row.
 
     Raises:
         SettingError: The extra `[geo]` is not installed.
@@ -39,8 +40,11 @@ def to_geopandas(table: pl.DataFrame) -> Any:
     """
     geopandas = _import_from_extra("geopandas")
     rows = to_pandas(table)
-    points = geopandas.points_from_xy(rows["lon"], rows["lat"])
-    return geopandas.GeoDataFrame(rows, geometry=points, crs=WGS_84)
+    if "lat" not in table.columns and "geometry" in table.columns:
+        shapes = geopandas.GeoSeries.from_wkb(rows.pop("geometry"))
+    else:
+        shapes = geopandas.points_from_xy(rows["lon"], rows["lat"])
+    return geopandas.GeoDataFrame(rows, geometry=shapes, crs=WGS_84)
 
 
 def to_movingpandas(table: pl.DataFrame) -> Any:

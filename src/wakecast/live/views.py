@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from wakecast.core.arrays import Floats, Ints
+from wakecast.core.errors import SettingError
 from wakecast.core.geodesy import to_lat_lon
 from wakecast.core.schema import COLUMNS, SHIP_TYPES
 from wakecast.io.selection import Box, conditions
 from wakecast.live.engine.monitor import Monitor
 from wakecast.memory.passages import Passages
 from wakecast.pipeline.prediction import Prediction
+from wakecast.pipeline.regions.tables import steps_of
 from wakecast.report.basemap import basemap_data, sailed_legs
+from wakecast.report.geojson import AREA_DIGITS, region_geometries
 from wakecast.report.map_data import ships_data
 from wakecast.report.ship_shapes import DEGREE_DECIMALS, ShipShapes
 
 # With more moving ships than this in view, their lines would only hide them.
 MAX_SHIPS_WITH_LINES = 600
+MAX_REGIONS_PER_REQUEST = 1000
 
 _FIELDS = ("mmsi", "name", "time", "lat", "lon", "sog", "cog", "heading", "vessel_type", "length", "stopped")
 _PAST_LINE_S = 600.0
@@ -50,6 +55,22 @@ def vessels_json(prediction: Prediction) -> bytes:
     return _to_json(ships)
 
 
+def vessels_with_regions(prediction: Prediction, leads: str) -> list[dict[str, Any]]:
+    """As `vessels_json`, and each ship has its `regions` at these leads."""
+    steps = steps_of(leads, prediction.timing)
+    if len(prediction.cases) * len(steps) > MAX_REGIONS_PER_REQUEST:
+        raise SettingError(
+            f"a request may ask for up to {MAX_REGIONS_PER_REQUEST:,} regions: use fewer ships or leads"
+        )
+    vessels = [vessel | {"regions": []} for vessel in json.loads(vessels_json(prediction))]
+    regions = prediction.region_steps(steps)
+    facts = regions.select("case", _iso_time(), pl.col("area_km2").round_sig_figs(AREA_DIGITS))
+    for region, geometry in zip(facts.iter_rows(named=True), region_geometries(regions), strict=True):
+        case = region.pop("case")
+        vessels[case]["regions"].append(region | {"geometry": geometry})
+    return vessels
+
+
 def positions_json(prediction: Prediction) -> bytes:
     """A list of `schemas.Vessel`, without forecasts."""
     return _to_json(_last_reports(prediction))
@@ -57,7 +78,8 @@ def positions_json(prediction: Prediction) -> bytes:
 
 def scene(prediction: Prediction, bbox: Box | None, selected: list[str], middle_lon: float) -> dict[str, Any]:
     """For the page: every ship in brief, the lines of those in view, and everything about those selected."""
-    moving_in_view = chosen(prediction, bbox, mmsi=None, moving=True)
+    in_view = chosen(prediction, bbox, mmsi=None, moving=None)
+    moving_in_view = in_view[prediction.sails[in_view]]
     if len(moving_in_view) > MAX_SHIPS_WITH_LINES:
         moving_in_view = np.empty(0, int)
     shapes = ShipShapes(prediction.of(moving_in_view), middle_lon)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from wakecast.core.arrays import Bools, Ints
-from wakecast.core.clock import Duration
 from wakecast.core.forecast import Forecast
 from wakecast.core.history import History
 from wakecast.core.schema import time_column
@@ -20,7 +19,13 @@ from wakecast.io.exports import Placed
 from wakecast.io.files.atomic import PathLike
 from wakecast.pipeline.regions.land import Land, read_land
 from wakecast.pipeline.regions.served import afloat_forecast
-from wakecast.pipeline.regions.tables import region_table, require_few_enough_regions, sample_table, steps_of
+from wakecast.pipeline.regions.tables import (
+    Leads,
+    region_table,
+    require_few_enough_regions,
+    sample_table,
+    steps_of,
+)
 from wakecast.pipeline.tables import branch_table, step_table, support_table
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases
@@ -99,9 +104,7 @@ class Prediction(Placed):
         bounds = self.land if land is None else read_land(land)
         return self._named(sample_table(self.predictor, self.cases, n, seed, bounds))
 
-    def regions(
-        self, leads: Duration | Iterable[Duration] | None = None, *, land: PathLike | None = None
-    ) -> pl.DataFrame:
+    def regions(self, leads: Leads | None = None, *, land: PathLike | None = None) -> pl.DataFrame:
         """Find the smallest area that holds each ship nine times in ten.
 
         Args:
@@ -122,7 +125,7 @@ class Prediction(Placed):
             >>> regions = prediction.regions(["10m", "30m"])
         """
         bounded = self if land is None else replace(self, land=read_land(land))
-        return self._named(bounded.regions_by_case(leads))
+        return self._named(bounded.region_steps(steps_of(leads, self.timing)))
 
     def bounded_by(self, land: PathLike | Land) -> Prediction:
         """Keep the forecasts off the land.
@@ -180,6 +183,11 @@ class Prediction(Placed):
             asked = asked.filter(self.asked)
         return asked.n_unique() - self.ships["mmsi"].n_unique()
 
+    @cached_property
+    def sails(self) -> Bools:
+        """For each row of `ships`, whether its forecast moves: the ship is under way, or will leave."""
+        return np.concatenate([forecast.path_m.any(axis=(1, 2)) for _, forecast in self.batches])
+
     # The same tables by `case`, which is the row in `ships`.
 
     @cached_property
@@ -201,8 +209,8 @@ class Prediction(Placed):
     def support(self) -> pl.DataFrame:
         return self._gathered(support_table)
 
-    def regions_by_case(self, leads: Duration | Iterable[Duration] | None = None) -> pl.DataFrame:
-        steps = steps_of(leads, self.timing)
+    def region_steps(self, steps: Ints) -> pl.DataFrame:
+        """`regions` by `case`, at these rising numbers of steps."""
         require_few_enough_regions(len(self.cases), steps)
         tables = []
         for rows, history, forecast in self._placed_batches():

@@ -12,6 +12,7 @@ import polars as pl
 
 from wakecast.core.arrays import Floats
 from wakecast.core.geodesy import EARTH_RADIUS_M, angle_deg, unit_vector, wrap_180
+from wakecast.pipeline.regions.land import Land
 from wakecast.report.coastline import LAT, LON, outline
 from wakecast.tracks.resampling import make_grid
 from wakecast.tracks.tracks import Tracks
@@ -33,7 +34,7 @@ _MIN_CELL_GROWTH = 1.5
 _MAX_CELL_GROWTH = 3.0
 
 
-def basemap_data(tracks: Tracks, land: list[Floats] | None, legs: Floats) -> dict[str, Any]:
+def basemap_data(tracks: Tracks, land: Land | None, legs: Floats) -> dict[str, Any]:
     """The area of the tracks, with `legs` painted as water, as JSON values for the page's scripts."""
     positions = _positions(tracks)
     middle_lon = _middle_lon(positions)
@@ -41,6 +42,7 @@ def basemap_data(tracks: Tracks, land: list[Floats] | None, legs: Floats) -> dic
     legs = _centred(legs, middle_lon)
     crosses_seam = np.abs(legs[:, 0, LON] - legs[:, 1, LON]) >= 180
     south_west, north_east = _area(positions, middle_lon)
+    land_rings = None if land is None else land.rings
     return {
         "unitsPerDegree": _UNITS_PER_DEGREE,
         "earthRadiusM": EARTH_RADIUS_M,
@@ -49,7 +51,7 @@ def basemap_data(tracks: Tracks, land: list[Floats] | None, legs: Floats) -> dic
         "traffic": _box_around_most(positions, _OUTSIDE_TRAFFIC),
         "busiest": _box_around_most(positions, _OUTSIDE_BUSIEST),
         "outlineIsLand": land is not None,
-        "outline": [pack_lines(ring) for ring in outline(south_west, north_east, land)],
+        "outline": [pack_lines(ring) for ring in outline(south_west, north_east, land_rings)],
         "water": pack_lines(_thinned(legs[~crosses_seam]).reshape(-1, 2)),
     }
 

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from wakecast.core.arrays import Floats, Ints, run_bounds
-from wakecast.core.errors import InputError, first_line
-from wakecast.io.files.atomic import PathLike
 
 BUNDLED = Path(__file__).parent.parent / "data" / "seas.parquet"
 UNITS_PER_DEGREE = 1000
-MAX_GEOJSON_BYTES = 256 * 2**20
 
 LON = 0
 LAT = 1
@@ -25,29 +20,6 @@ _MIN_RING_POINTS = 4
 # The edges of an area cut the plane into three by three zones, numbered from 0.
 _ZONES_PER_SIDE = 3
 _INSIDE_ZONE = 4
-
-
-def rings_of(geojson: dict[str, Any]) -> list[Floats]:
-    """Every ring of every polygon, without heights."""
-    if geojson.get("type") == "Polygon":
-        return _rings_of_polygon(geojson.get("coordinates"))
-    if geojson.get("type") == "MultiPolygon":
-        return [ring for polygon in geojson.get("coordinates") or [] for ring in _rings_of_polygon(polygon)]
-    parts = geojson.get("features") or geojson.get("geometries") or [geojson.get("geometry")]
-    return [ring for part in parts if part for ring in rings_of(part)]
-
-
-def read_land(path: PathLike) -> list[Floats]:
-    """The rings of a user's GeoJSON file."""
-    try:
-        if Path(path).stat().st_size > MAX_GEOJSON_BYTES:
-            raise ValueError(f"it is larger than {MAX_GEOJSON_BYTES // 2**20} MiB")
-        rings = rings_of(json.loads(Path(path).read_bytes()))
-        if not rings or not _is_in_degrees(np.concatenate(rings)):
-            raise ValueError("it has no polygons in degrees of longitude and latitude")
-    except (OSError, ValueError, TypeError, IndexError, AttributeError, RecursionError) as error:
-        raise InputError(f"cannot read {path} as GeoJSON: {first_line(error)}") from None
-    return rings
 
 
 def outline(south_west: Floats, north_east: Floats, rings: list[Floats] | None = None) -> list[Floats]:
@@ -66,15 +38,6 @@ def outline(south_west: Floats, north_east: Floats, rings: list[Floats] | None =
             shifted = points + np.array([shift_deg, 0])
             cut_rings += _cut(shifted, ring_of_point, south_west, north_east)
     return cut_rings
-
-
-def _rings_of_polygon(coordinates: list[Any] | None) -> list[Floats]:
-    return [np.array(ring, float)[:, [LON, LAT]] for ring in coordinates or []]
-
-
-def _is_in_degrees(points: Floats) -> bool:
-    # Some files count longitude from 0 to 360.
-    return bool((np.abs(points) <= [360, 90]).all())
 
 
 def _bundled_seas() -> tuple[Floats, Ints]:

@@ -4,18 +4,26 @@ from __future__ import annotations
 
 from typing import Any
 
-from wakecast.core.arrays import Floats
+import numpy as np
+
+from wakecast.core.arrays import Bools
 from wakecast.core.clock import spell_moment
 from wakecast.core.errors import SettingError
 from wakecast.core.schema import SHIP_TYPES
 from wakecast.pipeline.prediction import Prediction
+from wakecast.pipeline.regions.land import Land
+from wakecast.pipeline.regions.tables import Leads
 from wakecast.report.basemap import basemap_data, sailed_legs
 from wakecast.report.ship_shapes import DEGREE_DECIMALS, ShipShapes
 
 MAX_FORECASTS = 50_000
+# Regions take a few milliseconds and kilobytes for each ship. Further ships get their ellipses.
+MAX_SHIPS_WITH_REGIONS = 300
 
 
-def map_data(prediction: Prediction, land: list[Floats] | None, *, with_truth: bool) -> dict[str, Any]:
+def map_data(
+    prediction: Prediction, land: Land | None, leads: Leads | None = None, *, with_truth: bool
+) -> dict[str, Any]:
     """Everything that a saved map shows. `with_truth` adds what the ships really did."""
     if len(prediction.cases) > MAX_FORECASTS:
         raise SettingError(
@@ -26,12 +34,13 @@ def map_data(prediction: Prediction, land: list[Floats] | None, *, with_truth: b
         "basemap": basemap,
         "model": prediction.model_name,
         "isEvaluation": with_truth,
-        "ships": ships_data(prediction, basemap["middleLon"], with_truth=with_truth),
+        "ships": ships_data(prediction, basemap["middleLon"], leads, with_truth=with_truth),
+        "maxShipsWithRegions": MAX_SHIPS_WITH_REGIONS,
     }
 
 
 def ships_data(
-    prediction: Prediction, middle_lon: float, *, with_truth: bool = False
+    prediction: Prediction, middle_lon: float, leads: Leads | None = None, *, with_truth: bool = False
 ) -> list[dict[str, Any]]:
     """One record per forecast, with its texts and shapes."""
     shapes = ShipShapes(prediction, middle_lon)
@@ -40,10 +49,11 @@ def ships_data(
         lines["truth"] = shapes.truth()
     routes = shapes.other_routes()
     passages = shapes.passages()
-    ellipses = shapes.ellipses()
+    at_leads = shapes.leads(leads, _gets_regions(prediction))
 
     history = shapes.history
     is_moving = (history.speed_m_s != 0).tolist()
+    sails = prediction.sails.tolist()
     lat = shapes.ship_lat.round(DEGREE_DECIMALS).tolist()
     lon = shapes.ship_lon.round(DEGREE_DECIMALS).tolist()
     ships = []
@@ -56,13 +66,20 @@ def ships_data(
                 "issued": spell_moment(history.issued_s[case]),
                 "position": {"lat": lat[case], "lon": lon[case]},
                 "moving": moving,
-                "lines": {kind: packed[case] for kind, packed in lines.items()} if moving else {},
+                "sails": sails[case],
+                "lines": {kind: packed[case] for kind, packed in lines.items()} if sails[case] else {},
                 "routes": routes.get(case, []),
                 "passages": passages.get(case, []),
-                "ellipses": ellipses[case],
+                "leads": at_leads[case],
             }
         )
     return ships
+
+
+def _gets_regions(prediction: Prediction) -> Bools:
+    """The first ships of the page's list, in which those that sail come first."""
+    listed = np.argsort(~prediction.sails, kind="stable")
+    return np.isin(np.arange(len(listed)), listed[:MAX_SHIPS_WITH_REGIONS])
 
 
 def _label(report: dict[str, Any]) -> str:

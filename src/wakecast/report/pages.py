@@ -9,12 +9,13 @@ import numpy as np
 import polars as pl
 from xstatic.pkg import leaflet
 
-from wakecast.core.arrays import Floats
 from wakecast.core.clock import say_duration, spell_moment
 from wakecast.core.errors import TooLittleDataError, spell_counts
 from wakecast.evaluation.result import Evaluation
 from wakecast.forecasters.registry import BASELINE
 from wakecast.pipeline.prediction import Prediction
+from wakecast.pipeline.regions.land import Land
+from wakecast.pipeline.regions.tables import Leads
 from wakecast.report.basemap import basemap_data, report_dots, sailed_legs
 from wakecast.report.import_map import import_map
 from wakecast.report.map_data import map_data
@@ -40,10 +41,11 @@ def render(template: str, **values: object) -> str:
     return environment.get_template(template).render(values)
 
 
-def page_of(result: object, land: list[Floats] | None = None) -> str:
+def page_of(result: object, land: Land | None = None, leads: Leads | None = None) -> str:
+    """`leads` are those of a forecast's regions."""
     match result:
         case Prediction():
-            return forecast_page(result, land)
+            return forecast_page(result, land or result.land, leads)
         case Evaluation():
             return evaluation_page(result, land)
         case Inspection():
@@ -53,18 +55,18 @@ def page_of(result: object, land: list[Floats] | None = None) -> str:
     raise TypeError(f"there is no page for a {type(result).__name__}")
 
 
-def forecast_page(prediction: Prediction, land: list[Floats] | None = None) -> str:
+def forecast_page(prediction: Prediction, land: Land | None = None, leads: Leads | None = None) -> str:
     return render(
         "forecast.html",
         prediction=prediction,
         horizon=say_duration(prediction.timing.horizon_s),
         cutoff=spell_moment(prediction.cutoff_s),
         dropped=spell_counts(prediction.dropped),
-        map=map_data(prediction, land, with_truth=False),
+        map=map_data(prediction, land, leads, with_truth=False),
     )
 
 
-def traffic_page(inspection: Inspection, land: list[Floats] | None = None) -> str:
+def traffic_page(inspection: Inspection, land: Land | None = None) -> str:
     tracks = inspection.tracks
     if tracks.table.is_empty():
         raise TooLittleDataError("there is no usable report to draw")
@@ -74,7 +76,7 @@ def traffic_page(inspection: Inspection, land: list[Floats] | None = None) -> st
 
 def evaluation_page(
     evaluation: Evaluation,
-    land: list[Floats] | None = None,
+    land: Land | None = None,
     *,
     title: str = "Forecasts compared with what happened",
     note: str = "",

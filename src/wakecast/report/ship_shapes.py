@@ -1,4 +1,4 @@
-"""The lines and ellipses that a map draws for each forecast."""
+"""The lines and regions that a map draws for each forecast."""
 
 from __future__ import annotations
 
@@ -7,18 +7,21 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
+import shapely
 
-from wakecast.core.arrays import Floats, Ints
+from wakecast.core.arrays import Bools, Floats, Ints
 from wakecast.core.clock import say_duration
 from wakecast.pipeline.prediction import Prediction
+from wakecast.pipeline.regions.tables import Leads, steps_of
 from wakecast.report.basemap import lon_near, pack_lines
+from wakecast.report.geojson import AREA_DIGITS
 from wakecast.tracks.windows import build_history, build_truth
 
 # About a metre.
 DEGREE_DECIMALS = 5
 
 _MAX_POINTS_PER_LINE = 60
-_ELLIPSES_PER_SHIP = 3
+_LEADS_PER_SHIP = 3
 
 PackedLine: TypeAlias = list[int]
 RecordsByCase: TypeAlias = dict[int, list[dict[str, Any]]]
@@ -78,30 +81,57 @@ class ShipShapes:
         )
         return _by_case(facts, lines)
 
-    def ellipses(self) -> RecordsByCase:
-        """A few, evenly spaced up to the horizon. A stopped ship has only the last."""
-        steps = self._prediction.steps
-        leads_s = self._timing.leads_s
-        shares = np.arange(1, _ELLIPSES_PER_SHIP + 1) / _ELLIPSES_PER_SHIP
-        drawn_steps = np.unique(np.ceil(shares * len(leads_s)).astype(int) - 1)
+    def leads(self, leads: Leads | None, with_regions: Bools) -> RecordsByCase:
+        """Where each ship will be at a few times: its point, and its region or else its ellipse.
 
+        By default the times are evenly spaced up to the horizon. A ship that stays put has only the last.
+        """
+        leads_s = self._timing.leads_s
+        drawn_steps = self._even_steps() if leads is None else steps_of(leads, self._timing)
         is_drawn = np.zeros((len(self.history), len(leads_s)), bool)
-        is_drawn[:, drawn_steps] = (self.history.speed_m_s != 0)[:, None]
-        is_drawn[:, -1] = True
+        is_drawn[:, drawn_steps] = self._prediction.sails[:, None]
+        is_drawn[:, drawn_steps[-1]] = True
         cases, step_numbers = np.nonzero(is_drawn)
-        drawn = steps.filter(is_drawn.ravel())
+        drawn = self._prediction.steps.filter(is_drawn.ravel())
 
         lead_names = pl.Series([say_duration(float(lead_s)) for lead_s in leads_s])
-        ellipses = drawn.select(
-            "case",
-            lead=lead_names[step_numbers],
-            lat=pl.col("lat").round(DEGREE_DECIMALS),
-            lon=lon_near(drawn["lon"].to_numpy(), self.ship_lon[cases]).round(DEGREE_DECIMALS),
-            majorM=pl.col("major_m").round(),
-            minorM=pl.col("minor_m").round(),
-            bearingDeg=pl.col("bearing_deg").round(),
+        records = _by_case(
+            drawn.select(
+                "case",
+                lead=lead_names[step_numbers],
+                lat=pl.col("lat").round(DEGREE_DECIMALS),
+                lon=lon_near(drawn["lon"].to_numpy(), self.ship_lon[cases]).round(DEGREE_DECIMALS),
+                majorM=pl.col("major_m").round(),
+                minorM=pl.col("minor_m").round(),
+                bearingDeg=pl.col("bearing_deg").round(),
+            )
         )
-        return _by_case(ellipses)
+        sails = self._prediction.sails
+        self._add_regions(records, np.flatnonzero(with_regions & sails), drawn_steps)
+        self._add_regions(records, np.flatnonzero(with_regions & ~sails), drawn_steps[-1:])
+        return records
+
+    def _even_steps(self) -> Ints:
+        shares = np.arange(1, _LEADS_PER_SHIP + 1) / _LEADS_PER_SHIP
+        return np.unique(np.ceil(shares * len(self._timing.leads_s)).astype(int) - 1)
+
+    def _add_regions(self, records: RecordsByCase, cases: Ints, steps: Ints) -> None:
+        if not len(cases):
+            return
+        regions = self._prediction.of(cases).region_steps(steps)
+        shapes = shapely.from_wkb(regions["geometry"]).reshape(len(cases), len(steps))
+        areas_km2 = regions["area_km2"].round_sig_figs(AREA_DIGITS).to_numpy().reshape(shapes.shape)
+        for row, case in enumerate(cases.tolist()):
+            for record, shape, area_km2 in zip(records[case], shapes[row], areas_km2[row], strict=True):
+                record["region"] = {"areaKm2": float(area_km2), "rings": self._rings(shape, case)}
+
+    def _rings(self, region: shapely.Geometry, case: int) -> list[PackedLine]:
+        """Outlines and holes alike, as the map fills them by the even-odd rule."""
+        lines = []
+        for ring in shapely.get_rings(shapely.get_parts(region)):
+            lon, lat = shapely.get_coordinates(ring).T
+            lines.append(pack_lines(np.stack([lon_near(lon, self.ship_lon[case]), lat], axis=-1)))
+        return lines
 
     def _by_step(self, column: pl.Series) -> Floats:
         return column.to_numpy().reshape(-1, len(self._timing.leads_s))

@@ -9,14 +9,15 @@ from typing import IO, Any
 
 import polars as pl
 
-from wakecast.core.errors import OutputError, first_line, system_failure
+from wakecast.core.errors import OutputError, SettingError, first_line, system_failure
 from wakecast.evaluation.result import Evaluation
 from wakecast.io.exports import from_other_library
 from wakecast.io.files.atomic import PathLike, check_output, replacing
 from wakecast.io.files.spreadsheets import write_csv
 from wakecast.pipeline.model import Model
 from wakecast.pipeline.prediction import Prediction
-from wakecast.report.coastline import read_land
+from wakecast.pipeline.regions.land import read_land
+from wakecast.pipeline.regions.tables import Leads
 from wakecast.report.geojson import to_geojson
 from wakecast.report.pages import page_of
 from wakecast.tracks.inspecting import Inspection
@@ -29,9 +30,17 @@ _SUFFIXES: dict[type, tuple[str, ...]] = {
     Inspection: (".html",),
     pl.DataFrame: (".csv", ".parquet"),
 }
+_SUFFIXES_WITH_REGIONS = (".geojson", ".html")
 
 
-def write(result: object, path: PathLike, *, land: PathLike | None = None, routes: bool = False) -> None:
+def write(
+    result: object,
+    path: PathLike,
+    *,
+    land: PathLike | None = None,
+    routes: bool = False,
+    regions: Leads | None = None,
+) -> None:
     """Write a result to a file, in the format that the file's name asks for.
 
     The file is written whole or not at all, and a file of AIS reports is never replaced.
@@ -40,13 +49,16 @@ def write(result: object, path: PathLike, *, land: PathLike | None = None, route
         result: A `Prediction`, `Evaluation`, `Inspection` or `Tracks`, or a table of Polars, pandas or Arrow.
         path: Its name ends in `.csv` or `.parquet` for a table, `.html` for a page with a map, or `.geojson`.
             Only a `Prediction` can be GeoJSON. An `Inspection` has no table, and a table has no page.
-        land: A GeoJSON file of polygons, to draw in place of the bundled coastline.
+        land: A GeoJSON file of polygons, to draw in place of the bundled coastline. A forecast's paths
+            and regions are kept out of them, as by `Prediction.bounded_by`.
         routes: Also write a forecast's other routes to its table or GeoJSON. A map always shows them.
+        regions: Leads such as `["10m", "30m"]`. GeoJSON gets a feature for each forecast's region at each.
+            A map shows these in place of its usual three.
 
     Raises:
         OutputError: The result has no such format, or the file cannot or must not be written.
         InputError: `land` cannot be read.
-        SettingError: A map would have more than 50,000 forecasts.
+        SettingError: A map would have more than 50,000 forecasts, or `regions` is wrong.
         TooLittleDataError: A map would have no report to draw.
 
     Example:
@@ -56,16 +68,19 @@ def write(result: object, path: PathLike, *, land: PathLike | None = None, route
     """
     result = _writable(result)
     suffix = _check_format(path, type(result))
-    land_rings = None
+    check_regions(path, type(result), regions)
+    polygons = None
     if land is not None:
         check_output(path, [land])
-        land_rings = read_land(land)
+        polygons = read_land(land)
+        if isinstance(result, Prediction):
+            result = result.bounded_by(polygons)
     with replacing(path) as scratch, scratch.open("wb") as file:
         if suffix == ".html":
-            file.write(page_of(result, land_rings).encode(errors="replace"))
+            file.write(page_of(result, polygons, regions).encode(errors="replace"))
         elif suffix == ".geojson":
             assert isinstance(result, Prediction)
-            file.write(json.dumps(to_geojson(result, routes)).encode())
+            file.write(json.dumps(to_geojson(result, routes, regions)).encode())
         else:
             _write_table(_table(result, routes), suffix, file)
 
@@ -79,6 +94,13 @@ def check_before_work(path: PathLike, kind: type, inputs: Iterable[PathLike], la
     _check_format(path, kind)
     if land:
         read_land(land)
+
+
+def check_regions(path: PathLike | None, kind: type, regions: Leads | None) -> None:
+    """Refuse regions that the output could not hold."""
+    holds_regions = path is not None and Path(path).suffix.lower() in _SUFFIXES_WITH_REGIONS
+    if regions is not None and not (holds_regions and issubclass(kind, Prediction)):
+        raise SettingError("regions are written only with a forecast, to a .geojson or .html file")
 
 
 def _check_format(path: PathLike, kind: type) -> str:

@@ -1,7 +1,7 @@
 """The shapes of the HTTP API, for its OpenAPI description."""
 
 import datetime as dt
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import Query
 from pydantic import BaseModel, Field
@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from wakecast.live.sources.replay import MAX_SPEED
 
 Bbox = Annotated[str | None, Query(description="WEST,SOUTH,EAST,NORTH in degrees")]
+Regions = Annotated[str | None, Query(description="Also give each ship's regions at these leads: 10m,30m")]
 
 
 class Step(BaseModel):
@@ -35,6 +36,14 @@ class Route(BaseModel):
     path: list[Point]
 
 
+class Region(BaseModel):
+    """The smallest area that holds the ship 9 times in 10."""
+
+    time: dt.datetime
+    area_km2: float
+    geometry: dict[str, Any] = Field(description="A GeoJSON Polygon or MultiPolygon")
+
+
 class Vessel(BaseModel):
     """A ship's last report, and what is forecast from it."""
 
@@ -53,6 +62,7 @@ class Vessel(BaseModel):
     alternatives: list[Route] = Field(
         description="Where a fairway forks; the forecast has the remaining probability"
     )
+    regions: list[Region] | None = Field(None, description="Only if the request asks for them")
 
 
 class Alert(BaseModel):

@@ -60,7 +60,7 @@ def read_land(path: PathLike | Land) -> Land:
         if Path(path).stat().st_size > MAX_GEOJSON_BYTES:
             raise ValueError(f"it is larger than {MAX_GEOJSON_BYTES // 2**20} MiB")
         geojson = json.loads(Path(path).read_bytes())
-        land = Land(np.array(list(_polygons_of(geojson)), object))
+        land = Land(np.array(list(polygons_of(geojson)), object))
         if not len(land):
             raise ValueError(_NO_POLYGONS)
     except (
@@ -76,7 +76,8 @@ def read_land(path: PathLike | Land) -> Land:
     return land
 
 
-def _polygons_of(geojson: dict[str, Any]) -> Iterator[shapely.Polygon]:
+def polygons_of(geojson: dict[str, Any]) -> Iterator[shapely.Polygon]:
+    """Every polygon of a GeoJSON object, as it is written there."""
     if geojson.get("type") == "Polygon":
         yield _polygon(geojson.get("coordinates"))
     elif geojson.get("type") == "MultiPolygon":
@@ -84,7 +85,7 @@ def _polygons_of(geojson: dict[str, Any]) -> Iterator[shapely.Polygon]:
     else:
         for part in geojson.get("features") or geojson.get("geometries") or [geojson.get("geometry")]:
             if part:
-                yield from _polygons_of(part)
+                yield from polygons_of(part)
 
 
 def _polygon(coordinates: list[Any] | None) -> shapely.Polygon:

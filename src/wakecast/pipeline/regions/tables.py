@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from numbers import Integral
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -29,6 +29,9 @@ from wakecast.tracks.windows import Cases
 if TYPE_CHECKING:
     from wakecast.pipeline.predictor import Predictor
 
+# Text may hold several, with commas between them.
+Leads: TypeAlias = Duration | Iterable[Duration]
+
 MAX_SAMPLES = 10_000
 MAX_SAMPLE_ROWS = 100_000_000
 MAX_REGIONS = 1_000_000
@@ -38,7 +41,7 @@ _ELLIPSES_PER_BATCH = 5000
 _M2_PER_KM2 = 1e6
 
 
-def steps_of(leads: Duration | Iterable[Duration] | None, timing: Timing) -> Ints:
+def steps_of(leads: Leads | None, timing: Timing) -> Ints:
     """The numbers of the steps at these leads, rising and each once. By default, the last."""
     if leads is None:
         return np.array([len(timing.leads_s) - 1])

@@ -13,6 +13,7 @@ from wakecast.live import views
 from wakecast.live.engine.service import Service
 from wakecast.live.http import schemas
 from wakecast.live.http.responses import json_response
+from wakecast.live.http.schemas import Regions
 from wakecast.pipeline.model import Model
 from wakecast.tracks.loading import load_tracks
 from wakecast.tracks.tracks import Tracks
@@ -46,7 +47,9 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
         openapi_extra={"requestBody": _REPORTS},
         responses={429: {"model": schemas.Problem}},
     )
-    async def forecast(request: Request, at: str | None = None, max_age: str = "10m") -> Response:
+    async def forecast(
+        request: Request, at: str | None = None, max_age: str = "10m", regions: Regions = None
+    ) -> Response:
         """Forecast from the reports in the body, as `wakecast predict` would. They are not kept."""
         body = await request.body()
         if waiting.locked():
@@ -55,15 +58,17 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
             )
         async with waiting, working:
             return json_response(
-                await run_in_threadpool(_forecast_json, service.monitor.model, body, at, max_age)
+                await run_in_threadpool(_forecast_json, service.monitor.model, body, at, max_age, regions)
             )
 
 
-def _forecast_json(model: Model, body: bytes, at: str | None, max_age: str) -> bytes:
+def _forecast_json(model: Model, body: bytes, at: str | None, max_age: str, regions: str | None) -> object:
     tracks = _tracks_in(body, model, at)
     if tracks.reports["mmsi"].n_unique() > MAX_SHIPS_PER_REQUEST:
         raise InputError(f"a request may hold up to {MAX_SHIPS_PER_REQUEST:,} ships")
     prediction = model.forecast(tracks, at=at, max_age=None if max_age.lower() == "none" else max_age)
+    if regions is not None:
+        return views.vessels_with_regions(prediction, regions)
     return views.vessels_json(prediction)
 
 

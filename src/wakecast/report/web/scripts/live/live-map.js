@@ -120,7 +120,7 @@ export class LiveMap {
   }
 
   zoomToForecast(ship) {
-    const centres = ship.ellipses.map(({ lat, lon }) => L.latLng(lat, lon));
+    const centres = ship.leads.map(({ lat, lon }) => L.latLng(lat, lon));
     zoomTo(this.#map, L.latLngBounds([L.latLng(ship.position), ...centres]), ZOOMS.forecast);
   }
 

@@ -1,12 +1,12 @@
 /** The panel of facts about the selected ships. */
 
 import { button, byId, element, replaceChildrenIfChanged } from "wakecast/shared/dom.js";
-import { formatNumber, formatPercent, formatTime } from "wakecast/shared/format.js";
+import { formatArea, formatPercent, formatTime } from "wakecast/shared/format.js";
 
 const POSITION_DECIMALS = 5;
 
 /** Each known fact's text, by its heading. */
-function listFacts({ report, detail, ellipses, routes, passages }) {
+function listFacts({ report, detail, leads, routes, passages }) {
   const facts = new Map();
   facts.set("MMSI", report.mmsi);
   facts.set("Now", detail);
@@ -19,8 +19,8 @@ function listFacts({ report, detail, ellipses, routes, passages }) {
   facts.set("Position", `${report.lat.toFixed(POSITION_DECIMALS)}, ${report.lon.toFixed(POSITION_DECIMALS)}`);
   facts.set("Last report", formatTime(report.time));
 
-  const { lead, majorM, minorM } = ellipses.at(-1);
-  facts.set(`In ${lead}`, `90% within ${formatNumber(majorM)} × ${formatNumber(minorM)} m`);
+  const { lead, region } = leads.at(-1);
+  facts.set(`In ${lead}`, `90% within ${formatArea(region.areaKm2)}`);
   if (routes.length > 0) {
     facts.set("Other routes", routes.map((route) => formatPercent(route.probability)).join(", "));
   }

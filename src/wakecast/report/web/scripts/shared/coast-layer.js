@@ -87,7 +87,8 @@ export const CoastLayer = L.GridLayer.extend({
       }
     }
     context.fillStyle = outlineIsLand ? COLORS.land : COLORS.sea;
-    context.fill("evenodd");
+    // A user's polygons may overlap, and their holes run the other way round.
+    context.fill(outlineIsLand ? "nonzero" : "evenodd");
   },
 
   drawUsedWater(context, tile, widthPx) {

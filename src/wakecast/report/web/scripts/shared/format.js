@@ -5,9 +5,18 @@ const TIME_UNITS = [
   { name: "h", seconds: 3600 },
   { name: "min", seconds: 60 },
 ];
+const SMALLEST_AREA_IN_KM2 = 0.01;
+const M2_PER_KM2 = 1e6;
 
 export function formatNumber(value) {
   return value.toLocaleString("en");
+}
+
+export function formatArea(areaKm2) {
+  if (areaKm2 < SMALLEST_AREA_IN_KM2) {
+    return `${formatNumber(Math.round(areaKm2 * M2_PER_KM2))} m²`;
+  }
+  return `${formatNumber(areaKm2)} km²`;
 }
 
 export function formatPercent(share) {

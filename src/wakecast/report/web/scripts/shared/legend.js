@@ -3,9 +3,9 @@
 import { element } from "wakecast/shared/dom.js";
 import { COLORS, LINE_STYLES } from "wakecast/shared/styles.js";
 
-const ELLIPSE_SWATCH = {
+const REGION_SWATCH = {
   height: "12px",
-  borderRadius: "50%",
+  borderRadius: "4px",
   border: `1px solid ${COLORS.forecast}`,
   background: `${COLORS.forecast}20`,
 };
@@ -29,7 +29,7 @@ export function addLegend(map, lineKinds, modelName = null) {
   const legend = element(
     "div",
     ...lineKinds.map((kind) => lineEntry(kind, modelName)),
-    legendEntry("90% ellipse", ELLIPSE_SWATCH),
+    legendEntry("90% region", REGION_SWATCH),
     legendEntry("water that ships used", USED_WATER_SWATCH),
   );
   legend.className = "legend";

@@ -1,4 +1,4 @@
-/** Draws everything about one ship: its lines, other routes, passages and ellipses. */
+/** Draws everything about one ship: its lines, other routes, passages and regions. */
 
 import { element } from "wakecast/shared/dom.js";
 import { formatAge, formatPercent } from "wakecast/shared/format.js";
@@ -11,7 +11,7 @@ const MAX_LABELLED_ROUTES = 3;
 const PASSAGE_EXTRA_WIDTH_PX = 4;
 const LINES_FROM_BOTTOM_TO_TOP = ["past", "deadReckoning", "truth", "forecast"];
 
-const ELLIPSE_STYLE = { color: COLORS.forecast, weight: 1, opacity: 0.6, fillOpacity: 0.08, interactive: false };
+const REGION_STYLE = { color: COLORS.forecast, weight: 1, opacity: 0.7, fillOpacity: 0.14, interactive: false };
 const LABEL_DOT_STYLE = { color: COLORS.forecast, radius: 2.5, fillOpacity: 1, interactive: false };
 const END_DOT_STYLE = { dashArray: null, radius: 3, fillOpacity: 1 };
 const SHIP_STYLE = { color: "white", fillColor: COLORS.ship, fillOpacity: 1, weight: 2, radius: 7, interactive: false };
@@ -37,6 +37,14 @@ function drawPassage(passage, basemap) {
   const style = { ...LINE_STYLES.passage, weight: 1 + PASSAGE_EXTRA_WIDTH_PX * passage.weight };
   const line = L.polyline(unpackLine(passage.line, basemap), style);
   return line.bindTooltip(element("span", describePassage(passage)), { sticky: true });
+}
+
+/** On a large map, most ships have only ellipses. */
+function drawRegion(lead, basemap) {
+  const rings = lead.region?.rings.map((ring) => unpackLine(ring, basemap)) ?? [ellipseOutline(lead, basemap)];
+  // Each ring is a polygon of its own, since Leaflet takes its bounds from the first ring of each.
+  const polygons = rings.map((ring) => [ring]);
+  return L.polygon(polygons, REGION_STYLE);
 }
 
 function drawOtherRoutes(ship, basemap) {
@@ -65,17 +73,17 @@ function drawLines(ship, basemap) {
   return layers;
 }
 
-/** The lead time of each ellipse. Where there are other routes, the last also gives the forecast's probability. */
+/** The lead time of each region. Where there are other routes, the last also gives the forecast's probability. */
 function drawLeadLabels(ship) {
-  if (!ship.moving) {
+  if (!ship.sails) {
     return [];
   }
-  const texts = ship.ellipses.map(({ lead }) => `+${lead}`);
+  const texts = ship.leads.map(({ lead }) => `+${lead}`);
   if (hasLabelledRoutes(ship)) {
     const othersProbability = ship.routes.reduce((sum, route) => sum + route.probability, 0);
     texts[texts.length - 1] += ` · ${formatPercent(1 - othersProbability)}`;
   }
-  return ship.ellipses.map(({ lat, lon }, index) => {
+  return ship.leads.map(({ lat, lon }, index) => {
     // Alternate sides keep the labels of a slow ship apart.
     const side = index % 2 === 0 ? "right" : "left";
     return label(L.latLng(lat, lon), texts[index], side);
@@ -85,7 +93,7 @@ function drawLeadLabels(ship) {
 /** `ship` is one item of what `ships_data` returns in Python. */
 export function drawShip(ship, basemap) {
   return L.featureGroup([
-    ...ship.ellipses.map((ellipse) => L.polygon(ellipseOutline(ellipse, basemap), ELLIPSE_STYLE)),
+    ...ship.leads.map((lead) => drawRegion(lead, basemap)),
     ...ship.passages.map((passage) => drawPassage(passage, basemap)),
     ...drawOtherRoutes(ship, basemap),
     ...drawLines(ship, basemap),
