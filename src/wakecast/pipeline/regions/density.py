@@ -68,7 +68,7 @@ def _first_kernels(x_m: Floats, y_m: Floats) -> Floats:
     stray_m2 = _STRAY_VARIANCE * variance_m2
     main = [1 - _STRAY_SHARE, x_m.mean(), y_m.mean(), variance_m2, 0, variance_m2]
     strays = [_STRAY_SHARE, x_m.mean(), y_m.mean(), stray_m2, 0, stray_m2]
-    kernels = np.array([main, strays], np.float64)
+    kernels: Floats = np.array([main, strays], np.float64)
     for _ in range(_STEPS_PER_SPLIT):
         kernels = _refitted(kernels, x_m, y_m)
     return kernels

@@ -38,7 +38,7 @@ def fit_levels(predictor: Predictor, rows: Ints) -> Floats | None:
     rows = np.sort(rows[tracks.moving[rows]])
     rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MAX_CASES)).astype(int)]
     cases = Cases(rows, tracks.time_s[rows])
-    cases = cases[~predictor.is_elliptic(cases, leads_s).all(axis=1)]
+    cases = cases[np.flatnonzero(~predictor.is_elliptic(cases, leads_s).all(axis=1))]
     voyages = tracks.track[cases.row]
 
     levels = []

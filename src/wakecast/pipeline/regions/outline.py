@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import contourpy
 import numpy as np
@@ -89,7 +90,7 @@ class Cloud:
     def _level(self, kernels: Floats, share: float) -> float:
         density = density_at(kernels, self.x_m, self.y_m)
         # A position that no kernel reaches cannot be inside.
-        rank = max(int((1 - share) * len(density)), np.count_nonzero(density <= MIN_DENSITY))
+        rank = max(int((1 - share) * len(density)), int(np.count_nonzero(density <= MIN_DENSITY)))
         return float(np.partition(density, rank)[rank])
 
     def _polygon(self, rings: list[Floats], level: float) -> shapely.Polygon:
@@ -150,5 +151,6 @@ def _trace(kernels: Floats, level: float, grid_x_m: Floats, grid_y_m: Floats) ->
     # This root grows about in step with the distance from a kernel, which suits straight interpolation.
     remoteness = (density / np.float32(level)) ** np.float32(-1 / (2 * POWER))
     tracer = contourpy.contour_generator(grid_x_m, grid_y_m, remoteness, fill_type="OuterOffset")
-    points, offsets = tracer.filled(-1, 1)
+    filled: Any = tracer.filled(-1, 1)
+    points, offsets = filled
     return [np.split(piece, starts[1:-1]) for piece, starts in zip(points, offsets, strict=True)]

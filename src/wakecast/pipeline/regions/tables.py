@@ -105,7 +105,7 @@ def region_table(
     is_elliptic = predictor.is_elliptic(cases, leads_s)
     shores: dict[int, Shore | None] = {}
     if land is not None:
-        for case in np.flatnonzero(is_elliptic.any(axis=1)):
+        for case in np.flatnonzero(is_elliptic.any(axis=1)).tolist():
             shores[case] = Shore.near(land, history.frames[case : case + 1], _reach_m(forecast, case))
             # Land changes where a moving ship may go, so its paths must be drawn.
             if shores[case] is not None and history.moving[case]:
