@@ -135,7 +135,7 @@ def encounters(
         pl.col("probability", "closest_m", "closest_time", "lat", "lon"),
         pl.col("name").alias("name_a"),
         pl.col("other_name").alias("name_b"),
-        pl.col("reason"),
+        pl.col("reason", "title"),
     )
 
 
@@ -160,8 +160,8 @@ def anomalies(
         rules: Rules of your own, which run beside the built-in ones.
 
     Returns:
-        One row per alert, at its worst: `mmsi, opened, closed, kind, severity, lat, lon, name, reason`, and
-        the `details` of your own rules.
+        One row per alert, at its worst: `mmsi, opened, closed, kind, severity, lat, lon, name, reason, title`,
+        and the `details` of your own rules.
 
     Raises:
         InputError: The reports cannot be read.
@@ -179,7 +179,7 @@ def anomalies(
     alerts = _alert_table(book, review(scene, all_rules), scene.tracks, mmsi)
     details = dict.fromkeys(name for rule in all_rules for name in own_columns(rule))
     return alerts.select(
-        "mmsi", "opened", "closed", "kind", "severity", "lat", "lon", "name", "reason", *details
+        "mmsi", "opened", "closed", "kind", "severity", "lat", "lon", "name", "reason", "title", *details
     )
 
 
@@ -191,6 +191,7 @@ def _alert_table(book: AlertBook, findings: pl.DataFrame, tracks: Tracks, mmsi: 
     _log_summary(tracks, len(book.alerts))
     schema = {
         **findings.drop("score", "cutoff_s").schema,
+        "title": pl.String(),
         "severity": pl.Float64(),
         "opened": TIME,
         "closed": TIME,

@@ -89,7 +89,7 @@ def alert_table(title: str, alerts: pl.DataFrame, max_rows: int) -> Table:
     for alert in alerts.head(max_rows).iter_rows(named=True):
         suffixes = [suffix for suffix in _SHIP_SUFFIXES if f"mmsi{suffix}" in alert]
         ships = [_format_ship(alert[f"mmsi{suffix}"], alert[f"name{suffix}"]) for suffix in suffixes]
-        reason = alert["reason"]
+        reason = f"{alert['title']}. {alert['reason']}"
         rows.append([f"{alert['opened']:%Y-%m-%d %H:%M}", " and ".join(ships), reason])
     advice = "Each alert is described at its worst moment. For the full table, add -o FILE.csv or .parquet."
     return Table(
