@@ -85,6 +85,14 @@ def test_overlapping_and_invalid_polygons_are_land(tmp_path):
     assert (region & land).area < 1e-9 * region.area
 
 
+def test_a_detailed_coast_bounds_like_a_plain_one(tmp_path):
+    island = shapely.Point(4.0, 50.06).buffer(0.02, quad_segs=2000)
+    bounded = northbound().bounded_by(write_land(tmp_path, island))
+    assert not shapely.intersects(lines(bounded.samples(100)), island).any()
+    region = last_region(bounded)
+    assert (region & island).area < 1e-9 * region.area
+
+
 def test_land_beyond_180_degrees_counts(tmp_path):
     origin = (10.0, 179.98)
     land = write_land(tmp_path, box(4000, -50_000, 9000, 50_000, origin))

@@ -18,6 +18,8 @@ from wakecast.pipeline.regions.polygons import Shapes, polygons_in, repaired, wi
 
 MAX_GEOJSON_BYTES = 256 * 2**20
 
+_MAX_TILE_POINTS = 500
+_MAX_TILE_DEPTH = 32
 _MIN_RING_POINTS = 3
 _NO_POLYGONS = "it has no polygons in degrees of longitude and latitude"
 
@@ -31,6 +33,7 @@ class Land:
         for number in np.flatnonzero((west < -180) | (east > 180)):
             valid[number] = within_180(valid[number])
         self._polygons = polygons_in(valid)
+        self._tiles: dict[int, _Tile] = {}
 
     def __len__(self) -> int:
         return len(self._polygons)
@@ -43,13 +46,45 @@ class Land:
 
     def inside(self, window: shapely.Geometry) -> Shapes:
         """The land in an area, as polygons that may overlap."""
-        parts = shapely.get_parts(window)
-        part, polygon = self._index.query(parts)
-        return polygons_in(shapely.intersection(self._polygons[polygon], parts[part]))
+        pieces = []
+        for part in shapely.get_parts(window):
+            for number in self._index.query(part):
+                if number not in self._tiles:
+                    self._tiles[number] = _Tile(self._polygons[number])
+                pieces += self._tiles[number].inside(part)
+        return polygons_in(np.array(pieces, object))
 
     @cached_property
     def _index(self) -> shapely.STRtree:
         return shapely.STRtree(self._polygons)
+
+
+class _Tile:
+    """A part of a polygon. It is halved where it is needed, so that no ship pays for a whole continent."""
+
+    def __init__(self, shape: shapely.Geometry, depth: int = 0) -> None:
+        self._shape = shape
+        self._envelope = shape.envelope
+        self._depth = depth
+
+    def inside(self, window: shapely.Geometry) -> list[shapely.Geometry]:
+        if not self._envelope.intersects(window):
+            return []
+        if shapely.get_num_coordinates(self._shape) <= _MAX_TILE_POINTS or self._depth == _MAX_TILE_DEPTH:
+            return [self._shape if window.covers(self._envelope) else self._shape & window]
+        return [piece for half in self._halves for piece in half.inside(window)]
+
+    @cached_property
+    def _halves(self) -> list[_Tile]:
+        west, south, east, north = self._shape.bounds
+        if east - west > north - south:
+            middle = (west + east) / 2
+            boxes = [shapely.box(west, south, middle, north), shapely.box(middle, south, east, north)]
+        else:
+            middle = (south + north) / 2
+            boxes = [shapely.box(west, south, east, middle), shapely.box(west, middle, east, north)]
+        halves = (shapely.MultiPolygon(list(polygons_in(self._shape & box))) for box in boxes)
+        return [_Tile(half, self._depth + 1) for half in halves]
 
 
 def read_land(path: PathLike | Land) -> Land:

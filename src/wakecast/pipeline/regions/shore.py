@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import shapely
@@ -28,7 +29,8 @@ _SHIP = shapely.Point(0, 0)
 @dataclass(frozen=True)
 class Shore:
     polygons: Shapes  # in degrees
-    edges: Edges  # in the ship's frame
+    frame: Frames
+    radius_m: float
 
     @classmethod
     def near(cls, land: Land, frame: Frames, positions_m: Floats) -> Shore | None:
@@ -45,7 +47,12 @@ class Shore:
             polygons = polygons_in(shapely.difference(polygons, _disc(frame, inland_m + _BERTH_MARGIN_M)))
         if not len(polygons):
             return None
-        return cls(polygons, index_edges(*_edges_m(polygons, frame), radius_m))
+        return cls(polygons, frame, radius_m)
+
+    @cached_property
+    def edges(self) -> Edges:
+        """In the ship's frame."""
+        return index_edges(*_edges_m(self.polygons, self.frame), self.radius_m)
 
     def cut(self, region: shapely.Geometry) -> shapely.Geometry:
         """A region in degrees, without the land."""
