@@ -9,8 +9,9 @@ import polars as pl
 
 from wakecast.core.display import Drawable
 from wakecast.core.errors import require_choice
-from wakecast.core.history import STATES, UNDER_WAY
+from wakecast.core.history import STATES, STOPPED, UNDER_WAY
 from wakecast.core.timing import Timing
+from wakecast.evaluation.distribution_scores import LEAVING_COLUMNS
 from wakecast.io.exports import to_pandas
 from wakecast.pipeline.prediction import Prediction
 
@@ -27,6 +28,9 @@ class Evaluation(Drawable):
             error_m, error_low_m, error_high_m, gain, gain_low, gain_high, coverage, area_km2, off_water,
             best_of_n_m`. `error_m` is the mean over all steps (the ADE), or at one lead time (at the last,
             the FDE). `gain` is dead reckoning's error over the model's. The intervals are 95%.
+            The rows by `state` also score the whole distribution, on `sampled_cases` random cases. Ships
+            under way have `energy_m, region_km2, region_coverage`, at the horizon. Stopped ships have
+            `leave_share, leave_precision, leave_skill`.
         timing: The horizon, step and history of the comparison.
         method: A sentence that says what was trained on and what was scored.
         training_s: The seconds that training took, for each model that was trained here.
@@ -52,8 +56,11 @@ class Evaluation(Drawable):
 
     @property
     def summary(self) -> pl.DataFrame:
-        """One row per model, for ships under way."""
-        return self.by("state").filter(group=STATES[UNDER_WAY]).drop("group")
+        """One row per model, for ships under way. Only the `leave_` columns are for stopped ships."""
+        by_state = self.by("state")
+        under_way = by_state.filter(group=STATES[UNDER_WAY]).drop("group", *LEAVING_COLUMNS)
+        stopped = by_state.filter(group=STATES[STOPPED]).select("model", *LEAVING_COLUMNS)
+        return under_way.join(stopped, on="model", how="left", maintain_order="left")
 
     def to_pandas(self) -> Any:
         """Convert `scores` to pandas.

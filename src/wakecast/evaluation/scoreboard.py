@@ -14,6 +14,12 @@ import polars as pl
 from wakecast.core.history import STATES, UNDER_WAY
 from wakecast.evaluation.candidates import Candidates
 from wakecast.evaluation.cases import CasesWithTruth, classify, draw_cases
+from wakecast.evaluation.distribution_scores import (
+    DistributionOutcome,
+    Subset,
+    measure_distribution,
+    summarise_distributions,
+)
 from wakecast.evaluation.folds import FoldTracks
 from wakecast.evaluation.scores import Outcome, measure, summarise
 from wakecast.evaluation.water import UsedWater
@@ -61,6 +67,7 @@ class Scoreboard:
         self._random = np.random.default_rng(run.seed)
         self._kinds: list[pl.DataFrame] = []
         self._outcomes: dict[str, list[Outcome]] = defaultdict(list)
+        self._distributions: dict[str, list[DistributionOutcome]] = defaultdict(list)
         self._sample: _Sample | None = None
 
     @property
@@ -78,14 +85,21 @@ class Scoreboard:
         self._sample = None
         self._kinds.append(self._classify(tracks, drawn))
         variants = self._variants(self._train(fold.training))
+        subset = Subset.of(tracks, drawn, self._run.seed)
         for label, variant in variants.items():
-            self._outcomes[label].extend(_score(variant.model, tracks, drawn, self._water, variant.mpc))
+            predictor = Predictor.of(variant.model, tracks)
+            self._outcomes[label].extend(_score(predictor, drawn, self._water, variant.mpc))
+            # The MPC correction changes only the served path.
+            if not variant.mpc:
+                self._distributions[label].append(measure_distribution(predictor, subset, self._run.seed))
 
         shown = self._random.permutation(at_most(under_way, SAMPLE_CASES, self._random))
         self._sample = _Sample(tracks, drawn.cases[shown], variants)
 
     def scores(self) -> pl.DataFrame:
-        return summarise(pl.concat(self._kinds), self._outcomes, self._candidates.timing, self._run.seed)
+        errors = summarise(pl.concat(self._kinds), self._outcomes, self._candidates.timing, self._run.seed)
+        distributions = summarise_distributions(self._distributions)
+        return errors.join(distributions, on=["model", "by", "group"], how="left", maintain_order="left")
 
     def sample_of_best(self, scores: pl.DataFrame) -> Prediction:
         """Cases of the last fold, forecast by the model with the lowest mean error for ships under way."""
@@ -130,11 +144,9 @@ def _timed_fit(training: Tracks, run: Run, untrained: Model) -> tuple[Model, flo
     return model, time.perf_counter() - started_s
 
 
-def _score(
-    model: Model, tracks: Tracks, drawn: CasesWithTruth, water: UsedWater, mpc: int
-) -> Iterator[Outcome]:
+def _score(predictor: Predictor, drawn: CasesWithTruth, water: UsedWater, mpc: int) -> Iterator[Outcome]:
     done = 0
-    for history, forecast in Predictor.of(model, tracks).batches(drawn.cases, mpc):
+    for history, forecast in predictor.batches(drawn.cases, mpc):
         truth_m = drawn.truth_m[done : done + len(forecast)]
         yield measure(forecast, truth_m, water.missed(history.frames, forecast.path_m))
         done += len(forecast)

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from wakecast.core.clock import say_duration, spell_duration
+from wakecast.core.history import STATES, STOPPED
 from wakecast.evaluation.result import OFF_WATER_M, Evaluation
+from wakecast.leaving.hazard import LEFT_M
 from wakecast.pipeline.prediction import Prediction
 
 _LEADS_SHOWN = ("1m", "5m", "10m", "20m", "30m", "1h", "2h", "3h", "6h")
@@ -57,13 +59,43 @@ def summary_table(evaluation: Evaluation) -> Table:
     )
 
 
+def distribution_table(evaluation: Evaluation) -> Table:
+    """The scores of each model's samples and regions, the best first."""
+    summary = evaluation.summary.drop_nulls("energy_m").sort("energy_m")
+    header = ["model", "energy, m", "inside", "km²"]
+    formats = {"energy_m": ",.0f", "region_coverage": ".0%", "region_km2": ",.2f"}
+    note = (
+        f"{summary['sampled_cases'][0]:,} cases under way, drawn at random. "
+        "Energy: the energy score of sampled positions; lower is better. "
+        "Inside: how often the ship was inside its region; the aim is 90%. "
+        "km²: the geometric mean of that region's area."
+    )
+    stopped = evaluation.by("state").filter(group=STATES[STOPPED]).drop_nulls("leave_skill")
+    if len(stopped):
+        header += ["leaving: precision", "skill"]
+        formats |= {"leave_precision": ".2f", "leave_skill": ".2f"}
+        note += (
+            f" Leaving: of {stopped['sampled_cases'][0]:,} stopped cases, {stopped['leave_share'][0]:.0%} "
+            f"went more than {LEFT_M:.0f} m. Guessing has that share as its average precision, "
+            "and a Brier skill of 0. For both, 1 is perfect."
+        )
+    rows = [
+        [scores["model"], *(format(scores[column], spec) for column, spec in formats.items())]
+        for scores in summary.iter_rows(named=True)
+    ]
+    return Table(
+        f"Samples and regions, {say_duration(evaluation.timing.horizon_s)} ahead", header, rows, note
+    )
+
+
 def breakdown_tables(evaluation: Evaluation) -> list[Table]:
-    """Each model's error by lead time, motion, ship type and state."""
+    """Each model's samples and regions, and its error by lead time, motion, ship type and state."""
     models = evaluation.summary.sort("error_m")["model"].to_list()
     shown_leads = [*_LEADS_SHOWN, spell_duration(evaluation.timing.horizon_s)]
     by_lead = evaluation.by("lead").filter(pl.col("group").is_in(shown_leads))
     state_note = "Slow ships (under 2 kn) and stopped ships are scored only in this table."
     return [
+        distribution_table(evaluation),
         _breakdown("lead time", by_lead, models),
         _breakdown("motion", evaluation.by("motion"), models),
         _breakdown("ship type", evaluation.by("ship type"), models),
