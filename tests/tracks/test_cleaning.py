@@ -181,3 +181,11 @@ def test_a_precise_report_follows_a_coarse_one_at_once():
 def test_a_rounded_table_has_no_coarse_positions(decimals):
     ship = straight(900, course=33.0).with_columns(pl.col("lat", "lon").round(decimals))
     assert "coarse position" not in wakecast.clean(ship).dropped
+
+
+@pytest.mark.parametrize("course", [0.0, 135.0, 270.0])
+def test_a_report_that_is_stamped_late_does_not_cost_the_good_one_after_it(course):
+    track = straight(10, course=course, knots=14.0)
+    late = track[4].with_columns(pl.col("time").dt.offset_by("100s"))
+    tracks = wakecast.clean(pl.concat([track, late]))
+    assert track.join(tracks.table, on="time", how="anti").is_empty()

@@ -109,15 +109,16 @@ def _link_reports(
     reports: pl.DataFrame, time_s: Floats, xyz: Floats, is_coarse: Bools, cleaning: Cleaning
 ) -> Links:
     sog = numbers(reports, "sog")
+    cog = numbers(reports, "cog")
     # Some encoders send zeros when they have no speed and course.
-    speed_m_s = np.where((sog == 0) & (numbers(reports, "cog") == 0), np.nan, sog * KNOT_M_S)
+    speed_m_s = np.where((sog == 0) & (cog == 0), np.nan, sog * KNOT_M_S)
     slack_m = np.where(is_coarse, np.float32(coarse.ERROR_M), np.float32(_POSITION_SLACK_M))
     rules = LinkingRules(
         max_gap_s=float(cleaning.max_gap_s),
         fit_gap=cleaning.fit_gap,
         max_speed_m_s=cleaning.max_speed_kn * KNOT_M_S,
     )
-    return link(ship_numbers(reports["mmsi"]), time_s, xyz, speed_m_s, slack_m, rules)
+    return link(ship_numbers(reports["mmsi"]), time_s, xyz, speed_m_s, cog, slack_m, rules)
 
 
 def with_hmc_lodh(tracks: Tracks) -> Tracks:

@@ -31,6 +31,9 @@ _ACCELERATION_M_S2 = 0.05
 # A craft that twice reports a speed above the general limit is believed, up to this factor.
 _FAST_CRAFT_FACTOR = 1.2
 
+# A report is where dead reckoning puts the ship if it misses by less than this share of the run.
+_RECKONING_ERROR = 0.25
+
 _REMEMBERED_GAPS = 8
 # A ship may miss two of its usual reports and stay on its track.
 _USUAL_GAPS_PER_SILENCE = 3.0
@@ -68,6 +71,24 @@ def _apart_m(xyz: Floats, row: int, other: int) -> float:
     return np.sqrt(squared)
 
 
+@compiled
+def _is_as_reckoned(
+    xyz: Floats, row: int, earlier: int, run_m: float, course_deg: float, slack_m: float
+) -> bool:
+    """Whether a report lies this run and course from an earlier one. It is false if either is unknown."""
+    x, y, z = xyz[row]
+    moved_x = x - xyz[earlier, 0]
+    moved_y = y - xyz[earlier, 1]
+    moved_z = z - xyz[earlier, 2]
+    from_axis_m = np.hypot(x, y)
+    east_m = (x * moved_y - y * moved_x) / from_axis_m
+    outward_m = (x * moved_x + y * moved_y) / from_axis_m
+    north_m = (from_axis_m * moved_z - z * outward_m) / np.hypot(from_axis_m, z)
+    course_rad = np.radians(course_deg)
+    miss_m = np.hypot(north_m - run_m * np.cos(course_rad), east_m - run_m * np.sin(course_rad))
+    return bool(miss_m <= slack_m + _RECKONING_ERROR * run_m)
+
+
 @inlined
 def _fitted_gap_s(gaps_s: Floats, count: int) -> float:
     """The silence that is still usual for a ship, from the last of its `count` gaps so far.
@@ -87,7 +108,13 @@ def _fitted_gap_s(gaps_s: Floats, count: int) -> float:
 
 @compiled
 def link(
-    mmsi: Ints, time_s: Floats, xyz: Floats, speed_m_s: Floats, slack_m: Floats, rules: LinkingRules
+    mmsi: Ints,
+    time_s: Floats,
+    xyz: Floats,
+    speed_m_s: Floats,
+    course_deg: Floats,
+    slack_m: Floats,
+    rules: LinkingRules,
 ) -> Links:
     """Link reports that are sorted by MMSI and time. `slack_m` is how far off each position may be."""
     track = np.empty(len(mmsi), np.int64)
@@ -97,6 +124,7 @@ def link(
 
     # The tracks of the MMSI in hand, each in a slot.
     last_row = np.empty(_MAX_SHIPS_PER_MMSI, np.int64)
+    previous_row = np.empty(_MAX_SHIPS_PER_MMSI, np.int64)
     current_row = np.empty(_MAX_SHIPS_PER_MMSI, np.int64)
     size = np.empty(_MAX_SHIPS_PER_MMSI, np.int64)
     began_s = np.empty(_MAX_SHIPS_PER_MMSI)
@@ -136,7 +164,13 @@ def link(
             is_near_confirmed_track |= is_confirmed and apart_m < _SECOND_SHIP_M
             reach_m = _reach_m(elapsed_s, speed_m_s[before], speed_m_s[row], rules.max_speed_m_s)
             if apart_m > reach_m + max(slack_m[before], slack_m[row]):
-                continue
+                if not is_confirmed or apart_m >= _SECOND_SHIP_M:
+                    continue
+                # The last report may be the bad one: one that is stamped late seems to put the ship astern.
+                earlier = previous_row[slot]
+                run_m = speed_m_s[row] * (now_s - time_s[earlier])
+                if not _is_as_reckoned(xyz, row, earlier, run_m, course_deg[row], slack_m[row]):
+                    continue
             # A stray must not steal a real track as the ship sails towards it.
             ranked_m = apart_m if is_confirmed else apart_m + _SECOND_SHIP_M
             if ranked_m < best_m:
@@ -170,6 +204,7 @@ def link(
             track_count += 1
             size[best] = 0
             began_s[best] = now_s
+        previous_row[best] = last_row[best]
         last_row[best] = row
         size[best] += 1
         if now_s > heard_s:
