@@ -63,7 +63,7 @@ class Scene:
         return Predictor(self.model, self.builder)
 
     def forecast(self, cases: Cases) -> tuple[History, Forecast]:
-        return self.predictor.forecast(cases)
+        return self.predictor.plain_forecast(cases)
 
     def ships(self, rows: Ints, suffix: str = "") -> pl.DataFrame:
         """The `mmsi` and `name` in these reports."""

@@ -20,7 +20,8 @@ from wakecast.memory.merging import MAX_MINUTES, merged, to_minutes
 from wakecast.pipeline.archive import Archive, read_archive
 from wakecast.pipeline.inputs import InputBuilder
 from wakecast.pipeline.model import Model
-from wakecast.pipeline.predictor import stay_put
+from wakecast.pipeline.predictor import Predictor, stay_put
+from wakecast.pipeline.regions.levels import fit_levels
 from wakecast.pipeline.summary import TrainingRecord
 from wakecast.tracks import cleaning
 from wakecast.tracks.cleaning import Cleaning
@@ -128,7 +129,8 @@ def fit(blank: Model, traffic: Tracks | Archive, run: Run) -> Model:
 
     stopped = _stopped_examples(archive.tracks, model.timing, split, len(calibration_rows), random)
     stretch = _fit_ellipses(model, _served_examples(model, builder, calibration_rows), stopped)
-    return replace(model, stretch=stretch, record=record)
+    model = replace(model, stretch=stretch, record=record)
+    return replace(model, region_levels=fit_levels(Predictor(model, builder), calibration_rows))
 
 
 def _possible_run(model: Model, run: Run) -> Run:

@@ -20,6 +20,7 @@ from wakecast.pipeline.fleet_paths import FleetPaths
 from wakecast.pipeline.inputs import InputBuilder
 from wakecast.pipeline.mpc import correct
 from wakecast.pipeline.prediction import Prediction
+from wakecast.pipeline.self_check import SelfChecks, run_checks
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases, build_history
 from wakecast.training.calibration import stretched
@@ -39,6 +40,7 @@ class Predictor:
 
     model: Model
     builder: InputBuilder
+    checks: SelfChecks | None = None
 
     @classmethod
     def of(
@@ -53,19 +55,41 @@ class Predictor:
         if len(cases) * len(timing.leads_s) > MAX_ROWS:
             raise SettingError(f"that makes more than {MAX_ROWS:,} rows: use fewer cut-offs or fewer ships")
         name = f"{self.model.name}+mpc" if mpc else self.model.name
-        answers = list(self.batches(cases, mpc))
-        return Prediction(name, timing, self.builder.tracks, cases, answers, cutoff_s, repeated, self)
+        predictor = self.checked(cases.cutoff_s)
+        answers = list(predictor.batches(cases, mpc))
+        return Prediction(name, timing, self.builder.tracks, cases, answers, cutoff_s, repeated, predictor)
+
+    def checked(self, cutoffs_s: Floats) -> Predictor:
+        """With the self-checks for these cut-offs, if it runs on base weights that were never calibrated."""
+        model = self.model
+        needs_checks = model.forecaster.pretrained and model.stretch is None
+        if not needs_checks or self.checks is not None or not len(cutoffs_s):
+            return self
+        checks = run_checks(self.plain_forecast, self.builder.tracks, model.timing, cutoffs_s)
+        return dataclasses.replace(self, checks=checks)
 
     def batches(self, cases: Cases, mpc: int = 0) -> Iterator[tuple[History, Forecast]]:
         """`forecast`, in batches that fit in memory and can run on a cluster."""
-        return parallel_map(functools.partial(self.forecast, mpc=mpc), self._in_batches(cases))
+        forecast = functools.partial(self.checked(cases.cutoff_s).forecast, mpc=mpc)
+        return parallel_map(forecast, self._in_batches(cases))
 
     def forecast(self, cases: Cases, mpc: int = 0) -> tuple[History, Forecast]:
-        history, inputs = self._inputs(cases)
-        forecast = self._calibrated_forecast(history, inputs)
+        history, forecast = self.plain_forecast(cases)
+        forecast = self.refined(cases, history, forecast)
         if mpc:
             forecast = correct(history, forecast, mpc)
         return history, forecast
+
+    def plain_forecast(self, cases: Cases) -> tuple[History, Forecast]:
+        """The forecast before it is `refined`. Alerts use this, as their levels were set for it."""
+        history, inputs = self._inputs(cases)
+        return history, self._calibrated_forecast(history, inputs)
+
+    def refined(self, cases: Cases, history: History, forecast: Forecast) -> Forecast:
+        """A plain forecast, corrected by the self-checks."""
+        if self.checks is not None:
+            forecast = self.checks.applied(history, forecast, cases.cutoff_s)
+        return forecast
 
     def paths(self, cases: Cases) -> FleetPaths:
         """The distribution of one batch of cases. It is that of the model without `mpc`."""

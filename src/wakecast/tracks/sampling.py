@@ -51,3 +51,17 @@ def step_back(time_s: Floats, rows: Ints, first: Ints, until_s: Floats) -> tuple
             row -= 1
         reached[case] = row
     return reached, longest_s
+
+
+@compiled
+def first_at_or_after(time_s: Floats, rows: Ints, last: Ints, due_s: Floats) -> Floats:
+    """For rising times [row, time], that of the first report from each on. It is infinite past `last`."""
+    found_s = np.full(due_s.shape, np.inf)
+    for case in range(len(rows)):
+        row = rows[case]
+        for index in range(due_s.shape[1]):
+            while row < last[case] and time_s[row] < due_s[case, index]:
+                row += 1
+            if time_s[row] >= due_s[case, index]:
+                found_s[case, index] = time_s[row]
+    return found_s

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -34,6 +35,7 @@ from wakecast.memory.merging import merged, to_minutes
 from wakecast.memory.passages import Passages
 from wakecast.pipeline.model import Model
 from wakecast.pipeline.prediction import Prediction
+from wakecast.pipeline.self_check import SelfChecks, last_check_s
 from wakecast.tracks.cleaning import to_tracks
 from wakecast.tracks.windows import regular_cutoffs_s
 
@@ -73,6 +75,7 @@ class Monitor:
         self.learned = store.passages() if store else None
         self.snapshot: Snapshot | None = None
         self.recent: Passages | None = None
+        self._self_checks: SelfChecks | None = None
         self._schedule: Schedule | None = None
         self._checked_minutes: list[float] = []
         self._checked_elapsed_s = 0.0
@@ -126,6 +129,7 @@ class Monitor:
             self.times = ShipTimes()
             self.snapshot = None
             self.recent = None
+            self._self_checks = None
             self._schedule = None
             self._checked_minutes = []
             self._checked_s = -np.inf
@@ -177,15 +181,16 @@ class Monitor:
         cases = times.cases(scene.tracks) if scene else None
         if scene and cases:
             history, forecast = scene.forecast(cases)
+            predictor = replace(scene.predictor, checks=self._self_checks)
             prediction = Prediction(
                 self.model.name,
                 self.model.timing,
                 scene.tracks,
                 cases,
-                [(history, forecast)],
+                [(history, predictor.refined(cases, history, forecast))],
                 times.now_s,
                 repeated=False,
-                predictor=scene.predictor,
+                predictor=predictor,
             )
             self.snapshot = Snapshot(prediction, heard_s)
             rule = self.encounter_rule
@@ -214,6 +219,7 @@ class Monitor:
             return
         self.recent = scene.recent
         self._checked_s = times.now_s
+        self._renew_self_check(scene, times.now_s)
         schedule = Schedule.following(self._schedule, roster.known_until(), scene.tracks)
         cutoffs_s = schedule.cutoffs_s
         if len(cutoffs_s):
@@ -221,6 +227,11 @@ class Monitor:
         self._schedule = schedule
         if abs(times.now_s - self._learned_s) >= _LEARN_EVERY_S:
             self._learn(scene.recent, times, _LEARNING_DELAY_S)
+
+    def _renew_self_check(self, scene: Scene, now_s: float) -> None:
+        """It takes all the reports that are kept, and more time than a forecast may, so it is made here."""
+        if self._self_checks is None or self._self_checks.moment_s[-1] != last_check_s(now_s):
+            self._self_checks = scene.predictor.checked(np.array([now_s])).checks
 
     def _run_minute_rules(self, check: Check, times: ShipTimes) -> None:
         for rule in self.minute_rules:
