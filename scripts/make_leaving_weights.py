@@ -24,8 +24,8 @@ from wakecast.tracks.cleaning import Cleaning, to_tracks
 
 log = logging.getLogger(__name__)
 
-DESCENT = Descent(epochs=8, learning_rate=3e-3, decay=0.05, input_noise=0.15)
-MOST_CASES = 500_000
+DESCENT = Descent(epochs=8, learning_rate=3e-3, decay=0.15, input_noise=0.15, batch_size=1024)
+MOST_CASES = 1_000_000
 # Each view of the traffic lacks some columns, and has its share of the cases.
 VIEWS = (((), 0.8), (("sog", "cog", "heading", "vessel_type", "status"), 0.2))
 VALIDATING_SHIPS = 0.05

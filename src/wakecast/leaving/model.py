@@ -30,7 +30,7 @@ from wakecast.training.run import Run
 BASE_FILE = Path(__file__).parents[1] / "data" / "leaving.safetensors"
 BASE_FORMAT = TensorFormat("leaving base", 1)
 
-_TUNING = Descent(epochs=6, learning_rate=1e-3, decay=1.0, input_noise=0.2)
+_TUNING = Descent(epochs=5, learning_rate=1e-3, decay=15.0, input_noise=0.2)
 _MOST_TRAINING_CASES = 60_000
 _MOST_VALIDATION_CASES = 20_000
 # With fewer cases that end in leaving, validation cannot tell better weights from luckier ones.

@@ -13,8 +13,14 @@ from wakecast.leaving.visibility import LOOK_BACK_S
 from wakecast.parallel.compiled import compiled
 from wakecast.tracks.tracks import Tracks
 
-_LAGS_MIN = (2, 5, 10, 20, 40, 80, 120)
+_LAGS_MIN = (1, 2, 3, 4, 5, 7, 10, 13, 16, 20, 40, 80, 120)
 _LAGS_S = 60.0 * np.array(_LAGS_MIN)
+# Each of these is among the lags above.
+_SPAN_ENDS_MIN = (2, 5, 10, 20, 40, 80, 120)
+_TURN_LAGS_MIN = (2, 5, 10, 20)
+_COMPASS_LAG_MIN = 80
+_JUST_NOW_MIN = 5
+_LATELY_MIN = 20
 # The ship has lain still since it was last this far away. Swinging at anchor is mostly less.
 _STILL_M = 150.0
 # Receivers that keep every report then look like archives that keep one a minute.
@@ -55,7 +61,8 @@ class OwnReports:
         return np.sqrt(mean_square / 2) + _LEAST_SCATTER_M
 
     def features(self) -> Arrays:
-        return self._stay() | self._creeping() | self._turning() | self._reporting() | self._status()
+        motion = self._creeping() | self._turning() | self._restlessness()
+        return self._stay() | motion | self._reporting() | self._status()
 
     def _stay(self) -> Arrays:
         oldest = self.lagged_rows[:, -1]
@@ -71,48 +78,78 @@ class OwnReports:
 
     def _creeping(self) -> Arrays:
         sog = numbers(self.tracks.reports, "sog")
-        before = np.maximum(self.rows - 1, self.lagged_rows[:, -1])
+        before = np.maximum(self.rows - 1, self._rows_at(_LAGS_MIN[-1]))
         features = {
             "speed": squash(np.nan_to_num(sog[self.rows]), 0.1),
             "speed_before": squash(np.nan_to_num(sog[before]), 0.1),
             "last_step": squash(length(self.tracks.xyz[self.rows] - self.tracks.xyz[before]), 5) / 2,
         }
-        moved = squash(self.moved_m, 5) / 2
-        return features | {f"moved_in_{lag}": moved[:, index] for index, lag in enumerate(_LAGS_MIN)}
+        for lag_min in _SPAN_ENDS_MIN:
+            features[f"moved_in_{lag_min}"] = squash(self.moved_m[:, _LAGS_MIN.index(lag_min)], 5) / 2
+        return features
 
     def _turning(self) -> Arrays:
         heading_deg = numbers(self.tracks.reports, "heading")
         now_deg = heading_deg[self.rows]
-        turned_deg = np.abs(wrap_180(now_deg[:, None] - heading_deg[self.lagged_rows[:, :4]]))
-        turned = squash(np.nan_to_num(turned_deg), 2)
-        features = {f"turned_in_{_LAGS_MIN[index]}": part for index, part in enumerate(turned.T)}
-        had_no_heading = np.isnan(heading_deg[self.lagged_rows[:, -2]])
         has_heading = np.isfinite(now_deg)
-        return features | {"has_heading": has_heading, "compass_switched_on": has_heading & had_no_heading}
+        features = {
+            "has_heading": has_heading,
+            "compass_switched_on": has_heading & np.isnan(heading_deg[self._rows_at(_COMPASS_LAG_MIN)]),
+        }
+        for lag_min in _TURN_LAGS_MIN:
+            turned_deg = np.abs(wrap_180(now_deg - heading_deg[self._rows_at(lag_min)]))
+            features[f"turned_in_{lag_min}"] = squash(np.nan_to_num(turned_deg), 2)
+        return features
+
+    def _restlessness(self) -> Arrays:
+        """Small movements back and forth, as of a ship that holds its place by its engines."""
+        reports = self.tracks.reports
+        rows = np.vstack([self.rows, self.lagged_rows.T[: _LAGS_MIN.index(_LATELY_MIN) + 1]])
+        speed_kn = np.fmax(numbers(reports, "sog")[rows[:-1]], 0)
+        yaw_deg = np.fmax(np.abs(wrap_180(np.diff(numbers(reports, "heading")[rows], axis=0))), 0)
+        course_changed = np.abs(np.diff(numbers(reports, "cog")[rows], axis=0)) > 0
+        step_m = length(np.diff(self.tracks.xyz.take(rows, axis=0), axis=0))
+
+        features = {}
+        split = _LAGS_MIN.index(_JUST_NOW_MIN) + 1
+        for name, steps in {"just_now": slice(split), "lately": slice(split, None)}.items():
+            features |= {
+                f"speed_{name}": squash(speed_kn[steps].mean(axis=0), 0.05),
+                f"yaw_{name}": squash(yaw_deg[steps].mean(axis=0), 0.3),
+                f"course_changes_{name}": course_changed[steps].mean(axis=0),
+                f"steps_{name}": squash(step_m[steps].mean(axis=0), 1),
+            }
+        return features
 
     def _reporting(self) -> Arrays:
         """A ship reports every three minutes while its status is moored, and far more often otherwise."""
-        newer = np.column_stack([self.rows, self.lagged_rows[:, :-1]])
-        reports = newer - self.lagged_rows
-        elapsed_s = self.tracks.time_s[newer] - self.tracks.time_s[self.lagged_rows]
-        gap_s = np.maximum(elapsed_s / np.maximum(reports, 1), _SHORTEST_GAP_S)
-        gaps = np.log(gap_s / _SHORTEST_GAP_S)
-        for index in range(1, len(_LAGS_MIN)):
+        features = {}
+        newer = self.rows
+        gap_s = np.full(len(newer), _SHORTEST_GAP_S)
+        for lag_min in _SPAN_ENDS_MIN:
+            older = self._rows_at(lag_min)
+            elapsed_s = self.tracks.time_s[newer] - self.tracks.time_s[older]
             # A span without a report of its own lies within the gap of the span before it.
-            gaps[:, index] = np.where(reports[:, index] > 0, gaps[:, index], gaps[:, index - 1])
-        return {f"gap_at_{lag}": gaps[:, index] for index, lag in enumerate(_LAGS_MIN)}
+            gap_s = np.where(newer > older, elapsed_s / np.maximum(newer - older, 1), gap_s)
+            features[f"gap_at_{lag_min}"] = np.log(np.maximum(gap_s / _SHORTEST_GAP_S, 1))
+            newer = older
+        return features
 
     def _status(self) -> Arrays:
-        status = np.full((len(self.rows), 1 + len(_LAGS_MIN)), np.nan)
-        if "status" in self.tracks.reports.columns:
-            status = numbers(self.tracks.reports, "status")[np.column_stack([self.rows, self.lagged_rows])]
-        is_moored = np.isin(status, _AT_ANCHOR_OR_MOORED)
-        is_under_way = (status[:, 0] < _NOT_DEFINED) & ~is_moored[:, 0]
+        status = numbers(self.tracks.reports, "status")
+        now = status[self.rows]
+        is_moored = np.isin(now, _AT_ANCHOR_OR_MOORED)
+        is_under_way = (now < _NOT_DEFINED) & ~is_moored
+        was_moored = np.isin(status[self.lagged_rows], _AT_ANCHOR_OR_MOORED)
+        was_moored_lately = was_moored[:, : _LAGS_MIN.index(_LATELY_MIN) + 1].any(axis=1)
         return {
-            "status_moored": is_moored[:, 0],
-            "status_just_under_way": is_under_way & is_moored[:, 1:4].any(axis=1),
-            "status_lately_under_way": is_under_way & is_moored.any(axis=1),
+            "status_moored": is_moored,
+            "status_lately_under_way": is_under_way & was_moored_lately,
+            "status_under_way_again": is_under_way & was_moored.any(axis=1),
         }
+
+    def _rows_at(self, lag_min: int) -> Ints:
+        return self.lagged_rows[:, _LAGS_MIN.index(lag_min)]
 
     def _since_s(self, earlier: Ints) -> Floats:
         return self.tracks.time_s[self.rows] - self.tracks.time_s[earlier]
