@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from traffic import minute
 
 from wakecast.core.forecast import Branches, Forecast
 from wakecast.core.timing import Timing
@@ -53,3 +54,14 @@ def test_paths_do_not_depend_on_the_leads_or_the_count():
     forecast = Forecast(STRAIGHT_M, growing([[4, 0], [0, 1]]))
     some_m = draw(forecast, count=5, leads_s=np.array([600.0, 1800.0]))
     np.testing.assert_array_equal(some_m, draw(forecast, count=50)[:5, [9, 29]])
+
+
+@pytest.mark.parametrize("name", ["wake", "kalman"])
+def test_a_ships_paths_depend_on_the_seed_and_not_on_the_other_ships(name, trained, later):
+    def paths_m(seed, **options):
+        prediction = trained(name).forecast(later, at=minute(1080), **options)
+        drawn_m = prediction.predictor.draw(prediction.cases, 8, prediction.timing.leads_s, seed)
+        return drawn_m[(prediction.ships["mmsi"] == 306).to_numpy()]
+
+    np.testing.assert_allclose(paths_m(1), paths_m(1, mmsi=306), atol=0.1)
+    assert np.abs(paths_m(1) - paths_m(2)).max() > 1

@@ -49,6 +49,9 @@ class Forecast(Rows):
         spread_m: Matrices `[case, step, 2, 2]` that map the unit circle to the ellipse around each point.
         branches: Other routes that the ship may take, if the forecaster finds any.
         support: The past passages that the forecast is based on, if the forecaster uses any.
+        leave_probability: For each stopped ship, the probability that it leaves within the horizon. It is
+            NaN for other ships. A forecaster does not set it.
+        leave_s: When each stopped ship will have left, after its last report, if it does leave by then.
 
     Example:
         >>> def dead_reckoning(history):
@@ -60,6 +63,8 @@ class Forecast(Rows):
     spread_m: Floats
     branches: Branches | None = None
     support: Support | None = None
+    leave_probability: Floats | None = None
+    leave_s: Floats | None = None
 
     @classmethod
     def along(cls, history: History, path_m: Floats) -> Forecast:

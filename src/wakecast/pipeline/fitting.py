@@ -11,7 +11,7 @@ from wakecast.core.arrays import Floats, Ints, length
 from wakecast.core.clock import Duration, spell_duration
 from wakecast.core.errors import TooLittleDataError
 from wakecast.core.extras import INSTALL_TRAIN, is_installed, require_train_extra
-from wakecast.core.history import Examples
+from wakecast.core.history import STOPPED, Examples
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.forecasters.protocol import Needs
@@ -19,16 +19,17 @@ from wakecast.io.files.atomic import PathLike, check_output
 from wakecast.memory.merging import MAX_MINUTES, merged, to_minutes
 from wakecast.pipeline.archive import Archive, read_archive
 from wakecast.pipeline.inputs import InputBuilder
-from wakecast.pipeline.model import Model
+from wakecast.pipeline.model import Model, base_leaving
 from wakecast.pipeline.predictor import Predictor, stay_put
 from wakecast.pipeline.regions.levels import fit_levels
+from wakecast.pipeline.stopped import may_be_away
 from wakecast.pipeline.summary import TrainingRecord
 from wakecast.tracks import cleaning
 from wakecast.tracks.cleaning import Cleaning
 from wakecast.tracks.loading import Reports
 from wakecast.tracks.splits import Split, at_most, halve_by_voyage, learnable_rows, split_by_time
 from wakecast.tracks.tracks import Tracks
-from wakecast.tracks.windows import build_truth
+from wakecast.tracks.windows import Cases, build_truth
 from wakecast.training.calibration import fit_stretch
 from wakecast.training.run import Run
 
@@ -94,13 +95,14 @@ def train(
 
 
 def untrained(name: str, timing: Timing, rules: Cleaning, /, **settings: object) -> Model:
-    return Model(name, registry.create(name, timing, settings), rules)
+    return Model(name, registry.create(name, timing, settings), rules, leaving=base_leaving(name))
 
 
 def fit(blank: Model, traffic: Tracks | Archive, run: Run) -> Model:
     """Train the forecaster of a blank model, in place, and return the model that serves it."""
     archive = traffic if isinstance(traffic, Archive) else Archive.of(traffic)
     forecaster = blank.forecaster
+    asked_run = run
     run = _possible_run(blank, run)
     # One memory holds everything; each case sees only what was known at its own cut-off.
     builder = InputBuilder(forecaster.needs, blank.timing, archive.tracks, [archive.memory])
@@ -127,7 +129,12 @@ def fit(blank: Model, traffic: Tracks | Archive, run: Run) -> Model:
     truth_m = build_truth(archive.tracks, validation_rows, validation.history.frames, model.timing.leads_s)
     record = _with_validation_errors(record, model, replace(validation, truth_m=truth_m))
 
-    stopped = _stopped_examples(archive.tracks, model.timing, split, len(calibration_rows), random)
+    if model.leaving is not None:
+        # It needs no PyTorch, so it is tuned whenever the user asked for tuning.
+        model = replace(
+            model, leaving=model.leaving.fitted(archive.tracks, builder.memories, split, asked_run)
+        )
+    stopped = _stopped_examples(Predictor(model, builder), split, len(calibration_rows), random)
     stretch = _fit_ellipses(model, _served_examples(model, builder, calibration_rows), stopped)
     model = replace(model, stretch=stretch, record=record)
     return replace(model, region_levels=fit_levels(Predictor(model, builder), calibration_rows))
@@ -181,11 +188,19 @@ def _held_out_rows(
     return at_most(validation, most, random), at_most(calibration, most, random)
 
 
-def _stopped_examples(
-    tracks: Tracks, timing: Timing, split: Split, most: int, random: np.random.Generator
-) -> Examples:
+def _stopped_examples(predictor: Predictor, split: Split, most: int, random: np.random.Generator) -> Examples:
+    """With no truth where a ship may be away: the model of leaving sizes those ellipses."""
+    tracks = predictor.builder.tracks
+    timing = predictor.model.timing
     rows = learnable_rows(tracks, ~tracks.moving & (tracks.time_s >= split.at_s), timing.step_s)
-    return InputBuilder(Needs(), timing, tracks).examples(at_most(rows, most, random))
+    rows = at_most(rows, most, random)
+    examples = InputBuilder(Needs(), timing, tracks).examples(rows)
+    leaving = predictor.leaving(Cases(rows, tracks.time_s[rows]), examples.history)
+    if leaving is not None:
+        is_away = np.zeros(examples.truth_m.shape[:2], bool)
+        is_away[examples.history.state == STOPPED] = may_be_away(leaving, timing.leads_s)
+        examples.truth_m[is_away] = np.nan
+    return examples
 
 
 def _training_examples(

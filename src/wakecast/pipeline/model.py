@@ -16,6 +16,7 @@ from wakecast.forecasters import registry
 from wakecast.forecasters.protocol import Forecaster
 from wakecast.io.files.atomic import PathLike
 from wakecast.io.selection import Ships
+from wakecast.leaving.model import LeavingModel
 from wakecast.memory.merging import merged, to_minutes
 from wakecast.memory.passages import Passages
 from wakecast.pipeline.archive import read_archive
@@ -43,6 +44,7 @@ class Model:
         stretch: How much calibration lengthens the ellipses: `[state, step, axis]`.
         record: The period and size of its training data, and its error on validation.
         region_levels: What calibration found for the regions, so that they hold nine ships in ten.
+        leaving: Says which stopped ships leave. Only `wake` has it; other models keep them in place.
     """
 
     name: str
@@ -52,6 +54,7 @@ class Model:
     stretch: Floats | None = None
     record: TrainingRecord | None = None
     region_levels: Floats | None = None
+    leaving: LeavingModel | None = None
 
     def __repr__(self) -> str:
         trained = f"trained until {spell_moment(self.record.end_s)}" if self.record else "untrained"
@@ -198,6 +201,7 @@ class Model:
             "memory": {} if self.memory is None else self.memory.state(),
             "ellipses": {} if self.stretch is None else {"stretch": self.stretch},
             "regions": {} if self.region_levels is None else {"levels": self.region_levels},
+            "leaving": {} if self.leaving is None else self.leaving.state(),
         }
         write_model(path, StoredModel(header_of(self), parts))
 
@@ -237,6 +241,11 @@ def header_of(model: Model) -> dict[str, Any]:
     }
 
 
+def base_leaving(name: str) -> LeavingModel | None:
+    """The baselines and the papers' models are measured as they were published, with no ship leaving."""
+    return LeavingModel.base() if name == registry.DEFAULT else None
+
+
 def _restore(stored: StoredModel) -> Model:
     header, parts = stored
     name = header["name"]
@@ -252,4 +261,5 @@ def _restore(stored: StoredModel) -> Model:
         stretch=parts["ellipses"]["stretch"] if "ellipses" in parts else None,
         record=TrainingRecord(**header["record"]) if header["record"] else None,
         region_levels=parts["regions"]["levels"] if "regions" in parts else None,
+        leaving=LeavingModel.restore(parts["leaving"]) if "leaving" in parts else base_leaving(name),
     )

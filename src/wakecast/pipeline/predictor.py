@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wakecast.core.arrays import Bools, Floats, batches
+from wakecast.core.arrays import Bools, Floats, run_bounds
 from wakecast.core.errors import SettingError
 from wakecast.core.forecast import Forecast, default_spread_m
-from wakecast.core.history import History
+from wakecast.core.history import STOPPED, History
+from wakecast.leaving.distribution import Leaving
 from wakecast.memory.passages import Passages
 from wakecast.parallel.workers import parallel_map
 from wakecast.pipeline.fleet_paths import FleetPaths
@@ -21,6 +23,7 @@ from wakecast.pipeline.inputs import InputBuilder
 from wakecast.pipeline.mpc import correct
 from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.self_check import SelfChecks, run_checks
+from wakecast.pipeline.stopped import with_leaving
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases, build_history
 from wakecast.training.calibration import stretched
@@ -32,6 +35,8 @@ MAX_ROWS = 100_000_000
 
 # Cases times their steps of history and horizon.
 _STEPS_PER_BATCH = 240_000
+# A stopped ship takes this much of the memory and time of a moving one.
+_LOAD_OF_STOPPED_CASE = 0.125
 
 
 @dataclass(frozen=True)
@@ -86,16 +91,27 @@ class Predictor:
         return history, self._calibrated_forecast(history, inputs)
 
     def refined(self, cases: Cases, history: History, forecast: Forecast) -> Forecast:
-        """A plain forecast, corrected by the self-checks."""
-        if self.checks is not None:
-            forecast = self.checks.applied(history, forecast, cases.cutoff_s)
-        return forecast
+        """A plain forecast, corrected by the self-checks, and with stopped ships that may leave."""
+        forecast = self._corrected(cases, history, forecast)
+        leaving = self.leaving(cases, history)
+        return forecast if leaving is None else with_leaving(history, forecast, leaving)
+
+    def leaving(self, cases: Cases, history: History) -> Leaving | None:
+        """What the stopped ships among these cases may do. None if there are none, or all stay in place."""
+        stopped = history.state == STOPPED
+        if self.model.leaving is None or not stopped.any():
+            return None
+        builder = self.builder
+        return self.model.leaving.forecast(builder.tracks, builder.memories, cases[stopped], history[stopped])
 
     def paths(self, cases: Cases) -> FleetPaths:
         """The distribution of one batch of cases. It is that of the model without `mpc`."""
         history, inputs = self._inputs(cases)
         of_moving = None if inputs is None else self.model.forecaster.distribution(inputs)
-        return FleetPaths(history, self._calibrated_forecast(history, inputs), of_moving)
+        if of_moving is not None:
+            inputs = None  # their ellipses are not needed
+        ellipses = self._corrected(cases, history, self._calibrated_forecast(history, inputs))
+        return FleetPaths(history, ellipses, of_moving, self.leaving(cases, history))
 
     def draw(self, cases: Cases, count: int, leads_s: Floats, seed: int) -> Floats:
         """Equally likely paths [case, count, lead, 2]. Those of one case do not depend on the others."""
@@ -110,7 +126,9 @@ class Predictor:
     def _in_batches(self, cases: Cases) -> Iterator[Cases]:
         timing = self.model.timing
         size = _STEPS_PER_BATCH // (len(timing.leads_s) + len(timing.lags_s))
-        return (cases[rows] for rows in batches(len(cases), size))
+        load = np.where(self.builder.tracks.moving[cases.row], 1, _LOAD_OF_STOPPED_CASE)
+        starts = run_bounds(np.cumsum(load) // size)[1:-1]
+        return (cases[start:stop] for start, stop in itertools.pairwise([0, *starts, len(cases)]))
 
     def _inputs(self, cases: Cases) -> tuple[History, History | None]:
         """The history of all cases, and that of the moving ones with all that the forecaster needs."""
@@ -131,6 +149,9 @@ class Predictor:
         if self.model.stretch is not None:
             forecast = stretched(forecast, self.model.stretch[history.state])
         return forecast
+
+    def _corrected(self, cases: Cases, history: History, forecast: Forecast) -> Forecast:
+        return forecast if self.checks is None else self.checks.applied(history, forecast, cases.cutoff_s)
 
     def _ask_forecaster(self, history: History) -> Forecast:
         answer = self.model.forecaster.forecast(history)

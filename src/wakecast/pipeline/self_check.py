@@ -27,7 +27,7 @@ CHECK_EVERY_S = 600.0
 _WINDOW_S = 2 * 3600.0
 # The window is cut into this many slots, and a few ships are forecast in each.
 _SLOTS = 50
-_SHIPS_PER_SLOT = 4
+_SHIPS_PER_SLOT = 3
 _MAX_AGE_S = 600.0
 _TRIALS_PER_BATCH = 2000
 

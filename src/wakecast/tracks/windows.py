@@ -39,17 +39,18 @@ def regular_cutoffs_s(start_s: float, end_s: float, every_s: float) -> Floats:
 
 def cases_at(tracks: Tracks, cutoffs_s: Floats, max_age_s: float, among: Bools | None = None) -> Cases:
     """At each of the sorted cut-offs, the last usable report of every ship heard within `max_age_s`."""
-    start = np.searchsorted(cutoffs_s, tracks.time_s, side="left")
+    # Most reports are overtaken before the first cut-off, and need no search.
+    is_candidate = tracks.current_until_s > cutoffs_s.min(initial=np.inf)
+    rows = np.flatnonzero(is_candidate if among is None else is_candidate & among)
+    start = np.searchsorted(cutoffs_s, tracks.time_s[rows], side="left")
     stop = np.minimum(
-        np.searchsorted(cutoffs_s, tracks.current_until_s, side="left"),
-        np.searchsorted(cutoffs_s, tracks.time_s + max_age_s, side="right"),
+        np.searchsorted(cutoffs_s, tracks.current_until_s[rows], side="left"),
+        np.searchsorted(cutoffs_s, tracks.time_s[rows] + max_age_s, side="right"),
     )
-    if among is not None:
-        stop = np.where(among, stop, start)
     if (stop - start).sum() > MAX_CASES:
         raise SettingError(f"that makes more than {MAX_CASES:,} forecasts: use fewer cut-offs or fewer ships")
-    row, cutoff = expand_ranges(start, stop - start)
-    return Cases(row, cutoffs_s[cutoff])[np.argsort(cutoff, kind="stable")]
+    candidate, cutoff = expand_ranges(start, stop - start)
+    return Cases(rows[candidate], cutoffs_s[cutoff])[np.argsort(cutoff, kind="stable")]
 
 
 def build_history(tracks: Tracks, rows: Ints, timing: Timing) -> History:

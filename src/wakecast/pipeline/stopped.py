@@ -1,0 +1,56 @@
+"""Puts what the model of leaving expects into the forecasts of stopped ships."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from wakecast.core.arrays import Bools, Floats, length
+from wakecast.core.forecast import COVERAGE, Forecast
+from wakecast.core.history import STOPPED, History
+from wakecast.leaving.distribution import Leaving
+from wakecast.pipeline.seeds import case_seeds
+
+# A ship is off its berth for about this long before it counts as having left.
+_CASTING_OFF_S = 180.0
+# The second furthest of 19 draws is further than a new draw nine times in ten.
+_DRAWS = 19
+_COVERING_RANK = 17
+
+
+def may_be_away(leaving: Leaving, leads_s: Floats) -> Bools:
+    """[case, lead]: whether leaving is so likely that an ellipse around the berth cannot hold the ship."""
+    return leaving.probability(leads_s + _CASTING_OFF_S) > 1 - COVERAGE
+
+
+def with_leaving(history: History, forecast: Forecast, leaving: Leaving) -> Forecast:
+    """The forecast, with the odds, paths and ellipses of `leaving`, which has a row for each stopped ship."""
+    leads_s = history.timing.leads_s
+    stopped = np.flatnonzero(history.state == STOPPED)
+    leave_probability = np.full(len(history), np.nan)
+    leave_probability[stopped] = leaving.probability(leads_s[-1:])[:, 0]
+    leave_s = np.full(len(history), np.nan)
+    leave_s[stopped] = leaving.median_s
+    forecast = replace(forecast, leave_probability=leave_probability, leave_s=leave_s)
+
+    # Most ships are sure enough to stay that their forecasts hold as they are.
+    may_leave = may_be_away(leaving, leads_s[-1:])[:, 0]
+    if not may_leave.any():
+        return forecast
+    rows = stopped[may_leave]
+    leaving = leaving[may_leave]
+    path_m = forecast.path_m.copy()
+    path_m[rows] = leaving.path_m(leads_s)
+    circles_m = _covering_radius_m(history[rows], leaving, path_m[rows])[..., None, None] * np.eye(2)
+    spread_m = forecast.spread_m.copy()
+    spread_m[rows] = np.maximum(spread_m[rows], circles_m)
+    return replace(forecast, path_m=path_m, spread_m=spread_m)
+
+
+def _covering_radius_m(history: History, leaving: Leaving, path_m: Floats) -> Floats:
+    """[case, step]: how far from the served path nine in ten of the drawn paths are."""
+    timing = history.timing
+    drawn_m = leaving.draw(_DRAWS, timing.nodes_s, case_seeds(0, history.mmsi, history.issued_s))
+    apart_m = length(drawn_m - path_m[:, None, timing.node_steps])
+    return np.sort(apart_m, axis=1)[:, _COVERING_RANK] @ timing.between_nodes.T
