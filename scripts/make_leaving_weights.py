@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 from make_base_weights import LEFT_OUT, read_unseen
 
+from wakecast.core.arrays import Bools
 from wakecast.core.timing import Timing
 from wakecast.leaving.examples import Stays, sample_stays
 from wakecast.leaving.learning import Descent, descend, loss
@@ -24,20 +25,29 @@ from wakecast.tracks.cleaning import Cleaning, to_tracks
 
 log = logging.getLogger(__name__)
 
-DESCENT = Descent(epochs=8, learning_rate=3e-3, decay=0.15, input_noise=0.15, batch_size=1024)
+DESCENT = Descent(epochs=8, learning_rate=3e-3, decay=0.2, input_noise=0.25, batch_size=1024)
 MOST_CASES = 1_000_000
 # Each view of the traffic lacks some columns, and has its share of the cases.
 VIEWS = (((), 0.8), (("sog", "cog", "heading", "vessel_type", "status"), 0.2))
 VALIDATING_SHIPS = 0.05
+# A small file is there for what the others lack, such as timetables, so all its ships are trained on.
+LEAST_SHIPS_TO_VALIDATE = 100
 
 
-def stays_in(reports: pl.DataFrame, random: np.random.Generator) -> list[Stays]:
+def stays_in(reports: pl.DataFrame, random: np.random.Generator) -> Stays:
     parts = []
     for missing, share in VIEWS:
         tracks = to_tracks(reports.drop(missing, strict=False), Cleaning())
         movements = Movements.of([Passages.from_tracks(tracks, Timing().horizon_s)])
         parts.append(sample_stays(tracks, movements, (-np.inf, np.inf), round(share * MOST_CASES), random))
-    return parts
+    return Stays.joined(parts)
+
+
+def validating(stays: Stays, random: np.random.Generator) -> Bools:
+    """Whole ships validate, so that knowing them is no help."""
+    ships, ship = np.unique(stays.mmsi, return_inverse=True)
+    share = VALIDATING_SHIPS if len(ships) >= LEAST_SHIPS_TO_VALIDATE else 0
+    return (random.random(len(ships)) < share)[ship]
 
 
 def main() -> None:
@@ -51,16 +61,17 @@ def main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
 
     random = np.random.default_rng(arguments.seed)
-    stays = Stays.joined([part for file in arguments.files for part in stays_in(read_unseen([file]), random)])
-    ships = np.unique(stays.mmsi)
-    validates = np.isin(stays.mmsi, ships[random.random(len(ships)) < VALIDATING_SHIPS])
+    of_files = [stays_in(read_unseen([file]), random) for file in arguments.files]
+    stays = Stays.joined(of_files)
+    validates = np.concatenate([validating(part, random) for part in of_files])
     training = stays[~validates]
     validation = stays[validates]
 
     start = initial_weights(training.features, random)
     zeros = {name: np.zeros_like(part) for name, part in start.items()}
     for epoch, weights in enumerate(descend(start, zeros, training, DESCENT, random), start=1):
-        log.info("Epoch %d: the loss on other ships is %.4f", epoch, loss(weights, validation))
+        if len(validation):
+            log.info("Epoch %d: the loss on other ships is %.4f", epoch, loss(weights, validation))
     header = {"cases": len(training), "left out": LEFT_OUT, "seed": arguments.seed}
     BASE_FORMAT.write(arguments.out, header, weights)
 

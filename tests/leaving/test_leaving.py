@@ -13,6 +13,8 @@ from wakecast.leaving.hazard import BINS, LEFT_M, probability_by, quantile_s
 from wakecast.leaving.learning import Descent, descend, loss
 from wakecast.leaving.model import LeavingModel
 from wakecast.leaving.movements import Movements
+from wakecast.leaving.network import backward, forward
+from wakecast.leaving.own_reports import OwnReports
 from wakecast.memory.passages import Passages
 from wakecast.tracks.splits import Split
 from wakecast.tracks.windows import build_history, cases_at
@@ -158,6 +160,28 @@ def test_a_ship_that_was_only_seen_to_arrive_leaves_the_way_it_came():
     assert east_m.min() > 0
 
 
+def test_a_ferry_that_calls_in_both_directions_goes_on_and_does_not_turn_back():
+    # It calls at 0 km, 3 km, 6 km and 3 km again, east of the origin: ten minutes under way and five still.
+    minutes = np.arange(12 * 60)
+    sailed_m = 3000 * (minutes // 15 + np.minimum(minutes % 15 / 10, 1))
+    east_m = 6000 - np.abs(sailed_m % 12_000 - 6000)
+    tracks = wakecast.clean(reports(minutes * 60, 7.0, east_m + 7))
+    for at_min, direction in ((11 * 60 + 13, 1), (11 * 60 + 43, -1)):
+        leaving = forecast(LeavingModel.base(), tracks, at_min)
+        _, served_east_m = north_east_m(leaving, leaving.path_m(LEADS_S))[0, 11]
+        assert direction * served_east_m > 1500
+
+
+def test_a_status_that_changes_from_moored_is_seen():
+    status = np.where(np.arange(480) < 100, 5, 0)
+    tracks = wakecast.clean(moored(1, status=status))
+    rows = np.array([99, 102, 120, 200])
+    features = OwnReports.read(tracks, rows, from_s=np.zeros(len(rows))).features()
+    assert features["status_moored"].tolist() == [True, False, False, False]
+    assert features["status_lately_under_way"].tolist() == [False, True, False, False]
+    assert features["status_under_way_again"].tolist() == [False, True, True, False]
+
+
 def test_a_ship_at_an_unknown_berth_joins_the_nearest_traffic():
     passing = straight(60, course=90.0, origin=(50.0, 3.9)).with_columns(vessel_type=70)
     north_m, _ = paths_that_left_m(pl.concat([passing, moored(1, north_m=-600.0)]), 200).T
@@ -191,6 +215,22 @@ def test_training_lowers_the_loss(tracks):
     start = LeavingModel.base().weights
     *_, end = descend(start, start, stays, Descent(5, 1e-3, decay=0, input_noise=0), random)
     assert loss(end, stays) < loss(start, stays)
+
+
+def test_the_gradients_agree_with_finite_differences(tracks):
+    random = np.random.default_rng(0)
+    stays = sample_stays(tracks, Movements.of([memory_of(tracks)]), (-np.inf, np.inf), 50, random)
+    # Small weights keep every hazard away from its limits.
+    weights = {name: 0.3 * part.astype(float) for name, part in LeavingModel.base().weights.items()}
+    activations = forward(weights, stays.features)
+    by_log_hazard = random.normal(size=activations.log_hazard.shape)
+    for name, gradient in backward(weights, stays.features, activations, by_log_hazard).items():
+        step = random.normal(scale=1e-9, size=gradient.shape)
+        change = (
+            forward(weights | {name: weights[name] + step}, stays.features).log_hazard
+            - activations.log_hazard
+        )
+        assert (change * by_log_hazard).sum() == pytest.approx((gradient * step).sum(), rel=1e-3)
 
 
 def test_stored_weights_are_checked(tuned):

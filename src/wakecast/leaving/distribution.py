@@ -22,9 +22,13 @@ _SOONEST_S = 45.0
 _SCATTER_TIME_S = 900.0
 # Wandering has a long tail: a ship that lay quite still can swing, or shift along the quay.
 _SCATTER_TAIL = 0.5
+_LEAST_SCATTER_SHARE = 0.45
 _MOST_SCATTER_M = 250.0
 # The served path is the most central of this many ways.
-_COMPARED_WAYS = 15
+_COMPARED_WAYS = 21
+_SPREAD_EVENLY = (np.arange(_COMPARED_WAYS) + 0.5) / _COMPARED_WAYS
+_SPREAD_OUT_OF_ORDER = np.random.default_rng(0).permutation(_SPREAD_EVENLY)
+_CHECKED_SHARES_OF_HORIZON = np.array([0.25, 0.5, 0.75, 1])
 
 
 @dataclass(frozen=True)
@@ -59,20 +63,29 @@ class Leaving(Rows):
         leavers = np.flatnonzero(self._within_horizon > 0.5)
         if not len(leavers):
             return path_m
-        left_s = quantile_s(self.hazard_per_s[leavers], np.full(len(leavers), 0.5))
-        spread_evenly = (np.arange(_COMPARED_WAYS) + 0.5) / _COMPARED_WAYS
-        case = np.repeat(leavers, _COMPARED_WAYS)
-        ways = choose_ways(self.berths, case, np.tile(spread_evenly, len(leavers)), _ticks_needed(leads_s))
-
-        way = ways.of_draw.reshape(len(leavers), _COMPARED_WAYS)
-        is_guided = ways.is_guided.reshape(way.shape)
-        openings_m = ways.path_m[:, : MOST_TICKS_TO_LEAVE + 1 : 5][way]
-        apart_m = length(openings_m[:, :, None] - openings_m[:, None]).sum(axis=(2, 3))
-        central = np.argmin(np.where(is_guided, apart_m, np.inf), axis=1)
-        chosen = way[np.arange(len(leavers)), central]
-        sailed_m = _sail(ways, chosen, left_s, np.ones(len(leavers)), leads_s)
-        path_m[leavers] = np.where(is_guided.any(axis=1)[:, None, None], sailed_m, 0)
+        path_m[leavers] = self[leavers]._central_path_m(leads_s)
         return path_m
+
+    def _central_path_m(self, leads_s: Floats) -> Floats:
+        """Of some ways, each sailed at the median time, the one that lies nearest to all that may happen."""
+        checked_s = self.horizon_s * _CHECKED_SHARES_OF_HORIZON
+        case = np.repeat(np.arange(len(self)), _COMPARED_WAYS)
+        uniform = np.tile(_SPREAD_EVENLY, len(self))
+        ways = choose_ways(self.berths, case, uniform, _ticks_needed(np.append(leads_s, self.horizon_s)))
+
+        def sailed_m(quantile: Floats, at_s: Floats) -> Floats:
+            left_s = quantile_s(self.hazard_per_s[case], quantile)
+            flat_m = _sail(ways, ways.of_draw, left_s, np.ones(len(case)), at_s)
+            return flat_m.reshape(len(self), _COMPARED_WAYS, len(at_s), 2)
+
+        median = np.full(len(case), 0.5)
+        # The times come in another order than the ways, so that the two are independent.
+        outcomes_m = sailed_m(np.tile(_SPREAD_OUT_OF_ORDER, len(self)), checked_s)
+        error_m = length(sailed_m(median, checked_s)[:, :, None] - outcomes_m[:, None]).sum(axis=(2, 3))
+        is_guided = ways.is_guided.reshape(error_m.shape)
+        central = np.argmin(np.where(is_guided, error_m, np.inf), axis=1)
+        path_m = sailed_m(median, leads_s)[np.arange(len(self)), central]
+        return np.where(is_guided.any(axis=1)[:, None, None], path_m, 0)
 
     def draw(self, count: int, leads_s: Floats, seeds: Ints) -> Floats:
         """Equally likely paths, as `Distribution.draw` describes.
@@ -98,7 +111,7 @@ class Leaving(Rows):
 
     def _wander(self, uniform: Floats, leads_s: Floats) -> Floats:
         """The paths of ships that stay: each settles on a point near the last report."""
-        size_m = self.scatter_m[:, None] * uniform[_SCATTER_SIZE] ** -_SCATTER_TAIL
+        size_m = _LEAST_SCATTER_SHARE * self.scatter_m[:, None] * uniform[_SCATTER_SIZE] ** -_SCATTER_TAIL
         end_m = ndtri(np.stack([uniform[_SCATTER_AHEAD], uniform[_SCATTER_ABEAM]], -1)) * size_m[..., None]
         end_m = np.clip(end_m, -_MOST_SCATTER_M, _MOST_SCATTER_M).astype(np.float32)
         growth = np.sqrt(-np.expm1(-leads_s / _SCATTER_TIME_S)).astype(np.float32)

@@ -77,6 +77,24 @@ class Movements(Rows):
         return stay_s
 
     @cached_property
+    def came_from_xyz(self) -> Floats:
+        """The berth that the ship had last left before each movement. NaN if none is on record."""
+        departure = np.where(self.is_departure, np.arange(len(self)), -1)
+        before = np.maximum.accumulate(np.append(-1, departure))[:-1]
+        is_own = (before >= 0) & (self.mmsi[before] == self.mmsi)
+        return np.where(is_own[:, None], self.xyz[before], np.nan)
+
+    def last_left_xyz(self, mmsi: Ints, cutoff_s: Floats) -> Floats:
+        """The berth that each ship was last known to leave at its cut-off. NaN if there is none."""
+        ship, movement = self.by_ships(mmsi)
+        is_known = self.is_departure[movement] & (self.known_s[movement] <= cutoff_s[ship])
+        ship = ship[is_known]
+        is_last = np.diff(ship, append=-1) != 0
+        xyz = np.full((len(mmsi), 3), np.nan)
+        xyz[ship[is_last]] = self.xyz[movement[is_known][is_last]]
+        return xyz
+
+    @cached_property
     def _tree(self) -> KDTree:
         return quick_tree(self.xyz)
 

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 from wakecast.core.arrays import Arrays, Bools, Floats, Ints, Rows, join, length
 from wakecast.core.geodesy import Frames, unit_vector
 from wakecast.leaving.hazard import LEFT_M
-from wakecast.leaving.movements import Movements, pairs_within, passage_of, quick_tree
+from wakecast.leaving.movements import SAME_BERTH_M, Movements, pairs_within, passage_of, quick_tree
 from wakecast.memory.derived import once_per_memory
 from wakecast.memory.passages import TICK_S, Passages
 
@@ -26,18 +26,23 @@ _BERTH_SCALE_M = 100.0
 _OWN_SHIP_ODDS = 12.0
 _SAME_TYPE_ODDS = 3.0
 _REVERSED_ARRIVAL_ODDS = 0.5
+# A ferry that calls here in both directions goes on as those did that came from the same place.
+_SAME_ORIGIN_ODDS = 15.0
 # A movement so recent that little of it is known yet.
 _UNFINISHED_ODDS = 0.1
 _UNFINISHED_S = 900.0
 
+_ENOUGH_MOVEMENTS = 4
+_PASSAGE_ODDS = 2.0
 _WATER_WITHIN_M = 1500.0
 _WATER_SCALE_M = 150.0
+_LEADING_AWAY_TICKS = 8
 _WATER_CELL_M = 300.0
 _CELLS_PER_AXIS = 2**16  # enough to span the Earth
 # A ship joins another's track over this many times the distance between them.
 _JOINING_RUN = 2.0
 _GATHERING_WAY_TICKS = 3.0
-_COASTING_TICKS = 8.0
+_COASTING_TICKS = 5.0
 _UNGUIDED_SPEED_M_S = 2.5
 
 
@@ -110,9 +115,9 @@ def choose_ways(berths: Berths, case: Ints, uniform: Floats, ticks: int) -> Ways
 
 
 def _find_guides(berths: Berths) -> _Guides:
-    """Movements at each berth or, where there are none, passages nearby. Sorted by case."""
+    """Movements at each berth and, where those are few, passages nearby. Sorted by case."""
     parts = [_movements_at(berths, Movements.of(berths.memories))]
-    lacking = np.setdiff1d(np.arange(len(berths)), parts[0]["case"])
+    lacking = np.flatnonzero(np.bincount(parts[0]["case"], minlength=len(berths)) < _ENOUGH_MOVEMENTS)
     if len(lacking):
         parts += [_passages_near(berths, lacking, number) for number in range(len(berths.memories))]
     guides = _Guides(**join(parts))
@@ -123,12 +128,16 @@ def _movements_at(berths: Berths, movements: Movements) -> Arrays:
     case, movement, distance_m = movements.near(berths.frames.origin_xyz, _BERTHS_WITHIN_M)
     is_known = movements.known_s[movement] <= berths.cutoff_s[case]
     case = case[is_known]
-    found = movements[movement[is_known]]
+    movement = movement[is_known]
+    found = movements[movement]
+    came_from_xyz = movements.last_left_xyz(berths.mmsi, berths.cutoff_s)
+    has_same_origin = length(movements.came_from_xyz[movement] - came_from_xyz[case]) < SAME_BERTH_M
     is_unfinished = found.is_departure & (berths.cutoff_s[case] - found.time_s < _UNFINISHED_S)
     odds = np.exp(-distance_m[is_known] / _BERTH_SCALE_M)
     odds[found.mmsi == berths.mmsi[case]] *= _OWN_SHIP_ODDS
     odds[found.ship_type == berths.ship_type[case]] *= _SAME_TYPE_ODDS
     odds[~found.is_departure] *= _REVERSED_ARRIVAL_ODDS
+    odds[found.is_departure & has_same_origin] *= _SAME_ORIGIN_ODDS
     odds[is_unfinished] *= _UNFINISHED_ODDS
     return {
         "case": case,
@@ -144,16 +153,24 @@ def _passages_near(berths: Berths, cases: Ints, number: int) -> Arrays:
     memory = berths.memories[number]
     points, tree = _used_water(memory)
     place, found, distance_m = pairs_within(berths.frames.origin_xyz[cases], tree, _WATER_WITHIN_M)
-    is_known = memory.known_s[points[found]] <= berths.cutoff_s[cases[place]]
-    # A passage may be joined in either direction.
-    twice = np.tile(np.flatnonzero(is_known), 2)
+    # A passage may be joined in either direction, if that is known to lead away.
+    direction = np.repeat([1, -1], len(found))
+    case = np.tile(cases[place], 2)
+    point = np.tile(points[found], 2)
+    passage = passage_of(memory, point)
+    ahead = point + direction * _LEADING_AWAY_TICKS
+    goes_on = (ahead >= memory.bounds[passage]) & (ahead < memory.bounds[passage + 1])
+    ahead = np.where(goes_on, ahead, point)
+    is_known = memory.known_s[np.maximum(point, ahead)] <= berths.cutoff_s[case]
+    leads_away = length(memory.xyz[ahead] - berths.frames.origin_xyz[case]) > LEFT_M
+    kept = np.flatnonzero(goes_on & is_known & leads_away)
     return {
-        "case": cases[place[twice]],
-        "odds": np.exp(-distance_m[twice] / _WATER_SCALE_M),
-        "memory": np.full(len(twice), number),
-        "point": points[found[twice]],
-        "direction": np.repeat([1, -1], len(twice) // 2),
-        "is_under_way": np.ones(len(twice), bool),
+        "case": case[kept],
+        "odds": _PASSAGE_ODDS * np.exp(-np.tile(distance_m, 2)[kept] / _WATER_SCALE_M),
+        "memory": np.full(len(kept), number),
+        "point": point[kept],
+        "direction": direction[kept],
+        "is_under_way": np.ones(len(kept), bool),
     }
 
 
