@@ -125,7 +125,7 @@ def _measure_leaving(predictor: Predictor, drawn: CasesWithTruth, seed: int) -> 
 
 
 def _has_left(paths_m: Floats) -> Bools:
-    return (length(paths_m) > LEFT_M).any(axis=-1)
+    return length(paths_m).max(axis=-1) > LEFT_M
 
 
 def _under_way_figures(outcome: DistributionOutcome) -> dict[str, float]:

@@ -85,7 +85,8 @@ class Leaving(Rows):
         is_guided = ways.is_guided.reshape(error_m.shape)
         central = np.argmin(np.where(is_guided, error_m, np.inf), axis=1)
         path_m = sailed_m(median, leads_s)[np.arange(len(self)), central]
-        return np.where(is_guided.any(axis=1)[:, None, None], path_m, 0)
+        path_m[~is_guided.any(axis=1)] = 0
+        return path_m
 
     def draw(self, count: int, leads_s: Floats, seeds: Ints) -> Floats:
         """Equally likely paths, as `Distribution.draw` describes.

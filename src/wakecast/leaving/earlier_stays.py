@@ -51,7 +51,7 @@ class _Pairs:
         )
 
     def total(self, weight: Floats | Bools) -> Floats:
-        return np.bincount(self.case, weight, self.cases)
+        return np.bincount(self.case, weight, self.cases).astype(float)
 
     def count(self, weight: Floats | Bools) -> Floats:
         """The total, as the network takes it."""

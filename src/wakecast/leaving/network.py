@@ -28,9 +28,9 @@ def initial_weights(features: Features, random: np.random.Generator) -> Arrays:
     inputs = features.values.shape[1]
     outputs = BINS + len(SCHEDULES)
     # A feature that training never sees set must have no effect when it is.
-    is_ever_set = features.values.any(axis=0)
+    is_ever_set = np.abs(features.values).max(axis=0) > 0
     weights = {
-        "first": random.normal(0, inputs**-0.5, (inputs, WIDTH)) * is_ever_set[:, None],
+        "first": np.where(is_ever_set[:, None], random.normal(0, inputs**-0.5, (inputs, WIDTH)), 0),
         "first_bias": np.zeros(WIDTH),
         "second": random.normal(0, WIDTH**-0.5, (WIDTH, WIDTH)),
         "second_bias": np.zeros(WIDTH),

@@ -110,7 +110,7 @@ class OwnReports:
         course_changed = np.abs(np.diff(numbers(reports, "cog")[rows], axis=0)) > 0
         step_m = length(np.diff(self.tracks.xyz.take(rows, axis=0), axis=0))
 
-        features = {}
+        features: Arrays = {}
         split = _LAGS_MIN.index(_JUST_NOW_MIN) + 1
         for name, steps in {"just_now": slice(split), "lately": slice(split, None)}.items():
             features |= {

@@ -103,7 +103,7 @@ def choose_ways(berths: Berths, case: Ints, uniform: Floats, ticks: int) -> Ways
     used, way_of_guided = np.unique(picked, return_inverse=True)
     guided_m = _follow(berths, guides[used], ticks)
 
-    gets_clear = (length(guided_m[:, : MOST_TICKS_TO_LEAVE + 1]) > LEFT_M).any(axis=1)
+    gets_clear = length(guided_m[:, : MOST_TICKS_TO_LEAVE + 1]).max(axis=1) > LEFT_M
     of_draw = np.zeros(len(case), np.int64)
     of_draw[has_guide] = (np.cumsum(gets_clear) - 1)[way_of_guided]
     has_guide[has_guide] = gets_clear[way_of_guided]
