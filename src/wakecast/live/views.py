@@ -26,7 +26,21 @@ from wakecast.report.ship_shapes import DEGREE_DECIMALS, ShipShapes
 MAX_SHIPS_WITH_LINES = 600
 MAX_REGIONS_PER_REQUEST = 1000
 
-_FIELDS = ("mmsi", "name", "time", "lat", "lon", "sog", "cog", "heading", "vessel_type", "length", "stopped")
+_FIELDS = (
+    "mmsi",
+    "name",
+    "time",
+    "lat",
+    "lon",
+    "sog",
+    "cog",
+    "heading",
+    "vessel_type",
+    "length",
+    "stopped",
+    "leave_probability",
+    "leave_time",
+)
 _PAST_LINE_S = 600.0
 _MAX_LEGS_PER_MEMORY = 300_000
 
@@ -134,14 +148,15 @@ def _other_routes(prediction: Prediction) -> pl.DataFrame:
 
 
 def _to_json(ships: pl.DataFrame) -> bytes:
-    return ships.with_columns(_iso_time(), pl.col("sog", "cog").round(1)).write_json().encode()
+    rounded = [pl.col("sog", "cog").round(1), pl.col("leave_probability").round(3)]
+    return ships.with_columns(_iso_time(), _iso_time("leave_time"), *rounded).write_json().encode()
 
 
-def _iso_time() -> pl.Expr:
+def _iso_time(column: str = "time") -> pl.Expr:
     """Many ships report in the same second, so each distinct time is formatted once."""
-    distinct = pl.col("time").unique()
+    distinct = pl.col(column).unique()
     formatted = distinct.dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
-    return pl.col("time").replace_strict(distinct, formatted, return_dtype=pl.String)
+    return pl.col(column).replace_strict(distinct, formatted, return_dtype=pl.String)
 
 
 def _ship_columns(prediction: Prediction) -> dict[str, list[Any]]:

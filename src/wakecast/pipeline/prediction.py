@@ -26,7 +26,7 @@ from wakecast.pipeline.regions.tables import (
     sample_table,
     steps_of,
 )
-from wakecast.pipeline.tables import branch_table, step_table, support_table
+from wakecast.pipeline.tables import branch_table, leaving_table, step_table, support_table
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases
 
@@ -61,8 +61,14 @@ class Prediction(Placed):
 
     @cached_property
     def ships(self) -> pl.DataFrame:
-        """One row per forecast: the report that it starts from, its `cutoff`, and `twin`."""
-        last = self.tracks.reports[self.cases.row].with_columns(cutoff=time_column(self.cases.cutoff_s))
+        """One row per forecast: the report that it starts from, its `cutoff`, and `twin`.
+
+        A stopped ship has its `leave_probability` within the horizon, and its likely `leave_time` if it does.
+        """
+        leaving = pl.concat(leaving_table(*batch) for batch in self.batches)
+        last = self.tracks.reports[self.cases.row].with_columns(
+            *leaving, cutoff=time_column(self.cases.cutoff_s)
+        )
         if last["mmsi"].n_unique() == len(last):
             return last.with_columns(twin=pl.lit(0, pl.Int8))
         return last.with_columns(twin=pl.int_range(pl.len(), dtype=pl.Int8).over("cutoff", "mmsi"))

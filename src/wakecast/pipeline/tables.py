@@ -10,7 +10,7 @@ import polars as pl
 from wakecast.core.arrays import Floats, Ints, length
 from wakecast.core.forecast import Branches, Forecast, Support
 from wakecast.core.geodesy import KNOT_M_S, Frames, angle_deg, compass_axes, wrap_360
-from wakecast.core.history import History
+from wakecast.core.history import STOPPED, History
 from wakecast.core.schema import time_column
 
 
@@ -67,6 +67,19 @@ def support_table(history: History, forecast: Forecast) -> pl.DataFrame:
         }
     )
     return table.cast({"lat": pl.List(pl.Float64), "lon": pl.List(pl.Float64)})
+
+
+def leaving_table(history: History, forecast: Forecast) -> pl.DataFrame:
+    """One row per case. Only a stopped ship whose leaving is forecast has values."""
+    unknown = np.full(len(history), np.nan)
+    probability = unknown if forecast.leave_probability is None else forecast.leave_probability
+    leave_s = unknown if forecast.leave_s is None else forecast.leave_s
+    has_values = pl.Series((history.state == STOPPED) & np.isfinite(probability) & np.isfinite(leave_s))
+    leave_time = time_column((history.issued_s + np.where(has_values, leave_s, 0)).round())
+    return pl.select(
+        leave_probability=pl.when(has_values).then(pl.Series(probability, dtype=pl.Float64)),
+        leave_time=pl.when(has_values).then(leave_time),
+    )
 
 
 def _no_support() -> Support:

@@ -87,6 +87,8 @@ def _ship_properties(prediction: Prediction, features: pl.DataFrame) -> pl.DataF
         pl.col("mmsi", "^name$", "twin", "stopped", "lon", "lat"),
         pl.col("time").dt.to_string(_ISO_TIME).alias("issued"),
         pl.col("cutoff").dt.to_string(_ISO_TIME),
+        pl.col("leave_probability").round(3),
+        pl.col("leave_time").dt.to_string(_ISO_TIME),
         *route_columns,
     )
 

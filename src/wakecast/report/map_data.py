@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from wakecast.core.arrays import Bools
+from wakecast.core.arrays import Ints
 from wakecast.core.clock import spell_moment
 from wakecast.core.errors import SettingError
 from wakecast.core.schema import SHIP_TYPES
@@ -15,6 +15,7 @@ from wakecast.pipeline.regions.land import Land
 from wakecast.pipeline.regions.tables import Leads
 from wakecast.report.basemap import basemap_data, sailed_legs
 from wakecast.report.ship_shapes import DEGREE_DECIMALS, ShipShapes
+from wakecast.report.tables import describe_leaving
 
 MAX_FORECASTS = 50_000
 # Regions take a few milliseconds and kilobytes for each ship. Further ships get their ellipses.
@@ -49,7 +50,8 @@ def ships_data(
         lines["truth"] = shapes.truth()
     routes = shapes.other_routes()
     passages = shapes.passages()
-    at_leads = shapes.leads(leads, _gets_regions(prediction))
+    ranks = _ranks(prediction)
+    at_leads = shapes.leads(leads, ranks < MAX_SHIPS_WITH_REGIONS)
 
     history = shapes.history
     is_moving = (history.speed_m_s != 0).tolist()
@@ -63,6 +65,8 @@ def ships_data(
             {
                 "label": _label(report),
                 "detail": _detail(report, SHIP_TYPES[history.ship_type[case]], moving),
+                "leaving": describe_leaving(report),
+                "rank": int(ranks[case]),
                 "issued": spell_moment(history.issued_s[case]),
                 "position": {"lat": lat[case], "lon": lon[case]},
                 "moving": moving,
@@ -76,10 +80,11 @@ def ships_data(
     return ships
 
 
-def _gets_regions(prediction: Prediction) -> Bools:
-    """The first ships of the page's list, in which those that sail come first."""
-    listed = np.argsort(~prediction.sails, kind="stable")
-    return np.isin(np.arange(len(listed)), listed[:MAX_SHIPS_WITH_REGIONS])
+def _ranks(prediction: Prediction) -> Ints:
+    """Each ship's place in the page's list: first those that sail, and then those likeliest to leave."""
+    probability = prediction.ships["leave_probability"].fill_null(0).to_numpy()
+    listed = np.lexsort([-probability, ~prediction.sails])
+    return np.argsort(listed)
 
 
 def _label(report: dict[str, Any]) -> str:

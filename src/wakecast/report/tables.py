@@ -14,6 +14,8 @@ from wakecast.pipeline.prediction import Prediction
 
 _LEADS_SHOWN = ("1m", "5m", "10m", "20m", "30m", "1h", "2h", "3h", "6h")
 _TRIALS_SHOWN = 10
+# The time of leaving says little about a ship that will almost surely stay.
+_MIN_PROBABILITY_FOR_TIME = 0.1
 # The endings of the `mmsi` and `name` columns: an anomaly has one ship, and an encounter two.
 _SHIP_SUFFIXES = ("", "_a", "_b")
 
@@ -134,31 +136,42 @@ def alert_table(title: str, alerts: pl.DataFrame, max_rows: int) -> Table:
 
 
 def forecast_table(prediction: Prediction, max_rows: int) -> Table:
-    """Where each ship will be at the horizon, moving ships first."""
+    """Where each ship will be at the horizon, moving ships first, and then those likeliest to leave."""
     step_count = len(prediction.timing.leads_s)
     last_steps = prediction.steps.gather_every(step_count, offset=step_count - 1)
     # By a pattern, since reports may have no names.
-    ships = prediction.ships.select(pl.col("^(mmsi|name|stopped)$"))
-    ends = last_steps.with_columns(ships).sort("stopped", maintain_order=True)
+    ships = prediction.ships.select(pl.col("^(mmsi|name|stopped|leave_probability|leave_time)$"))
+    ends = last_steps.with_columns(ships).sort("stopped", -pl.col("leave_probability"), maintain_order=True)
     rows = [
         [
             _format_ship(end["mmsi"], end.get("name")),
             f"{end['time']:%m-%d %H:%M:%S}",
             f"{end['lat']:.5f}",
             f"{end['lon']:.5f}",
-            "stopped" if end["stopped"] else f"{end['sog']:.1f}",
+            "stopped" if end["stopped"] and not end["sog"] else f"{end['sog']:.1f}",
             f"{end['cog']:.0f}" if end["sog"] else "",
             f"{end['major_m']:,.0f} x {end['minor_m']:,.0f}",
+            describe_leaving(end),
         ]
         for end in ends.head(max_rows).iter_rows(named=True)
     ]
     advice = "For every step, add -o FILE.csv, .parquet or .geojson. For a map, add -o FILE.html."
     return Table(
         title=f"{say_duration(prediction.timing.horizon_s)} ahead, by {prediction.model_name}",
-        header=["ship", "time, UTC", "lat", "lon", "kn", "course", "90% within, m"],
+        header=["ship", "time, UTC", "lat", "lon", "kn", "course", "90% within, m", "leaves"],
         rows=rows,
         note=_with_hidden_count(advice, len(ends) - max_rows),
     )
+
+
+def describe_leaving(ship: dict[str, Any]) -> str:
+    """For a row of `Prediction.ships`: such as "62%, about 14:12", or nothing if the ship is not stopped."""
+    probability = ship["leave_probability"]
+    if probability is None:
+        return ""
+    if probability < _MIN_PROBABILITY_FOR_TIME:
+        return f"{probability:.0%}"
+    return f"{probability:.0%}, about {ship['leave_time']:%H:%M}"
 
 
 def _breakdown(grouping: str, scores: pl.DataFrame, models: list[str], note: str = "") -> Table:

@@ -58,6 +58,8 @@ class Vessel(BaseModel):
     vessel_type: int | None
     length: float | None
     stopped: bool
+    leave_probability: float | None = Field(description="That a stopped ship leaves within the horizon")
+    leave_time: dt.datetime | None = Field(description="When it is likely to leave, if it does")
     forecast: list[Step]
     alternatives: list[Route] = Field(
         description="Where a fairway forks; the forecast has the remaining probability"

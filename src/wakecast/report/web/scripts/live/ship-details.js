@@ -6,7 +6,7 @@ import { formatArea, formatPercent, formatTime } from "wakecast/shared/format.js
 const POSITION_DECIMALS = 5;
 
 /** Each known fact's text, by its heading. */
-function listFacts({ report, detail, leads, routes, passages }) {
+function listFacts({ report, detail, leaving, leads, routes, passages }) {
   const facts = new Map();
   facts.set("MMSI", report.mmsi);
   facts.set("Now", detail);
@@ -20,6 +20,9 @@ function listFacts({ report, detail, leads, routes, passages }) {
   facts.set("Last report", formatTime(report.time));
 
   const { lead, region } = leads.at(-1);
+  if (leaving) {
+    facts.set(`Leaves within ${lead}`, leaving);
+  }
   facts.set(`In ${lead}`, `90% within ${formatArea(region.areaKm2)}`);
   if (routes.length > 0) {
     facts.set("Other routes", routes.map((route) => formatPercent(route.probability)).join(", "));

@@ -13,7 +13,7 @@ const ZOOM = { maxZoom: 15, paddingPx: 24 };
 const DIMMED_OPACITY = 0.3;
 
 const { basemap, model, isEvaluation, ships: unsortedShips } = readMapData();
-const ships = [...unsortedShips.filter((ship) => ship.sails), ...unsortedShips.filter((ship) => !ship.sails)];
+const ships = unsortedShips.toSorted((a, b) => a.rank - b.rank);
 
 const map = createMap(basemap);
 const overview = drawOverview(ships, basemap, select);

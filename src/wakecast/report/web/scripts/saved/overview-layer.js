@@ -1,6 +1,7 @@
 /** Draws every ship in brief. */
 
 import { element } from "wakecast/shared/dom.js";
+import { describeShip } from "wakecast/shared/format.js";
 import { unpackLine } from "wakecast/shared/geometry.js";
 import { COLORS, LINE_STYLES } from "wakecast/shared/styles.js";
 
@@ -28,7 +29,7 @@ export function drawOverview(ships, basemap, onSelect) {
       overview.addLayer(layer);
     }
   }
-  overview.bindTooltip(({ ship }) => element("span", `${ship.label}: ${ship.detail}`), { sticky: true });
+  overview.bindTooltip(({ ship }) => element("span", `${ship.label}: ${describeShip(ship)}`), { sticky: true });
   overview.on("click", (event) => onSelect(event.propagatedFrom.ship));
   return overview;
 }

@@ -1,7 +1,7 @@
 /** The list of ships beside the map, with its search box. */
 
 import { button, byId, chooseFirstOnEnter, element } from "wakecast/shared/dom.js";
-import { formatNumber } from "wakecast/shared/format.js";
+import { describeShip, formatNumber } from "wakecast/shared/format.js";
 
 const MAX_LISTED = 300;
 
@@ -42,6 +42,6 @@ export class ShipList {
 
   #makeButton(ship) {
     const select = () => this.#onSelect(ship);
-    return button(select, ship.label, element("small", ship.detail), element("small", ship.issued));
+    return button(select, ship.label, element("small", describeShip(ship)), element("small", ship.issued));
   }
 }

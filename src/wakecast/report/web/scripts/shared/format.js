@@ -1,4 +1,4 @@
-/** Numbers and times as text. */
+/** Numbers, times and ships as text. */
 
 const TIME_UNITS = [
   { name: "days", seconds: 86_400 },
@@ -21,6 +21,11 @@ export function formatArea(areaKm2) {
 
 export function formatPercent(share) {
   return `${Math.round(100 * share)}%`;
+}
+
+/** `ship` is one item of what `ships_data` returns in Python. */
+export function describeShip({ detail, leaving }) {
+  return leaving ? `${detail}; leaves: ${leaving}` : detail;
 }
 
 /** In the largest unit of which at least two have passed. */
