@@ -81,9 +81,9 @@ def ships_data(
 
 
 def _ranks(prediction: Prediction) -> Ints:
-    """Each ship's place in the page's list: first those that sail, and then those likeliest to leave."""
+    """Each ship's place in the page's list: those under way, then those that leave or are likeliest to."""
     probability = prediction.ships["leave_probability"].fill_null(0).to_numpy()
-    listed = np.lexsort([-probability, ~prediction.sails])
+    listed = np.lexsort([-probability, prediction.ships["stopped"].to_numpy(), ~prediction.sails])
     return np.argsort(listed)
 
 

@@ -21,7 +21,7 @@ function listFacts({ report, detail, leaving, leads, routes, passages }) {
 
   const { lead, region } = leads.at(-1);
   if (leaving) {
-    facts.set(`Leaves within ${lead}`, leaving);
+    facts.set("Leaves", leaving);
   }
   facts.set(`In ${lead}`, `90% within ${formatArea(region.areaKm2)}`);
   if (routes.length > 0) {
