@@ -183,9 +183,10 @@ def test_a_rounded_table_has_no_coarse_positions(decimals):
     assert "coarse position" not in wakecast.clean(ship).dropped
 
 
+@pytest.mark.parametrize("delays", [["100s"], ["100s", "110s"]])
 @pytest.mark.parametrize("course", [0.0, 135.0, 270.0])
-def test_a_report_that_is_stamped_late_does_not_cost_the_good_one_after_it(course):
+def test_reports_that_are_stamped_late_do_not_cost_the_good_one_after_them(course, delays):
     track = straight(10, course=course, knots=14.0)
-    late = track[4].with_columns(pl.col("time").dt.offset_by("100s"))
-    tracks = wakecast.clean(pl.concat([track, late]))
+    late = [track[4].with_columns(pl.col("time").dt.offset_by(delay)) for delay in delays]
+    tracks = wakecast.clean(pl.concat([track, *late]))
     assert track.join(tracks.table, on="time", how="anti").is_empty()

@@ -33,6 +33,8 @@ _FAST_CRAFT_FACTOR = 1.2
 
 # A report is where dead reckoning puts the ship if it misses by less than this share of the run.
 _RECKONING_ERROR = 0.25
+# It may be reckoned from so many reports before the last.
+_EARLIER_REPORTS = 4
 
 _REMEMBERED_GAPS = 8
 # A ship may miss two of its usual reports and stay on its track.
@@ -124,7 +126,6 @@ def link(
 
     # The tracks of the MMSI in hand, each in a slot.
     last_row = np.empty(_MAX_SHIPS_PER_MMSI, np.int64)
-    previous_row = np.empty(_MAX_SHIPS_PER_MMSI, np.int64)
     current_row = np.empty(_MAX_SHIPS_PER_MMSI, np.int64)
     size = np.empty(_MAX_SHIPS_PER_MMSI, np.int64)
     began_s = np.empty(_MAX_SHIPS_PER_MMSI)
@@ -166,10 +167,15 @@ def link(
             if apart_m > reach_m + max(slack_m[before], slack_m[row]):
                 if not is_confirmed or apart_m >= _SECOND_SHIP_M:
                     continue
-                # The last report may be the bad one: one that is stamped late seems to put the ship astern.
-                earlier = previous_row[slot]
-                run_m = speed_m_s[row] * (now_s - time_s[earlier])
-                if not _is_as_reckoned(xyz, row, earlier, run_m, course_deg[row], slack_m[row]):
+                # The last reports may be the bad ones: one that is stamped late seems to put the ship astern.
+                fits_earlier = False
+                for earlier in range(max(before - _EARLIER_REPORTS, 0), before):
+                    if track[earlier] == track[before]:
+                        run_m = speed_m_s[row] * (now_s - time_s[earlier])
+                        fits_earlier |= _is_as_reckoned(
+                            xyz, row, earlier, run_m, course_deg[row], slack_m[row]
+                        )
+                if not fits_earlier:
                     continue
             # A stray must not steal a real track as the ship sails towards it.
             ranked_m = apart_m if is_confirmed else apart_m + _SECOND_SHIP_M
@@ -204,7 +210,6 @@ def link(
             track_count += 1
             size[best] = 0
             began_s[best] = now_s
-        previous_row[best] = last_row[best]
         last_row[best] = row
         size[best] += 1
         if now_s > heard_s:
