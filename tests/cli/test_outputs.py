@@ -1,5 +1,6 @@
 """Commands keep users' files, and their terminals, safe."""
 
+import json
 import os
 import shutil
 import sys
@@ -7,7 +8,8 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from traffic import as_nmea, meeting, straight
+import shapely
+from traffic import as_nmea, meeting, straight, write_land
 
 import wakecast
 
@@ -96,3 +98,15 @@ def test_escapes_in_names_and_cells_do_not_reach_the_terminal(run):
         said = "".join(map(str, run(line)))
         assert "title" in said
         assert not {"\x1b", "\x07"} & set(said)
+
+
+def test_predict_keeps_paths_and_regions_off_the_land(run):
+    straight(5).write_csv("ship.csv")
+    coast = shapely.box(3, 50.05, 5, 51)
+    land = write_land(Path(), coast)
+    assert run(f"predict ship.csv -m dead-reckoning --land {land} --regions 30m -o a.geojson").exit == 0
+    features = json.loads(Path("a.geojson").read_text())["features"]
+    path, region = (shapely.geometry.shape(feature["geometry"]) for feature in features)
+    assert 50.04 < path.bounds[3] < 50.05
+    assert 50.04 < region.bounds[3] <= 50.05
+    assert "to a .geojson or .html file" in run("predict ship.csv --regions 30m -o a.csv").exit

@@ -10,7 +10,7 @@ from traffic import minute, straight
 
 import wakecast
 from wakecast.live import views
-from wakecast.report.tables import forecast_table
+from wakecast.report.tables import forecast_table, leaving_table
 
 
 @pytest.fixture(scope="module")
@@ -33,8 +33,9 @@ def test_only_stopped_ships_have_a_probability_and_a_time(prediction):
 
 
 def test_the_terminal_lists_likely_leavers_first(prediction):
-    rows = forecast_table(prediction, max_rows=9).rows
-    assert [(row[0], row[-1]) for row in rows] == [("1", ""), ("3", "80%, about 00:15"), ("2", "2%")]
+    assert [row[0] for row in forecast_table(prediction, max_rows=9).rows] == ["1", "3", "2"]
+    leaving = leaving_table(prediction, max_rows=9)
+    assert leaving.rows == [["3", "80%", "03-01 00:15"], ["2", "2%", "03-01 00:20"]]
 
 
 def test_geojson_has_a_line_for_a_ship_that_leaves(prediction, tmp_path):

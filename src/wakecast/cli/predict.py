@@ -16,6 +16,7 @@ from wakecast.forecasters.registry import DEFAULT
 log = logging.getLogger(__name__)
 
 _TERMINAL_ROWS = 50
+_LEAVING_ROWS = 10
 
 Model = Annotated[
     str,
@@ -101,6 +102,9 @@ def predict(
         show_json(prediction.routes if routes else prediction.table)
     elif not out:
         terminal.show([tables.forecast_table(prediction, _TERMINAL_ROWS)])
+        leaving = tables.leaving_table(prediction, _LEAVING_ROWS)
+        if leaving.rows:
+            terminal.show([leaving])
 
 
 def _require_forecasts(prediction: "wakecast.Prediction", max_age: str, every: str | None) -> None:

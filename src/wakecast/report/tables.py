@@ -140,7 +140,7 @@ def forecast_table(prediction: Prediction, max_rows: int) -> Table:
     step_count = len(prediction.timing.leads_s)
     last_steps = prediction.steps.gather_every(step_count, offset=step_count - 1)
     # By a pattern, since reports may have no names.
-    ships = prediction.ships.select(pl.col("^(mmsi|name|stopped|leave_probability|leave_time)$"))
+    ships = prediction.ships.select(pl.col("^(mmsi|name|stopped|leave_probability)$"))
     ends = last_steps.with_columns(ships).sort("stopped", -pl.col("leave_probability"), maintain_order=True)
     rows = [
         [
@@ -151,16 +151,34 @@ def forecast_table(prediction: Prediction, max_rows: int) -> Table:
             "stopped" if end["stopped"] and not end["sog"] else f"{end['sog']:.1f}",
             f"{end['cog']:.0f}" if end["sog"] else "",
             f"{end['major_m']:,.0f} x {end['minor_m']:,.0f}",
-            describe_leaving(end),
         ]
         for end in ends.head(max_rows).iter_rows(named=True)
     ]
     advice = "For every step, add -o FILE.csv, .parquet or .geojson. For a map, add -o FILE.html."
     return Table(
         title=f"{say_duration(prediction.timing.horizon_s)} ahead, by {prediction.model_name}",
-        header=["ship", "time, UTC", "lat", "lon", "kn", "course", "90% within, m", "leaves"],
+        header=["ship", "time, UTC", "lat", "lon", "kn", "course", "90% within, m"],
         rows=rows,
         note=_with_hidden_count(advice, len(ends) - max_rows),
+    )
+
+
+def leaving_table(prediction: Prediction, max_rows: int) -> Table:
+    """The stopped ships, with the likeliest to leave first."""
+    ships = prediction.ships.drop_nulls("leave_probability")
+    ships = ships.sort("leave_probability", descending=True, maintain_order=True)
+    return Table(
+        title=f"Stopped ships that may leave within {say_duration(prediction.timing.horizon_s)}",
+        header=["ship", "probability", "likely time if it leaves, UTC"],
+        rows=[
+            [
+                _format_ship(ship["mmsi"], ship.get("name")),
+                f"{ship['leave_probability']:.0%}",
+                f"{ship['leave_time']:%m-%d %H:%M}",
+            ]
+            for ship in ships.head(max_rows).iter_rows(named=True)
+        ],
+        note=_with_hidden_count("", len(ships) - max_rows).strip(),
     )
 
 
