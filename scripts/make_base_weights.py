@@ -1,21 +1,24 @@
 """Train the weights that `wake` starts from.
 
-    python scripts/make_base_weights.py AIS_2020_01_01.zip
+    python scripts/make_base_weights.py AIS_2020_01_01.zip denmark-fishing.parquet smaaland-ferries.parquet
 
-Run it again to resume. The same files and seed give the same weights on the same machine.
+Each finished stage is kept in `--work`, so running it again resumes. The same files and seed give the same
+weights on the same machine.
 """
 
 import argparse
+import functools
 import logging
+from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
-from pretraining import MAX_CASES, pretrain
+from pretraining import mixture, path
 
 import wakecast
-from wakecast.core.clock import spell_moment
-from wakecast.core.schema import unix_seconds
-from wakecast.forecasters.wake.forecaster import BASE_FILE, BASE_FORMAT
+from wakecast.core.arrays import Arrays
+from wakecast.core.schema import join_reports
+from wakecast.forecasters.wake.weights import BASE_FILE, BASE_FORMAT, Weights
 from wakecast.io.selection import conditions
 from wakecast.training.run import Run
 
@@ -29,8 +32,19 @@ LEFT_OUT = {
 
 
 def read_unseen(files: list[str]) -> pl.DataFrame:
-    outside = (~pl.all_horizontal(conditions(box, None, None, None)) for box in LEFT_OUT.values())
-    return wakecast.read(files).filter(*outside)
+    outside = [~pl.all_horizontal(conditions(box, None, None, None)) for box in LEFT_OUT.values()]
+    reports = join_reports([wakecast.read(file) for file in files])
+    return reports.drop_nulls(["mmsi", "time"]).filter(outside)
+
+
+def stage(work: Path, name: str, seed: int, cases: int, train: Callable[[Run], Arrays]) -> Arrays:
+    """The weights of one stage, trained unless they are there already."""
+    kept = work / f"{name}.safetensors"
+    if not kept.exists():
+        run = Run(seed, checkpoint=work / f"{name}.checkpoint", max_cases=cases, on_epoch=print)
+        BASE_FORMAT.write(kept, {}, train(run))
+    _, weights = BASE_FORMAT.read(kept)
+    return weights
 
 
 def main() -> None:
@@ -39,22 +53,24 @@ def main() -> None:
     )
     parser.add_argument("files", nargs="+", help="NOAA's daily files, or any others that wakecast reads")
     parser.add_argument("--out", type=Path, default=BASE_FILE)
+    parser.add_argument("--work", type=Path, default=Path("build/base-weights"))
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--epochs", type=int)
     arguments = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    arguments.work.mkdir(parents=True, exist_ok=True)
 
     reports = read_unseen(arguments.files)
-    checkpoint = arguments.out.with_suffix(".checkpoint")
-    run = Run(arguments.seed, arguments.epochs, checkpoint=checkpoint, max_cases=MAX_CASES, on_epoch=print)
-    time_s = unix_seconds(reports["time"].drop_nulls())
+    train_path = functools.partial(path.pretrain_path, reports)
+    path_weights = stage(arguments.work, "path", arguments.seed, path.CASES, train_path)
+    train_mixture = functools.partial(mixture.pretrain_mixture, reports, path_weights)
+    mixture_weights = stage(arguments.work, "mixture", arguments.seed, mixture.CASES, train_mixture)
     header = {
+        "files": [Path(file).name for file in arguments.files],
         "reports": len(reports),
-        "period": [spell_moment(time_s.min()), spell_moment(time_s.max())],
         "left out": LEFT_OUT,
         "seed": arguments.seed,
     }
-    BASE_FORMAT.write(arguments.out, header, pretrain(reports, run))
+    BASE_FORMAT.write(arguments.out, header, Weights(path_weights, mixture_weights).arrays())
 
 
 if __name__ == "__main__":

@@ -7,18 +7,18 @@ import sys
 
 import numpy as np
 import polars as pl
-import pretraining
 import pytest
 import torch
 import traffic
+from pretraining import mixture, path, views
 from traffic import apart_m, error_m, minute, round_the_bend
 
 import wakecast
 from wakecast.core.errors import SettingError
 from wakecast.forecasters.wake.features import network_inputs
-from wakecast.forecasters.wake.forecaster import BASE_FILE, BASE_FORMAT
 from wakecast.forecasters.wake.loss import TrainableWake
 from wakecast.forecasters.wake.network import WakeNetwork
+from wakecast.forecasters.wake.weights import BASE_FILE, BASE_FORMAT, Weights
 from wakecast.memory.merging import merged, to_minutes
 from wakecast.pipeline import archive
 from wakecast.pipeline.predictor import Predictor
@@ -67,10 +67,10 @@ def test_numpy_answers_as_torch_does(trained, later):
     inputs = network_inputs(
         Predictor.of(model, tracks).builder.examples(np.flatnonzero(tracks.moving)[::7]).history
     )
-    load_weights(network := TrainableWake(model.forecaster.sizes, 0.0, 0), model.forecaster.weights)
+    load_weights(network := TrainableWake(model.forecaster.sizes, 0.0, 0), model.forecaster.weights.path)
     with torch.no_grad():
         expected = network.network()(to_batch(inputs))
-    for found, part in zip(WakeNetwork(model.forecaster.weights)(inputs), expected, strict=True):
+    for found, part in zip(WakeNetwork(model.forecaster.weights.path)(inputs), expected, strict=True):
         assert found == pytest.approx(part.numpy(), abs=1e-3)
 
 
@@ -79,8 +79,8 @@ def test_the_base_weights_stay_unless_validation_improves(fairway, epochs, monke
     monkeypatch.setattr(TrainableWake, "loss", lambda network, batch: -network.score(batch))
     model = wakecast.train(fairway, epochs=epochs)
     assert all(
-        np.array_equal(model.forecaster.weights[name], part)
-        for name, part in BASE_FORMAT.read(BASE_FILE)[1].items()
+        np.array_equal(model.forecaster.weights.path[name], part)
+        for name, part in Weights.of(BASE_FORMAT.read(BASE_FILE)[1]).path.items()
     )
     assert model.record.validation_cases > 0
     assert miss_m(model) < miss_m("dead-reckoning") / 3
@@ -171,12 +171,19 @@ def test_an_archive_too_large_to_hold_is_sampled_but_remembered_whole(monkeypatc
     assert np.array_equal(sampled.memory.xyz, whole.memory.xyz)
 
 
-def test_pretraining_is_seeded_and_fits_the_default_network(fairway, monkeypatch):
-    monkeypatch.setattr(pretraining, "_VALIDATING_SHIPS", 0.2)
-    first, second = (
-        pretraining.pretrain(fairway, Run(epochs=1, max_cases=800, progress=False)) for _ in range(2)
-    )
+def test_pretraining_is_seeded_and_fits_the_default_networks(fairway, monkeypatch):
+    monkeypatch.setattr(views, "VALIDATING_SHIPS", 0.2)
+    monkeypatch.setattr(views, "VIEWS", views.VIEWS[2:5])
+    run = Run(epochs=1, max_cases=2000, progress=False)
+
+    def pretrained():
+        path_weights = path.pretrain_path(fairway, run)
+        return Weights(path_weights, mixture.pretrain_mixture(fairway, path_weights, run)).arrays()
+
+    first = pretrained()
+    second = pretrained()
+    _, shipped = BASE_FORMAT.read(BASE_FILE)
     assert all(np.array_equal(first[name], second[name]) for name in first)
     assert {name: part.shape for name, part in first.items()} == {
-        name: part.shape for name, part in BASE_FORMAT.read(BASE_FILE)[1].items()
+        name: part.shape for name, part in shipped.items()
     }

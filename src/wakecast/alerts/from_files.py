@@ -160,8 +160,8 @@ def anomalies(
         rules: Rules of your own, which run beside the built-in ones.
 
     Returns:
-        One row per alert, at its worst: `mmsi, opened, closed, kind, severity, lat, lon, name, reason, title`,
-        and the `details` of your own rules.
+        One row per alert, at its worst: `mmsi, opened, closed, kind, severity, lat, lon, name, reason,
+        title`, and the `details` of your own rules.
 
     Raises:
         InputError: The reports cannot be read.

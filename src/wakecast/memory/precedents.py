@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from wakecast.core.arrays import Bools, Floats, Ints, Rows
+from wakecast.memory.passages import Passages
 
 # How long ago a ship's position is compared with a passage's.
 MATCH_LAGS_S = (60.0, 240.0, 720.0, 1500.0)
@@ -34,6 +36,10 @@ class Precedents(Rows):
     mmsi: Ints
     ship_type: Ints
     length_m: Floats
+    # To read more of the passages later:
+    place: Floats  # [.., PLACE_SIZE]
+    cutoff_s: Floats  # [case]
+    memories: Sequence[Passages]
 
 
 class Matching(NamedTuple):

@@ -71,6 +71,9 @@ def recall(
         mmsi=_of_each_match(memories, matches, "mmsi", np.int64),
         ship_type=_of_each_match(memories, matches, "ship_type", np.int8),
         length_m=_of_each_match(memories, matches, "length_m", np.float32),
+        place=matches.place,
+        cutoff_s=cutoff_s,
+        memories=memories,
         **replays._asdict(),
     )
     return dataclasses.replace(history, precedents=precedents)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from wakecast.core.arrays import Floats
+from wakecast.core.geodesy import Frames
 from wakecast.memory.passages import TICK_S
-from wakecast.memory.precedents import BEYOND, MATCH_LAGS_S, REPLAYS
+from wakecast.memory.precedents import BEYOND, MATCH_LAGS_S, REPLAYS, Precedents
 from wakecast.memory.search import DIRECTION, FIRST, LAST, MEMORY, POINT, Matches, Queries, position_m
 from wakecast.parallel.compiled import compiled
 
@@ -111,3 +112,33 @@ def replay(
                     future_m[case, rank, way, node, 0] = then_x - x
                     future_m[case, rank, way, node, 1] = then_y - y
                     known_share[case, rank, way] = min(seen_ticks / max(ticks, 1e-6), 1.0)
+
+
+def minute_by_minute_m(found: Precedents, frames: Frames, minutes: int) -> Floats:
+    """Each passage as sailed, from its closest point on: [case, passage, minute, 2] in the ship's frame."""
+    paths_m = np.zeros((*found.mismatch.shape, minutes + 1, 2), np.float32)
+    matches = Matches(np.ascontiguousarray(found.mismatch), np.ascontiguousarray(found.place))
+    origin_xyz = np.ascontiguousarray(frames.origin_xyz)
+    for number, memory in enumerate(found.memories):
+        _follow(memory.xyz, number, origin_xyz, np.ascontiguousarray(frames.axes), matches, paths_m)
+    return paths_m
+
+
+@compiled
+def _follow(
+    xyz: Floats, number: int, origin_xyz: Floats, all_axes: Floats, matches: Matches, paths_m: Floats
+) -> None:
+    mismatch, places = matches
+    for case in range(len(paths_m)):
+        origin = origin_xyz[case]
+        axes = all_axes[case]
+        for rank in range(paths_m.shape[1]):
+            place = places[case, rank]
+            if place[MEMORY] != number or np.isinf(mismatch[case, rank]):
+                continue
+            first = int(place[FIRST])
+            last = int(place[LAST])
+            for tick in range(paths_m.shape[2]):
+                x, y = position_m(xyz, place[POINT] + place[DIRECTION] * tick, first, last, origin, axes)
+                paths_m[case, rank, tick, 0] = x
+                paths_m[case, rank, tick, 1] = y

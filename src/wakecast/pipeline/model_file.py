@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from wakecast.core.arrays import Arrays
 from wakecast.core.timing import Timing
-from wakecast.forecasters.wake.migration import from_format_1
+from wakecast.forecasters.wake.migration import from_format_1, from_format_2
 from wakecast.io.files.atomic import PathLike
 from wakecast.io.files.tensor_file import TensorFormat, flatten, group
 from wakecast.tracks.cleaning import MAX_GAP_S
@@ -42,9 +42,11 @@ def _to_format_2(stored: StoredModel) -> None:
 
 
 def _to_format_3(stored: StoredModel) -> None:
-    """Format 2 does not say whether the user chose the gap. Any but the default was chosen."""
-    cleaning = stored.header["cleaning"]
-    cleaning["fit_gap"] = cleaning["max_gap_s"] == MAX_GAP_S
+    header, parts = stored
+    # Format 2 does not say whether the user chose the gap. Any but the default was chosen.
+    header["cleaning"]["fit_gap"] = header["cleaning"]["max_gap_s"] == MAX_GAP_S
+    if header["name"] == "wake":
+        parts["forecaster"] = from_format_2(parts["forecaster"])
 
 
 _MIGRATIONS = {2: _to_format_2, 3: _to_format_3}

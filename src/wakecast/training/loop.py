@@ -82,10 +82,12 @@ def train_network(
     recipe: Recipe,
     run: Run,
     groups: Ints | None = None,
+    keep_checkpoint: bool = False,
 ) -> bool:
     """Leave in `network`, on the CPU, the weights that validated best. Returns whether they are new.
 
     With `groups`, the bounds of runs of cases, each pass draws just one case from each run.
+    `keep_checkpoint` is for a caller that has more to do, and removes the checkpoint itself.
     """
     if groups is None:
         groups = np.arange(_count(training) + 1)
@@ -123,7 +125,7 @@ def train_network(
                 checkpoint.save(progress)
             if run.on_epoch:
                 run.on_epoch(Epoch(progress.epochs_done, loss, score))
-    if checkpoint:
+    if checkpoint and not keep_checkpoint:
         checkpoint.discard()
     network.eval()
     return progress.best_epoch > 0

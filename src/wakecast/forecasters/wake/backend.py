@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -24,6 +24,8 @@ class Backend:
     silu: Callable[[Array], Array]
     sigmoid: Callable[[Array], Array]
     softmax: Callable[[Array, int], Array]
+    log_softmax: Callable[[Array, int], Array]
+    unstack: Callable[[Array, int], Sequence[Array]]
     constant: Callable[[Array], Array]  # from a NumPy array, or from a result that passes no gradient on
     dropout: Callable[[Array], Array]
 
@@ -52,6 +54,15 @@ def _softmax(values: Floats, axis: int) -> Floats:
     return raised / raised.sum(axis, keepdims=True)
 
 
+def _log_softmax(values: Floats, axis: int) -> Floats:
+    shifted = values - values.max(axis, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
+
+
+def _unstack(values: Floats, axis: int) -> list[Floats]:
+    return list(np.moveaxis(values, axis, 0))
+
+
 NUMPY = Backend(
     xp=np,
     linear=_linear,
@@ -59,6 +70,8 @@ NUMPY = Backend(
     silu=_silu,
     sigmoid=_sigmoid,
     softmax=_softmax,
+    log_softmax=_log_softmax,
+    unstack=_unstack,
     constant=np.asarray,
     dropout=np.asarray,
 )

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from wakecast.core.arrays import Floats, Ints, length
+from wakecast.core.arrays import Bools, Floats, Ints
 from wakecast.core.forecast import Branches
 from wakecast.memory.precedents import STEADY, Precedents
-from wakecast.parallel.compiled import compiled, in_threads
+from wakecast.parallel.compiled import compiled
 
 # A path has left a line when it is off it by a lane's width, and by a share of its distance from the start.
 _LANE_M = 200.0
@@ -15,10 +15,8 @@ _SHARE_OF_RANGE = 0.15
 
 _MOST_BRANCHES = 2
 _LEAST_PROBABILITY = 0.1
-# A branch sets out as the forecast does, since the ship's own motion says more about its first minutes.
-_PARTING_S = 300.0
+_PARTING_S = 360.0
 _WITH_THE_FORECAST = -1
-_CASES_PER_BATCH = 1024
 
 
 def lines_of(found: Precedents) -> Floats:
@@ -26,65 +24,47 @@ def lines_of(found: Precedents) -> Floats:
     return np.concatenate([found.future_m[:, :, STEADY], found.beyond_m], axis=2)
 
 
-def find_routes(
-    forecast_m: Floats, found: Precedents, odds: Floats, nodes_s: Floats
-) -> tuple[Floats, Branches]:
-    """The path to serve and the branches that part from it, at the nodes. A branch is its likeliest passage.
+def is_between_routes(forecast_m: Floats, found: Precedents, odds: Floats) -> Bools:
+    """Whether each forecast runs between two branches, where hardly any ship went."""
+    leader = _group_by_route(forecast_m, lines_of(found), odds)
+    probability, _ = _likeliest_routes(leader, odds)
+    odds_with_forecast = np.where(leader == _WITH_THE_FORECAST, odds, 0).sum(axis=1)
+    return (odds_with_forecast < _LEAST_PROBABILITY) & (probability[:, 1] > 0)
 
-    `odds` are each passage's. What is left of them, with those of the rare branches, goes to the forecast. A
-    forecast that runs between two branches, where hardly any ship went, is moved onto the likelier.
+
+def find_branches(forecast_m: Floats, found: Precedents, odds: Floats, nodes_s: Floats) -> Branches:
+    """The routes that part from a forecast, at the nodes. A branch is drawn as its likeliest passage.
+
+    `odds` are each passage's. What is left of them, with those of the rare branches, goes to the forecast.
     """
     lines_m = lines_of(found)
-    leader = _group_by_route(forecast_m, lines_m, odds)
-    probability, best = _likeliest_routes(leader, odds)
-
+    probability, best = _likeliest_routes(_group_by_route(forecast_m, lines_m, odds), odds)
     cases = np.arange(len(odds))[:, None]
     offset_m = found.offset_m[cases, best][:, :, None] * (nodes_s / nodes_s[-1])[:, None]
     their_paths_m = lines_m[cases, best][:, :, : len(nodes_s)] + offset_m
-    parted = np.minimum(nodes_s / _PARTING_S, 1)[:, None]
-    paths_m = forecast_m[:, None] + (their_paths_m - forecast_m[:, None]) * parted
+    return Branches(probability, parting_from(forecast_m[:, None], their_paths_m, nodes_s))
 
-    odds_with_forecast = np.where(leader == _WITH_THE_FORECAST, odds, 0).sum(axis=1)
-    is_between = (odds_with_forecast < _LEAST_PROBABILITY) & (probability[:, 1] > 0)
-    served_m = forecast_m.copy()
-    for case in np.flatnonzero(is_between):
-        served_m[case] = _at_the_pace_of(forecast_m[case], paths_m[case, 0])
 
-    others = np.arange(_MOST_BRANCHES) + np.where(is_between, 1, 0)[:, None]
-    return served_m, Branches(_softened(probability[cases, others]), paths_m[cases, others])
+def parting_from(forecast_m: Floats, other_m: Floats, nodes_s: Floats) -> Floats:
+    """The other path, but setting out as the forecast does, which knows the first minutes better."""
+    lateness = np.minimum(nodes_s / _PARTING_S, 1)
+    parted = lateness**2 * (3 - 2 * lateness)
+    return forecast_m + (other_m - forecast_m) * parted[:, None]
 
 
 def _group_by_route(forecast_m: Floats, lines_m: Floats, odds: Floats) -> Ints:
-    forecast_m = forecast_m.astype(np.float32)
     likeliest_first = np.argsort(-odds, axis=1, kind="stable")
-
-    def group(rows: slice) -> Ints:
-        return _leaders(forecast_m[rows], lines_m[rows], likeliest_first[rows])
-
-    return np.concatenate(in_threads(group, len(odds), _CASES_PER_BATCH))
+    return _leaders(forecast_m.astype(np.float32), lines_m, likeliest_first)
 
 
 def _likeliest_routes(leader: Ints, odds: Floats) -> tuple[Floats, Ints]:
     """[case, route]: the summed odds of each group, or zero if they are small, and its leading passage."""
     passages = leader.shape[-1]
-    is_member = leader[..., None] == np.arange(max(passages, _MOST_BRANCHES + 1))
+    is_member = leader[..., None] == np.arange(max(passages, _MOST_BRANCHES))
     summed = np.einsum("cp,cpl->cl", odds, is_member)
-    order = np.argsort(-summed, axis=1, kind="stable")[:, : _MOST_BRANCHES + 1]
+    order = np.argsort(-summed, axis=1, kind="stable")[:, :_MOST_BRANCHES]
     probability = np.take_along_axis(summed, order, axis=1)
     return np.where(probability >= _LEAST_PROBABILITY, probability, 0), np.minimum(order, passages - 1)
-
-
-def _softened(probability: Floats) -> Floats:
-    """Summed odds proved too sure on validation, and their roots about right."""
-    roots = np.sqrt(probability)
-    forecast_root = np.sqrt(np.maximum(1 - probability.sum(axis=1, keepdims=True), 0))
-    return roots / (forecast_root + roots.sum(axis=1, keepdims=True))
-
-
-def _at_the_pace_of(paced_m: Floats, line_m: Floats) -> Floats:
-    run_m = length(np.diff(paced_m, axis=0, prepend=0)).cumsum()
-    line_run_m = np.r_[0, length(np.diff(line_m, axis=0, prepend=0)).cumsum()]
-    return np.stack([np.interp(run_m, line_run_m, np.r_[0, axis_m]) for axis_m in line_m.T], axis=-1)
 
 
 @compiled

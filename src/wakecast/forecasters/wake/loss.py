@@ -32,6 +32,21 @@ _FIT_OF_NONE = 0.1
 _TINY = 1e-6
 
 
+def torch_backend(device: torch.device, dropout: nn.Module) -> Backend:
+    return Backend(
+        xp=torch,
+        linear=functional.linear,
+        relu=torch.relu,
+        silu=functional.silu,
+        sigmoid=torch.sigmoid,
+        softmax=torch.softmax,
+        log_softmax=torch.log_softmax,
+        unstack=torch.unbind,
+        constant=lambda values: torch.as_tensor(values, device=device).detach(),
+        dropout=dropout,
+    )
+
+
 class TrainableWake(Network):
     ship_seen: Tensor
     passage_seen: Tensor
@@ -57,20 +72,9 @@ class TrainableWake(Network):
         self.passage_seen = passages[0].amax(0)
 
     def network(self) -> WakeNetwork:
-        def constant(values: object) -> Tensor:
-            return torch.as_tensor(values, device=self.ship_seen.device).detach()
-
-        backend = Backend(
-            xp=torch,
-            linear=functional.linear,
-            relu=torch.relu,
-            silu=functional.silu,
-            sigmoid=torch.sigmoid,
-            softmax=torch.softmax,
-            constant=constant,
-            dropout=self.dropout,
+        return WakeNetwork(
+            self.state_dict(keep_vars=True), torch_backend(self.ship_seen.device, self.dropout)
         )
-        return WakeNetwork(self.state_dict(keep_vars=True), backend)
 
     def loss(self, batch: Batch) -> Tensor:
         batch = _augmented(batch)

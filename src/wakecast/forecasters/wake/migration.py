@@ -1,4 +1,4 @@
-"""Opens the `wake` of model format 1, whose network is today's with some parts missing."""
+"""Opens the `wake` of older model formats, whose networks are today's with some parts missing."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from wakecast.core.arrays import Arrays
 from wakecast.core.timing import Timing
 from wakecast.forecasters.wake import layers
 from wakecast.forecasters.wake.features import input_sizes
+from wakecast.forecasters.wake.weights import Weights, base_weights
 from wakecast.memory.precedents import Matching
 
 _CERTAIN_LOGIT = 1e4
@@ -35,3 +36,11 @@ def from_format_1(timing: Timing, settings: dict[str, Any], state: Arrays) -> tu
         "matching": np.array(Matching()),
     }
     return settings | {"base": False}, weights | rest
+
+
+def from_format_2(state: Arrays) -> Arrays:
+    """It had no mixture, so it gets that of the base weights."""
+    state = state | {"seeks_median": np.array([False])}
+    if state["none.bias"].min() >= _CERTAIN_LOGIT:
+        return state  # it began in format 1, and lacks the routes' odds that the mixture is shown
+    return state | Weights(path={}, mixture=base_weights().mixture).arrays()

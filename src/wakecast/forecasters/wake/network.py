@@ -225,7 +225,7 @@ class WakeNetwork:
 
     def _at_nodes(self, name: str, decision: Array, nodes: int) -> Array:
         """A layer's channels, from its control points to every node: [case, node, channel]."""
-        spline = self.backend.constant(_spline(nodes))
+        spline = self.backend.constant(control_spline(nodes))
         control_points = spline.shape[1]
         values = self._layer(name, decision)
         return spline @ values.reshape(len(values), control_points, values.shape[1] // control_points)
@@ -239,7 +239,7 @@ class WakeNetwork:
 
 
 @functools.cache
-def _spline(nodes: int) -> Floats:
+def control_spline(nodes: int) -> Floats:
     """The matrix [node, control point] of a cubic spline."""
     count = min(layers.CONTROL_POINTS, nodes)
     matrix = interpolation.weights(np.arange(count, dtype=float), np.linspace(0, count - 1, nodes), "cubic")

@@ -1,0 +1,1 @@
+"""Makes the base weights that wakecast comes with."""
