@@ -16,6 +16,7 @@ _LEADS_SHOWN = ("1m", "5m", "10m", "20m", "30m", "1h", "2h", "3h", "6h")
 _TRIALS_SHOWN = 10
 # The time of leaving says little about a ship that will almost surely stay.
 _MIN_PROBABILITY_FOR_TIME = 0.1
+_ONE_PER_CENT = 0.01
 # The endings of the `mmsi` and `name` columns: an anomaly has one ship, and an encounter two.
 _SHIP_SUFFIXES = ("", "_a", "_b")
 
@@ -173,7 +174,7 @@ def leaving_table(prediction: Prediction, max_rows: int) -> Table:
         rows=[
             [
                 _format_ship(ship["mmsi"], ship.get("name")),
-                f"{ship['leave_probability']:.0%}",
+                _format_probability(ship["leave_probability"]),
                 f"{ship['leave_time']:%m-%d %H:%M}",
             ]
             for ship in ships.head(max_rows).iter_rows(named=True)
@@ -188,8 +189,8 @@ def describe_leaving(ship: dict[str, Any]) -> str:
     if probability is None:
         return ""
     if probability < _MIN_PROBABILITY_FOR_TIME:
-        return f"{probability:.0%}"
-    return f"{probability:.0%}, about {ship['leave_time']:%H:%M}"
+        return _format_probability(probability)
+    return f"{_format_probability(probability)}, about {ship['leave_time']:%H:%M}"
 
 
 def _breakdown(grouping: str, scores: pl.DataFrame, models: list[str], note: str = "") -> Table:
@@ -203,6 +204,15 @@ def _breakdown(grouping: str, scores: pl.DataFrame, models: list[str], note: str
         rows=rows,
         note=note,
     )
+
+
+def _format_probability(probability: float) -> str:
+    """Never 0% or 100%, since no forecast is certain."""
+    if probability < _ONE_PER_CENT:
+        return "under 1%"
+    if probability > 1 - _ONE_PER_CENT:
+        return "over 99%"
+    return f"{probability:.0%}"
 
 
 def _format_error(scores: dict[str, Any]) -> str:
