@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from wakecast.core.arrays import Floats, Ints, Rows, length
+from wakecast.core.seeds import uniforms
 from wakecast.leaving.hazard import probability_by, quantile_s
 from wakecast.leaving.ways import MOST_TICKS_TO_LEAVE, Berths, Ways, choose_ways
 from wakecast.memory.passages import TICK_S
@@ -93,7 +94,7 @@ class Leaving(Rows):
 
         The times of leaving are stratified: the share of paths that have left is true to one in `count`.
         """
-        uniform = _uniform(seeds, count)
+        uniform = uniforms(seeds, count, _STREAMS)
         paths_m = self._wander(uniform, leads_s)
 
         stratum = np.argsort(uniform[_ORDER], axis=1)
@@ -135,17 +136,3 @@ def _sail(ways: Ways, way: Ints, left_s: Floats, pace: Floats, leads_s: Floats) 
     from_m = ways.path_m[way[:, None], before]
     to_m = ways.path_m[way[:, None], before + 1]
     return from_m + (tick - before)[..., None] * (to_m - from_m)
-
-
-def _uniform(seeds: Ints, count: int) -> Floats:
-    """Numbers between 0 and 1 that depend on nothing but each case's seed: [stream, case, sample]."""
-    counter = np.arange(1, _STREAMS * count + 1, dtype=np.uint64).reshape(count, _STREAMS).T[:, None]
-    bits = _mix(_mix(seeds.astype(np.uint64))[:, None] + counter * np.uint64(0x9E3779B97F4A7C15))
-    return ((bits >> np.uint64(12)) + 0.5) / 2**52
-
-
-def _mix(bits: Ints) -> Ints:
-    """The output function of SplitMix64."""
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))

@@ -8,10 +8,10 @@ import numpy as np
 
 from wakecast.core.arrays import Bools, Floats, Ints
 from wakecast.core.forecast import Forecast
+from wakecast.core.seeds import uniforms
 from wakecast.core.timing import Timing
 from wakecast.parallel.compiled import compiled
 from wakecast.pipeline.sailing import COLUMNS, describe_points, error_radius, sail
-from wakecast.pipeline.seeds import uniforms
 
 # Of Student's t. Most ships miss by far less than their ellipse, and a few by more.
 _DEGREES_OF_FREEDOM = 3.0

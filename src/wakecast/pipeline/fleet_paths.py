@@ -10,9 +10,9 @@ from wakecast.core.arrays import Bools, Floats
 from wakecast.core.distribution import Distribution
 from wakecast.core.forecast import Forecast
 from wakecast.core.history import STOPPED, History
+from wakecast.core.seeds import case_seeds
 from wakecast.leaving.distribution import Leaving
 from wakecast.pipeline.ellipse_paths import EllipsePaths
-from wakecast.pipeline.seeds import case_seeds
 from wakecast.pipeline.stopped import may_be_away
 
 

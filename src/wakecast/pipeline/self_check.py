@@ -14,8 +14,8 @@ import numpy as np
 from wakecast.core.arrays import Floats, Rows, batches, join
 from wakecast.core.forecast import Forecast
 from wakecast.core.history import UNDER_WAY, History
+from wakecast.core.seeds import hashed
 from wakecast.core.timing import Timing
-from wakecast.pipeline.seeds import hashed
 from wakecast.tracks.sampling import first_at_or_after
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases, build_truth, cases_at

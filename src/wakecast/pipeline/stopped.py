@@ -9,8 +9,8 @@ import numpy as np
 from wakecast.core.arrays import Bools, Floats, length
 from wakecast.core.forecast import COVERAGE, Forecast
 from wakecast.core.history import STOPPED, History
+from wakecast.core.seeds import case_seeds
 from wakecast.leaving.distribution import Leaving
-from wakecast.pipeline.seeds import case_seeds
 
 # A ship is off its berth for about this long before it counts as having left.
 _CASTING_OFF_S = 180.0
