@@ -20,7 +20,7 @@ from wakecast.leaving.movements import Movements
 from wakecast.leaving.network import forward
 from wakecast.leaving.own_reports import OwnReports
 from wakecast.leaving.visibility import Visibility
-from wakecast.leaving.ways import Berths
+from wakecast.leaving.ways import Berths, PastTraffic
 from wakecast.memory.passages import Passages
 from wakecast.tracks.splits import Split
 from wakecast.tracks.tracks import Tracks
@@ -100,6 +100,6 @@ class LeavingModel:
             heading_deg=history.heading_deg,
             cutoff_s=cases.cutoff_s,
             frames=history.frames,
-            memories=tuple(memories),
+            past=PastTraffic(tuple(memories), movements),
         )
         return Leaving(np.exp(log_hazard, dtype=float), own.scatter_m, berths, history.timing.horizon_s)

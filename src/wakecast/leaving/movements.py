@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ from wakecast.core.arrays import Bools, Floats, Ints, Rows, expand_ranges, lengt
 from wakecast.leaving.hazard import LEFT_M
 from wakecast.memory.derived import once_per_memory
 from wakecast.memory.passages import TICK_S, Passages
+from wakecast.parallel.compiled import CORES
 
 # An arrival and a departure this close together are the two ends of one stay.
 SAME_BERTH_M = 300.0
@@ -23,6 +25,8 @@ _MOST_TICKS_TO_LEAVE = 30
 _SLOW_FIRST_TICK_M = 150.0
 # The passages that open a memory start where its reports do, and not at a berth.
 _OPENING_S = 300.0
+# With fewer, starting threads takes longer than the search.
+_MANY_PLACES = 1000
 
 
 @dataclass(frozen=True)
@@ -116,8 +120,12 @@ def quick_tree(points: Floats) -> KDTree:
 
 def pairs_within(xyz: Floats, tree: KDTree, radius_m: float) -> tuple[Ints, Ints, Floats]:
     """Each pair of a place and a point of the tree within the radius, with the distance between them."""
-    pairs = quick_tree(xyz).sparse_distance_matrix(tree, radius_m, output_type="ndarray")
-    return pairs["i"], pairs["j"], pairs["v"]
+    found = tree.query_ball_point(
+        xyz, radius_m, return_sorted=False, workers=CORES if len(xyz) > _MANY_PLACES else 1
+    )
+    place = np.repeat(np.arange(len(xyz)), np.fromiter(map(len, found), np.intp))
+    point = np.fromiter(itertools.chain.from_iterable(found), np.intp)
+    return place, point, length(tree.data[point] - xyz[place])
 
 
 def passage_of(memory: Passages, points: Ints) -> Ints:

@@ -6,6 +6,7 @@ A way is a path in the ship's frame, with a point for each tick from the moment 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -46,16 +47,21 @@ _COASTING_TICKS = 5.0
 _UNGUIDED_SPEED_M_S = 2.5
 
 
+class PastTraffic(NamedTuple):
+    memories: tuple[Passages, ...]
+    movements: Movements  # of those memories
+
+
 @dataclass(frozen=True)
 class Berths(Rows):
-    """Where each stopped ship lies, with the memories that its ways come from."""
+    """Where each stopped ship lies, with the traffic that its ways come from."""
 
     mmsi: Ints
     ship_type: Ints
     heading_deg: Floats
     cutoff_s: Floats
     frames: Frames
-    memories: tuple[Passages, ...]
+    past: PastTraffic
 
 
 @dataclass(frozen=True)
@@ -116,10 +122,10 @@ def choose_ways(berths: Berths, case: Ints, uniform: Floats, ticks: int) -> Ways
 
 def _find_guides(berths: Berths) -> _Guides:
     """Movements at each berth and, where those are few, passages nearby. Sorted by case."""
-    parts = [_movements_at(berths, Movements.of(berths.memories))]
+    parts = [_movements_at(berths, berths.past.movements)]
     lacking = np.flatnonzero(np.bincount(parts[0]["case"], minlength=len(berths)) < _ENOUGH_MOVEMENTS)
     if len(lacking):
-        parts += [_passages_near(berths, lacking, number) for number in range(len(berths.memories))]
+        parts += [_passages_near(berths, lacking, number) for number in range(len(berths.past.memories))]
     guides = _Guides(**join(parts))
     return guides[np.lexsort((guides.direction, guides.point, guides.memory, guides.case))]
 
@@ -150,7 +156,7 @@ def _movements_at(berths: Berths, movements: Movements) -> Arrays:
 
 
 def _passages_near(berths: Berths, cases: Ints, number: int) -> Arrays:
-    memory = berths.memories[number]
+    memory = berths.past.memories[number]
     points, tree = _used_water(memory)
     place, found, distance_m = pairs_within(berths.frames.origin_xyz[cases], tree, _WATER_WITHIN_M)
     # A passage may be joined in either direction, if that is known to lead away.
@@ -188,7 +194,7 @@ def _follow(berths: Berths, guides: _Guides, ticks: int) -> Floats:
     """Each guide's passage, bent so that it starts where the ship lies."""
     progress = np.where(guides.is_under_way[:, None], _gathering_way(ticks), np.arange(ticks))
     xyz = np.empty((len(guides), ticks, 3))
-    for number, memory in enumerate(berths.memories):
+    for number, memory in enumerate(berths.past.memories):
         own = guides.memory == number
         xyz[own] = _sail(memory, guides[own], berths.cutoff_s[guides.case[own]], progress[own])
     path_m = berths.frames[guides.case].project(xyz)
