@@ -7,12 +7,18 @@ import torch
 from traffic import KNOT, minute, reports, round_the_bend
 
 import wakecast
+from wakecast.core.arrays import length
 from wakecast.core.timing import Timing
+from wakecast.forecasters.wake.features import network_inputs
 from wakecast.forecasters.wake.forecaster import Wake
+from wakecast.forecasters.wake.forks import parting_from
 from wakecast.forecasters.wake.mixture import features
 from wakecast.forecasters.wake.mixture.lines import PASSAGES, coordinates_on, points_on
 from wakecast.forecasters.wake.mixture.loss import TrainableMixture
+from wakecast.forecasters.wake.mixture.median import towards_median_m
 from wakecast.forecasters.wake.mixture.network import MixtureNetwork
+from wakecast.forecasters.wake.mixture.weighed import Weighed
+from wakecast.forecasters.wake.network import WakeNetwork
 from wakecast.forecasters.wake.settings import WakeSettings
 from wakecast.memory.used_water import on_used_water
 from wakecast.pipeline.inputs import InputBuilder
@@ -128,3 +134,25 @@ def test_numpy_weighs_the_lines_as_torch_does():
     )
     for own, theirs in zip(found, expected, strict=True):
         np.testing.assert_allclose(own, theirs.numpy(), atol=1e-3, rtol=1e-4)
+
+
+def test_the_step_towards_the_median_lowers_the_mean_distance_to_the_drawn_paths():
+    wake, examples = asked(past_ships(turning))
+    history = examples.history
+    inputs = network_inputs(history)
+    weighed = Weighed.of(
+        wake.weights.mixture, *features.describe(history, inputs, WakeNetwork(wake.weights.path)(inputs))
+    )
+    nodes_s = history.timing.nodes_s
+    drawn_m = weighed.mixture().draw(400, nodes_s, SEED)[0]
+    far_off_m = 2 * history.dead_reckoning_m(nodes_s)
+    before_m = length(drawn_m - far_off_m).mean(axis=0)
+    after_m = length(drawn_m - towards_median_m(weighed, far_off_m)).mean(axis=0)
+    assert (after_m < 0.7 * before_m).all()
+
+
+def test_another_path_sets_out_as_the_forecast_does():
+    nodes_s = np.array([60.0, 180.0, 600.0, 1800.0])
+    parted_m = parting_from(np.zeros((4, 2)), np.full((4, 2), 100.0), nodes_s)[:, 0]
+    assert parted_m[0] < 10
+    assert parted_m[1:].tolist() == pytest.approx([50, 100, 100])
