@@ -28,8 +28,8 @@ def correction(needed_m, departure_m=(100.0, 0.0), known_s=0.0):
 
 def test_a_departure_is_kept_as_far_as_the_ships_bore_it_out():
     assert correction([[100, 0]] * 50).share.item() == 1
-    assert correction([[40, 0]] * 50).share.item() == pytest.approx(0.4, abs=0.01)
-    assert correction([[0, 0]] * 50).share.item() == pytest.approx(0, abs=0.01)
+    assert correction([[40, 0]] * 2000).share.item() == pytest.approx(0.4, abs=0.01)
+    assert correction([[0, 0]] * 2000).share.item() == pytest.approx(0, abs=0.01)
 
 
 def test_a_departure_far_larger_than_those_tried_is_kept():

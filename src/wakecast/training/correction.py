@@ -14,10 +14,8 @@ _SHARES = np.linspace(1, 0, 6)
 # A departure this many times the usual one is half corrected: the trials say little about its kind.
 _UNUSUAL = 25.0
 _LEAST_USUAL_M = 1.0
-# The base weights count for as much as this many independent trials. Where they gain, a few trials show it.
-# Where a few trials show no gain, there is little to lose.
-_PRIOR_TRIALS_FOR_SHARE = 0.5
-_PRIOR_TRIALS_FOR_SCALE = 15.0
+# The base weights count for as much as this many independent trials.
+_PRIOR_TRIALS = 15.0
 # Trials of one voyage count as one if they start within a lead of each other, or within this time.
 _LEAST_INDEPENDENT_S = 600.0
 _SCALE_LIMITS = (0.5, 3.0)
@@ -63,12 +61,11 @@ def fit_correction(trials: Trials, nodes_s: Floats, moment_s: float) -> Correcti
 
     candidates_m = shrunk_m(trials.departure_m, _SHARES[:, None, None], usual_m)
     errors_m = np.sum(length(trials.needed_m - candidates_m), axis=1, where=known)
-    share_weight = independent / (independent + _PRIOR_TRIALS_FOR_SHARE)
-    share = 1 - share_weight * (1 - _SHARES[errors_m.argmin(axis=0)])
+    weight = independent / (independent + _PRIOR_TRIALS)
+    share = 1 - weight * (1 - _SHARES[errors_m.argmin(axis=0)])
 
     reach = Forecast(shrunk_m(trials.departure_m, share, usual_m), trials.spread_m).reach(trials.needed_m)
-    scale_weight = independent / (independent + _PRIOR_TRIALS_FOR_SCALE)
-    scale = _covering_scale(reach, known, independent) ** scale_weight
+    scale = _covering_scale(reach, known, independent) ** weight
     return Correction(share[None], usual_m[None], scale[None])
 
 

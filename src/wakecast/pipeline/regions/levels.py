@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from wakecast.pipeline.predictor import Predictor
 
 PATHS_PER_REGION = 2000
-# For moving ships, with a model that was never calibrated.
-DEFAULT_LEVEL = 0.905
+# For moving ships, with a model that was never calibrated. It is the mean of what the base weights need.
+DEFAULT_LEVEL = 0.915
 
 _MAX_CASES = 1000
 _MIN_CASES = 20
