@@ -19,11 +19,11 @@ POWER = 8
 DEGREES_OF_FREEDOM = 2 * POWER - 2
 
 _KERNEL_COUNTS = (3, 6, 12, 20, 32)
-_STEPS_PER_SPLIT = 7
+_STEPS_PER_SPLIT = 14
 _MIN_POSITIONS_TO_SPLIT = 40
 _MIN_POSITIONS = 8
-# What a kernel must add to the log-likelihood to be worth having. Chance alone adds about half of this.
-_KERNEL_COST = 10.0
+# What a kernel must add to the log-likelihood to be worth having. It is low, as paths are drawn evenly.
+_KERNEL_COST = 3.0
 _MIN_VARIANCE_M2 = 1.0
 # Each half of a split kernel starts this many standard deviations from the centre.
 _SPLIT_OFFSET = 0.8

@@ -19,7 +19,7 @@ PATHS_PER_REGION = 2000
 # For moving ships, with a model that was never calibrated. It is the mean of what the base weights need.
 DEFAULT_LEVEL = 0.915
 
-_MAX_CASES = 1000
+_MAX_CASES = 2000
 _MIN_CASES = 20
 _SHARES_OF_HORIZON = np.array([0.1, 1 / 3, 1])
 # The default level counts for as much as this many voyages.
