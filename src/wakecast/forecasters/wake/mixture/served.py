@@ -55,7 +55,7 @@ def sailable_paths_m(weighed: Weighed, forecast_m: Floats, is_between_routes: Bo
     history = weighed.scene.history
     nodes_s = history.timing.nodes_s
     weight = weighed.weight[rows]
-    centres_m = weighed.centres_m[rows]
+    centres_m = weighed.centres_m(rows)
     # A passage as it was sailed is a real path, whatever it does.
     is_real = np.zeros(weight.shape, bool)
     is_real[:, PASSAGES, AS_SAILED_PACE] = True

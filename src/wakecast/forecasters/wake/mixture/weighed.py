@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wakecast.core.arrays import Arrays, Floats
+from wakecast.core.arrays import Arrays, Floats, Ints
 from wakecast.core.timing import MAX_NODES
 from wakecast.forecasters.wake.backend import NUMPY
 from wakecast.forecasters.wake.mixture.features import Scene, at_nodes
@@ -53,14 +53,14 @@ class Weighed:
             across_scale_m=parts.across_scale * lead_s,
         )
 
-    @functools.cached_property
-    def centres_m(self) -> Floats:
-        """The middle of each component, in the ship's frame: [case, line, pace, node, 2]."""
-        shapes = self.shapes
-        cases, lines, paces, nodes = shapes.along_m.shape
-        along_m = np.ascontiguousarray(shapes.along_m.reshape(cases, lines, paces * nodes))
-        across_m = np.ascontiguousarray(shapes.across_m.reshape(cases, lines, paces * nodes))
-        return points_on(self.scene.lines.vertices, along_m, across_m).reshape(cases, lines, paces, nodes, 2)
+    def centres_m(self, rows: Ints) -> Floats:
+        """The middle of each component of some cases, in the ship's frame: [case, line, pace, node, 2]."""
+        along_m = self.shapes.along_m[rows]
+        cases, lines, paces, nodes = along_m.shape
+        by_line = (cases, lines, paces * nodes)
+        vertices = self.scene.lines.vertices[rows]
+        points_m = points_on(vertices, along_m.reshape(by_line), self.shapes.across_m[rows].reshape(by_line))
+        return points_m.reshape(cases, lines, paces, nodes, 2)
 
     def mixture(self) -> Mixture:
         return Mixture(
