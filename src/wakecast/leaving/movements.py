@@ -15,7 +15,6 @@ from wakecast.core.arrays import Bools, Floats, Ints, Rows, expand_ranges, lengt
 from wakecast.leaving.hazard import LEFT_M
 from wakecast.memory.derived import once_per_memory
 from wakecast.memory.passages import TICK_S, Passages
-from wakecast.parallel.compiled import CORES
 
 # An arrival and a departure this close together are the two ends of one stay.
 SAME_BERTH_M = 300.0
@@ -25,7 +24,7 @@ _MOST_TICKS_TO_LEAVE = 30
 _SLOW_FIRST_TICK_M = 150.0
 # The passages that open a memory start where its reports do, and not at a berth.
 _OPENING_S = 300.0
-# With fewer, starting threads takes longer than the search.
+# With fewer, a search for each place is faster than one of a tree of them all.
 _MANY_PLACES = 1000
 
 
@@ -120,9 +119,10 @@ def quick_tree(points: Floats) -> KDTree:
 
 def pairs_within(xyz: Floats, tree: KDTree, radius_m: float) -> tuple[Ints, Ints, Floats]:
     """Each pair of a place and a point of the tree within the radius, with the distance between them."""
-    found = tree.query_ball_point(
-        xyz, radius_m, return_sorted=False, workers=CORES if len(xyz) > _MANY_PLACES else 1
-    )
+    if len(xyz) > _MANY_PLACES:
+        pairs = quick_tree(xyz).sparse_distance_matrix(tree, radius_m, output_type="ndarray")
+        return pairs["i"], pairs["j"], pairs["v"]
+    found = tree.query_ball_point(xyz, radius_m, return_sorted=False)
     place = np.repeat(np.arange(len(xyz)), np.fromiter(map(len, found), np.intp))
     point = np.fromiter(itertools.chain.from_iterable(found), np.intp)
     return place, point, length(tree.data[point] - xyz[place])

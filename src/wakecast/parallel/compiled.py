@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 # The cores that this process may use. In a container or on a cluster, the machine has more.
 CORES = int(vars(numba.config)["NUMBA_NUM_THREADS"])
@@ -79,6 +80,17 @@ def in_threads(job: Callable[[slice], Result], count: int, batch_size: int) -> l
     # Small products gain nothing from the threads of BLAS, which would only compete with these.
     with _thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(CORES) as pool:
         return list(pool.map(job, parts))
+
+
+def side_by_side(
+    first: Callable[[], Result], second: Callable[[], Other], in_parallel: bool
+) -> tuple[Result, Other]:
+    """Run two different jobs, the second in a thread of its own if they are large enough for that to pay."""
+    if not in_parallel:
+        return first(), second()
+    with _thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(1) as pool:
+        later = pool.submit(second)
+        return first(), later.result()
 
 
 @functools.cache

@@ -17,13 +17,14 @@ from wakecast.core.forecast import Forecast, default_spread_m
 from wakecast.core.history import STOPPED, History
 from wakecast.leaving.distribution import Leaving
 from wakecast.memory.passages import Passages
+from wakecast.parallel.compiled import side_by_side
 from wakecast.parallel.workers import parallel_map
 from wakecast.pipeline.fleet_paths import FleetPaths
 from wakecast.pipeline.inputs import InputBuilder
 from wakecast.pipeline.mpc import correct
 from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.self_check import SelfChecks, run_checks
-from wakecast.pipeline.stopped import with_leaving
+from wakecast.pipeline.stopped import StoppedForecast
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases, build_history
 from wakecast.training.calibration import stretched
@@ -37,6 +38,7 @@ MAX_ROWS = 100_000_000
 _STEPS_PER_BATCH = 240_000
 # A stopped ship takes this much of the memory and time of a moving one.
 _LOAD_OF_STOPPED_CASE = 0.125
+_CASES_WORTH_A_THREAD = 500
 
 
 @dataclass(frozen=True)
@@ -79,22 +81,26 @@ class Predictor:
         return parallel_map(forecast, self._in_batches(cases))
 
     def forecast(self, cases: Cases, mpc: int = 0) -> tuple[History, Forecast]:
-        history, forecast = self.plain_forecast(cases)
-        forecast = self.refined(cases, history, forecast)
+        history = self._history(cases)
+        # The stopped ships keep only one core busy, so the moving ones are forecast meanwhile.
+        forecast, stopped = side_by_side(
+            lambda: self._calibrated_forecast(history, self._inputs(cases, history)),
+            lambda: self._stopped_forecast(cases, history),
+            in_parallel=len(cases) >= _CASES_WORTH_A_THREAD,
+        )
+        forecast = self._refined_by(stopped, cases, history, forecast)
         if mpc:
             forecast = correct(history, forecast, mpc)
         return history, forecast
 
     def plain_forecast(self, cases: Cases) -> tuple[History, Forecast]:
         """The forecast before it is `refined`. Alerts use this, as their levels were set for it."""
-        history, inputs = self._inputs(cases)
-        return history, self._calibrated_forecast(history, inputs)
+        history = self._history(cases)
+        return history, self._calibrated_forecast(history, self._inputs(cases, history))
 
     def refined(self, cases: Cases, history: History, forecast: Forecast) -> Forecast:
         """A plain forecast, corrected by the self-checks, and with stopped ships that may leave."""
-        forecast = self._corrected(cases, history, forecast)
-        leaving = self.leaving(cases, history)
-        return forecast if leaving is None else with_leaving(history, forecast, leaving)
+        return self._refined_by(self._stopped_forecast(cases, history), cases, history, forecast)
 
     def leaving(self, cases: Cases, history: History) -> Leaving | None:
         """What the stopped ships among these cases may do. None if there are none, or all stay in place."""
@@ -106,7 +112,8 @@ class Predictor:
 
     def paths(self, cases: Cases) -> FleetPaths:
         """The distribution of one batch of cases. It is that of the model without `mpc`."""
-        history, inputs = self._inputs(cases)
+        history = self._history(cases)
+        inputs = self._inputs(cases, history)
         of_moving = None if inputs is None else self.model.forecaster.distribution(inputs)
         if of_moving is not None:
             inputs = None  # their ellipses are not needed
@@ -130,11 +137,23 @@ class Predictor:
         starts = run_bounds(np.cumsum(load) // size)[1:-1]
         return (cases[start:stop] for start, stop in itertools.pairwise([0, *starts, len(cases)]))
 
-    def _inputs(self, cases: Cases) -> tuple[History, History | None]:
-        """The history of all cases, and that of the moving ones with all that the forecaster needs."""
-        history = build_history(self.builder.tracks, cases.row, self.model.timing)
+    def _history(self, cases: Cases) -> History:
+        return build_history(self.builder.tracks, cases.row, self.model.timing)
+
+    def _inputs(self, cases: Cases, history: History) -> History | None:
+        """The history of the moving cases, with all that the forecaster needs."""
         moving = history.moving
-        return history, self.builder.add(history[moving], cases[moving]) if moving.any() else None
+        return self.builder.add(history[moving], cases[moving]) if moving.any() else None
+
+    def _stopped_forecast(self, cases: Cases, history: History) -> StoppedForecast | None:
+        leaving = self.leaving(cases, history)
+        return None if leaving is None else StoppedForecast.of(history[history.state == STOPPED], leaving)
+
+    def _refined_by(
+        self, stopped: StoppedForecast | None, cases: Cases, history: History, forecast: Forecast
+    ) -> Forecast:
+        forecast = self._corrected(cases, history, forecast)
+        return forecast if stopped is None else stopped.put_into(history, forecast)
 
     def _calibrated_forecast(self, history: History, inputs: History | None) -> Forecast:
         forecast = stay_put(history)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,28 +24,44 @@ def may_be_away(leaving: Leaving, leads_s: Floats) -> Bools:
     return leaving.probability(leads_s + _CASTING_OFF_S) > 1 - COVERAGE
 
 
-def with_leaving(history: History, forecast: Forecast, leaving: Leaving) -> Forecast:
-    """The forecast, with the odds, paths and ellipses of `leaving`, which has a row for each stopped ship."""
-    leads_s = history.timing.leads_s
-    stopped = np.flatnonzero(history.state == STOPPED)
-    leave_probability = np.full(len(history), np.nan)
-    leave_probability[stopped] = leaving.probability(leads_s[-1:])[:, 0]
-    leave_s = np.full(len(history), np.nan)
-    leave_s[stopped] = leaving.median_s
-    forecast = replace(forecast, leave_probability=leave_probability, leave_s=leave_s)
+@dataclass(frozen=True)
+class StoppedForecast:
+    """What the table says of the stopped ships among some cases."""
 
-    # Most ships are sure enough to stay that their forecasts hold as they are.
-    may_leave = may_be_away(leaving, leads_s[-1:])[:, 0]
-    if not may_leave.any():
-        return forecast
-    rows = stopped[may_leave]
-    leaving = leaving[may_leave]
-    path_m = forecast.path_m.copy()
-    path_m[rows] = leaving.path_m(leads_s)
-    circles_m = _covering_radius_m(history[rows], leaving, path_m[rows])[..., None, None] * np.eye(2)
-    spread_m = forecast.spread_m.copy()
-    spread_m[rows] = np.maximum(spread_m[rows], circles_m)
-    return replace(forecast, path_m=path_m, spread_m=spread_m)
+    leave_probability: Floats
+    leave_s: Floats
+    # Most ships are sure enough to stay that they keep their plain forecast. These three are for the others.
+    may_leave: Bools
+    path_m: Floats
+    radius_m: Floats
+
+    @classmethod
+    def of(cls, history: History, leaving: Leaving) -> StoppedForecast:
+        """Both have a row for each stopped ship."""
+        leads_s = history.timing.leads_s
+        may_leave = may_be_away(leaving, leads_s[-1:])[:, 0]
+        path_m = leaving[may_leave].path_m(leads_s)
+        radius_m = np.zeros(path_m.shape[:2])
+        if may_leave.any():
+            radius_m = _covering_radius_m(history[may_leave], leaving[may_leave], path_m)
+        return cls(leaving.probability(leads_s[-1:])[:, 0], leaving.median_s, may_leave, path_m, radius_m)
+
+    def put_into(self, history: History, forecast: Forecast) -> Forecast:
+        """Both have a row for each case, stopped or not."""
+        stopped = np.flatnonzero(history.state == STOPPED)
+        leave_probability = np.full(len(history), np.nan)
+        leave_probability[stopped] = self.leave_probability
+        leave_s = np.full(len(history), np.nan)
+        leave_s[stopped] = self.leave_s
+
+        rows = stopped[self.may_leave]
+        path_m = forecast.path_m.copy()
+        path_m[rows] = self.path_m
+        spread_m = forecast.spread_m.copy()
+        spread_m[rows] = np.maximum(spread_m[rows], self.radius_m[..., None, None] * np.eye(2))
+        return replace(
+            forecast, path_m=path_m, spread_m=spread_m, leave_probability=leave_probability, leave_s=leave_s
+        )
 
 
 def _covering_radius_m(history: History, leaving: Leaving, path_m: Floats) -> Floats:
