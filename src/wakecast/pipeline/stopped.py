@@ -41,7 +41,7 @@ class StoppedForecast:
         leads_s = history.timing.leads_s
         may_leave = may_be_away(leaving, leads_s[-1:])[:, 0]
         path_m = leaving[may_leave].path_m(leads_s)
-        radius_m = np.zeros(path_m.shape[:2])
+        radius_m: Floats = np.zeros(path_m.shape[:2])
         if may_leave.any():
             radius_m = _covering_radius_m(history[may_leave], leaving[may_leave], path_m)
         return cls(leaving.probability(leads_s[-1:])[:, 0], leaving.median_s, may_leave, path_m, radius_m)
