@@ -28,17 +28,20 @@ def is_between_routes(forecast_m: Floats, found: Precedents, odds: Floats) -> Bo
     """Whether each forecast runs between two branches, where hardly any ship went."""
     leader = _group_by_route(forecast_m, lines_of(found), odds)
     probability, _ = _likeliest_routes(leader, odds)
-    odds_with_forecast = np.where(leader == _WITH_THE_FORECAST, odds, 0).sum(axis=1)
-    return (odds_with_forecast < _LEAST_PROBABILITY) & (probability[:, 1] > 0)
+    return (_odds_with_forecast(leader, odds) < _LEAST_PROBABILITY) & (probability[:, 1] > 0)
 
 
 def find_branches(forecast_m: Floats, found: Precedents, odds: Floats, nodes_s: Floats) -> Branches:
     """The routes that part from a forecast, at the nodes. A branch is drawn as its likeliest passage.
 
-    `odds` are each passage's. What is left of them, with those of the rare branches, goes to the forecast.
+    `odds` are each passage's. The probabilities are for a ship that takes one of the routes shown, so the
+    odds of anything else are shared out among those.
     """
     lines_m = lines_of(found)
-    probability, best = _likeliest_routes(_group_by_route(forecast_m, lines_m, odds), odds)
+    leader = _group_by_route(forecast_m, lines_m, odds)
+    branch_odds, best = _likeliest_routes(leader, odds)
+    forecast_odds = np.maximum(_odds_with_forecast(leader, odds), _LEAST_PROBABILITY)
+    probability = branch_odds / (forecast_odds + branch_odds.sum(axis=1))[:, None]
     cases = np.arange(len(odds))[:, None]
     offset_m = found.offset_m[cases, best][:, :, None] * (nodes_s / nodes_s[-1])[:, None]
     their_paths_m = lines_m[cases, best][:, :, : len(nodes_s)] + offset_m
@@ -55,6 +58,10 @@ def parting_from(forecast_m: Floats, other_m: Floats, nodes_s: Floats) -> Floats
 def _group_by_route(forecast_m: Floats, lines_m: Floats, odds: Floats) -> Ints:
     likeliest_first = np.argsort(-odds, axis=1, kind="stable")
     return _leaders(forecast_m.astype(np.float32), lines_m, likeliest_first)
+
+
+def _odds_with_forecast(leader: Ints, odds: Floats) -> Floats:
+    return np.where(leader == _WITH_THE_FORECAST, odds, 0).sum(axis=1)
 
 
 def _likeliest_routes(leader: Ints, odds: Floats) -> tuple[Floats, Ints]:
