@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 import wakecast
-from wakecast.cli import demo, evaluate, inspect, models, predict, prepare, reproduce, train, watch
+from wakecast.cli import demo, evaluate, inspect, models, predict, prepare, reproduce, serve, train, watch
 from wakecast.cli.decorators import with_cluster_option, with_option_groups
 from wakecast.cli.output import PrintableFormatter
 from wakecast.core.errors import WakecastError, printable, system_failure
@@ -34,7 +34,7 @@ COMMANDS = (
     with_cluster_option(train.tune),
     with_cluster_option(reproduce.reproduce),
     models.models,
-    watch.serve,
+    serve.serve,
     with_cluster_option(watch.encounters),
     with_cluster_option(watch.anomalies),
 )

@@ -1,0 +1,43 @@
+"""Options that `serve`, `encounters` and `anomalies` share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from wakecast.alerts.defaults import FALSE_ALARMS, PROBABILITY, WITHIN_M
+
+Model = Annotated[str, Option("--model", "-m", metavar="FILE|NAME", help="A model file, or a name.")]
+
+
+def in_panel(panel: str, text: str, metavar: str, *names: str, **more: Any) -> Any:
+    return Option(*names, help=text, metavar=metavar, rich_help_panel=panel, **more)
+
+
+@dataclass(frozen=True)
+class EncounterOptions:
+    within_m: Annotated[
+        float, in_panel("Alerts", "A pass nearer than this is close.", "METRES", "--within-m")
+    ] = WITHIN_M
+    probability: Annotated[float, in_panel("Alerts", "Alert when a close pass is this likely.", "P")] = (
+        PROBABILITY
+    )
+    ahead: Annotated[
+        str | None,
+        in_panel("Alerts", "How far ahead to look for close passes.", "DURATION", show_default="10m"),
+    ] = None
+
+
+@dataclass(frozen=True)
+class AnomalyOptions:
+    false_alarms: Annotated[
+        float,
+        in_panel("Alerts", "False alarms allowed for each kind of anomaly, per 1,000 ship-hours.", "RATE"),
+    ] = FALSE_ALARMS
+    normal: Annotated[
+        list[Path] | None, in_panel("Alerts", "Measure that rate on this traffic of your own.", "FILE")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        return {"false_alarms": self.false_alarms, "normal": self.normal or None}
