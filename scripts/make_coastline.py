@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 import shapely
 
-from wakecast.pipeline.regions.land import polygons_of
+from wakecast.io.geojson import shapes_in
 from wakecast.report.coastline import BUNDLED, UNITS_PER_DEGREE
 
 COMPRESSION_LEVEL = 19
@@ -20,7 +20,7 @@ COMPRESSION_LEVEL = 19
 
 def main(package: str) -> None:
     with tarfile.open(package) as archive:
-        polygons = list(polygons_of(json.load(archive.extractfile("package/map.geo.json"))))
+        polygons = list(shapes_in(json.load(archive.extractfile("package/map.geo.json"))))
     rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(polygons)]
     points = np.round(np.concatenate(rings) * UNITS_PER_DEGREE).astype(np.int32)
     # Steps between points compress to a third of the points themselves.

@@ -13,10 +13,10 @@ from traffic import DEGREE_M, fairway, straight
 import wakecast
 from wakecast.core.errors import SettingError
 from wakecast.core.geodesy import Frames
+from wakecast.core.polygons import to_degrees
 from wakecast.pipeline.fleet_paths import FleetPaths
 from wakecast.pipeline.regions import levels
 from wakecast.pipeline.regions.outline import Cloud
-from wakecast.pipeline.regions.polygons import to_degrees
 
 
 @pytest.fixture(scope="module")

@@ -12,6 +12,7 @@ from wakecast.io.files.paths import expand
 
 if TYPE_CHECKING:
     from wakecast.io.reading import Reader
+    from wakecast.places.place import Place
 
 _FILTERS = "Filters"
 _AMBIGUOUS = "Options for ambiguous files"
@@ -44,6 +45,15 @@ def _in_panel(panel: str, metavar: str, text: str, *names: str, default: str | b
     return Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=default)
 
 
+def given_places(file: Path | None, texts: list[str] | None) -> "tuple[Place, ...] | None":
+    """The places of `--places` and `--place` together. None if there is neither."""
+    from wakecast.places.reading import place_from_text, read_places
+
+    sources: list[Path | Place] = [file] if file else []
+    sources += map(place_from_text, texts or [])
+    return read_places(sources) if sources else None
+
+
 def _expand(files: list[Path] | None) -> list[Path] | None:
     # While parsing, so that no output can be written over a file that a folder or pattern stands for.
     return expand(files) if files else files
@@ -57,6 +67,18 @@ Files = Annotated[
 ]
 Land = Annotated[
     Path | None, Option(metavar="FILE", help="GeoJSON polygons of land, to draw as the map's coastline.")
+]
+PlacesFile = Annotated[
+    Path | None,
+    Option("--places", metavar="FILE", help="GeoJSON with named lines, polygons, and points with a radius."),
+]
+PlaceTexts = Annotated[
+    list[str] | None,
+    Option(
+        "--place",
+        metavar="NAME=LAT,LON",
+        help="A circle of 500 m around a point. Add ,RADIUS for another size. Can be repeated.",
+    ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 Mpc = Annotated[

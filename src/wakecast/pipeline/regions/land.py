@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import shapely
 
 from wakecast.core.arrays import Floats
 from wakecast.core.errors import InputError, first_line
+from wakecast.core.polygons import Shapes, polygons_in, repaired, within_180
 from wakecast.io.files.atomic import PathLike
-from wakecast.pipeline.regions.polygons import Shapes, polygons_in, repaired, within_180
+from wakecast.io.geojson import GEOJSON_ERRORS, is_in_degrees, load_geojson, shapes_in
 
 MAX_GEOJSON_BYTES = 256 * 2**20
 
 _MAX_TILE_POINTS = 500
 _MAX_TILE_DEPTH = 32
-_MIN_RING_POINTS = 3
 _NO_POLYGONS = "it has no polygons in degrees of longitude and latitude"
 
 
@@ -92,47 +88,13 @@ def read_land(path: PathLike | Land) -> Land:
     if isinstance(path, Land):
         return path
     try:
-        if Path(path).stat().st_size > MAX_GEOJSON_BYTES:
-            raise ValueError(f"it is larger than {MAX_GEOJSON_BYTES // 2**20} MiB")
-        geojson = json.loads(Path(path).read_bytes())
-        land = Land(np.array(list(polygons_of(geojson)), object))
+        shapes = shapes_in(load_geojson(path, MAX_GEOJSON_BYTES))
+        polygons = np.array([shape for shape in shapes if isinstance(shape, shapely.Polygon)], object)
+        if not is_in_degrees(shapely.get_coordinates(polygons)):
+            raise ValueError(_NO_POLYGONS)
+        land = Land(polygons)
         if not len(land):
             raise ValueError(_NO_POLYGONS)
-    except (
-        OSError,
-        ValueError,
-        TypeError,
-        LookupError,
-        AttributeError,
-        RecursionError,
-        OverflowError,
-    ) as error:
+    except GEOJSON_ERRORS as error:
         raise InputError(f"cannot read {path} as GeoJSON: {first_line(error)}") from None
     return land
-
-
-def polygons_of(geojson: dict[str, Any]) -> Iterator[shapely.Polygon]:
-    """Every polygon of a GeoJSON object, as it is written there."""
-    if geojson.get("type") == "Polygon":
-        yield _polygon(geojson.get("coordinates"))
-    elif geojson.get("type") == "MultiPolygon":
-        yield from map(_polygon, geojson.get("coordinates") or [])
-    else:
-        for part in geojson.get("features") or geojson.get("geometries") or [geojson.get("geometry")]:
-            if part:
-                yield from polygons_of(part)
-
-
-def _polygon(coordinates: list[Any] | None) -> shapely.Polygon:
-    """Without heights. A ring that is not closed is closed, and one that encloses nothing is left out."""
-    if not coordinates or len(coordinates[0]) < _MIN_RING_POINTS:
-        return shapely.Polygon()
-    shell, *holes = (np.array(ring, float)[:, :2] for ring in coordinates if len(ring) >= _MIN_RING_POINTS)
-    if not all(map(_is_in_degrees, [shell, *holes])):
-        raise ValueError(_NO_POLYGONS)
-    return shapely.Polygon(shell, holes)
-
-
-def _is_in_degrees(points: Floats) -> bool:
-    # Some files count longitude from 0 to 360.
-    return bool((np.abs(points) <= [360, 90]).all())

@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 
 from wakecast.core.arrays import Floats
+from wakecast.core.polygons import repaired
 from wakecast.pipeline.regions.density import (
     DEGREES_OF_FREEDOM,
     MIN_DENSITY,
@@ -23,7 +24,6 @@ from wakecast.pipeline.regions.density import (
     density_at,
     fit_kernels,
 )
-from wakecast.pipeline.regions.polygons import repaired
 
 # The error of a position fix. It gives an area even to positions that are all the same.
 _FIX_ERROR_M = 3.0

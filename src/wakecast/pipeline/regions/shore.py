@@ -10,9 +10,9 @@ import shapely
 
 from wakecast.core.arrays import Floats, length
 from wakecast.core.geodesy import Frames
+from wakecast.core.polygons import Shapes, polygons_in, repaired, to_degrees, to_frame
 from wakecast.pipeline.regions.coasting import Edges, index_edges
 from wakecast.pipeline.regions.land import Land
-from wakecast.pipeline.regions.polygons import Shapes, polygons_in, repaired, to_degrees, to_frame
 
 # A ship that is further inland than this is on water that the polygons lack, so they say nothing about it.
 MAX_INLAND_M = 300.0

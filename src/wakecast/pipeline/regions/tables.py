@@ -16,13 +16,13 @@ from wakecast.core.errors import SettingError
 from wakecast.core.forecast import COVERAGE, Forecast
 from wakecast.core.geodesy import Frames
 from wakecast.core.history import History
+from wakecast.core.polygons import Shapes, ellipses, to_degrees
 from wakecast.core.schema import time_column
 from wakecast.core.timing import Timing
 from wakecast.pipeline.regions.drawing import draw_batches
 from wakecast.pipeline.regions.land import Land
 from wakecast.pipeline.regions.levels import PATHS_PER_REGION, levels_at
 from wakecast.pipeline.regions.outline import Cloud
-from wakecast.pipeline.regions.polygons import Shapes, ellipses, to_degrees
 from wakecast.pipeline.regions.shore import Shore
 from wakecast.tracks.windows import Cases
 

@@ -64,11 +64,14 @@ def to_frame(shapes: Any, frame: Frames) -> Any:
 
 
 def within_180(shape: shapely.Geometry) -> shapely.Geometry:
-    """A valid shape whose longitudes pass 180 degrees, with those parts moved to the other side."""
+    """A valid polygon or line whose longitudes pass 180 degrees, with those parts moved to the other side."""
     parts = []
     for shift_deg in (-360, 0, 360):
         shifted = translate(shape, xoff=shift_deg)
         parts.append(repaired(shifted) & shapely.box(-180, -90, 180, 90))
+    if shapely.get_dimensions(shape) == 1:
+        lines = shapely.get_parts(parts)
+        return shapely.union_all(lines[shapely.length(lines) > 0])
     return shapely.union_all(polygons_in(parts))
 
 
