@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
+import polars as pl
 import shapely
 
 from wakecast.core.arrays import Floats
@@ -35,7 +36,7 @@ class _HasGeoInterface(Protocol):
     def __geo_interface__(self) -> Mapping[str, Any]: ...
 
 
-_Source: TypeAlias = PathLike | Mapping[str, Any] | _HasGeoInterface | Place
+_Source: TypeAlias = PathLike | Mapping[str, Any] | _HasGeoInterface | pl.DataFrame | Place
 PlacesLike: TypeAlias = _Source | Sequence[_Source]
 
 
@@ -44,7 +45,7 @@ def read_places(places: PlacesLike) -> tuple[Place, ...]:
 
     Args:
         places: A GeoJSON file or dictionary, a GeoDataFrame, a mapping such as `{"Bridge": (lat, lon)}`,
-            text such as `"Bridge=40.606,-74.045"`, a `Place`, or a list of these.
+            text such as `"Bridge=40.606,-74.045"`, the table of `find_places`, a `Place`, or a list of these.
 
     Raises:
         InputError: There are no places or too many, or one is faulty. The message names it.
@@ -106,6 +107,10 @@ def _places_in(source: Any, depth: int) -> Iterator[Place]:
         yield place_from_text(source)
     elif isinstance(source, str | os.PathLike):
         yield from _places_in_file(source)
+    elif isinstance(source, pl.DataFrame) and source.schema.get("geometry") == pl.Binary:
+        yield from _features(
+            [_as_feature(row) for row in source.head(MAX_PLACES + 1).to_dicts()], "the table"
+        )
     elif hasattr(source, "__geo_interface__"):
         in_degrees = source.to_crs(4326) if getattr(source, "crs", None) else source
         yield from _features(in_degrees.__geo_interface__, "the GeoJSON")
@@ -119,6 +124,11 @@ def _places_in(source: Any, depth: int) -> Iterator[Place]:
     else:
         given = type(source).__name__
         raise InputError(f"places must be GeoJSON, a GeoDataFrame or {{name: (lat, lon)}}, not {given}")
+
+
+def _as_feature(row: dict[str, Any]) -> dict[str, Any]:
+    geometry = shapely.from_wkb(row.pop("geometry"), on_invalid="ignore")
+    return {"properties": row, "geometry": getattr(geometry, "__geo_interface__", None)}
 
 
 def _is_place_text(text: str) -> bool:
