@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -21,14 +21,18 @@ _CELL_M = 25.0
 # Only a stay this long shows whether the ship swings.
 _TELLING_S = 1200.0
 _LONGEST_VOTE_S = 6 * 3600.0
-_STILL_M = 6.0
-_SWINGING_M = 12.0
+_STILL_M = 5.0
+_SWINGING_M = 10.0
+# A ship that is only hauled along a quay lies still before and after.
+_LEAST_UNREST_M = 8.0
 # These shift barges, wait on their engines or fish, which looks like swinging.
 _RESTLESS_TYPES = [SHIP_TYPES.index(name) for name in ("tug or tow", "service", "fishing")]
-# An anchored ship takes up a circle of this radius, and more the more it swings.
+# An anchored ship takes up a circle of this radius, and more the further it is from the shore.
 _LEAST_ROOM_M = 150.0
-_MOST_ROOM_M = 600.0
-_ROOM_PER_SWING = 4.0
+_MOST_ROOM_M = 900.0
+_ROOM_PER_CLEARANCE = 0.2
+_MOORINGS_OF_A_SHORE = 3
+_VISITS_OF_A_LANDING = 3
 # Ships of one anchorage lie up to this many times further apart than their circles need.
 _SPACING = 2.5
 _NEIGHBOURS = 8
@@ -48,10 +52,10 @@ def find_spots(stays: Stays) -> tuple[Spots, Ints]:
     centres = _densest_points(stays)
     _, spot = KDTree(centres).query(stays.xyz)
     anchored, moored = (np.bincount(spot, votes, len(centres)) for votes in _votes(stays))
-    swing_m = np.bincount(spot, stays.swing_m * _votes(stays)[0], len(centres)) / np.maximum(anchored, 1)
-    room_m = np.minimum(_LEAST_ROOM_M + _ROOM_PER_SWING * swing_m, _MOST_ROOM_M)
-    spots = Spots(centres, anchored > moored, room_m)
-    return _with_visitors_of_anchorages(spots, is_undecided=(anchored == 0) & (moored == 0)), spot
+    is_moored = moored > anchored
+    is_landing = (anchored == 0) & (np.bincount(spot) >= _VISITS_OF_A_LANDING)
+    spots = Spots(centres, anchored > moored, _room_m(centres, is_moored | is_landing))
+    return replace(spots, is_anchorage=_is_in_an_anchorage(spots, is_moored)), spot
 
 
 def anchorage_links(spots: Spots) -> Ints:
@@ -95,20 +99,23 @@ def _votes(stays: Stays) -> tuple[Floats, Floats]:
     """The seconds for which each stay shows a ship at anchor, and those for which it shows one moored."""
     is_telling = stays.watched_s >= _TELLING_S
     is_still = is_telling & (stays.swing_m < _STILL_M)
-    swings = is_telling & (stays.swing_m > _SWINGING_M) & ~np.isin(stays.ship_type, _RESTLESS_TYPES)
-    # Crews forget to set their status, so what a ship does counts for more.
+    is_working = stays.shifted | np.isin(stays.ship_type, _RESTLESS_TYPES)
+    swings = is_telling & ~is_working & (stays.swing_m > _SWINGING_M) & (stays.unrest_m > _LEAST_UNREST_M)
+    # Crews forget to set their status, so it counts only where the ship's motion does not deny it.
     is_anchored = (swings & (stays.status != _MOORED)) | (~is_still & (stays.status == _AT_ANCHOR))
     is_moored = (is_still & (stays.status != _AT_ANCHOR)) | (~swings & (stays.status == _MOORED))
     weight_s = np.minimum(stays.watched_s, _LONGEST_VOTE_S)
     return weight_s * is_anchored, weight_s * is_moored
 
 
-def _with_visitors_of_anchorages(spots: Spots, is_undecided: Bools) -> Spots:
-    """A launch that calls at an anchored ship makes no berth, and nor does a ship that has just anchored."""
-    anchored = spots[spots.is_anchorage]
-    if not len(anchored):
-        return spots
-    apart_m, nearest = KDTree(anchored.xyz).query(spots.xyz)
-    room_m = anchored.room_m[nearest]
-    joins = is_undecided & (apart_m < _SPACING * room_m)
-    return Spots(spots.xyz, spots.is_anchorage | joins, np.where(joins, room_m, spots.room_m))
+def _room_m(xyz: Floats, is_shore: Bools) -> Floats:
+    """By the third nearest mooring, since one or two may be platforms or ships anchored in a calm."""
+    clear_m, _ = KDTree(xyz[is_shore]).query(xyz, [_MOORINGS_OF_A_SHORE])
+    return np.clip(_ROOM_PER_CLEARANCE * clear_m[:, 0], _LEAST_ROOM_M, _MOST_ROOM_M)
+
+
+def _is_in_an_anchorage(spots: Spots, is_moored: Bools) -> Bools:
+    """A launch that calls at an anchored ship makes no berth, nor does a still ship among those offshore."""
+    apart_m, _ = KDTree(spots.xyz[spots.is_anchorage]).query(spots.xyz)
+    is_offshore = spots.room_m == _MOST_ROOM_M
+    return (apart_m <= _SPACING * spots.room_m) & (is_offshore | ~is_moored)
