@@ -109,4 +109,4 @@ def test_predict_keeps_paths_and_regions_off_the_land(run):
     path, region = (shapely.geometry.shape(feature["geometry"]) for feature in features)
     assert 50.04 < path.bounds[3] < 50.05
     assert 50.04 < region.bounds[3] <= 50.05
-    assert "to a .geojson or .html file" in run("predict ship.csv --regions 30m -o a.csv").exit
+    assert ".geojson or .html file" in run("predict ship.csv --regions 30m -o a.csv").exit

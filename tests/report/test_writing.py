@@ -23,7 +23,7 @@ def prediction():
 def test_tables_hold_every_step(prediction, tmp_path):
     wakecast.write(prediction, tmp_path / "a.parquet")
     wakecast.write(prediction, tmp_path / "a.CSV")
-    assert_frame_equal(pl.read_parquet(tmp_path / "a.parquet"), prediction.table)
+    assert_frame_equal(pl.read_parquet(tmp_path / "a.parquet").drop("geometry"), prediction.table)
     text = pl.read_csv(tmp_path / "a.CSV", try_parse_dates=True)
     assert_frame_equal(text, prediction.table, check_dtypes=False, abs_tol=1e-3)
 
@@ -53,7 +53,7 @@ def test_geojson_has_regions_after_the_lines_if_they_are_asked_for(prediction, t
 
 
 def test_a_table_cannot_hold_regions(prediction, tmp_path):
-    with pytest.raises(SettingError, match=r"to a \.geojson or \.html file"):
+    with pytest.raises(SettingError, match=r"to a \.geoparquet, \.geojson or \.html file"):
         wakecast.write(prediction, tmp_path / "a.csv", regions="30m")
 
 
@@ -64,7 +64,7 @@ def test_a_name_is_no_formula(tmp_path):
 
 def test_wrong_outputs_leave_nothing(prediction, tmp_path):
     with pytest.raises(OutputError, match="must end in"):
-        wakecast.write(prediction, tmp_path / "a.xlsx")
+        wakecast.write(prediction, tmp_path / "a.xls")
     with pytest.raises(InputError, match="as GeoJSON"):
         wakecast.write(prediction, tmp_path / "a.html", land=__file__)
     assert not list(tmp_path.iterdir())

@@ -17,11 +17,12 @@ from wakecast.alerts.protocol import Rule
 from wakecast.alerts.reviewing import anomaly_rules, review, review_encounters
 from wakecast.alerts.rules.encounter import EncounterRule
 from wakecast.alerts.scene import Scene, ship_hours
+from wakecast.core.arrays import Bools
 from wakecast.core.clock import Duration, Moment, duration_s
 from wakecast.core.errors import spell_counts
 from wakecast.core.schema import TIME
 from wakecast.forecasters import registry
-from wakecast.io.selection import Ships
+from wakecast.io.selection import ShipFilter, Ships, ShipTypes, ship_facts
 from wakecast.pipeline.one_call import ModelChoice, ready_model
 from wakecast.pipeline.retiming import reaching
 from wakecast.tracks.loading import Reports, cutoff_of, load_tracks
@@ -99,6 +100,8 @@ def encounters(
     probability: float = PROBABILITY,
     ahead: Duration | None = None,
     mmsi: Ships | None = None,
+    ship_type: ShipTypes | None = None,
+    min_length: float | None = None,
 ) -> pl.DataFrame:
     """List the collision warnings that a live watch would have given.
 
@@ -109,10 +112,13 @@ def encounters(
         probability: An alert opens when a close pass is this likely.
         ahead: How far ahead to look. By default 10 minutes, or the horizon if that is less.
         mmsi: Keep only the alerts that involve these ships.
+        ship_type: Keep only those that involve these types, such as `"cargo,tanker"`, or AIS type codes.
+        min_length: Keep only those that involve a ship of at least this many metres.
 
     Returns:
         One row per alert, at its worst: `mmsi_a, mmsi_b, opened, closed, kind, probability, closest_m,
-        closest_time, lat, lon, name_a, name_b, reason`.
+        closest_time, lat, lon, name_a, name_b, reason, title`, then each ship's `vessel_type_a` and
+        `length_a`, or `_b`, if the reports give them.
 
     Raises:
         InputError: The reports cannot be read.
@@ -123,11 +129,13 @@ def encounters(
         >>> reports = wakecast.read(sample, start="2020-12-07T12:00", end="2020-12-07T13:00")
         >>> alerts = wakecast.encounters(reports, within_m=200)
     """
+    ship_filter = ShipFilter.parse(ship_type, min_length)
     model = reaching(ready_model(model), ahead, "ahead")
     rule = EncounterRule.of(model, within_m, probability, ahead)
     scene = Scene.of(model, load_tracks(reports, model.cleaning))
-    alerts = _alert_table(AlertBook([rule]), review_encounters(scene, rule), scene.tracks, mmsi)
-    return alerts.select(
+    asked = scene.tracks.of_ships(mmsi) & ship_filter.passes(scene.tracks.reports)
+    alerts = _alert_table(AlertBook([rule]), review_encounters(scene, rule), scene.tracks, asked)
+    table = alerts.select(
         pl.col("mmsi").alias("mmsi_a"),
         pl.col("other_mmsi").alias("mmsi_b"),
         pl.col("opened", "closed"),
@@ -137,6 +145,7 @@ def encounters(
         pl.col("other_name").alias("name_b"),
         pl.col("reason", "title"),
     )
+    return _with_types_and_lengths(table, scene.tracks, "_a", "_b")
 
 
 def anomalies(
@@ -146,6 +155,8 @@ def anomalies(
     false_alarms: float = FALSE_ALARMS,
     normal: Reports | None = None,
     mmsi: Ships | None = None,
+    ship_type: ShipTypes | None = None,
+    min_length: float | None = None,
     rules: Sequence[Rule] = (),
 ) -> pl.DataFrame:
     """List the abnormal ships that a live watch would have reported.
@@ -157,11 +168,13 @@ def anomalies(
         normal: Traffic on which to measure that rate, in place of a day of US waters. It should be from
             your own waters, and later than the model's training data.
         mmsi: Keep only the alerts about these ships. The other ships still show what is normal.
+        ship_type: Keep only those about these types, such as `"cargo,tanker"`, or AIS type codes.
+        min_length: Keep only those about ships of at least this many metres.
         rules: Rules of your own, which run beside the built-in ones.
 
     Returns:
         One row per alert, at its worst: `mmsi, opened, closed, kind, severity, lat, lon, name, reason,
-        title`, and the `details` of your own rules.
+        title`, the `details` of your own rules, and `vessel_type` and `length` if the reports give them.
 
     Raises:
         InputError: The reports cannot be read.
@@ -172,20 +185,32 @@ def anomalies(
         >>> reports = wakecast.read(sample, start="2020-12-07T12:00", end="2020-12-07T13:00")
         >>> alerts = wakecast.anomalies(reports, false_alarms=10)
     """
+    ship_filter = ShipFilter.parse(ship_type, min_length)
     model = ready_model(model)
     all_rules = [*anomaly_rules(model, false_alarms, normal), *rules]
     book = AlertBook(all_rules)
     scene = Scene.of(model, load_tracks(reports, model.cleaning))
-    alerts = _alert_table(book, review(scene, all_rules), scene.tracks, mmsi)
+    asked = scene.tracks.of_ships(mmsi) & ship_filter.passes(scene.tracks.reports)
+    alerts = _alert_table(book, review(scene, all_rules), scene.tracks, asked)
     details = dict.fromkeys(name for rule in all_rules for name in own_columns(rule))
-    return alerts.select(
+    table = alerts.select(
         "mmsi", "opened", "closed", "kind", "severity", "lat", "lon", "name", "reason", "title", *details
     )
+    return _with_types_and_lengths(table, scene.tracks, "")
 
 
-def _alert_table(book: AlertBook, findings: pl.DataFrame, tracks: Tracks, mmsi: Ships | None) -> pl.DataFrame:
-    if mmsi is not None:
-        chosen = tracks.reports["mmsi"].filter(tracks.of_ships(mmsi)).unique().implode()
+def _with_types_and_lengths(alerts: pl.DataFrame, tracks: Tracks, *suffixes: str) -> pl.DataFrame:
+    """A column that the alerts have already is kept."""
+    for suffix in suffixes:
+        for fact in ship_facts(alerts.select(mmsi=f"mmsi{suffix}"), tracks.reports):
+            if fact.name + suffix not in alerts.columns:
+                alerts = alerts.with_columns(fact.alias(fact.name + suffix))
+    return alerts
+
+
+def _alert_table(book: AlertBook, findings: pl.DataFrame, tracks: Tracks, asked: Bools) -> pl.DataFrame:
+    if not asked.all():
+        chosen = tracks.reports["mmsi"].filter(asked).unique().implode()
         findings = findings.filter(pl.any_horizontal(pl.col("^(other_)?mmsi$").is_in(chosen)))
     book.enter(findings, book.rules, tracks.period.end_s)
     _log_summary(tracks, len(book.alerts))

@@ -1,5 +1,6 @@
 """The commands `evaluate` and `compare`, which differ only in the models that they score by default."""
 
+import datetime as dt
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,9 @@ from typer import Option
 
 import wakecast
 from wakecast.cli.options import Files, Json, Land, Mpc, Reading, Training, output
-from wakecast.cli.output import say, show_json, wrote
+from wakecast.cli.output import say, show_json
+from wakecast.cli.results import TABLE_FORMATS, Results
+from wakecast.core.clock import moments_in_zone
 from wakecast.forecasters.registry import COMPARED_BY_DEFAULT, DEFAULT
 
 _JSON_FIELDS = ("method", "summary", "scores", "training_s", "dropped")
@@ -32,50 +35,56 @@ class Scoring:
         int, Option(metavar="K", help="Train and score this many times, on different parts of the data.")
     ] = 1
     mpc: Mpc = 0
-    out: Annotated[Path | None, output("Also write a page (.html) or a table (.csv, .parquet).")] = None
+    out: Annotated[Path | None, output(f"Also write a page (.html) or a table ({TABLE_FORMATS}).")] = None
     land: Land = None
     json: Json = False
 
 
-def evaluate(files: Files, scoring: Scoring, training: Training, reading: Reading) -> None:
+def evaluate(files: Files, scoring: Scoring, results: Results, training: Training, reading: Reading) -> None:
     """Score a model (by default wake) and dead reckoning, on traffic that was not used for training."""
-    _score(files, scoring.model or [DEFAULT], scoring, training, reading)
+    _score(files, scoring.model or [DEFAULT], scoring, results, training, reading)
 
 
-def compare(files: Files, scoring: Scoring, training: Training, reading: Reading) -> None:
+def compare(files: Files, scoring: Scoring, results: Results, training: Training, reading: Reading) -> None:
     """Score several models (by default wake, routes and kalman) on the same cases."""
-    _score(files, scoring.model or list(COMPARED_BY_DEFAULT), scoring, training, reading)
+    _score(files, scoring.model or list(COMPARED_BY_DEFAULT), scoring, results, training, reading)
 
 
-def show_evaluation(evaluation: "wakecast.Evaluation", *, json: bool, with_breakdowns: bool) -> None:
+def show_evaluation(
+    evaluation: "wakecast.Evaluation", *, json: bool, with_breakdowns: bool, zone: dt.tzinfo = dt.UTC
+) -> None:
     from wakecast.report import tables, terminal
 
     terminal.log_dropped(evaluation.dropped)
     if json:
         show_json({name: getattr(evaluation, name) for name in _JSON_FIELDS})
         return
-    say(evaluation.method, "")
+    say(moments_in_zone(evaluation.method, zone), "")
     terminal.show([tables.summary_table(evaluation)])
     if with_breakdowns:
         terminal.show(tables.breakdown_tables(evaluation))
 
 
 def _score(
-    files: list[Path], model_options: list[str], scoring: Scoring, training: Training, reading: Reading
+    files: list[Path],
+    model_options: list[str],
+    scoring: Scoring,
+    results: Results,
+    training: Training,
+    reading: Reading,
 ) -> None:
     from wakecast.report import writing
 
     models = [model for option in model_options for model in _split_models(option)]
     if scoring.out:
         writing.check_before_work(scoring.out, wakecast.Evaluation, [*files, *models], scoring.land)
-    keywords = training.keywords()
+    keywords = training.keywords() | results.picks()
     evaluation = wakecast.compare(
         reading.open(files), models, split=scoring.split, folds=scoring.folds, mpc=scoring.mpc, **keywords
     )
-    show_evaluation(evaluation, json=scoring.json, with_breakdowns=True)
+    show_evaluation(evaluation, json=scoring.json, with_breakdowns=True, zone=results.zone)
     if scoring.out:
-        wakecast.write(evaluation, scoring.out, land=scoring.land)
-        wrote(scoring.out)
+        results.write(evaluation, scoring.out, land=scoring.land)
 
 
 def _split_models(option: str) -> list[str]:

@@ -1,5 +1,6 @@
 """The command `predict`."""
 
+import datetime as dt
 import logging
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +9,8 @@ from typer import Option
 
 import wakecast
 from wakecast.cli.options import Files, Horizon, Json, Mpc, Reading, Step, output
-from wakecast.cli.output import show_json, wrote
+from wakecast.cli.output import show_json
+from wakecast.cli.results import TABLE_FORMATS, Results
 from wakecast.core.clock import spell_moment
 from wakecast.core.errors import TooLittleDataError
 from wakecast.forecasters.registry import DEFAULT
@@ -24,7 +26,7 @@ Model = Annotated[
         "--model", "-m", metavar="FILE|NAME", help="A model file, or a name. wake works without training."
     ),
 ]
-Out = Annotated[Path | None, output("Write a map (.html) or a table (.csv, .parquet, .geojson).")]
+Out = Annotated[Path | None, output(f"Write a map (.html) or a table ({TABLE_FORMATS}).")]
 At = Annotated[
     str | None,
     Option(
@@ -45,7 +47,7 @@ Regions = Annotated[
     Option(
         metavar="LEAD,...",
         help="Write the areas that hold each ship 9 times in 10 at these times, such as 10m,30m. "
-        "For .geojson and .html.",
+        "For .geojson, .geoparquet and .html.",
     ),
 ]
 Land = Annotated[
@@ -58,6 +60,7 @@ Land = Annotated[
 
 def predict(
     files: Files,
+    results: Results,
     reading: Reading,
     model: Model = DEFAULT,
     out: Out = None,
@@ -88,40 +91,43 @@ def predict(
         every=every,
         mpc=mpc,
         mmsi=reading.mmsi,
+        **results.picks(),
     )
-    _require_forecasts(prediction, max_age, every)
+    _require_forecasts(prediction, max_age, every, results)
     terminal.log_dropped(prediction.dropped)
-    _log_counts(prediction, max_age)
+    _log_counts(prediction, max_age, results.zone)
 
     if land:
         prediction = prediction.bounded_by(land)
     if out:
-        wakecast.write(prediction, out, routes=routes, regions=regions)
-        wrote(out)
+        results.write(prediction, out, routes=routes, regions=regions)
     if json:
         show_json(prediction.routes if routes else prediction.table)
     elif not out:
-        terminal.show([tables.forecast_table(prediction, _TERMINAL_ROWS)])
-        leaving = tables.leaving_table(prediction, _LEAVING_ROWS)
+        terminal.show([tables.forecast_table(prediction, _TERMINAL_ROWS, results.zone)])
+        leaving = tables.leaving_table(prediction, _LEAVING_ROWS, results.zone)
         if leaving.rows:
             terminal.show([leaving])
 
 
-def _require_forecasts(prediction: "wakecast.Prediction", max_age: str, every: str | None) -> None:
+def _require_forecasts(
+    prediction: "wakecast.Prediction", max_age: str, every: str | None, results: Results
+) -> None:
     if len(prediction.cases) > 0:
         return
-    cutoff = spell_moment(prediction.cutoff_s)
+    cutoff = spell_moment(prediction.cutoff_s, results.zone)
     when = f"any multiple of {every} up to {cutoff}" if every else cutoff
+    ship = "such ship" if any(results.picks().values()) else "ship"
     raise TooLittleDataError(
-        f"no ship was heard within {max_age} before {when}: change --at, or give --max-age none"
+        f"no {ship} was heard within {max_age} before {when}: change --at, or give --max-age none"
     )
 
 
-def _log_counts(prediction: "wakecast.Prediction", max_age: str) -> None:
+def _log_counts(prediction: "wakecast.Prediction", max_age: str, zone: dt.tzinfo) -> None:
     if prediction.left_out:
         left_out = f"{prediction.left_out:,}"
         log.info(
             "Ships left out because they were not heard within %s (see --max-age): %s", max_age, left_out
         )
     forecasts = f"{len(prediction.cases):,}"
-    log.info("Forecasts: %s, from reports up to %s", forecasts, spell_moment(prediction.cutoff_s))
+    log.info("Forecasts: %s, from reports up to %s", forecasts, spell_moment(prediction.cutoff_s, zone))

@@ -5,12 +5,14 @@ import re
 from typing import TypeAlias
 
 from wakecast.core.errors import SettingError
+from wakecast.core.zones import spell_offset
 
 Duration: TypeAlias = str | dt.timedelta
 Moment: TypeAlias = str | dt.datetime
 
 _UNIT_S = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _PART = r"(\d{1,9}(?:\.\d+)?)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?)\s*"
+_SPELLED_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d) UTC(?![+-]\d)")
 
 
 def duration_s(duration: Duration, name: str, zero_ok: bool = False) -> float:
@@ -59,5 +61,11 @@ def to_datetime(unix_s: float) -> dt.datetime:
     return dt.datetime(1970, 1, 1, tzinfo=dt.UTC) + dt.timedelta(seconds=unix_s)
 
 
-def spell_moment(unix_s: float) -> str:
-    return f"{to_datetime(unix_s):%Y-%m-%d %H:%M:%S} UTC"
+def spell_moment(unix_s: float, zone: dt.tzinfo = dt.UTC) -> str:
+    moment = to_datetime(unix_s).astimezone(zone)
+    return f"{moment:%Y-%m-%d %H:%M:%S} {spell_offset(moment.utcoffset())}"
+
+
+def moments_in_zone(text: str, zone: dt.tzinfo) -> str:
+    """A sentence, with the UTC moments that `spell_moment` wrote in it moved to another zone."""
+    return _SPELLED_MOMENT.sub(lambda found: spell_moment(moment_s(found[1], "a time"), zone), text)

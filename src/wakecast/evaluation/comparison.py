@@ -8,12 +8,12 @@ from pathlib import Path
 from wakecast.core.clock import Duration, Moment
 from wakecast.core.errors import TooLittleDataError
 from wakecast.evaluation.candidates import Candidates
-from wakecast.evaluation.folds import plan_folds, why_no_cases
+from wakecast.evaluation.folds import plan_folds, scoring_only, why_no_cases
 from wakecast.evaluation.result import Evaluation
 from wakecast.evaluation.scoreboard import Scoreboard
 from wakecast.forecasters import registry
 from wakecast.io.layout import Columns, Scale
-from wakecast.io.selection import Box, Ships
+from wakecast.io.selection import Box, ShipFilter, Ships, ShipTypes
 from wakecast.pipeline.model import Model
 from wakecast.pipeline.mpc import check_updates
 from wakecast.pipeline.one_call import ModelChoice
@@ -36,6 +36,8 @@ def evaluate(
     device: str = "auto",
     progress: bool = True,
     mpc: int = 0,
+    ship_type: ShipTypes | None = None,
+    min_length: float | None = None,
     bbox: Box | None = None,
     start: Moment | None = None,
     end: Moment | None = None,
@@ -65,6 +67,8 @@ def evaluate(
         device: Where networks are trained: `"auto"`, `"cpu"` or `"cuda"`.
         progress: Whether to show progress while training.
         mpc: If above 0, score each model a second time, with this many corrections as in `Model.predict`.
+        ship_type: Score only these types, such as `"cargo,tanker"`. Training and memory use all ships.
+        min_length: Score only ships that are at least this many metres long.
         bbox: Keep the reports inside west, south, east, north.
         start: Keep the reports from this time on.
         end: Keep the reports before this time.
@@ -102,6 +106,8 @@ def evaluate(
         device=device,
         progress=progress,
         mpc=mpc,
+        ship_type=ship_type,
+        min_length=min_length,
         bbox=bbox,
         start=start,
         end=end,
@@ -130,6 +136,8 @@ def compare(
     device: str = "auto",
     progress: bool = True,
     mpc: int = 0,
+    ship_type: ShipTypes | None = None,
+    min_length: float | None = None,
     bbox: Box | None = None,
     start: Moment | None = None,
     end: Moment | None = None,
@@ -160,6 +168,8 @@ def compare(
         device: Where networks are trained: `"auto"`, `"cpu"` or `"cuda"`.
         progress: Whether to show progress while training.
         mpc: If above 0, score each model a second time, with this many corrections as in `Model.predict`.
+        ship_type: Score only these types, such as `"cargo,tanker"`. Training and memory use all ships.
+        min_length: Score only ships that are at least this many metres long.
         bbox: Keep the reports inside west, south, east, north.
         start: Keep the reports from this time on.
         end: Keep the reports before this time.
@@ -185,6 +195,7 @@ def compare(
     """
     run = Run(seed=seed, epochs=epochs, device=device, progress=progress)
     check_updates(mpc)
+    ship_filter = ShipFilter.parse(ship_type, min_length)
     choices = [models] if isinstance(models, str | Path | Model) else models
     candidates = Candidates.of(choices, settings, max_gap, horizon=horizon, step=step, history=history)
     source, cleaning = apply_reading_options(
@@ -202,6 +213,9 @@ def compare(
     )
     tracks = load_tracks_to_score(source, cleaning)
     planned_folds, method = plan_folds(tracks, candidates, split, folds, seed)
+    if ship_filter != ShipFilter():
+        planned_folds = scoring_only(planned_folds, tracks.mmsi[ship_filter.passes(tracks.reports)])
+        method += f" Only ships {ship_filter} are scored."
 
     scoreboard = Scoreboard(tracks, candidates, run, mpc)
     for fold in planned_folds:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakecast.core.arrays import Bools
+from wakecast.core.arrays import Bools, Ints
 from wakecast.core.clock import spell_duration, spell_moment
 from wakecast.core.errors import SettingError
 from wakecast.evaluation.candidates import Candidates
@@ -34,6 +34,12 @@ def plan_folds(
         whole = FoldTracks(training=None, scored=tracks, allowed=_outside_training(tracks, candidates))
         return [whole], "Scored outside the period of training."
     return (_tracks_of_fold(tracks, fold, candidates) for fold in plan), f"{_describe(plan)}."
+
+
+def scoring_only(folds: Iterable[FoldTracks], mmsi: Ints) -> Iterable[FoldTracks]:
+    """The same folds, with cases from these ships alone."""
+    ships = np.unique(mmsi)
+    return (fold._replace(allowed=fold.allowed & np.isin(fold.scored.mmsi, ships)) for fold in folds)
 
 
 def why_no_cases(tracks: Tracks, candidates: Candidates) -> str:

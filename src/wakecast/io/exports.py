@@ -76,12 +76,21 @@ def from_other_library(table: Any) -> pl.DataFrame | None:
         if isinstance(table, pl.LazyFrame):
             return table.collect()
         if hasattr(table, "iloc") and hasattr(table, "columns"):
-            without_shapes = table.to_wkt() if hasattr(table, "to_wkt") else table
+            without_shapes = _with_wkb(table) if hasattr(table, "to_wkt") else table
             # A named index holds data, such as times. An unnamed one only numbers the rows.
             return pl.from_pandas(without_shapes, include_index=any(table.index.names))
         return pl.DataFrame(table) if hasattr(table, "__arrow_c_stream__") else None
     except (pl.exceptions.PolarsError, ImportError, TypeError, ValueError) as error:
         raise OutputError(f"cannot write this {type(table).__name__}: {first_line(error)}") from None
+
+
+def _with_wkb(table: Any) -> Any:
+    """A GeoPandas table with its shapes as WKB in degrees, in the column `geometry`. Others become text."""
+    if table.active_geometry_name is None:
+        return table.to_wkt()
+    shapes = table.geometry if table.crs is None else table.geometry.to_crs(WGS_84)
+    others = _import_from_extra("geopandas").GeoDataFrame(table.drop(columns=table.active_geometry_name))
+    return others.to_wkt().assign(geometry=shapes.to_wkb())
 
 
 class Placed(Drawable):

@@ -9,7 +9,7 @@ import numpy as np
 
 from wakecast.core.arrays import Bools
 from wakecast.core.clock import Duration, Moment, duration_s
-from wakecast.io.selection import Ships
+from wakecast.io.selection import ShipFilter, Ships
 from wakecast.tracks.loading import cutoff_of
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases, cases_at, regular_cutoffs_s
@@ -30,21 +30,27 @@ class Cutoffs:
     max_age_s: float
     every_s: float | None
     mmsi: Ships | None
+    ship_filter: ShipFilter
 
     @classmethod
     def parse(
-        cls, at: Moment | None, max_age: Duration | None, every: Duration | None, mmsi: Ships | None
+        cls,
+        at: Moment | None,
+        max_age: Duration | None,
+        every: Duration | None,
+        mmsi: Ships | None,
+        ship_filter: ShipFilter | None = None,
     ) -> Cutoffs:
         max_age_s = np.inf if max_age is None else duration_s(max_age, "max_age")
         every_s = None if every is None else duration_s(every, "every")
-        return cls(at, max_age_s, every_s, mmsi)
+        return cls(at, max_age_s, every_s, mmsi, ship_filter or ShipFilter())
 
     def select(self, tracks: Tracks) -> Selection:
         asked = tracks.of_ships(self.mmsi)
         cutoff_s = self._last_cutoff_s(tracks, asked)
         known = tracks.time_s <= cutoff_s
         tracks = tracks.select(known)
-        asked = asked[known]
+        asked = asked[known] & self.ship_filter.passes(tracks.reports)
         if self.every_s is None:
             cutoffs_s = np.array([cutoff_s])
         else:

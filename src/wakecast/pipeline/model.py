@@ -15,7 +15,7 @@ from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.forecasters.protocol import Forecaster
 from wakecast.io.files.atomic import PathLike
-from wakecast.io.selection import Ships
+from wakecast.io.selection import ShipFilter, Ships, ShipTypes
 from wakecast.leaving.model import LeavingModel
 from wakecast.memory.merging import merged, to_minutes
 from wakecast.memory.passages import Passages
@@ -76,6 +76,8 @@ class Model:
         every: Duration | None = None,
         mpc: int = 0,
         mmsi: Ships | None = None,
+        ship_type: ShipTypes | None = None,
+        min_length: float | None = None,
     ) -> pl.DataFrame:
         """Forecast every ship from its last usable report, as a table.
 
@@ -89,6 +91,8 @@ class Model:
             every: Repeat at each multiple of this duration up to the cut-off, and add the column `cutoff`.
             mpc: Correct each path by model predictive control, with this many changes per step.
             mmsi: The ships to forecast. The other ships still serve as route memory.
+            ship_type: Forecast only these types, such as `"cargo,tanker"`, or these AIS type codes.
+            min_length: Forecast only ships that are at least this many metres long.
 
         Returns:
             One row per ship and step: `mmsi, issued, time, lat, lon, sog, cog`, the 90% ellipse as
@@ -105,7 +109,16 @@ class Model:
             >>> table = model.predict(reports, at="2020-12-07T14:00")
         """
         prediction = self.forecast(
-            reports, horizon=horizon, step=step, at=at, max_age=max_age, every=every, mpc=mpc, mmsi=mmsi
+            reports,
+            horizon=horizon,
+            step=step,
+            at=at,
+            max_age=max_age,
+            every=every,
+            mpc=mpc,
+            mmsi=mmsi,
+            ship_type=ship_type,
+            min_length=min_length,
         )
         return prediction.table
 
@@ -120,6 +133,8 @@ class Model:
         every: Duration | None = None,
         mpc: int = 0,
         mmsi: Ships | None = None,
+        ship_type: ShipTypes | None = None,
+        min_length: float | None = None,
     ) -> Prediction:
         """Forecast every ship from its last usable report, with other routes, counts and a map.
 
@@ -133,6 +148,8 @@ class Model:
             every: Repeat at each multiple of this duration up to the cut-off, and add the column `cutoff`.
             mpc: Correct each path by model predictive control, with this many changes per step.
             mmsi: The ships to forecast. The other ships still serve as route memory.
+            ship_type: Forecast only these types, such as `"cargo,tanker"`, or these AIS type codes.
+            min_length: Forecast only ships that are at least this many metres long.
 
         Returns:
             The forecasts. Their `table` is what `predict` returns.
@@ -148,7 +165,7 @@ class Model:
             >>> wakecast.write(model.forecast(reports, at="2020-12-07T14:00"), "map.html")
         """
         model = retimed_model(self, asked_timing(self, horizon, step))
-        cutoffs = Cutoffs.parse(at, max_age, every, mmsi)
+        cutoffs = Cutoffs.parse(at, max_age, every, mmsi, ShipFilter.parse(ship_type, min_length))
         selection = cutoffs.select(load_tracks(reports, self.cleaning, at))
         predictor = Predictor.of(model, selection.tracks)
         prediction = predictor.prediction(selection.cases, selection.cutoff_s, every is not None, mpc)

@@ -14,7 +14,7 @@ from wakecast.core.errors import SettingError, TooLittleDataError, require_choic
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.io.files.atomic import PathLike
-from wakecast.io.selection import Ships
+from wakecast.io.selection import ShipFilter, Ships, ShipTypes
 from wakecast.pipeline.cutoffs import Cutoffs
 from wakecast.pipeline.fitting import fit, untrained
 from wakecast.pipeline.model import Model, load
@@ -70,6 +70,8 @@ def forecast(
     every: Duration | None = None,
     mpc: int = 0,
     mmsi: Ships | None = None,
+    ship_type: ShipTypes | None = None,
+    min_length: float | None = None,
 ) -> Prediction:
     """Forecast every ship from its last usable report, with other routes, counts and a map.
 
@@ -87,6 +89,8 @@ def forecast(
         every: Repeat at each multiple of this duration up to the cut-off, and add the column `cutoff`.
         mpc: Correct each path by model predictive control, with this many changes per step.
         mmsi: The ships to forecast. The other ships still serve as route memory.
+        ship_type: Forecast only these types, such as `"cargo,tanker"`, or these AIS type codes.
+        min_length: Forecast only ships that are at least this many metres long.
 
     Returns:
         The forecasts. Their `table` is what `predict` returns.
@@ -104,14 +108,23 @@ def forecast(
     chosen = name_or_model(model)
     # A typing slip should not wait for the training to end.
     check_updates(mpc)
-    Cutoffs.parse(at, max_age, every, mmsi)
+    Cutoffs.parse(at, max_age, every, mmsi, ShipFilter.parse(ship_type, min_length))
     if isinstance(chosen, str):
         chosen = untrained(chosen, Timing().changed(horizon=horizon, step=step), Cleaning())
         if chosen.forecaster.needs_training:
             reports = load_tracks(reports, chosen.cleaning, at)
             chosen = _trained_on(reports, chosen, is_repeated=every is not None)
     return chosen.forecast(
-        reports, horizon=horizon, step=step, at=at, max_age=max_age, every=every, mpc=mpc, mmsi=mmsi
+        reports,
+        horizon=horizon,
+        step=step,
+        at=at,
+        max_age=max_age,
+        every=every,
+        mpc=mpc,
+        mmsi=mmsi,
+        ship_type=ship_type,
+        min_length=min_length,
     )
 
 
@@ -126,6 +139,8 @@ def predict(
     every: Duration | None = None,
     mpc: int = 0,
     mmsi: Ships | None = None,
+    ship_type: ShipTypes | None = None,
+    min_length: float | None = None,
 ) -> pl.DataFrame:
     """Forecast every ship from its last usable report, as a table.
 
@@ -143,6 +158,8 @@ def predict(
         every: Repeat at each multiple of this duration up to the cut-off, and add the column `cutoff`.
         mpc: Correct each path by model predictive control, with this many changes per step.
         mmsi: The ships to forecast. The other ships still serve as route memory.
+        ship_type: Forecast only these types, such as `"cargo,tanker"`, or these AIS type codes.
+        min_length: Forecast only ships that are at least this many metres long.
 
     Returns:
         One row per ship and step: `mmsi, issued, time, lat, lon, sog, cog`, the 90% ellipse as
@@ -158,7 +175,17 @@ def predict(
         >>> table = wakecast.predict(wakecast.sample_reports(), at="2020-12-07T14:00", horizon="10m")
     """
     prediction = forecast(
-        reports, model, horizon=horizon, step=step, at=at, max_age=max_age, every=every, mpc=mpc, mmsi=mmsi
+        reports,
+        model,
+        horizon=horizon,
+        step=step,
+        at=at,
+        max_age=max_age,
+        every=every,
+        mpc=mpc,
+        mmsi=mmsi,
+        ship_type=ship_type,
+        min_length=min_length,
     )
     return prediction.table
 

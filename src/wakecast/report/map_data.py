@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,12 @@ MAX_SHIPS_WITH_REGIONS = 300
 
 
 def map_data(
-    prediction: Prediction, land: Land | None, leads: Leads | None = None, *, with_truth: bool
+    prediction: Prediction,
+    land: Land | None,
+    leads: Leads | None = None,
+    *,
+    with_truth: bool,
+    zone: dt.tzinfo,
 ) -> dict[str, Any]:
     """Everything that a saved map shows. `with_truth` adds what the ships really did."""
     if len(prediction.cases) > MAX_FORECASTS:
@@ -35,13 +41,18 @@ def map_data(
         "basemap": basemap,
         "model": prediction.model_name,
         "isEvaluation": with_truth,
-        "ships": ships_data(prediction, basemap["middleLon"], leads, with_truth=with_truth),
+        "ships": ships_data(prediction, basemap["middleLon"], leads, with_truth=with_truth, zone=zone),
         "maxShipsWithRegions": MAX_SHIPS_WITH_REGIONS,
     }
 
 
 def ships_data(
-    prediction: Prediction, middle_lon: float, leads: Leads | None = None, *, with_truth: bool = False
+    prediction: Prediction,
+    middle_lon: float,
+    leads: Leads | None = None,
+    *,
+    with_truth: bool = False,
+    zone: dt.tzinfo = dt.UTC,
 ) -> list[dict[str, Any]]:
     """One record per forecast, with its texts and shapes."""
     shapes = ShipShapes(prediction, middle_lon)
@@ -65,9 +76,9 @@ def ships_data(
             {
                 "label": _label(report),
                 "detail": _detail(report, SHIP_TYPES[history.ship_type[case]], moving),
-                "leaving": describe_leaving(report),
+                "leaving": describe_leaving(report, zone),
                 "rank": int(ranks[case]),
-                "issued": spell_moment(history.issued_s[case]),
+                "issued": spell_moment(history.issued_s[case], zone),
                 "position": {"lat": lat[case], "lon": lon[case]},
                 "moving": moving,
                 "sails": sails[case],

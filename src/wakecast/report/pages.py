@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 from pathlib import Path
 
 import jinja2
@@ -9,7 +10,7 @@ import numpy as np
 import polars as pl
 from xstatic.pkg import leaflet
 
-from wakecast.core.clock import say_duration, spell_moment
+from wakecast.core.clock import moments_in_zone, say_duration, spell_moment
 from wakecast.core.errors import TooLittleDataError, spell_counts
 from wakecast.evaluation.result import Evaluation
 from wakecast.forecasters.registry import BASELINE
@@ -41,37 +42,42 @@ def render(template: str, **values: object) -> str:
     return environment.get_template(template).render(values)
 
 
-def page_of(result: object, land: Land | None = None, leads: Leads | None = None) -> str:
+def page_of(
+    result: object, land: Land | None = None, leads: Leads | None = None, zone: dt.tzinfo = dt.UTC
+) -> str:
     """`leads` are those of a forecast's regions."""
     match result:
         case Prediction():
-            return forecast_page(result, land or result.land, leads)
+            return forecast_page(result, land or result.land, leads, zone)
         case Evaluation():
-            return evaluation_page(result, land)
+            return evaluation_page(result, land, zone=zone)
         case Inspection():
-            return traffic_page(result, land)
+            return traffic_page(result, land, zone)
         case Tracks():
-            return traffic_page(Inspection([], {}, result.table.drop("track", "stopped"), result), land)
+            return traffic_page(Inspection([], {}, result.table.drop("track", "stopped"), result), land, zone)
     raise TypeError(f"there is no page for a {type(result).__name__}")
 
 
-def forecast_page(prediction: Prediction, land: Land | None = None, leads: Leads | None = None) -> str:
+def forecast_page(
+    prediction: Prediction, land: Land | None = None, leads: Leads | None = None, zone: dt.tzinfo = dt.UTC
+) -> str:
     return render(
         "forecast.html",
         prediction=prediction,
         horizon=say_duration(prediction.timing.horizon_s),
-        cutoff=spell_moment(prediction.cutoff_s),
+        cutoff=spell_moment(prediction.cutoff_s, zone),
         dropped=spell_counts(prediction.dropped),
-        map=map_data(prediction, land, leads, with_truth=False),
+        map=map_data(prediction, land, leads, with_truth=False, zone=zone),
     )
 
 
-def traffic_page(inspection: Inspection, land: Land | None = None) -> str:
+def traffic_page(inspection: Inspection, land: Land | None = None, zone: dt.tzinfo = dt.UTC) -> str:
     tracks = inspection.tracks
     if tracks.table.is_empty():
         raise TooLittleDataError("there is no usable report to draw")
     legs = np.concatenate([sailed_legs(tracks), report_dots(tracks)])
-    return render("traffic.html", facts=inspection.facts(), map={"basemap": basemap_data(tracks, land, legs)})
+    facts = {topic: moments_in_zone(text, zone) for topic, text in inspection.facts().items()}
+    return render("traffic.html", facts=facts, map={"basemap": basemap_data(tracks, land, legs)})
 
 
 def evaluation_page(
@@ -81,6 +87,7 @@ def evaluation_page(
     title: str = "Forecasts compared with what happened",
     note: str = "",
     credit: str = "",
+    zone: dt.tzinfo = dt.UTC,
 ) -> str:
     """`note` follows the description of the method, and `credit` goes in the footer."""
     # Matplotlib takes half a second to import, and a plain map does not need it.
@@ -90,7 +97,7 @@ def evaluation_page(
     return render(
         "evaluation.html",
         title=title,
-        method=evaluation.method,
+        method=moments_in_zone(evaluation.method, zone),
         note=note,
         credit=credit,
         mapped_model=evaluation.sample.model_name,
@@ -100,5 +107,5 @@ def evaluation_page(
         dropped=spell_counts(evaluation.dropped),
         tables=[summary_table(evaluation), *breakdown_tables(evaluation)],
         charts=lead_charts(evaluation),
-        map=map_data(evaluation.sample, land, with_truth=True),
+        map=map_data(evaluation.sample, land, with_truth=True, zone=zone),
     )

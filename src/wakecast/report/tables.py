@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -119,24 +120,24 @@ def trials_table(trials: pl.DataFrame) -> Table:
     )
 
 
-def alert_table(title: str, alerts: pl.DataFrame, max_rows: int) -> Table:
+def alert_table(title: str, alerts: pl.DataFrame, max_rows: int, zone: dt.tzinfo = dt.UTC) -> Table:
     rows = []
     for alert in alerts.head(max_rows).iter_rows(named=True):
         suffixes = [suffix for suffix in _SHIP_SUFFIXES if f"mmsi{suffix}" in alert]
         ships = [_format_ship(alert[f"mmsi{suffix}"], alert[f"name{suffix}"]) for suffix in suffixes]
         reason = f"{alert['title']}. {alert['reason']}"
-        rows.append([f"{alert['opened']:%Y-%m-%d %H:%M}", " and ".join(ships), reason])
-    advice = "Each alert is described at its worst moment. For the full table, add -o FILE.csv or .parquet."
+        rows.append([f"{alert['opened'].astimezone(zone):%Y-%m-%d %H:%M}", " and ".join(ships), reason])
+    advice = "Each alert is described at its worst moment. For the full table, add -o FILE.xlsx or .csv."
     return Table(
         title=title,
-        header=["opened, UTC", "ships", "reason"],
+        header=[f"opened, {zone}", "ships", "reason"],
         rows=rows,
         note=_with_hidden_count(advice, len(alerts) - max_rows),
         text=True,
     )
 
 
-def forecast_table(prediction: Prediction, max_rows: int) -> Table:
+def forecast_table(prediction: Prediction, max_rows: int, zone: dt.tzinfo = dt.UTC) -> Table:
     """Where each ship will be at the horizon, moving ships first, and then those likeliest to leave."""
     step_count = len(prediction.timing.leads_s)
     last_steps = prediction.steps.gather_every(step_count, offset=step_count - 1)
@@ -146,7 +147,7 @@ def forecast_table(prediction: Prediction, max_rows: int) -> Table:
     rows = [
         [
             _format_ship(end["mmsi"], end.get("name")),
-            f"{end['time']:%m-%d %H:%M:%S}",
+            f"{end['time'].astimezone(zone):%m-%d %H:%M:%S}",
             f"{end['lat']:.5f}",
             f"{end['lon']:.5f}",
             "stopped" if end["stopped"] and not end["sog"] else f"{end['sog']:.1f}",
@@ -155,27 +156,27 @@ def forecast_table(prediction: Prediction, max_rows: int) -> Table:
         ]
         for end in ends.head(max_rows).iter_rows(named=True)
     ]
-    advice = "For every step, add -o FILE.csv, .parquet or .geojson. For a map, add -o FILE.html."
+    advice = "For every step, add -o FILE.xlsx, .csv or .geojson. For a map, add -o FILE.html."
     return Table(
         title=f"{say_duration(prediction.timing.horizon_s)} ahead, by {prediction.model_name}",
-        header=["ship", "time, UTC", "lat", "lon", "kn", "course", "90% within, m"],
+        header=["ship", f"time, {zone}", "lat", "lon", "kn", "course", "90% within, m"],
         rows=rows,
         note=_with_hidden_count(advice, len(ends) - max_rows),
     )
 
 
-def leaving_table(prediction: Prediction, max_rows: int) -> Table:
+def leaving_table(prediction: Prediction, max_rows: int, zone: dt.tzinfo = dt.UTC) -> Table:
     """The stopped ships, with the likeliest to leave first."""
     ships = prediction.ships.drop_nulls("leave_probability")
     ships = ships.sort("leave_probability", descending=True, maintain_order=True)
     return Table(
         title=f"Stopped ships that may leave within {say_duration(prediction.timing.horizon_s)}",
-        header=["ship", "probability", "likely time if it leaves, UTC"],
+        header=["ship", "probability", f"likely time if it leaves, {zone}"],
         rows=[
             [
                 _format_ship(ship["mmsi"], ship.get("name")),
                 _format_probability(ship["leave_probability"]),
-                f"{ship['leave_time']:%m-%d %H:%M}",
+                f"{ship['leave_time'].astimezone(zone):%m-%d %H:%M}",
             ]
             for ship in ships.head(max_rows).iter_rows(named=True)
         ],
@@ -183,14 +184,14 @@ def leaving_table(prediction: Prediction, max_rows: int) -> Table:
     )
 
 
-def describe_leaving(ship: dict[str, Any]) -> str:
+def describe_leaving(ship: dict[str, Any], zone: dt.tzinfo = dt.UTC) -> str:
     """For a row of `Prediction.ships`: such as "62%, about 14:12", or nothing if the ship is not stopped."""
     probability = ship["leave_probability"]
     if probability is None:
         return ""
     if probability < _MIN_PROBABILITY_FOR_TIME:
         return _format_probability(probability)
-    return f"{_format_probability(probability)}, about {ship['leave_time']:%H:%M}"
+    return f"{_format_probability(probability)}, about {ship['leave_time'].astimezone(zone):%H:%M}"
 
 
 def _breakdown(grouping: str, scores: pl.DataFrame, models: list[str], note: str = "") -> Table:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import polars as pl
+import shapely
 
 from wakecast.core.errors import OutputError, SettingError, first_line, system_failure
+from wakecast.core.zones import Zone, parse_zone
 from wakecast.evaluation.result import Evaluation
 from wakecast.io.exports import from_other_library
 from wakecast.io.files.atomic import PathLike, check_output, replacing
@@ -18,19 +20,20 @@ from wakecast.pipeline.model import Model
 from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.regions.land import read_land
 from wakecast.pipeline.regions.tables import Leads
-from wakecast.report.geojson import to_geojson
+from wakecast.report.contents import book_of, table_of
+from wakecast.report.features import layers_of
+from wakecast.report.geojson import write_geojson
+from wakecast.report.geometry import DEGREE_DECIMALS, GEOMETRY, has_shapes, shapes_of
+from wakecast.report.geoparquet import write_parquet
 from wakecast.report.pages import page_of
 from wakecast.tracks.inspecting import Inspection
 from wakecast.tracks.tracks import Tracks
 
-_SUFFIXES: dict[type, tuple[str, ...]] = {
-    Prediction: (".csv", ".parquet", ".geojson", ".html"),
-    Evaluation: (".csv", ".parquet", ".html"),
-    Tracks: (".csv", ".parquet", ".html"),
-    Inspection: (".html",),
-    pl.DataFrame: (".csv", ".parquet"),
-}
-_SUFFIXES_WITH_REGIONS = (".geojson", ".html")
+_TABLES = (".xlsx", ".csv", ".parquet")
+_FEATURES = (".geojson", ".geoparquet")
+_PAGE = ".html"
+_RESULTS_WITH_PAGES = (Prediction, Evaluation, Tracks, Inspection)
+_SUFFIXES_WITH_REGIONS = (*_FEATURES, ".parquet", _PAGE)
 
 
 def write(
@@ -40,6 +43,7 @@ def write(
     land: PathLike | None = None,
     routes: bool = False,
     regions: Leads | None = None,
+    local_time: Zone | None = None,
 ) -> None:
     """Write a result to a file, in the format that the file's name asks for.
 
@@ -47,42 +51,58 @@ def write(
 
     Args:
         result: A `Prediction`, `Evaluation`, `Inspection` or `Tracks`, or a table of Polars, pandas or Arrow.
-        path: Its name ends in `.csv` or `.parquet` for a table, `.html` for a page with a map, or `.geojson`.
-            Only a `Prediction` can be GeoJSON. An `Inspection` has no table, and a table has no page.
+        path: Its name ends in `.xlsx`, `.csv` or `.parquet` for a table, `.geojson` or `.geoparquet` for
+            a GIS, or `.html` for a page with a map. A table has no page. For a GIS it needs `lat` and `lon`,
+            or WKB in the column `geometry`.
         land: A GeoJSON file of polygons, to draw in place of the bundled coastline. A forecast's paths
             and regions are kept out of them, as by `Prediction.bounded_by`.
-        routes: Also write a forecast's other routes to its table or GeoJSON. A map always shows them.
-        regions: Leads such as `["10m", "30m"]`. GeoJSON gets a feature for each forecast's region at each.
+        routes: Also write a forecast's other routes to its table or features. A map always shows them.
+        regions: Leads such as `["10m", "30m"]`. A GIS gets a feature for each forecast's region at each.
             A map shows these in place of its usual three.
+        local_time: A zone such as `"Asia/Shanghai"` or `"+08:00"`, for the times in a workbook or a page.
+            The other formats are read by programs, and stay in UTC.
 
     Raises:
-        OutputError: The result has no such format, or the file cannot or must not be written.
+        OutputError: The result has no such format, it has more rows than Excel takes, or the file cannot or
+            must not be written.
         InputError: `land` cannot be read.
-        SettingError: A map would have more than 50,000 forecasts, or `regions` is wrong.
+        SettingError: A map would have more than 50,000 forecasts, or `regions` or `local_time` is wrong.
         TooLittleDataError: A map would have no report to draw.
 
     Example:
         >>> prediction = wakecast.forecast(wakecast.sample_reports(), "dead-reckoning")
-        >>> wakecast.write(prediction, "forecast.csv")
+        >>> wakecast.write(prediction, "forecast.xlsx", local_time="America/New_York")
         >>> wakecast.write(prediction, "map.html")
     """
     result = _writable(result)
     suffix = _check_format(path, type(result))
     check_regions(path, type(result), regions)
+    zone = parse_zone(local_time)
     polygons = None
     if land is not None:
         check_output(path, [land])
         polygons = read_land(land)
         if isinstance(result, Prediction):
             result = result.bounded_by(polygons)
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        if suffix == ".html":
-            file.write(page_of(result, polygons, regions).encode(errors="replace"))
-        elif suffix == ".geojson":
-            assert isinstance(result, Prediction)
-            file.write(json.dumps(to_geojson(result, routes, regions)).encode())
-        else:
-            _write_table(_table(result, routes), suffix, file)
+    if suffix == ".parquet" and regions is not None:
+        suffix = ".geoparquet"
+    with replacing(path) as scratch, scratch.open("wb") as file, _as_output_errors(suffix):
+        match suffix:
+            case ".html":
+                file.write(page_of(result, polygons, regions, zone).encode(errors="replace"))
+            case ".geojson":
+                write_geojson(layers_of(result, routes, regions), file)
+            case ".geoparquet":
+                write_parquet(pl.concat(layers_of(result, routes, regions), how="diagonal"), file)
+            case ".parquet":
+                write_parquet(table_of(result, routes), file)
+            case ".csv":
+                _write_csv(table_of(result, routes), file)
+            case ".xlsx":
+                # Only workbooks need XlsxWriter, which is slow to import.
+                from wakecast.report.workbook import write_workbook
+
+                write_workbook(book_of(result, routes, zone), zone, file)
 
 
 def check_before_work(path: PathLike, kind: type, inputs: Iterable[PathLike], land: PathLike | None) -> None:
@@ -100,23 +120,27 @@ def check_regions(path: PathLike | None, kind: type, regions: Leads | None) -> N
     """Refuse regions that the output could not hold."""
     holds_regions = path is not None and Path(path).suffix.lower() in _SUFFIXES_WITH_REGIONS
     if regions is not None and not (holds_regions and issubclass(kind, Prediction)):
-        raise SettingError("regions are written only with a forecast, to a .geojson or .html file")
+        raise SettingError(
+            "regions are written only with a forecast, to a .geoparquet, .geojson or .html file"
+        )
 
 
 def _check_format(path: PathLike, kind: type) -> str:
     """The path's suffix, if a result of this kind can be written in that format."""
     suffix = Path(path).suffix.lower()
-    allowed = next(suffixes for known, suffixes in _SUFFIXES.items() if issubclass(kind, known))
+    allowed = [*_TABLES, *_FEATURES]
+    if issubclass(kind, _RESULTS_WITH_PAGES):
+        allowed.append(_PAGE)
     if suffix in allowed:
         return suffix
-    message = f"cannot write {path}: its name must end in {' or '.join(allowed)}"
-    if kind is pl.DataFrame:
+    message = f"cannot write {path}: its name must end in {', '.join(allowed[:-1])} or {allowed[-1]}"
+    if suffix == _PAGE:
         message += "; for a map, use forecast() in place of predict()"
     raise OutputError(message)
 
 
 def _writable(result: object) -> object:
-    if isinstance(result, tuple(_SUFFIXES)):
+    if isinstance(result, (*_RESULTS_WITH_PAGES, pl.DataFrame)):
         return result
     if isinstance(result, Model):
         raise OutputError("write() does not take a model: use model.save(path)")
@@ -129,23 +153,17 @@ def _writable(result: object) -> object:
     return table
 
 
-def _table(result: Any, routes: bool) -> pl.DataFrame:
-    match result:
-        case Prediction():
-            return result.routes if routes else result.table
-        case Evaluation():
-            return result.scores
-        case Tracks():
-            return result.table
-    return result
+def _write_csv(table: pl.DataFrame, file: IO[bytes]) -> None:
+    if has_shapes(table):
+        texts = shapely.to_wkt(shapes_of(table), rounding_precision=DEGREE_DECIMALS)
+        table = table.with_columns(pl.Series(GEOMETRY, texts.tolist(), pl.String))
+    write_csv(table, file)
 
 
-def _write_table(table: pl.DataFrame, suffix: str, file: IO[bytes]) -> None:
+@contextmanager
+def _as_output_errors(suffix: str) -> Iterator[None]:
     try:
-        if suffix == ".parquet":
-            table.write_parquet(file)
-        else:
-            write_csv(table, file)
+        yield
     except pl.exceptions.PolarsError as error:
         if system_failure(error):
             raise

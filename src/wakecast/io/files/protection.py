@@ -9,7 +9,6 @@ from pathlib import Path
 from wakecast.core.errors import OutputError
 from wakecast.io.files.remote import downloaded, exists, is_remote, spell_path
 from wakecast.io.formats.signatures import PARQUET
-from wakecast.io.interpret.own_output import own_output_kind
 
 _STANDARD_INPUT = Path("-")
 _HEADER_BYTES = 4096
@@ -76,15 +75,10 @@ def _header_of(path: Path) -> bytes:
 
 
 def _is_own_table(path: Path) -> bool:
-    import polars as pl
+    from wakecast.io.files.recognition import own_result_kind
 
-    if header := _header_of(path):
-        return bool(own_output_kind(header.decode(errors="replace").split(",")))
-    try:
-        with path.open("rb") as file:
-            return bool(own_output_kind(pl.read_parquet_schema(file)))
-    except (OSError, pl.exceptions.PolarsError):
-        return False
+    # Places are edited by hand, and are an input too.
+    return own_result_kind(path) not in (None, "places")
 
 
 def _holds_reports(path: Path) -> bool:

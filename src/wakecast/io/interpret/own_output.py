@@ -8,12 +8,14 @@ from wakecast.core.errors import InputError
 
 # Columns that no table of reports has together.
 _MARKS = (
+    ("arrivals", {"place", "probability", "earliest", "latest"}),
     ("forecasts", {"issued", "twin"}),
     ("forecasts", {"issued", "major_m"}),
     ("forecasts", {"mmsi", "issued", "time", "lat", "lon"}),
     ("alerts", {"opened", "closed", "reason"}),
     ("encounters", {"mmsi_a", "mmsi_b", "closest_m"}),
     ("scores", {"model", "cases", "error_m"}),
+    ("summaries of ships", {"mmsi", "first_heard", "last_heard", "reports"}),
 )
 
 
