@@ -21,8 +21,10 @@ def test_train_predict_evaluate(run):
     assert "holds tracks" in log
     assert run("models a.wake").out == out
     assert run("predict now.parquet -m a.wake --at 2024-03-01T17:40 -o a.parquet").exit == 0
-    assert pl.read_parquet("a.parquet").equals(
-        wakecast.load("a.wake").predict("now.parquet", at="2024-03-01T17:40")
+    assert (
+        pl.read_parquet("a.parquet")
+        .drop("vessel_type", "ship_type", "geometry")
+        .equals(wakecast.load("a.wake").predict("now.parquet", at="2024-03-01T17:40"))
     )
     code, out, _ = run("evaluate now.parquet -m a.wake -o scores.csv")
     assert code == 0

@@ -52,7 +52,7 @@ def test_tracks_models_and_forecasts_are_written(s3, fairway):
     wakecast.train("s3://ais/tracks.parquet", "routes").save("s3://ais/model.wake")
     forecast = wakecast.predict(fairway, "s3://ais/model.wake")
     wakecast.write(forecast, "s3://ais/forecast.parquet")
-    assert pl.read_parquet(s3.cat("ais/forecast.parquet")).equals(forecast)
+    assert pl.read_parquet(s3.cat("ais/forecast.parquet")).select(forecast.columns).equals(forecast)
 
 
 @pytest.mark.parametrize(

@@ -7,17 +7,19 @@ from typer import Option
 
 import wakecast
 from wakecast.cli.options import Files, Json, Land, MaxGap, Reading
-from wakecast.cli.output import say, show_json, wrote
+from wakecast.cli.output import say, show_json
+from wakecast.cli.results import TABLE_FORMATS, Results
+from wakecast.core.clock import moments_in_zone
 
-MapOut = Annotated[
-    Path | None, Option("--map", "-o", metavar="FILE", help="Also write a map of the traffic (.html).")
-]
+_OUT_HELP = f"Also write a map of the traffic (.html), or its ships and their tracks ({TABLE_FORMATS})."
+Out = Annotated[Path | None, Option("--out", "--map", "-o", metavar="FILE", help=_OUT_HELP)]
 
 
 def inspect(
     files: Files,
+    results: Results,
     reading: Reading,
-    out: MapOut = None,
+    out: Out = None,
     land: Land = None,
     max_gap: MaxGap = None,
     json: Json = False,
@@ -27,11 +29,10 @@ def inspect(
 
     if out:
         writing.check_before_work(out, wakecast.Inspection, files, land)
-    inspection = wakecast.inspect(files, max_gap=max_gap, **vars(reading))
+    inspection = wakecast.inspect(files, max_gap=max_gap, **results.picks(), **vars(reading))
     if json:
         show_json(inspection.figures())
     else:
-        say(*repr(inspection).split("\n"))
+        say(*moments_in_zone(repr(inspection), results.zone).split("\n"))
     if out:
-        wakecast.write(inspection, out, land=land)
-        wrote(out)
+        results.write(inspection, out, land=land)

@@ -64,6 +64,9 @@ class Results:
 
     def write(self, result: object, out: Path, **keywords: Any) -> None:
         wakecast.write(result, out, local_time=self.local_time, **keywords)
-        wrote(out)
+        self.wrote(out)
+
+    def wrote(self, out: Path, more: str = "") -> None:
+        wrote(out, more)
         if self.local_time and out.suffix.lower() not in _SUFFIXES_FOR_PEOPLE:
             log.info("Its times are UTC, since programs read it. For local times, write .xlsx.")

@@ -213,7 +213,7 @@ def compare(
     )
     tracks = load_tracks_to_score(source, cleaning)
     planned_folds, method = plan_folds(tracks, candidates, split, folds, seed)
-    if ship_filter != ShipFilter():
+    if ship_filter:
         planned_folds = scoring_only(planned_folds, tracks.mmsi[ship_filter.passes(tracks.reports)])
         method += f" Only ships {ship_filter} are scored."
 

@@ -44,13 +44,30 @@ class ShipFilter:
         names = tuple(_type_named(word) for word in words if not _is_code(word))
         return cls(names, codes, _length_m(min_length))
 
+    def matches(self, reports: pl.DataFrame) -> Bools:
+        """For each report, whether its ship is picked."""
+        return self._judge(reports)[0]
+
     def passes(self, reports: pl.DataFrame) -> Bools:
-        """For each report, whether its ship is picked. Some must be."""
+        """As `matches`, but some ship must be picked, and those that could not be judged are counted."""
+        picked, unknown = self._judge(reports)
+        counts = {
+            fact: reports["mmsi"].filter(rows).n_unique() for fact, rows in unknown.items() if rows.any()
+        }
+        if unknown and not picked.any():
+            causes = "".join(f"; ships that give no {fact}: {count:,}" for fact, count in counts.items())
+            raise TooLittleDataError(f"there is no ship {self}{causes}")
+        for fact, count in counts.items():
+            log.info("Ships left out because they give no %s: %s", fact, f"{count:,}")
+        return picked
+
+    def _judge(self, reports: pl.DataFrame) -> tuple[Bools, dict[str, Bools]]:
+        """The reports that are picked, and by each fact those that are left out for the lack of it."""
         picked = np.ones(len(reports), bool)
-        if self == ShipFilter():
-            return picked
-        facts = reports.select("mmsi").with_columns(ship_facts(reports, reports))
-        unknown = {}
+        unknown: dict[str, Bools] = {}
+        if not self:
+            return picked, unknown
+        facts = reports.select("mmsi", *ship_facts(reports, reports.drop("name", strict=False)))
         if self.types or self.codes:
             codes = numbers(facts, "vessel_type")
             indexes = [SHIP_TYPES.index(name) for name in self.types]
@@ -60,14 +77,11 @@ class ShipFilter:
             length_m = numbers(facts, "length")
             unknown["length"] = np.isnan(length_m) & picked
             picked &= length_m >= self.min_length_m
+        return picked, unknown
 
-        counts = {fact: facts["mmsi"].filter(rows).n_unique() for fact, rows in unknown.items() if rows.any()}
-        if not picked.any():
-            causes = "".join(f"; ships that give no {fact}: {count:,}" for fact, count in counts.items())
-            raise TooLittleDataError(f"there is no ship {self}{causes}")
-        for fact, count in counts.items():
-            log.info("Ships left out because they give no %s: %s", fact, f"{count:,}")
-        return picked
+    def __bool__(self) -> bool:
+        """Whether it can leave any ship out."""
+        return bool(self.types or self.codes or self.min_length_m)
 
     def __str__(self) -> str:
         parts = []

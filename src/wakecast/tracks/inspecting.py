@@ -15,7 +15,7 @@ from wakecast.core.geodesy import wrap_180
 from wakecast.core.history import STATES
 from wakecast.core.schema import REQUIRED, join_reports, numbers
 from wakecast.io.layout import Columns, Layout, Scale
-from wakecast.io.selection import Box, Ships
+from wakecast.io.selection import Box, ShipFilter, Ships, ShipTypes
 from wakecast.tracks.cleaning import Cleaning
 from wakecast.tracks.loading import Reports, apply_reading_options, tracks_of
 from wakecast.tracks.tracks import Tracks
@@ -143,6 +143,8 @@ def inspect(
     start: Moment | None = None,
     end: Moment | None = None,
     mmsi: Ships | None = None,
+    ship_type: ShipTypes | None = None,
+    min_length: float | None = None,
     columns: Columns | None = None,
     time_format: str | None = None,
     time_zone: str | None = None,
@@ -159,6 +161,8 @@ def inspect(
         start: Keep the reports from this time on.
         end: Keep the reports before this time.
         mmsi: Keep the reports of these ships.
+        ship_type: Keep the ships of these types, such as `"cargo,tanker"`, or of these AIS type codes.
+        min_length: Keep the ships that are at least this many metres long.
         columns: Which column holds which field, as for `read`.
         time_format: The format of the times, as for `read`.
         time_zone: The zone of times that name none, as for `read`.
@@ -175,6 +179,7 @@ def inspect(
     Example:
         >>> print(wakecast.inspect(wakecast.sample_reports(), end="2020-12-02"))
     """
+    ship_filter = ShipFilter.parse(ship_type, min_length)
     source, rules = apply_reading_options(
         source,
         Cleaning.parse(max_gap),
@@ -189,10 +194,12 @@ def inspect(
         encoding=encoding,
     )
     if isinstance(source, Tracks):
-        return Inspection(layouts=[], skipped={}, reports=_as_reported(source), tracks=source)
+        tracks = source.select(ship_filter.passes(source.reports))
+        return Inspection(layouts=[], skipped={}, reports=_as_reported(tracks), tracks=tracks)
     reports = join_reports(list(source))
     if reports.is_empty():
         raise TooLittleDataError("there is no report")
+    reports = reports.filter(ship_filter.passes(reports))
     tracks = tracks_of(source, reports, rules, allow_empty=True)
     return Inspection(layouts=source.layouts, skipped=dict(source.skipped), reports=reports, tracks=tracks)
 

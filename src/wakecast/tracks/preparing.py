@@ -21,7 +21,7 @@ from wakecast.io.files.scratch import scratch_folder
 from wakecast.io.formats.prepared import STRAY, has_looked_ahead, write_tracks
 from wakecast.io.layout import Columns, Scale
 from wakecast.io.reading import Reader
-from wakecast.io.selection import Box, Ships
+from wakecast.io.selection import Box, ShipFilter, Ships, ShipTypes
 from wakecast.parallel.workers import parallel_map
 from wakecast.tracks.buckets import Buckets
 from wakecast.tracks.cleaning import HMC_LODH, MAX_SPEED_KN, METHODS, Cleaning, to_tracks, with_hmc_lodh
@@ -59,6 +59,7 @@ class _Steps:
     method: str
     step: Duration | None
     interpolation: str
+    ship_filter: ShipFilter
     input_looked_ahead: bool = False
 
 
@@ -100,6 +101,8 @@ def prepare(
     start: Moment | None = None,
     end: Moment | None = None,
     mmsi: Ships | None = None,
+    ship_type: ShipTypes | None = None,
+    min_length: float | None = None,
     columns: Columns | None = None,
     time_format: str | None = None,
     time_zone: str | None = None,
@@ -121,6 +124,8 @@ def prepare(
         start: Keep the reports from this time on.
         end: Keep the reports before this time.
         mmsi: Keep the reports of these ships.
+        ship_type: Keep the ships of these types, such as `"cargo,tanker"`, or of these AIS type codes.
+        min_length: Keep the ships that are at least this many metres long.
         columns: Which column holds which field, as for `read`.
         time_format: The format of the times, as for `read`.
         time_zone: The zone of times that name none, as for `read`.
@@ -139,6 +144,7 @@ def prepare(
         >>> done = wakecast.prepare(wakecast.sample_reports(), "tracks.parquet", end="2020-12-02")
         >>> done.ships, done.rows
     """
+    ship_filter = ShipFilter.parse(ship_type, min_length)
     source, rules = apply_reading_options(
         source,
         Cleaning.parse(max_gap, max_speed_kn),
@@ -159,7 +165,9 @@ def prepare(
     require_choice("cleaning", cleaning, METHODS)
     if step is not None:
         duration_s(step, "step")
-    steps = _Steps(rules=rules, method=cleaning, step=step, interpolation=interpolation)
+    steps = _Steps(
+        rules=rules, method=cleaning, step=step, interpolation=interpolation, ship_filter=ship_filter
+    )
 
     with replacing(out) as unfinished:
         if isinstance(source, Tracks):
@@ -169,6 +177,8 @@ def prepare(
                 totals = _clean_and_write(source, Buckets(folder), steps, unfinished)
         if not totals.rows:
             cause = spell_counts(totals.dropped) or "no track spans a step"
+            if ship_filter:
+                cause = f"no ship {ship_filter} has a track"
             raise TooLittleDataError(f"there is nothing to write ({cause})")
     return Prepared(
         path=out,
@@ -211,6 +221,7 @@ def _part_of_reports(steps: _Steps, reports: pl.DataFrame) -> _Part:
 
 
 def _part_of_tracks(steps: _Steps, tracks: Tracks) -> _Part:
+    tracks = tracks.select(steps.ship_filter.matches(tracks.reports))
     if steps.method == HMC_LODH and not tracks.looked_ahead:
         tracks = with_hmc_lodh(tracks)
     if steps.step is None:
