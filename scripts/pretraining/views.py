@@ -74,7 +74,7 @@ def make_examples(reports: pl.DataFrame, count: int, seed: int, encode: Encode) 
     validation = []
     for view in VIEWS:
         wake = Wake(Timing(horizon_s=60.0 * view.horizon_min), WakeSettings())
-        tracks = to_tracks(_with_memory(_degraded(reports, random), view.memory, random), Cleaning())
+        tracks = to_tracks(with_memory(degraded(reports, random), view.memory, random), Cleaning())
         builder = InputBuilder(wake.needs, wake.timing, tracks)
         among = _in_open_water(tracks) if view.open_water else tracks.moving
         rows = at_most(learnable_rows(tracks, among, wake.timing.step_s), round(view.share * count), random)
@@ -85,7 +85,7 @@ def make_examples(reports: pl.DataFrame, count: int, seed: int, encode: Encode) 
     return join(training), join(validation)
 
 
-def _degraded(reports: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
+def degraded(reports: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
     """With some ships heard rarely, and some without speed, course and heading."""
     ships, ship = np.unique(ship_numbers(reports["mmsi"]), return_inverse=True)
     intervals_s = [*_SHARE_BY_INTERVAL_S, 1.0]
@@ -98,7 +98,7 @@ def _degraded(reports: pl.DataFrame, random: np.random.Generator) -> pl.DataFram
     return reports.with_columns(motion).filter(pl.Series(ship << 32 | slot).is_first_distinct())
 
 
-def _with_memory(reports: pl.DataFrame, memory: str, random: np.random.Generator) -> pl.DataFrame:
+def with_memory(reports: pl.DataFrame, memory: str, random: np.random.Generator) -> pl.DataFrame:
     """Turns groups of reports round the Earth's axis, each its own way, so that they never see each other."""
     if memory == "whole":
         return reports

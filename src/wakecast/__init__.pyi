@@ -34,6 +34,7 @@ from .parallel.cluster import cluster as cluster
 from .pipeline.fitting import train as train
 from .pipeline.model import Model as Model
 from .pipeline.model import load as load
+from .pipeline.one_call import arrivals as arrivals
 from .pipeline.one_call import forecast as forecast
 from .pipeline.one_call import predict as predict
 from .pipeline.prediction import Prediction as Prediction

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from wakecast.core.arrays import Floats, Ints, Rows, length
 from wakecast.core.seeds import uniforms
-from wakecast.leaving.hazard import probability_by, quantile_s
+from wakecast.leaving.hazard import probability_by, quantile_s, time_in_bins_s
 from wakecast.leaving.ways import MOST_TICKS_TO_LEAVE, Berths, Ways, choose_ways
 from wakecast.memory.passages import TICK_S
 
@@ -44,6 +44,10 @@ class Leaving(Rows):
     def probability(self, leads_s: Floats) -> Floats:
         """The probability of having left by each lead: [case, lead]."""
         return probability_by(self.hazard_per_s, leads_s)
+
+    def probability_within(self, lead_s: Floats) -> Floats:
+        """The probability of having left by each case's own lead."""
+        return -np.expm1(-(self.hazard_per_s * time_in_bins_s(lead_s)).sum(axis=1))
 
     @property
     def median_s(self) -> Floats:

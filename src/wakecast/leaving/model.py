@@ -11,7 +11,7 @@ import numpy as np
 
 from wakecast.core.arrays import Arrays
 from wakecast.core.history import History
-from wakecast.io.files.tensor_file import TensorFormat
+from wakecast.io.files.tensor_file import TensorFormat, require_like
 from wakecast.leaving.distribution import Leaving
 from wakecast.leaving.examples import sample_stays
 from wakecast.leaving.features import build_features
@@ -57,10 +57,7 @@ class LeavingModel:
     @classmethod
     def restore(cls, state: Arrays) -> LeavingModel:
         """The inverse of `state`. Raises ValueError if the arrays are not this model's."""
-        shapes = {name: part.shape for name, part in cls.base().weights.items()}
-        has_right_shapes = {name: part.shape for name, part in state.items()} == shapes
-        if not (has_right_shapes and all(np.isfinite(part).all() for part in state.values())):
-            raise ValueError("the weights of the model of leaving are inconsistent")
+        require_like(cls.base().weights, state, "the weights of the model of leaving")
         return cls(dict(state))
 
     def fitted(self, tracks: Tracks, memories: Sequence[Passages], split: Split, run: Run) -> LeavingModel:

@@ -65,7 +65,7 @@ class Berths(Rows):
 
 
 @dataclass(frozen=True)
-class _Guides(Rows):
+class Guides(Rows):
     """Points of remembered passages, from which a case may follow them."""
 
     case: Ints
@@ -74,6 +74,15 @@ class _Guides(Rows):
     point: Ints
     direction: Ints  # 1 as sailed, -1 backwards
     is_under_way: Bools  # the passage does not start from rest there
+
+    def pick(self, case: Ints, uniform: Floats) -> tuple[Bools, Ints]:
+        """Which draws have a guide, and for each of those the one that its number from 0 to 1 chooses."""
+        total_odds = np.bincount(self.case, self.odds, case.max(initial=0) + 1)
+        has_guide = total_odds[case] > 0
+        # Each case's guides divide the range from its number to the next among them.
+        ends = np.cumsum(self.odds / total_odds[self.case])
+        case_rank = np.cumsum(total_odds > 0) - 1
+        return has_guide, np.searchsorted(ends[:-1], (case_rank[case] + uniform)[has_guide])
 
 
 @dataclass(frozen=True)
@@ -98,14 +107,8 @@ def choose_ways(berths: Berths, case: Ints, uniform: Floats, ticks: int) -> Ways
     ticks = max(ticks, MOST_TICKS_TO_LEAVE + 1)
     cases, case = np.unique(case, return_inverse=True)
     berths = berths[cases]
-    guides = _find_guides(berths)
-
-    total_odds = np.bincount(guides.case, guides.odds, len(berths))
-    has_guide = total_odds[case] > 0
-    # Each case's guides divide the range from its number to the next among them.
-    ends = np.cumsum(guides.odds / total_odds[guides.case])
-    case_rank = np.cumsum(total_odds > 0) - 1
-    picked = np.searchsorted(ends[:-1], (case_rank[case] + uniform)[has_guide])
+    guides = find_guides(berths)
+    has_guide, picked = guides.pick(case, uniform)
     used, way_of_guided = np.unique(picked, return_inverse=True)
     guided_m = _follow(berths, guides[used], ticks)
 
@@ -120,13 +123,13 @@ def choose_ways(berths: Berths, case: Ints, uniform: Floats, ticks: int) -> Ways
     return Ways(np.concatenate([guided_m[gets_clear], unguided_m]), of_draw, is_guided)
 
 
-def _find_guides(berths: Berths) -> _Guides:
+def find_guides(berths: Berths) -> Guides:
     """Movements at each berth and, where those are few, passages nearby. Sorted by case."""
     parts = [_movements_at(berths, berths.past.movements)]
     lacking = np.flatnonzero(np.bincount(parts[0]["case"], minlength=len(berths)) < _ENOUGH_MOVEMENTS)
     if len(lacking):
         parts += [_passages_near(berths, lacking, number) for number in range(len(berths.past.memories))]
-    guides = _Guides(**join(parts))
+    guides = Guides(**join(parts))
     return guides[np.lexsort((guides.direction, guides.point, guides.memory, guides.case))]
 
 
@@ -190,7 +193,7 @@ def _used_water(memory: Passages) -> tuple[Ints, KDTree]:
     return points[first], quick_tree(memory.xyz[points[first]].astype(np.float64))
 
 
-def _follow(berths: Berths, guides: _Guides, ticks: int) -> Floats:
+def _follow(berths: Berths, guides: Guides, ticks: int) -> Floats:
     """Each guide's passage, bent so that it starts where the ship lies."""
     progress = np.where(guides.is_under_way[:, None], _gathering_way(ticks), np.arange(ticks))
     xyz = np.empty((len(guides), ticks, 3))
@@ -205,7 +208,7 @@ def _follow(berths: Berths, guides: _Guides, ticks: int) -> Floats:
     return path_m - offset_m * np.maximum(1 - run_m / joining_m, 0)[..., None]
 
 
-def _sail(memory: Passages, guides: _Guides, cutoff_s: Floats, progress: Floats) -> Floats:
+def _sail(memory: Passages, guides: Guides, cutoff_s: Floats, progress: Floats) -> Floats:
     """Where each passage is, so many ticks from its guide. Past its known end, the ship coasts to a stop."""
     passage = passage_of(memory, guides.point)
     end = np.where(guides.direction > 0, memory.bounds[passage + 1] - 1, memory.bounds[passage])

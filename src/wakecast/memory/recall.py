@@ -68,9 +68,9 @@ def recall(
         mismatch=matches.mismatch,
         age_s=np.where(present, np.abs(history.issued_s[:, None] - matches.place[..., TIME]), 0),
         backwards=matches.place[..., DIRECTION] < 0,
-        mmsi=_of_each_match(memories, matches, "mmsi", np.int64),
-        ship_type=_of_each_match(memories, matches, "ship_type", np.int8),
-        length_m=_of_each_match(memories, matches, "length_m", np.float32),
+        mmsi=of_each_match(memories, matches, "mmsi", np.int64),
+        ship_type=of_each_match(memories, matches, "ship_type", np.int8),
+        length_m=of_each_match(memories, matches, "length_m", np.float32),
         place=matches.place,
         cutoff_s=cutoff_s,
         memories=memories,
@@ -113,6 +113,15 @@ def unused_m(
     return np.minimum(matches.mismatch[:, -1], most_m)
 
 
+def best_matches(
+    memories: Sequence[Passages], queries: Queries, count: int, horizon_s: float, rules: Matching
+) -> Matches:
+    """The `count` best passages for each query, without replaying them."""
+    matches = _no_matches(len(queries.lat), count)
+    _search(memories, queries, matches, slice(None), horizon_s, rules)
+    return matches
+
+
 def support_of(found: Precedents, weights: Floats) -> Support:
     """The few passages that weigh most, as they were sailed."""
     cases = np.arange(len(found))[:, None]
@@ -149,7 +158,7 @@ def _search(
     return own_queries, own_matches
 
 
-def _of_each_match(memories: Sequence[Passages], matches: Matches, field: str, dtype: type) -> Any:
+def of_each_match(memories: Sequence[Passages], matches: Matches, field: str, dtype: type) -> Any:
     """A field of each matched passage; zero where there is no match."""
     values: Any = np.zeros(matches.mismatch.shape, dtype)
     for number, memory in enumerate(memories):

@@ -80,7 +80,7 @@ def _closest_point(xyz: Floats, point: int, origin: Floats) -> float:
 
 
 @inlined
-def _last_known_point(known_s: Floats, first: int, last: int, cutoff_s: float) -> int:
+def last_known_point(known_s: Floats, first: int, last: int, cutoff_s: float) -> int:
     if known_s[last] <= cutoff_s:
         return last
     # As side="right", for which Numba would compile a second search.
@@ -221,7 +221,7 @@ def search(
                         continue
 
                     first = memory.bounds[passage]
-                    last = _last_known_point(known_s, first, memory.bounds[passage + 1] - 1, cutoff_s)
+                    last = last_known_point(known_s, first, memory.bounds[passage + 1] - 1, cutoff_s)
                     mismatch, direction = _motion_mismatch(
                         xyz,
                         at,

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from wakecast.arriving.model import ArrivalModel
 from wakecast.core.arrays import Floats, Ints, length
 from wakecast.core.clock import Duration, spell_duration
 from wakecast.core.errors import TooLittleDataError
@@ -18,6 +19,7 @@ from wakecast.forecasters.protocol import Needs
 from wakecast.io.files.atomic import PathLike, check_output
 from wakecast.memory.merging import MAX_MINUTES, merged, to_minutes
 from wakecast.pipeline.archive import Archive, read_archive
+from wakecast.pipeline.arrivals import traffic_of
 from wakecast.pipeline.inputs import InputBuilder
 from wakecast.pipeline.model import Model, base_leaving
 from wakecast.pipeline.predictor import Predictor, stay_put
@@ -134,10 +136,18 @@ def fit(blank: Model, traffic: Tracks | Archive, run: Run) -> Model:
         model = replace(
             model, leaving=model.leaving.fitted(archive.tracks, builder.memories, split, asked_run)
         )
+    if forecaster.pretrained and not _keeps_weights(model, run):
+        model = replace(model, arriving=_tuned_arrivals(Predictor(model, builder), split, run))
     stopped = _stopped_examples(Predictor(model, builder), split, len(calibration_rows), random)
     stretch = _fit_ellipses(model, _served_examples(model, builder, calibration_rows), stopped)
     model = replace(model, stretch=stretch, record=record)
     return replace(model, region_levels=fit_levels(Predictor(model, builder), calibration_rows))
+
+
+def _tuned_arrivals(predictor: Predictor, split: Split, run: Run) -> ArrivalModel:
+    from wakecast.arriving.tuning import tuned
+
+    return tuned(ArrivalModel.base(), traffic_of(predictor), split.at_s, run)
 
 
 def _possible_run(model: Model, run: Run) -> Run:

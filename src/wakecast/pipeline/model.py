@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from wakecast.arriving.model import ArrivalModel
 from wakecast.core.arrays import Floats
 from wakecast.core.clock import Duration, Moment, spell_duration, spell_moment
 from wakecast.core.errors import ModelFileError, SettingError, first_line
@@ -20,12 +21,20 @@ from wakecast.leaving.model import LeavingModel
 from wakecast.memory.merging import merged, to_minutes
 from wakecast.memory.passages import Passages
 from wakecast.pipeline.archive import read_archive
+from wakecast.pipeline.arrivals import (
+    LEAST_PROBABILITY,
+    arrival_table,
+    check_probability,
+    parse_within_s,
+    places_for,
+)
 from wakecast.pipeline.cutoffs import Cutoffs
 from wakecast.pipeline.model_file import StoredModel, read_model, write_model
 from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.predictor import Predictor
 from wakecast.pipeline.retiming import asked_timing, retimed_model
 from wakecast.pipeline.summary import TrainingRecord
+from wakecast.places.reading import PlacesLike, read_places
 from wakecast.tracks.cleaning import Cleaning
 from wakecast.tracks.loading import Reports, load_tracks
 
@@ -45,6 +54,7 @@ class Model:
         record: The period and size of its training data, and its error on validation.
         region_levels: What calibration found for the regions, so that they hold nine ships in ten.
         leaving: Says which stopped ships leave. Only `wake` has it; other models keep them in place.
+        arriving: Says when ships reach places, if training tuned that. With None, the base weights do.
     """
 
     name: str
@@ -55,6 +65,7 @@ class Model:
     record: TrainingRecord | None = None
     region_levels: Floats | None = None
     leaving: LeavingModel | None = None
+    arriving: ArrivalModel | None = None
 
     def __repr__(self) -> str:
         trained = f"trained until {spell_moment(self.record.end_s)}" if self.record else "untrained"
@@ -171,6 +182,55 @@ class Model:
         prediction = predictor.prediction(selection.cases, selection.cutoff_s, every is not None, mpc)
         return dataclasses.replace(prediction, asked=selection.asked)
 
+    def arrivals(
+        self,
+        reports: Reports,
+        places: PlacesLike | None = None,
+        *,
+        within: Duration = "3h",
+        at: Moment | None = None,
+        max_age: Duration | None = "10m",
+        min_probability: float = LEAST_PROBABILITY,
+        mmsi: Ships | None = None,
+    ) -> pl.DataFrame:
+        """Say which ships will reach which places, and when.
+
+        Args:
+            reports: Files, a dataframe or `Tracks`. Give up to a few hours of all traffic.
+            places: Named lines, polygons and points, as a GeoJSON file or dictionary, a GeoDataFrame, or
+                `{name: (lat, lon)}`. By default, the berths and anchorages that the traffic shows.
+            within: How long after the cut-off an arrival counts, up to 12 hours.
+            at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
+                By default it is the newest report.
+            max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
+            min_probability: Less probable arrivals are left out.
+            mmsi: The ships to ask about. The other ships still serve as route memory.
+
+        Returns:
+            One row per ship and place, sorted by time. It has `mmsi`, `name`, `place` and `probability`.
+                If the ship arrives, `time` is the median, and nine in ten arrive from `earliest` to `latest`.
+                `distance_m` is along the route, `leaves` is when it is out of an area again, and `inside`
+                marks a ship that is there already. The rest is from the last report.
+
+        Raises:
+            InputError: The reports or the places cannot be read.
+            SettingError: An argument is wrong.
+            TooLittleDataError: There is no usable report before the cut-off.
+
+        Example:
+            >>> reports = wakecast.read(wakecast.sample_reports(), start="2020-12-07")
+            >>> model = wakecast.train(reports, "routes")
+            >>> table = model.arrivals(reports, {"Narrows": (40.606, -74.045)}, at="2020-12-07T14:00")
+        """
+        within_s = parse_within_s(within)
+        check_probability(min_probability)
+        cutoffs = Cutoffs.parse(at, max_age, None, mmsi)
+        given = None if places is None else read_places(places)
+        selection = cutoffs.select(load_tracks(reports, self.cleaning, at))
+        predictor = Predictor.of(self, selection.tracks)
+        asked = places_for(predictor, given, selection.cutoff_s)
+        return arrival_table(predictor, selection.cases, asked, within_s, min_probability)
+
     def remember(self, reports: Reports) -> Model:
         """Add traffic to the route memory, without training again.
 
@@ -219,6 +279,7 @@ class Model:
             "ellipses": {} if self.stretch is None else {"stretch": self.stretch},
             "regions": {} if self.region_levels is None else {"levels": self.region_levels},
             "leaving": {} if self.leaving is None else self.leaving.state(),
+            "arriving": {} if self.arriving is None else self.arriving.weights,
         }
         write_model(path, StoredModel(header_of(self), parts))
 
@@ -279,4 +340,5 @@ def _restore(stored: StoredModel) -> Model:
         record=TrainingRecord(**header["record"]) if header["record"] else None,
         region_levels=parts["regions"]["levels"] if "regions" in parts else None,
         leaving=LeavingModel.restore(parts["leaving"]) if "leaving" in parts else base_leaving(name),
+        arriving=ArrivalModel.restore(parts["arriving"]) if "arriving" in parts else None,
     )

@@ -15,11 +15,13 @@ from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.io.files.atomic import PathLike
 from wakecast.io.selection import ShipFilter, Ships, ShipTypes
+from wakecast.pipeline.arrivals import LEAST_PROBABILITY
 from wakecast.pipeline.cutoffs import Cutoffs
 from wakecast.pipeline.fitting import fit, untrained
 from wakecast.pipeline.model import Model, load
 from wakecast.pipeline.mpc import check_updates
 from wakecast.pipeline.prediction import Prediction
+from wakecast.places.reading import PlacesLike
 from wakecast.tracks.cleaning import Cleaning
 from wakecast.tracks.loading import Reports, load_tracks
 from wakecast.tracks.tracks import Tracks
@@ -188,6 +190,52 @@ def predict(
         min_length=min_length,
     )
     return prediction.table
+
+
+def arrivals(
+    reports: Reports,
+    places: PlacesLike | None = None,
+    model: ModelChoice = registry.DEFAULT,
+    *,
+    within: Duration = "3h",
+    at: Moment | None = None,
+    max_age: Duration | None = "10m",
+    min_probability: float = LEAST_PROBABILITY,
+    mmsi: Ships | None = None,
+) -> pl.DataFrame:
+    """Say which ships will reach which places, and when.
+
+    Args:
+        reports: Files, a dataframe or `Tracks`. Give up to a few hours of all traffic.
+        places: Named lines, polygons and points, as a GeoJSON file or dictionary, a GeoDataFrame, or
+            `{name: (lat, lon)}`. By default, the berths and anchorages that the traffic shows.
+        model: A `Model`, a model file or a name. A trained `wake` adds its route memory and its tuning.
+        within: How long after the cut-off an arrival counts, up to 12 hours.
+        at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
+            By default it is the newest report.
+        max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
+        min_probability: Less probable arrivals are left out.
+        mmsi: The ships to ask about. The other ships still serve as route memory.
+
+    Returns:
+        One row per ship and place, sorted by time. It has `mmsi`, `name`, `place` and `probability`.
+            If the ship arrives, `time` is the median, and nine in ten arrive from `earliest` to `latest`.
+            `distance_m` is along the route, `leaves` is when it is out of an area again, and `inside`
+            marks a ship that is there already. The rest is from the last report.
+
+    Raises:
+        InputError: The reports or the places cannot be read.
+        SettingError: An argument is wrong.
+        TooLittleDataError: There is no usable report before the cut-off.
+        ModelFileError: The model file cannot be opened.
+
+    Example:
+        >>> places = {"Narrows": (40.606, -74.045)}
+        >>> table = wakecast.arrivals(wakecast.sample_reports(), places, at="2020-12-07T14:00", within="1h")
+    """
+    return ready_model(model).arrivals(
+        reports, places, within=within, at=at, max_age=max_age, min_probability=min_probability, mmsi=mmsi
+    )
 
 
 def _trained_on(tracks: Tracks, blank: Model, is_repeated: bool) -> Model:

@@ -13,7 +13,6 @@ import polars as pl
 from wakecast.core.arrays import Bools, Ints
 from wakecast.core.forecast import Forecast
 from wakecast.core.history import History
-from wakecast.core.schema import time_column
 from wakecast.core.timing import Timing
 from wakecast.io.exports import Placed
 from wakecast.io.files.atomic import PathLike
@@ -26,7 +25,7 @@ from wakecast.pipeline.regions.tables import (
     sample_table,
     steps_of,
 )
-from wakecast.pipeline.tables import branch_table, leaving_table, step_table, support_table
+from wakecast.pipeline.tables import branch_table, leaving_table, step_table, support_table, with_twins
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases
 
@@ -66,12 +65,7 @@ class Prediction(Placed):
         A stopped ship has its `leave_probability` within the horizon, and its likely `leave_time` if it does.
         """
         leaving = pl.concat(leaving_table(*batch) for batch in self.batches)
-        last = self.tracks.reports[self.cases.row].with_columns(
-            *leaving, cutoff=time_column(self.cases.cutoff_s)
-        )
-        if last["mmsi"].n_unique() == len(last):
-            return last.with_columns(twin=pl.lit(0, pl.Int8))
-        return last.with_columns(twin=pl.int_range(pl.len(), dtype=pl.Int8).over("cutoff", "mmsi"))
+        return with_twins(self.tracks.reports[self.cases.row].with_columns(*leaving), self.cases.cutoff_s)
 
     @cached_property
     def table(self) -> pl.DataFrame:

@@ -127,3 +127,11 @@ def _steps_under_way(frames: Frames, path_m: Floats, step_s: float) -> _Steps:
     bow_deg = angle_deg(np.einsum("csij,cj->csi", compass_axes(lat, lon), frames.axes[:, 0]))
     cog = np.where(speed_m_s > 0, wrap_360(bow_deg + angle_deg(velocity_m_s)), frames.course_deg[:, None])
     return _Steps(lat, lon, speed_m_s / KNOT_M_S, cog, bow_deg)
+
+
+def with_twins(last_reports: pl.DataFrame, cutoff_s: Floats) -> pl.DataFrame:
+    """Add each case's `cutoff`, and `twin`, which numbers the ships that share an MMSI at one cut-off."""
+    ships = last_reports.with_columns(cutoff=time_column(cutoff_s))
+    if ships["mmsi"].n_unique() == len(ships):
+        return ships.with_columns(twin=pl.lit(0, pl.Int8))
+    return ships.with_columns(twin=pl.int_range(pl.len(), dtype=pl.Int8).over("cutoff", "mmsi"))

@@ -11,10 +11,10 @@ from torch.nn import functional
 
 from wakecast.core.arrays import Arrays
 from wakecast.core.forecast import COVERAGE
-from wakecast.forecasters.wake.backend import Backend
 from wakecast.forecasters.wake.layers import LayerSize
 from wakecast.forecasters.wake.network import WakeNetwork
 from wakecast.training.loop import Batch, Network, seeded, to_batch
+from wakecast.training.torch_backend import torch_backend
 
 # Inputs whose last axis is (ahead, starboard).
 _VECTORS = ("ship_vectors", "optional_vectors", "passage_vectors", "offsets", "futures", "beyond", "truth")
@@ -30,21 +30,6 @@ _ODDS_WEIGHT = 0.03
 # How well "none of these passages" fits any path, where the passage that it follows exactly scores 1.
 _FIT_OF_NONE = 0.1
 _TINY = 1e-6
-
-
-def torch_backend(device: torch.device, dropout: nn.Module) -> Backend:
-    return Backend(
-        xp=torch,
-        linear=functional.linear,
-        relu=torch.relu,
-        silu=functional.silu,
-        sigmoid=torch.sigmoid,
-        softmax=torch.softmax,
-        log_softmax=torch.log_softmax,
-        unstack=torch.unbind,
-        constant=lambda values: torch.as_tensor(values, device=device).detach(),
-        dropout=dropout,
-    )
 
 
 class TrainableWake(Network):

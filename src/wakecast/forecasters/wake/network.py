@@ -22,8 +22,8 @@ import numpy as np
 
 from wakecast.core import interpolation
 from wakecast.core.arrays import Floats
+from wakecast.core.backend import NUMPY, Array, Backend
 from wakecast.forecasters.wake import layers
-from wakecast.forecasters.wake.backend import NUMPY, Array, Backend
 from wakecast.memory.precedents import BEYOND, STEADY
 
 Inputs: TypeAlias = Mapping[str, Array]

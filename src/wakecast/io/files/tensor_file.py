@@ -107,3 +107,11 @@ def group(flat: Mapping[str, Part]) -> dict[str, dict[str, Part]]:
         prefix, _, name = key.partition("/")
         groups.setdefault(prefix, {})[name] = part
     return groups
+
+
+def require_like(expected: Arrays, arrays: Arrays, what: str) -> None:
+    """Raise ValueError unless the arrays are finite, and have the names and shapes that are expected."""
+    shapes = {name: part.shape for name, part in arrays.items()}
+    has_right_shapes = shapes == {name: part.shape for name, part in expected.items()}
+    if not (has_right_shapes and all(np.isfinite(part).all() for part in arrays.values())):
+        raise ValueError(f"{what} are inconsistent")

@@ -8,11 +8,11 @@ from torch.nn import functional
 
 from wakecast.core.arrays import Arrays
 from wakecast.core.timing import MAX_NODES
-from wakecast.forecasters.wake.loss import torch_backend
 from wakecast.forecasters.wake.mixture.features import SCORED_NODES
 from wakecast.forecasters.wake.mixture.network import MixtureNetwork, layer_sizes
 from wakecast.forecasters.wake.network import control_spline
 from wakecast.training.loop import Batch, Network, seeded
+from wakecast.training.torch_backend import torch_backend
 
 # Output layers start small, but not at zero: the paces of one line must be able to become different.
 _OUTPUT_LAYERS = ("attend", "weigh", "shape", "unused")

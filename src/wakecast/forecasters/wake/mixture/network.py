@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakecast.forecasters.wake.backend import NUMPY, Array, Backend
+from wakecast.core.backend import NUMPY, Array, Backend
 from wakecast.forecasters.wake.layers import CONTROL_POINTS, LayerSize
 from wakecast.forecasters.wake.network import Inputs
 

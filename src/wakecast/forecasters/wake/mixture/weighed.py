@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from wakecast.core.arrays import Arrays, Floats, Ints
+from wakecast.core.backend import NUMPY
 from wakecast.core.timing import MAX_NODES
-from wakecast.forecasters.wake.backend import NUMPY
 from wakecast.forecasters.wake.mixture.features import Scene, at_nodes
 from wakecast.forecasters.wake.mixture.lines import OWN, PASSAGES, points_on
 from wakecast.forecasters.wake.mixture.network import STOPPING_PACE, MixtureNetwork, Outputs

@@ -1,4 +1,4 @@
-"""The few operations that NumPy and PyTorch spell differently, so that the network is written only once."""
+"""The few operations that NumPy and PyTorch spell differently, so that a network is written only once."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from wakecast.core.arrays import Floats
+from wakecast.core.arrays import Floats, Ints, run_bounds
 
 Array: TypeAlias = Any  # of either library
 
@@ -26,6 +26,7 @@ class Backend:
     softmax: Callable[[Array, int], Array]
     log_softmax: Callable[[Array, int], Array]
     unstack: Callable[[Array, int], Sequence[Array]]
+    sum_groups: Callable[[Array, Array, int], Array]  # of rows, by their rising group numbers below a count
     constant: Callable[[Array], Array]  # from a NumPy array, or from a result that passes no gradient on
     dropout: Callable[[Array], Array]
 
@@ -63,6 +64,13 @@ def _unstack(values: Floats, axis: int) -> list[Floats]:
     return list(np.moveaxis(values, axis, 0))
 
 
+def _sum_groups(values: Floats, group: Ints, count: int) -> Floats:
+    sums = np.zeros((count, *values.shape[1:]), values.dtype)
+    starts = run_bounds(group)[:-1]
+    sums[group[starts]] = np.add.reduceat(values, starts)
+    return sums
+
+
 NUMPY = Backend(
     xp=np,
     linear=_linear,
@@ -72,6 +80,7 @@ NUMPY = Backend(
     softmax=_softmax,
     log_softmax=_log_softmax,
     unstack=_unstack,
+    sum_groups=_sum_groups,
     constant=np.asarray,
     dropout=np.asarray,
 )

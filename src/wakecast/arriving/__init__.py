@@ -1,0 +1,1 @@
+"""Whether and when ships reach places."""
