@@ -59,7 +59,8 @@ def _shapes(tracks: Tracks, rows: Ints, kind: str, random: np.random.Generator) 
     reports = tracks.reports[rows]
     course_deg = np.nan_to_num(numbers(reports, "cog")) + random.normal(0, _LINE_SKEW_DEG, len(rows))
     frames = Frames.at(numbers(reports, "lat"), numbers(reports, "lon"), course_deg)
-    radius_m = np.exp(random.uniform(*np.log(_RADIUS_RANGE_M[kind]), (len(rows), 1, 1)))
+    least_m, most_m = _RADIUS_RANGE_M[kind]
+    radius_m = least_m * (most_m / least_m) ** random.random((len(rows), 1, 1))
     corner_deg: Floats = np.array([90.0, 270.0]) if kind == "line" else np.arange(_CORNERS) * 360 / _CORNERS
     off_centre = random.uniform(-0.4, 0.4, (len(rows), 1, 2))
     lat, lon = frames.locate(radius_m * (unit_vector(corner_deg) + off_centre))

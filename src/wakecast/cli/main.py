@@ -13,7 +13,19 @@ from typing import Annotated
 import typer
 
 import wakecast
-from wakecast.cli import demo, evaluate, inspect, models, predict, prepare, reproduce, serve, train, watch
+from wakecast.cli import (
+    arrivals,
+    demo,
+    evaluate,
+    inspect,
+    models,
+    predict,
+    prepare,
+    reproduce,
+    serve,
+    train,
+    watch,
+)
 from wakecast.cli.decorators import with_cluster_option, with_option_groups
 from wakecast.cli.output import PrintableFormatter
 from wakecast.core.errors import WakecastError, printable, system_failure
@@ -29,6 +41,7 @@ COMMANDS = (
     train.train,
     train.remember,
     with_cluster_option(predict.predict),
+    arrivals.arrivals,
     with_cluster_option(evaluate.evaluate),
     with_cluster_option(evaluate.compare),
     with_cluster_option(train.tune),

@@ -192,6 +192,8 @@ class Model:
         max_age: Duration | None = "10m",
         min_probability: float = LEAST_PROBABILITY,
         mmsi: Ships | None = None,
+        ship_type: ShipTypes | None = None,
+        min_length: float | None = None,
     ) -> pl.DataFrame:
         """Say which ships will reach which places, and when.
 
@@ -205,6 +207,8 @@ class Model:
             max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
             min_probability: Less probable arrivals are left out.
             mmsi: The ships to ask about. The other ships still serve as route memory.
+            ship_type: Ask only about these types, such as `"cargo,tanker"`, or these AIS type codes.
+            min_length: Ask only about ships that are at least this many metres long.
 
         Returns:
             One row per ship and place, sorted by time. It has `mmsi`, `name`, `place` and `probability`.
@@ -224,7 +228,7 @@ class Model:
         """
         within_s = parse_within_s(within)
         check_probability(min_probability)
-        cutoffs = Cutoffs.parse(at, max_age, None, mmsi)
+        cutoffs = Cutoffs.parse(at, max_age, None, mmsi, ShipFilter.parse(ship_type, min_length))
         given = None if places is None else read_places(places)
         selection = cutoffs.select(load_tracks(reports, self.cleaning, at))
         predictor = Predictor.of(self, selection.tracks)

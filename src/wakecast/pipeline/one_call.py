@@ -202,6 +202,8 @@ def arrivals(
     max_age: Duration | None = "10m",
     min_probability: float = LEAST_PROBABILITY,
     mmsi: Ships | None = None,
+    ship_type: ShipTypes | None = None,
+    min_length: float | None = None,
 ) -> pl.DataFrame:
     """Say which ships will reach which places, and when.
 
@@ -216,6 +218,8 @@ def arrivals(
         max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
         min_probability: Less probable arrivals are left out.
         mmsi: The ships to ask about. The other ships still serve as route memory.
+        ship_type: Ask only about these types, such as `"cargo,tanker"`, or these AIS type codes.
+        min_length: Ask only about ships that are at least this many metres long.
 
     Returns:
         One row per ship and place, sorted by time. It has `mmsi`, `name`, `place` and `probability`.
@@ -234,7 +238,15 @@ def arrivals(
         >>> table = wakecast.arrivals(wakecast.sample_reports(), places, at="2020-12-07T14:00", within="1h")
     """
     return ready_model(model).arrivals(
-        reports, places, within=within, at=at, max_age=max_age, min_probability=min_probability, mmsi=mmsi
+        reports,
+        places,
+        within=within,
+        at=at,
+        max_age=max_age,
+        min_probability=min_probability,
+        mmsi=mmsi,
+        ship_type=ship_type,
+        min_length=min_length,
     )
 
 

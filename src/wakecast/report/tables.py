@@ -124,7 +124,7 @@ def alert_table(title: str, alerts: pl.DataFrame, max_rows: int, zone: dt.tzinfo
     rows = []
     for alert in alerts.head(max_rows).iter_rows(named=True):
         suffixes = [suffix for suffix in _SHIP_SUFFIXES if f"mmsi{suffix}" in alert]
-        ships = [_format_ship(alert[f"mmsi{suffix}"], alert[f"name{suffix}"]) for suffix in suffixes]
+        ships = [format_ship(alert[f"mmsi{suffix}"], alert[f"name{suffix}"]) for suffix in suffixes]
         reason = f"{alert['title']}. {alert['reason']}"
         rows.append([f"{alert['opened'].astimezone(zone):%Y-%m-%d %H:%M}", " and ".join(ships), reason])
     advice = "Each alert is described at its worst moment. For the full table, add -o FILE.xlsx or .csv."
@@ -132,7 +132,7 @@ def alert_table(title: str, alerts: pl.DataFrame, max_rows: int, zone: dt.tzinfo
         title=title,
         header=[f"opened, {zone}", "ships", "reason"],
         rows=rows,
-        note=_with_hidden_count(advice, len(alerts) - max_rows),
+        note=with_hidden_count(advice, len(alerts) - max_rows),
         text=True,
     )
 
@@ -146,7 +146,7 @@ def forecast_table(prediction: Prediction, max_rows: int, zone: dt.tzinfo = dt.U
     ends = last_steps.with_columns(ships).sort("stopped", -pl.col("leave_probability"), maintain_order=True)
     rows = [
         [
-            _format_ship(end["mmsi"], end.get("name")),
+            format_ship(end["mmsi"], end.get("name")),
             f"{end['time'].astimezone(zone):%m-%d %H:%M:%S}",
             f"{end['lat']:.5f}",
             f"{end['lon']:.5f}",
@@ -161,7 +161,7 @@ def forecast_table(prediction: Prediction, max_rows: int, zone: dt.tzinfo = dt.U
         title=f"{say_duration(prediction.timing.horizon_s)} ahead, by {prediction.model_name}",
         header=["ship", f"time, {zone}", "lat", "lon", "kn", "course", "90% within, m"],
         rows=rows,
-        note=_with_hidden_count(advice, len(ends) - max_rows),
+        note=with_hidden_count(advice, len(ends) - max_rows),
     )
 
 
@@ -174,13 +174,13 @@ def leaving_table(prediction: Prediction, max_rows: int, zone: dt.tzinfo = dt.UT
         header=["ship", "probability", f"likely time if it leaves, {zone}"],
         rows=[
             [
-                _format_ship(ship["mmsi"], ship.get("name")),
-                _format_probability(ship["leave_probability"]),
+                format_ship(ship["mmsi"], ship.get("name")),
+                format_probability(ship["leave_probability"]),
                 f"{ship['leave_time'].astimezone(zone):%m-%d %H:%M}",
             ]
             for ship in ships.head(max_rows).iter_rows(named=True)
         ],
-        note=_with_hidden_count("", len(ships) - max_rows).strip(),
+        note=with_hidden_count("", len(ships) - max_rows).strip(),
     )
 
 
@@ -190,8 +190,8 @@ def describe_leaving(ship: dict[str, Any], zone: dt.tzinfo = dt.UTC) -> str:
     if probability is None:
         return ""
     if probability < _MIN_PROBABILITY_FOR_TIME:
-        return _format_probability(probability)
-    return f"{_format_probability(probability)}, about {ship['leave_time'].astimezone(zone):%H:%M}"
+        return format_probability(probability)
+    return f"{format_probability(probability)}, about {ship['leave_time'].astimezone(zone):%H:%M}"
 
 
 def _breakdown(grouping: str, scores: pl.DataFrame, models: list[str], note: str = "") -> Table:
@@ -207,7 +207,7 @@ def _breakdown(grouping: str, scores: pl.DataFrame, models: list[str], note: str
     )
 
 
-def _format_probability(probability: float) -> str:
+def format_probability(probability: float) -> str:
     """Never 0% or 100%, since no forecast is certain."""
     if probability < _ONE_PER_CENT:
         return "under 1%"
@@ -234,9 +234,9 @@ def _format_cell(cell: object) -> str:
     return str(cell)
 
 
-def _format_ship(mmsi: int | str, name: str | None) -> str:
+def format_ship(mmsi: int | str, name: str | None) -> str:
     return f"{mmsi} {name}" if name else str(mmsi)
 
 
-def _with_hidden_count(note: str, hidden_rows: int) -> str:
+def with_hidden_count(note: str, hidden_rows: int) -> str:
     return f"{hidden_rows:,} more are not shown. {note}" if hidden_rows > 0 else note
