@@ -67,4 +67,5 @@ def arrivals(
     elif table.is_empty():
         say(f"No ship that was heard in the last {max_age} is likely to arrive {period}.")
     elif not out:
-        terminal.show([arrival_board(table, f"Arrivals {period}", _TERMINAL_ROWS, results.zone)])
+        title = f"Arrivals {period}" if given else f"Where each ship is probably bound, {period}"
+        terminal.show([arrival_board(table, title, _TERMINAL_ROWS, results.zone, one_per_ship=not given)])

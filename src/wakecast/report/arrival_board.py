@@ -14,12 +14,16 @@ _NAUTICAL_MILE_M = 1852.0
 _LEAST_PROBABILITY_SHOWN = 0.2
 
 
-def arrival_board(arrivals: pl.DataFrame, title: str, max_rows: int, zone: dt.tzinfo) -> Table:
+def arrival_board(
+    arrivals: pl.DataFrame, title: str, max_rows: int, zone: dt.tzinfo, one_per_ship: bool
+) -> Table:
     """The probable arrivals in order of time, and then the ships that are there already."""
     shown = arrivals.filter(pl.col("probability") >= _LEAST_PROBABILITY_SHOWN)
+    if one_per_ship:
+        shown = shown.filter(~pl.col("inside")).sort("probability").unique(["mmsi", "twin"], keep="last")
     if shown.is_empty():
         shown = arrivals.top_k(max_rows, by="probability")
-    shown = shown.sort("inside", "time", maintain_order=True).head(max_rows)
+    shown = shown.sort("inside", "time", "mmsi", "place").head(max_rows)
     rows = [_cells(arrival, zone) for arrival in shown.iter_rows(named=True)]
     header = ["ship", "place", "probability", f"time, {zone}", "90% between", "miles", "leaves", "declared"]
     filled = [column for column in range(len(header)) if any(row[column] for row in rows)]
