@@ -213,7 +213,7 @@ def _alert_table(book: AlertBook, findings: pl.DataFrame, tracks: Tracks, asked:
         chosen = tracks.reports["mmsi"].filter(asked).unique().implode()
         findings = findings.filter(pl.any_horizontal(pl.col("^(other_)?mmsi$").is_in(chosen)))
     book.enter(findings, book.rules, tracks.period.end_s)
-    _log_summary(tracks, len(book.alerts))
+    _log_summary(tracks.select(asked), len(book.alerts))
     schema = {
         **findings.drop("score", "cutoff_s").schema,
         "title": pl.String(),

@@ -15,10 +15,9 @@ from wakecast.evaluation.result import Evaluation
 from wakecast.io.interpret.own_output import own_output_kind
 from wakecast.io.selection import FACTS, ship_facts
 from wakecast.pipeline.prediction import Prediction
+from wakecast.report.tables import SHIP_SUFFIXES
 from wakecast.tracks.inspecting import Inspection
 from wakecast.tracks.tracks import Tracks
-
-_SHIP_COLUMNS = r"^(name|vessel_type|ship_type|length)$"
 
 
 class Book(NamedTuple):
@@ -50,11 +49,11 @@ def table_of(result: object, routes: bool = False) -> pl.DataFrame:
 
 def book_of(result: object, routes: bool, zone: dt.tzinfo) -> Book:
     """The first sheet is the result's table."""
-    table = table_of(result, routes)
+    table = _names_first(table_of(result, routes))
     title = (own_output_kind(table.columns) or "table").capitalize()
     match result:
         case Prediction():
-            sheets = {title: _names_first(table), "Ships": _ships_now_and_then(result)}
+            sheets = {title: table, "Ships": _ships_now_and_then(result)}
             facts = {
                 "model": result.model_name,
                 "from reports up to": spell_moment(result.cutoff_s, zone),
@@ -109,7 +108,12 @@ def with_type_names(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _names_first(table: pl.DataFrame) -> pl.DataFrame:
-    return table.select("mmsi", cs.matches(_SHIP_COLUMNS), cs.exclude("mmsi", cs.matches(_SHIP_COLUMNS)))
+    """People look for a ship by its name, so a result starts with who it is about."""
+    if not own_output_kind(table.columns):
+        return table
+    wanted = [name + suffix for suffix in SHIP_SUFFIXES for name in ("mmsi", "name", "ship_type")]
+    first = [name for name in wanted if name in table.columns]
+    return table.select(*first, cs.exclude(first))
 
 
 def _ships_now_and_then(prediction: Prediction) -> pl.DataFrame:
@@ -124,4 +128,4 @@ def _ships_now_and_then(prediction: Prediction) -> pl.DataFrame:
         *ends.select("time", "lat", "lon", "sog", "cog", "major_m", "minor_m"),
         pl.col("stopped", "leave_probability", "leave_time", "twin"),
     )
-    return with_type_names(ships)
+    return _names_first(with_type_names(ships))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 import polars as pl
@@ -16,12 +16,17 @@ from wakecast.report.geometry import DEGREE_DECIMALS, GEOMETRY, shapes_of
 AREA_DIGITS = 3
 ISO_TIME = "iso:strict"
 
+# It has no properties to be known by, when it lies in a folder of reports.
+_EMPTY = {"type": "FeatureCollection", "features": [], "wakecast": "no rows"}
 _ROWS_AT_ONCE = 50_000
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
-def write_geojson(layers: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
+def write_geojson(layers: Sequence[pl.DataFrame], file: IO[bytes]) -> None:
     """One collection, with a feature on each line. It is ASCII, so it reads the same in every locale."""
+    if not any(map(len, layers)):
+        file.write(json.dumps(_EMPTY).encode())
+        return
     file.write(b'{"type": "FeatureCollection", "features": [')
     separator = b"\n"
     for features in _feature_texts(layers):
@@ -40,7 +45,7 @@ def region_geometries(regions: pl.DataFrame) -> list[dict[str, Any]]:
     return [json.loads(text) for text in shapely.to_geojson(rounded_regions(regions))]
 
 
-def _feature_texts(layers: Iterable[pl.DataFrame]) -> Iterator[str]:
+def _feature_texts(layers: Sequence[pl.DataFrame]) -> Iterator[str]:
     # The properties come first, since they tell from a file's start that it holds no reports.
     template = '{{"type":"Feature","properties":{},"geometry":{}}}'
     for layer in layers:

@@ -19,7 +19,7 @@ _TRIALS_SHOWN = 10
 _MIN_PROBABILITY_FOR_TIME = 0.1
 _ONE_PER_CENT = 0.01
 # The endings of the `mmsi` and `name` columns: an anomaly has one ship, and an encounter two.
-_SHIP_SUFFIXES = ("", "_a", "_b")
+SHIP_SUFFIXES = ("", "_a", "_b")
 
 
 class Table(NamedTuple):
@@ -123,7 +123,7 @@ def trials_table(trials: pl.DataFrame) -> Table:
 def alert_table(title: str, alerts: pl.DataFrame, max_rows: int, zone: dt.tzinfo = dt.UTC) -> Table:
     rows = []
     for alert in alerts.head(max_rows).iter_rows(named=True):
-        suffixes = [suffix for suffix in _SHIP_SUFFIXES if f"mmsi{suffix}" in alert]
+        suffixes = [suffix for suffix in SHIP_SUFFIXES if f"mmsi{suffix}" in alert]
         ships = [format_ship(alert[f"mmsi{suffix}"], alert[f"name{suffix}"]) for suffix in suffixes]
         reason = f"{alert['title']}. {alert['reason']}"
         rows.append([f"{alert['opened'].astimezone(zone):%Y-%m-%d %H:%M}", " and ".join(ships), reason])

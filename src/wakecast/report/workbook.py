@@ -31,6 +31,8 @@ _DAY_OF_1970 = 25_569
 _US_PER_DAY = 86_400e6
 _TIME_FORMAT = "yyyy-mm-dd hh:mm:ss"
 _TEXT_FORMAT = "@"
+# LibreOffice shows 1 and 0 without it.
+_BOOLEAN_FORMAT = '"TRUE";"TRUE";"FALSE"'
 # For fractions, by the column's name. The first that fits is used.
 _NUMBER_FORMATS = {
     r"(.*_)?(lat|lon)": "0.00000",
@@ -41,9 +43,10 @@ _NUMBER_FORMATS = {
     r"gain.*|.*_(km2|precision|skill)": "#,##0.00",
 }
 _HEADER_STYLE = {"bold": True, "bg_color": "#DDE7F0", "bottom": 1}
-_NUMBER_WIDTH = 11
-_TIME_WIDTH = 27
-_FILTER_BUTTON_WIDTH = 4
+# The indent keeps a header clear of its filter button, and figures clear of the text beside them.
+_FIGURE_STYLE = {"align": "right", "indent": 2}
+_NUMBER_WIDTH = 13
+_FILTER_BUTTON_WIDTH = 5
 _MAX_WIDTH = 100
 _WIDE_CHARACTER = r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}\uFF01-\uFF60]"
 _ROWS_AT_ONCE = 10_000
@@ -63,16 +66,20 @@ def write_workbook(book: Book, zone: dt.tzinfo, file: IO[bytes]) -> None:
     with scratch_folder(None) as folder:
         workbook = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder})
         workbook.set_properties({"author": AUTHOR})
-        style = functools.cache(lambda number_format: workbook.add_format({"num_format": number_format}))
-        header_style = workbook.add_format(_HEADER_STYLE)
+        style = functools.cache(functools.partial(_add_style, workbook))
         for title, table in book.sheets.items():
             sheet = workbook.add_worksheet(title)
             columns = _columns(_without_shapes(table), zone)
-            _write_header(sheet, columns, header_style)
+            _write_header(sheet, columns, style)
             _write_rows(sheet, columns, style)
         facts = book.facts | {"times": str(zone), "made by": f"wakecast {wakecast.__version__}"}
-        _write_facts(workbook.add_worksheet("About"), facts, header_style)
+        _write_facts(workbook, facts)
         workbook.close()
+
+
+def _add_style(workbook: Any, number_format: str, is_header: bool = False) -> Any:
+    alignment = {} if number_format == _TEXT_FORMAT else _FIGURE_STYLE
+    return workbook.add_format(alignment | (_HEADER_STYLE if is_header else {"num_format": number_format}))
 
 
 def _require_room(table: pl.DataFrame) -> None:
@@ -123,13 +130,13 @@ def _column(values: pl.Series, zone: dt.tzinfo) -> _Column:
     if _has_zone(values):
         return _zoned_times(values, zone)
     if dtype == pl.Datetime:
-        return uniform(_days(values), _TIME_FORMAT, _TIME_WIDTH)
+        return uniform(_days(values), _TIME_FORMAT, len(_TIME_FORMAT) + _FILTER_BUTTON_WIDTH)
     if dtype == pl.Date:
         return uniform(_days(values), "yyyy-mm-dd")
     if dtype == pl.Duration:
         return uniform(values.dt.total_microseconds() / _US_PER_DAY, "[h]:mm:ss")
     if dtype == pl.Boolean:
-        return uniform(values, "General")
+        return uniform(values, _BOOLEAN_FORMAT)
     # Excel would round a longer id, and "General" would show an MMSI as 3.67E+08.
     if dtype.is_integer() and (values.cast(pl.Float64).abs() <= _MAX_EXACT_INTEGER).all():
         return uniform(values, "0")
@@ -154,7 +161,9 @@ def _zoned_times(times: pl.Series, zone: dt.tzinfo) -> _Column:
         seconds: f'{_TIME_FORMAT} "{spell_offset(dt.timedelta(seconds=seconds))}"'
         for seconds in offset_s.unique()
     }
-    return _Column(_days(local), offset_s.replace_strict(formats, return_dtype=pl.String), _TIME_WIDTH)
+    # Excel shows ### for a time that does not fit. The format's quotes leave room for the indent.
+    width = max(map(len, formats.values()), default=0) + 1
+    return _Column(_days(local), offset_s.replace_strict(formats, return_dtype=pl.String), width)
 
 
 def _days(times: pl.Series) -> pl.Series:
@@ -173,10 +182,11 @@ def _text_width(texts: pl.Series) -> int:
     return min(int(widths.to_numpy().max(initial=0)) + 2, _MAX_WIDTH)
 
 
-def _write_header(sheet: Any, columns: dict[str, _Column], style: Any) -> None:
+def _write_header(sheet: Any, columns: dict[str, _Column], style: Callable[..., Any]) -> None:
     for number, (name, column) in enumerate(columns.items()):
         sheet.set_column(number, number, max(column.width, len(name) + _FILTER_BUTTON_WIDTH))
-        _write_text(sheet, 0, number, name, style)
+        like = _TEXT_FORMAT if column.values.dtype == pl.String else "General"
+        _write_text(sheet, 0, number, name, style(like, is_header=True))
     if columns:
         row_count = len(next(iter(columns.values())).values)
         sheet.autofilter(0, 0, row_count, len(columns) - 1)
@@ -201,17 +211,21 @@ def _write_rows(sheet: Any, columns: dict[str, _Column], style: Callable[[str], 
                 writers[number](row, number, cell, style(cell_formats[number]))
 
 
-def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
+def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
     if text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter would copy this into the sheet as XML. In pieces, it is escaped.
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *filter(None, [style]))
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], style)
     else:
         sheet.write_string(row, column, text, style)
 
 
-def _write_facts(sheet: Any, facts: dict[str, str], topic_style: Any) -> None:
+def _write_facts(workbook: Any, facts: dict[str, str]) -> None:
+    sheet = workbook.add_worksheet("About")
+    sheet.fit_to_pages(1, 0)
+    topic_style = workbook.add_format({"bold": True, "valign": "top"})
+    fact_style = workbook.add_format({"text_wrap": True, "valign": "top"})
     sheet.set_column(0, 0, max(map(len, facts)) + 2)
     sheet.set_column(1, 1, _MAX_WIDTH)
     for row, topic in enumerate(filter(facts.get, facts)):
         _write_text(sheet, row, 0, topic, topic_style)
-        _write_text(sheet, row, 1, facts[topic])
+        _write_text(sheet, row, 1, facts[topic], fact_style)

@@ -16,6 +16,7 @@ _MARKS = (
     ("encounters", {"mmsi_a", "mmsi_b", "closest_m"}),
     ("scores", {"model", "cases", "error_m"}),
     ("summaries of ships", {"mmsi", "first_heard", "last_heard", "reports"}),
+    ("an empty result", {"features", "wakecast"}),
 )
 
 
