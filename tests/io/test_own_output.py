@@ -20,7 +20,7 @@ def assert_never_read(folder, name, caplog):
     assert f"Skipped {folder / name}" in caplog.text
 
 
-@pytest.mark.parametrize("suffix", ["csv", "parquet", "geojson"])
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "geojson", "geoparquet", "xlsx"])
 @pytest.mark.parametrize(("routes", "every"), [(False, None), (True, "10m")])
 def test_forecasts_are_not_read_back(tmp_path, caplog, suffix, routes, every):
     forecast = wakecast.forecast(TRACK, "dead-reckoning", every=every)

@@ -135,3 +135,13 @@ def test_small_and_negative_numbers_stay_numbers(tmp_path):
     table = pl.DataFrame({"value": [-0.25, 3e-7], "kind": pl.Series(["=1", "b"], dtype=pl.Categorical)})
     wakecast.write(table, tmp_path / "a.csv")
     assert pl.read_csv(tmp_path / "a.csv").rows() == [(-0.25, "'=1"), (3e-7, "b")]
+
+
+@pytest.mark.parametrize(("name", "start"), [("ANNA", b"mmsi,"), ("中远海运", b"\xef\xbb\xbfmmsi,")])
+def test_csv_is_marked_as_utf_8_only_where_excel_needs_it(name, start, tmp_path):
+    prediction = wakecast.forecast(straight(3, name=name, vessel_type=70), "dead-reckoning")
+    wakecast.write(prediction, tmp_path / "a.csv")
+    assert (tmp_path / "a.csv").read_bytes().startswith(start)
+    written = pl.read_csv(tmp_path / "a.csv")
+    assert written.columns == [*prediction.table.columns, "name", "vessel_type", "ship_type"]
+    assert written.row(0)[-3:] == (name, 70, "cargo")

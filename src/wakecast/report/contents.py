@@ -113,7 +113,7 @@ def _names_first(table: pl.DataFrame) -> pl.DataFrame:
         return table
     wanted = [name + suffix for suffix in SHIP_SUFFIXES for name in ("mmsi", "name", "ship_type")]
     first = [name for name in wanted if name in table.columns]
-    return table.select(*first, cs.exclude(first))
+    return table.select(*first, pl.exclude(first))
 
 
 def _ships_now_and_then(prediction: Prediction) -> pl.DataFrame:

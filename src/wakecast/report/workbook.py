@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import functools
+import logging
 import re
 from collections.abc import Callable
 from typing import IO, Any, NamedTuple
@@ -20,6 +21,8 @@ from wakecast.io.files.spreadsheets import AUTHOR, meaningful_digits
 from wakecast.io.interpret.own_output import own_output_kind
 from wakecast.report.contents import Book
 from wakecast.report.geometry import GEOMETRY, has_positions, has_shapes, shapes_of
+
+log = logging.getLogger(__name__)
 
 # Excel's limits. One more row is the header.
 MAX_ROWS = 1_048_575
@@ -50,6 +53,7 @@ _FILTER_BUTTON_WIDTH = 5
 _MAX_WIDTH = 100
 _WIDE_CHARACTER = r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}\uFF01-\uFF60]"
 _ROWS_AT_ONCE = 10_000
+_SLOW_ROWS = 100_000
 
 
 class _Column(NamedTuple):
@@ -62,6 +66,8 @@ def write_workbook(book: Book, zone: dt.tzinfo, file: IO[bytes]) -> None:
     """Times are shown in `zone`. A last sheet says where the tables came from."""
     for table in book.sheets.values():
         _require_room(table)
+        if len(table) > _SLOW_ROWS:
+            log.info("Writing %s rows for Excel. The other formats are much faster.", f"{len(table):,}")
     # Rows go to scratch files one by one, so a full sheet needs little memory.
     with scratch_folder(None) as folder:
         workbook = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder})

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime as dt
 import re
 import zoneinfo
 from collections.abc import Callable
@@ -12,6 +11,7 @@ import polars as pl
 
 from wakecast.core.errors import InputError, SettingError, first_line
 from wakecast.core.schema import TIME
+from wakecast.core.zones import fixed_offset
 from wakecast.io.layout import Layout
 
 _CLOCKS = (
@@ -65,7 +65,7 @@ class TimeReader:
     day_first: bool | None = None
 
     def __post_init__(self) -> None:
-        if self.zone and self._offset() is None and self.zone not in zoneinfo.available_timezones():
+        if self.zone and fixed_offset(self.zone) is None and self.zone not in zoneinfo.available_timezones():
             raise SettingError(f"unknown time zone {self.zone!r}: give one such as Asia/Shanghai or +08:00")
 
     def read(self, times: pl.Series) -> pl.Series:
@@ -143,20 +143,11 @@ class TimeReader:
         self.layout.assume(f"times with no zone are {self.zone or 'UTC'}")
         if self.zone is None:
             return naive.dt.replace_time_zone("UTC")
-        offset = self._offset()
+        offset = fixed_offset(self.zone)
         if offset is not None:
             return (naive - offset).dt.replace_time_zone("UTC")
         local = naive.dt.replace_time_zone(self.zone, ambiguous="null", non_existent="null")
         return local.dt.convert_time_zone("UTC")
-
-    def _offset(self) -> dt.timedelta | None:
-        """For a zone such as +08:00 or UTC-3."""
-        found = re.fullmatch(r"(?i)(?:utc|gmt)?([+-])(\d\d?)(?::?(\d\d))?", self.zone or "")
-        if found is None:
-            return None
-        sign, hours, minutes = found.groups()
-        offset = dt.timedelta(hours=int(hours), minutes=int(minutes or 0))
-        return -offset if sign == "-" else offset
 
 
 def trial_times(raw: pl.Series, time_format: str | None, zone: str | None) -> pl.Series:
