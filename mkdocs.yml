@@ -31,6 +31,7 @@ nav:
       - scale.md
   - Forecasts and alerts:
       - forecasting.md
+      - arrivals.md
       - models.md
       - evaluation.md
       - alerts.md
