@@ -46,6 +46,7 @@ JOBS = {
     "predict -o map.html": Job(
         "-m model.wake", lambda reports, model: wakecast.write(model.forecast(reports), "map.html")
     ),
+    "arrivals": Job("-m model.wake -o out.parquet", lambda reports, model: model.arrivals(reports)),
     "remember": Job("-m model.wake -o out.wake", lambda reports, model: model.remember(reports)),
     "train --horizon 10m --epochs 0": Job(
         "-o out.wake", lambda reports, _: wakecast.train(reports, horizon="10m", epochs=0)
