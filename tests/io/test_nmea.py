@@ -52,7 +52,8 @@ def test_static_data_is_what_was_sent(kind, name, ship_type, size):
     lines = (
         sentences(**fields) if kind != 24 else sentences(**fields, partno=0) + sentences(**fields, partno=1)
     )
-    static = decode(*lines)[0].filter(message=5).select("name", "vessel_type", "length", "width").max().row(0)
+    messages = decode(*lines)[0].filter(pl.col("message").is_in([5, 24]))
+    static = messages.select("name", "vessel_type", "length", "width").max().row(0)
     length = size["to_bow"] + size["to_stern"]
     width = size["to_port"] + size["to_starboard"]
     assert (static[0].strip(), *static[1:]) == (name, ship_type, length, width)

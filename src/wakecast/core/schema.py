@@ -10,7 +10,9 @@ from wakecast.core.arrays import Floats, Ints
 
 TIME = pl.Datetime("us", "UTC")
 REQUIRED = ("mmsi", "time", "lat", "lon")
-STATIC = ("vessel_type", "length", "width", "name")
+STATIC = ("vessel_type", "length", "width", "name", "to_bow", "to_port")
+# What a ship declares for one voyage.
+VOYAGE = ("destination", "eta", "draught")
 COLUMNS: dict[str, pl.DataType] = {
     "mmsi": pl.Int64(),  # or text, where ships have other ids
     "time": TIME,
@@ -24,6 +26,11 @@ COLUMNS: dict[str, pl.DataType] = {
     "width": pl.Float64(),
     "status": pl.Int16(),
     "name": pl.String(),
+    "to_bow": pl.Float64(),  # from the antenna, whose position the ship reports
+    "to_port": pl.Float64(),
+    "destination": pl.String(),
+    "eta": TIME,
+    "draught": pl.Float64(),
 }
 
 # AIS type codes, and the four-digit codes of NOAA's files from 2015 to 2017.

@@ -14,7 +14,7 @@ from wakecast.core.schema import COLUMNS
 Columns: TypeAlias = str | Sequence[str] | Mapping[str, str]
 Scale: TypeAlias = str | Mapping[str, float]
 
-SCALED = ("lat", "lon", "sog", "cog", "heading", "length", "width")
+SCALED = ("lat", "lon", "sog", "cog", "heading", "length", "width", "to_bow", "to_port", "draught")
 _SKIP = ("", "_", "-")
 
 

@@ -81,8 +81,8 @@ def read(
 
     Returns:
         A table with `mmsi`, `time`, `lat` and `lon`, and whichever of `sog`, `cog`, `heading`, `vessel_type`,
-        `length`, `width`, `status` and `name` the source has. "Not available" is null. Rows with no position
-        are skipped, and counted in the log.
+        `length`, `width`, `status`, `name`, `to_bow`, `to_port`, `destination`, `eta` and `draught` the
+        source has. "Not available" is null. Rows with no position are skipped, and counted in the log.
 
     Raises:
         InputError: The source cannot be read, or is ambiguous.

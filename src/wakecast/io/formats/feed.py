@@ -10,6 +10,7 @@ import polars as pl
 from wakecast.core.errors import InputError
 from wakecast.core.schema import TIME
 from wakecast.io.formats.nmea.decoder import Decoder
+from wakecast.io.formats.nmea.payload import FIELDS, STATIC_FIELDS, TEXT_FIELDS
 from wakecast.io.formats.records.decoder import JsonDecoder
 from wakecast.io.formats.records.rows import nulls
 from wakecast.io.formats.records.syntax import MALFORMED
@@ -22,14 +23,15 @@ MAX_LINE_BYTES = 2**20
 
 # A logger's time in brackets is no list.
 _JSON_LINE = re.compile(rb"^[ \t]*(?:\[[ \t]*)?\{.*\n", re.MULTILINE)
-_NUMBERS = ("lat", "lon", "sog", "cog", "heading", "status", "vessel_type", "length", "width")
+# As in decoded sentences, where the ETA is still a packed number.
 _SCHEMA = pl.Schema(
-    {"message": pl.Int64(), "mmsi": pl.Int64(), "time": TIME, "name": pl.String()}
-    | dict.fromkeys(_NUMBERS, pl.Float64())
+    dict.fromkeys(FIELDS + STATIC_FIELDS, pl.Float64())
+    | dict.fromkeys(TEXT_FIELDS, pl.String())
+    | {"message": pl.Int64(), "mmsi": pl.Int64(), "time": TIME}
 )
 _POSITION_MESSAGE = 1
 # What a sentence could hold.
-_LONGEST_NAME = 40
+_LONGEST_TEXT = 40
 _MMSI_LIMIT = 2**30
 
 
@@ -76,8 +78,8 @@ class FeedDecoder:
         columns = records.to_dict()
         if "geometry" in columns:
             columns["lon"], columns["lat"] = _points(columns.pop("geometry"))
-        if "name" in columns:
-            columns["name"] = columns["name"].cast(pl.String).str.head(_LONGEST_NAME)
+        for name in columns.keys() & TEXT_FIELDS:
+            columns[name] = columns[name].cast(pl.String).str.head(_LONGEST_TEXT)
         for name, dtype in _SCHEMA.items():
             if name not in columns:
                 columns[name] = nulls(len(records), dtype)

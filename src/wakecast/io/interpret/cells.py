@@ -139,6 +139,17 @@ def to_names(column: pl.Series) -> pl.Series:
     return column.cast(pl.String).str.strip_chars(" @\0\t\xa0").replace("", None)
 
 
+def to_destinations(column: pl.Series) -> pl.Series:
+    # Far fewer than the rows, since ships repeat themselves.
+    spellings = column.cast(pl.String).drop_nulls().unique()
+    # A CSV that is safe for spreadsheets has an apostrophe before what looks like a formula.
+    text = to_names(spellings.str.replace("^'([=+@-])", "$1"))
+    text = _null_where(text, text.str.contains(_MISSING))
+    if text.equals(spellings):
+        return column.cast(pl.String)
+    return column.cast(pl.String).replace_strict(spellings, text, default=None, return_dtype=pl.String)
+
+
 def unreadable(raw: pl.Series, typed: pl.Series) -> pl.Series:
     """The cells that said something, but nothing that we understood."""
     if typed.null_count() == raw.null_count():

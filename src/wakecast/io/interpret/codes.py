@@ -13,13 +13,15 @@ from wakecast.core.schema import COLUMNS
 NO_SPEED_KN = 102.3
 NO_SPEED_TENTHS = 1023
 TOP_SPEED_KN = 102.2  # or more
+MAX_DRAUGHT_M = 25.5  # or more
 # A value is compared with a code at this many decimals, since it may have been a 32-bit float.
 CODE_DECIMALS = 3
 # A scaled value is rounded to this many, so that 3 times 0.1 is 0.3.
 SCALED_DECIMALS = 9
 
 POSITION_MESSAGES = (1, 2, 3, 18, 19, 27)
-STATIC_MESSAGES = (5, 24)
+VOYAGE_MESSAGE = 5
+STATIC_MESSAGES = (VOYAGE_MESSAGE, 24)
 LAST_MESSAGE = 27
 LONG_RANGE_MESSAGE = 27
 LONG_RANGE_NO_SPEED = 63
@@ -37,13 +39,18 @@ VALID = {
     "cog": (0, 359.994),
     "heading": (0, math.nextafter(360, 0)),
     "status": (0, 15),
-    **dict.fromkeys(("vessel_type", "length", "width"), (_ABOVE_ZERO, 2000)),
+    **dict.fromkeys(("vessel_type", "length", "width", "to_bow"), (_ABOVE_ZERO, 2000)),
+    "to_port": (0, 2000),
+    "draught": (_ABOVE_ZERO, MAX_DRAUGHT_M),
 }
 
 
 def with_nulls(table: pl.DataFrame) -> pl.DataFrame:
     """With every column in its own type."""
     changes = [_available(column.name) for column in table if column.name in VALID and not _is_plain(column)]
+    if "to_bow" in table.columns and "to_port" in table.columns and (table["to_bow"] == 0).any():
+        # An antenna may stand at the port side. Only with no distance to the bow is its place unknown.
+        table = table.with_columns(pl.when(pl.col("to_bow").ne_missing(0)).then("to_port"))
     return table.with_columns(changes) if changes else table
 
 

@@ -11,6 +11,8 @@ from wakecast.core.errors import InputError
 from wakecast.io.interpret.unit_factors import FOOT_M, KM_H_KN, M_S_KN, MPH_KN, RADIAN_DEG
 from wakecast.io.layout import Hints
 
+# The distances from the antenna, by their letters in AIS.
+_SIDES = {"a": "bow", "b": "stern", "c": "port", "d": "starboard"}
 # Where a table has several names for a column, the earliest here wins, and then the one with fewest affixes.
 _NAMES = {
     "mmsi": "mmsi ssvid userid 水上移动业务标识码 九位码 "
@@ -28,6 +30,13 @@ _NAMES = {
     "width": "width beam breadth 船宽 宽度",
     "status": "navigationalstatus navigationstatus navstatus navistatus navstat status 航行状态 状态",
     "name": "vesselname shipname 船名 船舶名称 name",
+    "destination": "destination destinationport dest 目的地 目的港",
+    "eta": "eta etatime estimatedtimeofarrival 预到时间 预抵时间 预计到达时间",
+    "draught": "draught draft maximumstaticdraught maximumdraught maxdraught 吃水",
+    **{
+        f"to_{side}": f"to{side} dimensionto{side} dim{side} dimension{letter} dim{letter} size{letter}"
+        for letter, side in _SIDES.items()
+    },
     # These only help to make the others.
     "geometry": "geometry geom wkt",
     "message": "messagetype messageid msgtype msgid aistype",
@@ -35,7 +44,7 @@ _NAMES = {
     "class": "mobiletype stationtype stationclass targettype targetclass transceiverclass transponderclass "
     "class category kind",
     "type": "type",  # of the ship, the station or the message
-    **{side: f"to{side} dimensionto{side} dim{side}" for side in ("bow", "stern", "port", "starboard")},
+    **{f"eta_{part}": f"eta{part}" for part in ("month", "day", "hour", "minute")},
 }
 # The columns in which a word may say that a station is no ship.
 CLASS_COLUMNS = ("station", "class", "type", "message", "vessel_type")
@@ -50,7 +59,7 @@ _UNITS = {
     | dict.fromkeys(("ms", "mps", "meterspersecond", "metrespersecond", "米秒"), M_S_KN)
     | dict.fromkeys(("kmh", "kph", "kmph", "公里小时", "千米时"), KM_H_KN),
     **dict.fromkeys(("lat", "lon", "cog", "heading"), dict.fromkeys(("rad", "radians"), RADIAN_DEG)),
-    **dict.fromkeys(("length", "width"), dict.fromkeys(("ft", "feet"), FOOT_M)),
+    **dict.fromkeys(("length", "width", "draught"), dict.fromkeys(("ft", "feet"), FOOT_M)),
 }
 _SUFFIXES = (
     r"degrees? deg dd decimal wgs84 n e t true knots? kts? kn metres meters m s sec seconds ms "
@@ -127,6 +136,9 @@ def find_columns(header: Sequence[str], hints: Hints) -> dict[str, int]:
         found["time"] = found.pop("date")
     if "lat" in found and "lon" in found:
         found.pop("geometry", None)
+    if "length" in found and "width" in found:
+        found.pop("to_stern", None)
+        found.pop("to_starboard", None)
     return found
 
 
@@ -141,7 +153,17 @@ def candidates(header: Sequence[str], hints: Hints) -> dict[str, list[int]]:
     found: dict[str, list[int]] = {}
     for meaning, place in sorted(meanings):
         found.setdefault(meaning.column, []).append(place)
+    if "length" in found or "draught" in found:
+        found = _sides_by_letter(header, named) | found
     return found | {column: [place] for column, place in named.items()}
+
+
+def _sides_by_letter(header: Sequence[str], named: Mapping[str, int]) -> dict[str, list[int]]:
+    """Columns A, B, C and D, if a table that describes ships has all four."""
+    places = {name.strip().lower(): place for place, name in enumerate(header) if place not in named.values()}
+    if not _SIDES.keys() <= places.keys():
+        return {}
+    return {f"to_{side}": [places[letter]] for letter, side in _SIDES.items()}
 
 
 def _named_by_user(header: Sequence[str], hints: Hints) -> dict[str, int]:

@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import polars as pl
 
 from wakecast.core.errors import InputError
-from wakecast.core.schema import COLUMNS, REQUIRED, STATIC
+from wakecast.core.schema import COLUMNS, REQUIRED, STATIC, VOYAGE
 from wakecast.io.interpret import cells, codes
 from wakecast.io.interpret.column_names import CLASS_COLUMNS, stated_factor, stated_zone
+from wakecast.io.interpret.etas import eta_from_parts, read_etas
 from wakecast.io.interpret.geometry import to_points
 from wakecast.io.interpret.stations import NO_SHIP, Stations, is_no_ship_class
 from wakecast.io.interpret.times import TimeReader, format_advice, whole_times
+from wakecast.io.interpret.voyages import DECLARES_VOYAGE
 from wakecast.io.layout import SCALED, Hints, Layout
 
 # The distances from the antenna that add up to each size.
-SIDES = {"length": ("bow", "stern"), "width": ("port", "starboard")}
+_SIDES = {"length": ("to_bow", "to_stern"), "width": ("to_port", "to_starboard")}
 
 # A column with fewer message types than this holds something else, such as serial numbers.
 _LEAST_MESSAGE_SHARE = 0.9
 _FEWEST_SERIAL_NUMBERS = 4
+# Whole draughts are in tenths of a metre or in millimetres, if this share of them is too deep otherwise.
+_DRAUGHT_FACTORS = (1, 0.1, 0.001)
+_TOO_DEEP_SHARE = 0.1
+_DRAUGHTS_JUDGED = 50_000
 
 
 @dataclass
@@ -66,6 +72,7 @@ class Interpreter:
         self.trusted = trusted
         self.strict = strict
         self._stations = Stations()
+        self._knows_draught_unit = trusted or "draught" in hints.scale
         stated = {name: stated_factor(name, own) for name, own in layout.columns.items() if name in SCALED}
         self.factors = {name: factor for name, factor in (stated | dict(hints.scale)).items() if factor != 1}
         for name, factor in self.factors.items():
@@ -82,9 +89,13 @@ class Interpreter:
 
     def typed(self, raw: pl.DataFrame) -> Batch:
         raw = _assembled(raw)
-        table = pl.DataFrame(
-            [self._typed_column(raw[name]).alias(name) for name in COLUMNS if name in raw.columns]
-        )
+        columns: dict[str, pl.Series] = {}
+        for name in COLUMNS:
+            if name in raw.columns:
+                columns[name] = self._typed_column(raw[name], columns)
+        table = pl.DataFrame(columns)
+        if "draught" in columns and not self._knows_draught_unit:
+            self._settle_draught_unit(columns["draught"])
         if self.strict:
             _refuse_unreadable(raw, table)
         message = self._message_types(raw["message"]) if "message" in raw.columns else None
@@ -117,7 +128,7 @@ class Interpreter:
             table = table.filter(pl.any_horizontal(pl.col(REQUIRED).is_not_null()))
         return table
 
-    def _typed_column(self, column: pl.Series) -> pl.Series:
+    def _typed_column(self, column: pl.Series, earlier: Mapping[str, pl.Series]) -> pl.Series:
         match column.name:
             case "time":
                 return self.times.read(column)
@@ -125,7 +136,24 @@ class Interpreter:
                 return cells.to_ids(column)
             case "name":
                 return cells.to_names(column)
+            case "destination":
+                return cells.to_destinations(column)
+            case "eta":
+                return read_etas(column, earlier["time"], self.times)
         return column if column.dtype == COLUMNS[column.name] else cells.to_numbers(column)
+
+    def _settle_draught_unit(self, draughts: pl.Series) -> None:
+        spread = draughts.gather_every(len(draughts) // _DRAUGHTS_JUDGED + 1)
+        known = spread.filter(spread.is_finite() & (spread > 0)).to_numpy()
+        self._knows_draught_unit = bool(len(known))
+        if "draught" in self.factors or not len(known) or (known % 1).any():
+            return
+        for factor in _DRAUGHT_FACTORS:
+            if (known * factor > codes.MAX_DRAUGHT_M).mean() < _TOO_DEEP_SHARE:
+                if factor != 1:
+                    self.factors["draught"] = factor
+                    self.layout.assume(f"draught is multiplied by {factor}, since no ship is that deep")
+                return
 
     def _message_types(self, column: pl.Series) -> pl.Series | None:
         """None if the column holds something else."""
@@ -153,8 +181,9 @@ class Interpreter:
 
 
 def _static_rows(table: pl.DataFrame, message: pl.Series) -> pl.DataFrame:
-    facts = [name for name in table.columns if name in STATIC]
-    return table.select("mmsi", "time", *facts).filter(message.is_in(codes.STATIC_MESSAGES))
+    facts = [name for name in table.columns if name in STATIC + VOYAGE]
+    rows = table.select("mmsi", "time", *facts, (message == codes.VOYAGE_MESSAGE).alias(DECLARES_VOYAGE))
+    return rows.filter(message.is_in(codes.STATIC_MESSAGES))
 
 
 def _any_of(signs: list[pl.Series]) -> pl.Series | None:
@@ -196,14 +225,22 @@ def _is_long_range(raw: pl.DataFrame, table: pl.DataFrame, message: pl.Series | 
 
 
 def _assembled(raw: pl.DataFrame) -> pl.DataFrame:
-    """With the columns that a table gives in parts: position, time and size."""
+    """With the columns that a table gives in parts: position, time, size and ETA."""
     if "geometry" in raw.columns:
         lon, lat = to_points(raw["geometry"])
         raw = raw.with_columns(lon=lon, lat=lat)
     if "date" in raw.columns:
         raw = raw.with_columns(time=whole_times(raw))
-    for size, (one_side, other_side) in SIDES.items():
-        if size not in raw.columns and one_side in raw.columns and other_side in raw.columns:
-            total = cells.to_numbers(raw[one_side]) + cells.to_numbers(raw[other_side])
-            raw = raw.with_columns(total.alias(size))
-    return raw
+    wholes = from_parts(raw.to_dict())
+    return raw.with_columns(**wholes) if wholes else raw
+
+
+def from_parts(columns: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
+    """The sizes and the ETA that these columns give only in parts."""
+    wholes = {
+        size: cells.to_numbers(columns[one_side]) + cells.to_numbers(columns[other_side])
+        for size, (one_side, other_side) in _SIDES.items()
+        if size not in columns and one_side in columns and other_side in columns
+    }
+    eta = eta_from_parts(columns)
+    return wholes if eta is None else wholes | {"eta": eta}

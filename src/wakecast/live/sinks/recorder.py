@@ -18,6 +18,7 @@ from wakecast.live.machine_clock import MachineClock
 from wakecast.live.sinks.protocol import Sink
 
 _HEADER = ",".join(COLUMNS).encode() + b"\n"
+_FIRST_RELEASE_HEADER = b"mmsi,time,lat,lon,sog,cog,heading,vessel_type,length,width,status,name\n"
 _TAIL_BYTES = 2**12
 _DAY_S = 86_400.0
 # In a log, a day far from the last few stamps gets a file of its own only if it has this many reports.
@@ -52,6 +53,9 @@ class Recorder(Sink):
         for (day,), rows in whole.group_by(days.alias("day"), maintain_order=True):
             path = self.folder / f"{day}.csv"
             try:
+                if _starts_with(path, _FIRST_RELEASE_HEADER):
+                    # It has fewer columns, so the day goes on in a second file.
+                    path = path.with_stem(f"{day}-2")
                 _append(path, write_csv(rows, None, include_header=False).encode())
             except OSError as error:
                 raise OutputError(f"cannot record to {path}: {first_line(error)}") from None
@@ -68,6 +72,13 @@ class Recorder(Sink):
         _, day, counts = np.unique(time_s // _DAY_S, return_inverse=True, return_counts=True)
         believable = (np.abs(time_s - usual_s) <= _DAY_S) | (counts[day] >= _RECENT_STAMPS)
         return np.where(believable, time_s, usual_s)
+
+
+def _starts_with(path: Path, header: bytes) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(header)) == header
 
 
 def _append(path: Path, lines: bytes) -> None:

@@ -11,13 +11,12 @@ import polars as pl
 
 from wakecast.core.arrays import Floats, Ints
 from wakecast.core.errors import InputError
-from wakecast.core.schema import STATIC, TIME
-from wakecast.io.formats.nmea.payload import FIELDS, NAME_LENGTH, STATIC_FIELDS
+from wakecast.core.schema import STATIC, TIME, VOYAGE
+from wakecast.io.formats.nmea.payload import FIELDS, STATIC_FIELDS, TEXT_FIELDS, TEXT_LENGTH
 from wakecast.io.formats.nmea.sentences import FAULTS, LOST_FRAGMENT, MAX_LINE, State, decode_lines
 from wakecast.io.formats.raw import RawTable
+from wakecast.io.interpret.codes import STATIC_MESSAGES
 from wakecast.io.layout import Layout
-
-STATIC_MESSAGE = 5
 
 _MICROSECONDS_PER_S = 1e6
 _BLOCK_BYTES = 2**27
@@ -36,7 +35,7 @@ class Decoder:
         return +Counter(dict(zip(FAULTS, self.state.faults.tolist(), strict=True)))
 
     def feed(self, piece: bytes, arrival_s: float = np.nan) -> pl.DataFrame:
-        """The messages that this piece completes: positions, then static data as message 5.
+        """The messages that this piece completes: positions, then static data as message 5 or 24.
 
         A message with no time stamp of its own gets `arrival_s`.
         """
@@ -48,15 +47,15 @@ class Decoder:
         most_messages = lines_end // _MIN_LINE + 1
         positions = np.empty((len(FIELDS), most_messages))
         statics = np.empty((len(STATIC_FIELDS), most_messages))
-        names = np.empty((most_messages, NAME_LENGTH), np.uint8)
+        texts = np.empty((len(TEXT_FIELDS), most_messages, TEXT_LENGTH), np.uint8)
         position_count, static_count = decode_lines(
-            lines, self.state, float(arrival_s), positions, statics, names
+            lines, self.state, float(arrival_s), positions, statics, texts
         )
 
         position_rows = _as_table(FIELDS, positions[:, :position_count])
         static_rows = _as_table(STATIC_FIELDS, statics[:, :static_count])
         static_rows = static_rows.with_columns(
-            message=float(STATIC_MESSAGE), name=_as_text(names[:static_count])
+            _as_text(text[:static_count]).alias(name) for name, text in zip(TEXT_FIELDS, texts, strict=True)
         )
         time_us = (pl.col("time") * _MICROSECONDS_PER_S).round().cast(pl.Int64)
         messages = pl.concat([position_rows, static_rows], how="diagonal")
@@ -73,9 +72,9 @@ def _as_table(fields: tuple[str, ...], values: Floats) -> pl.DataFrame:
     return pl.DataFrame(dict(zip(fields, values, strict=True)), nan_to_null=True)
 
 
-def _as_text(names: Ints) -> pl.Series:
-    """A name ends at its first @, whatever follows."""
-    padded = pl.Series(names.view(f"S{NAME_LENGTH}")[:, 0], dtype=pl.Binary).cast(pl.String)
+def _as_text(letters: Ints) -> pl.Series:
+    """A text ends at its first @, whatever follows."""
+    padded = pl.Series(letters.view(f"S{TEXT_LENGTH}")[:, 0], dtype=pl.Binary).cast(pl.String)
     return padded.str.replace("@.*", "")
 
 
@@ -92,14 +91,14 @@ def read_nmea(path: Path, layout: Layout) -> RawTable:
 
 
 def decoded(blocks: Iterable[bytes], layout: Layout) -> RawTable:
-    layout.columns = {name: name for name in (*FIELDS, *STATIC)}
+    layout.columns = {name: name for name in (*FIELDS, *STATIC, *VOYAGE)}
 
     def batches() -> Iterator[pl.DataFrame]:
         decoder = Decoder()
         messages = 0
         stamped = 0
         for batch in _all_messages(decoder, blocks):
-            times = batch["time"].filter(batch["message"] != STATIC_MESSAGE)
+            times = batch["time"].filter(~batch["message"].is_in(STATIC_MESSAGES))
             messages += len(times)
             stamped += times.count()
             yield batch

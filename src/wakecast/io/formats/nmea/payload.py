@@ -14,13 +14,15 @@ from wakecast.io.interpret.codes import (
 )
 from wakecast.parallel.compiled import inlined
 
-# The rows of the two arrays that messages are decoded into.
+# The rows of the arrays that messages are decoded into.
 FIELDS = ("message", "mmsi", "time", "lat", "lon", "sog", "cog", "heading", "status")
 _MESSAGE, _MMSI, _TIME, _LAT, _LON, _SOG, _COG, _HEADING, _STATUS = range(len(FIELDS))
-STATIC_FIELDS = ("mmsi", "time", "vessel_type", "length", "width")
-_STATIC_MMSI, _STATIC_TIME, _VESSEL_TYPE, _LENGTH, _WIDTH = range(len(STATIC_FIELDS))
+STATIC_FIELDS = (*FIELDS[:3], "vessel_type", "length", "width", "to_bow", "to_port", "eta", "draught")
+_VESSEL_TYPE, _LENGTH, _WIDTH, _TO_BOW, _TO_PORT, _ETA, _DRAUGHT = range(_TIME + 1, len(STATIC_FIELDS))
+TEXT_FIELDS = ("name", "destination")
+_NAME, _DESTINATION = range(len(TEXT_FIELDS))
 
-NAME_LENGTH = 20
+TEXT_LENGTH = 20
 CHARACTER_BITS = 6
 
 _LAST_CLASS_A_POSITION = 3
@@ -32,7 +34,8 @@ _TYPES = np.arange(2**CHARACTER_BITS)
 HAS_POSITION = np.isin(_TYPES, POSITION_MESSAGES)
 HAS_STATIC = np.isin(_TYPES, (_CLASS_A_STATIC, _CLASS_B_EXTENDED, _CLASS_B_STATIC))
 # Receivers pass on messages that are a few bits short. These still hold the fields that we read, but for
-# the last letter of a name or the last side in message 24. Any other message has at least an MMSI.
+# the voyage in message 5, and the last letter of a name or the last side in message 24. Any other message
+# has at least an MMSI.
 _MIN_BITS = {1: 137, 2: 137, 3: 137, 5: 270, 18: 133, 19: 301, 24: 154, 27: 94}
 _MMSI_END = 38
 MIN_BITS = np.array([_MIN_BITS.get(message_type, _MMSI_END) for message_type in range(len(_TYPES))])
@@ -77,6 +80,11 @@ _BOW_FIELD = (0, 9)
 _STERN_FIELD = (9, 9)
 _PORT_FIELD = (18, 6)
 _STARBOARD_FIELD = (24, 6)
+
+# Message 5. Its ETA is month, day, hour and minute, which stay packed in one number.
+_ETA_FIELD = (274, 20)
+_DRAUGHT_FIELD = (294, 8)
+_DESTINATION_START = 302
 
 # Six-bit text is ASCII from the space on. The numbers below that stand for @ and the letters.
 _SPACE, _AT_SIGN = b" @"
@@ -136,25 +144,35 @@ def _read_long_range(sixes: Ints, out: Floats, row: int) -> None:
 
 
 @inlined
-def read_static(sixes: Ints, time_s: float, out: Floats, names: Ints, row: int) -> None:
-    """Messages 5, 19 and 24. What a message does not hold is zero."""
+def read_static(sixes: Ints, time_s: float, out: Floats, texts: Ints, row: int) -> None:
+    """Messages 5, 19 and 24. What a message does not hold is zero, and 19 is given as a 24."""
     mmsi = _unsigned(sixes, _MMSI_FIELD, 0)
     name_at, type_at, size_at = _static_starts(sixes, mmsi)
-    out[_STATIC_MMSI, row] = mmsi
-    out[_STATIC_TIME, row] = time_s
-    out[_VESSEL_TYPE, row] = 0 if type_at == _ABSENT else _unsigned(sixes, _TYPE_FIELD, type_at)
-    out[_LENGTH, row] = 0
-    out[_WIDTH, row] = 0
+    has_voyage = sixes[0] == _CLASS_A_STATIC
+    out[_MESSAGE, row] = _CLASS_A_STATIC if has_voyage else _CLASS_B_STATIC
+    out[_MMSI, row] = mmsi
+    out[_TIME, row] = time_s
+    for field in range(_VESSEL_TYPE, len(out)):
+        out[field, row] = 0
+    if type_at != _ABSENT:
+        out[_VESSEL_TYPE, row] = _unsigned(sixes, _TYPE_FIELD, type_at)
     if size_at != _ABSENT:
-        out[_LENGTH, row] = _unsigned(sixes, _BOW_FIELD, size_at) + _unsigned(sixes, _STERN_FIELD, size_at)
-        out[_WIDTH, row] = _unsigned(sixes, _PORT_FIELD, size_at) + _unsigned(
-            sixes, _STARBOARD_FIELD, size_at
-        )
-    for index in range(NAME_LENGTH):
-        letter = (
-            0 if name_at == _ABSENT else _unsigned(sixes, _LETTER_FIELD, name_at + CHARACTER_BITS * index)
-        )
-        names[row, index] = letter + _AT_SIGN if letter < _SPACE else letter
+        out[_TO_BOW, row] = _unsigned(sixes, _BOW_FIELD, size_at)
+        out[_TO_PORT, row] = _unsigned(sixes, _PORT_FIELD, size_at)
+        out[_LENGTH, row] = out[_TO_BOW, row] + _unsigned(sixes, _STERN_FIELD, size_at)
+        out[_WIDTH, row] = out[_TO_PORT, row] + _unsigned(sixes, _STARBOARD_FIELD, size_at)
+    if has_voyage:
+        out[_ETA, row] = _unsigned(sixes, _ETA_FIELD, 0)
+        out[_DRAUGHT, row] = _unsigned(sixes, _DRAUGHT_FIELD, 0) / _TENTHS
+    _read_text(sixes, name_at, texts[_NAME, row])
+    _read_text(sixes, _DESTINATION_START if has_voyage else _ABSENT, texts[_DESTINATION, row])
+
+
+@inlined
+def _read_text(sixes: Ints, start: int, out: Ints) -> None:
+    for index in range(TEXT_LENGTH):
+        letter = 0 if start == _ABSENT else _unsigned(sixes, _LETTER_FIELD, start + CHARACTER_BITS * index)
+        out[index] = letter + _AT_SIGN if letter < _SPACE else letter
 
 
 @inlined

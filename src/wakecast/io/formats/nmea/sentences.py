@@ -59,7 +59,7 @@ class State(NamedTuple):
 
 @compiled
 def decode_lines(
-    text: Ints, state: State, arrival_s: float, positions: Floats, statics: Floats, names: Ints
+    text: Ints, state: State, arrival_s: float, positions: Floats, statics: Floats, texts: Ints
 ) -> tuple[int, int]:
     """Decode whole lines. Returns how many positions and static messages it wrote; faults are counted."""
     _, messages, sixes, notes, faults = state
@@ -120,7 +120,7 @@ def decode_lines(
         if payload.HAS_STATIC[message_type]:
             # The end of a message that is a few bits short reads as zeros.
             sixes[slot, message["length"] :] = 0
-            payload.read_static(sixes[slot], time_s, statics, names, static_count)
+            payload.read_static(sixes[slot], time_s, statics, texts, static_count)
             static_count += 1
         elif not payload.HAS_POSITION[message_type]:
             faults[OTHER_MESSAGE] += 1

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from wakecast.core.errors import InputError
-from wakecast.core.schema import TIME
+from wakecast.core.schema import STATIC, TIME
 from wakecast.io.formats.nmea.wrapped import as_log, sentence_column
 from wakecast.io.formats.raw import report_columns
 from wakecast.io.formats.records import dialects, nesting, syntax
@@ -97,7 +97,7 @@ class JsonDecoder:
         inner_keys = list(nesting.flattened(nesting.innermost(records.clear())))
         if "mmsi" in self._fields.find(inner_keys) or "lat" not in self._fields.find(inner_keys):
             return records
-        about_ship = ("mmsi", "name", "vessel_type", "length", "width")
+        about_ship = ("mmsi", *STATIC)
         keys = [key for name, key in self._fields.find(flat.columns).items() if name in about_ship]
         return records.with_columns(flat[key][rows] for key in keys if key not in records.columns)
 
@@ -209,7 +209,7 @@ class JsonDecoder:
     def _has_only_sentences(self, records: pl.DataFrame) -> pl.Series | None:
         """The records that their source did not decode, if there are any."""
         found = self._fields.find(records.columns)
-        decoded = [records[found[name]] for name in ("lat", "name", "vessel_type", "bow") if name in found]
+        decoded = [records[found[name]] for name in ("lat", "name", "vessel_type", "to_bow") if name in found]
         if any(not column.has_nulls() for column in decoded):
             return None
         key = sentence_column(records)

@@ -1,4 +1,4 @@
-"""What the keys and units of aisstream.io, AIS-catcher, gpsd and AISHub mean, where a name cannot say."""
+"""What the keys and units of aisstream.io, AIS-catcher, gpsd, AISHub and pyais mean."""
 
 from __future__ import annotations
 
@@ -10,11 +10,12 @@ from wakecast.io.interpret.codes import LAST_MESSAGE, LONG_RANGE_MESSAGE
 MESSAGE_TYPE = "message type"
 
 _SIDES = {"A": "to_bow", "B": "to_stern", "C": "to_port", "D": "to_starboard"}
-# aisstream.io's Timestamp is only the second of the minute, and its Day belongs to a ship's ETA.
+_ETA_PARTS = {part: f"eta_{part}" for part in ("month", "day", "hour", "minute")}
+# aisstream.io's Timestamp is only the second of the minute.
 _AISSTREAM = _SIDES | {
+    **{part.title(): name for part, name in _ETA_PARTS.items()},
     "Type": "ShipType",
     "Timestamp": "second",
-    "Day": "eta day",
     "ShipName": "Name",
     "MessageType": "message name",
 }
@@ -24,7 +25,13 @@ _STAMPS = ("toa", "rxuxtime", "rxtime")
 _UTC_FORMATS = {"time_utc": "%Y-%m-%d %H:%M:%S%.f +0000 UTC", "rxtime": "%Y%m%d%H%M%S"}
 
 # gpsd's raw units to one of ours: in most messages, and in the long-range one.
-_RAW_UNITS = {"lat": (600_000, 600), "lon": (600_000, 600), "speed": (10, 1), "course": (10, 1)}
+_RAW_UNITS = {
+    "lat": (600_000, 600),
+    "lon": (600_000, 600),
+    "speed": (10, 1),
+    "course": (10, 1),
+    "draught": (10, 10),
+}
 _GPSD_OWN_CLASSES = ("TPV", "SKY", "GST", "ATT", "IMU", "TOFF", "PPS", "POLL", "OSC", "RAW")
 
 
@@ -42,6 +49,8 @@ def in_plain_terms(records: pl.DataFrame) -> pl.DataFrame:
         _rename(columns, {"latitude": "Latitude", "longitude": "Longitude"})
     elif "NAVSTAT" in columns:
         _rename(columns, _AISHUB)
+    elif "destination" in columns and "msg_type" in columns:
+        _rename(columns, _ETA_PARTS)
     for key in ("type", "MessageID"):
         if key in columns and holds_message_types(columns[key]):
             columns[MESSAGE_TYPE] = columns.pop(key).cast(pl.Float64, strict=False)

@@ -18,7 +18,7 @@ from wakecast.io.formats.records.rows import first_of, nulls
 from wakecast.io.formats.records.syntax import MALFORMED
 from wakecast.io.interpret import cells
 from wakecast.io.interpret.column_names import find_columns, stated_factor, stated_zone
-from wakecast.io.interpret.conversion import SIDES
+from wakecast.io.interpret.conversion import from_parts
 from wakecast.io.interpret.times import TimeReader, whole_times
 from wakecast.io.layout import SCALED, Hints, Layout
 
@@ -70,7 +70,8 @@ class FieldReader:
         # A feed's columns are taken at their word, so a serial number must not pass for a message type.
         if self._live and "message" in columns and not dialects.holds_message_types(columns["message"]):
             del columns["message"]
-        _add_sizes(columns)
+        # Here and not later, since records that give parts may be joined to some that give the whole.
+        columns |= from_parts(columns)
         if self._live:
             _apply_stated_units(columns, keys)
         else:
@@ -154,13 +155,6 @@ class FieldReader:
 
 def _is_second_of_minute(column: pl.Series) -> bool:
     return column.dtype.is_numeric() and not (column.abs() > _LAST_SECOND_CODE).any()
-
-
-def _add_sizes(columns: dict[str, pl.Series]) -> None:
-    """Here and not later, since records that give their sides may be joined to some that give sizes."""
-    for size, (one_side, other_side) in SIDES.items():
-        if size not in columns and one_side in columns and other_side in columns:
-            columns[size] = cells.to_numbers(columns[one_side]) + cells.to_numbers(columns[other_side])
 
 
 def _apply_stated_units(columns: dict[str, pl.Series], keys: dict[str, str]) -> None:
