@@ -36,6 +36,7 @@ nav:
       - evaluation.md
       - alerts.md
       - live.md
+      - outputs.md
   - Measurements:
       - accuracy.md
       - speed.md
