@@ -59,7 +59,7 @@ class Pairs(Rows):
             shapes, frames.lon[case[is_inside]], frames.lat[case[is_inside]]
         )
         is_there = is_inside & ~(outlines.needs_stop[place] & history.moving[case])
-        straight_m = _nearest_edges_m(outlines, place.copy(), frames.origin_xyz[case])
+        straight_m = nearest_edges_m(outlines, place.copy(), frames.origin_xyz[case])
         pairs = cls(case, place, straight_m, is_inside, is_there)
         return pairs[is_inside | (straight_m <= reach_m[case])]
 
@@ -91,7 +91,7 @@ def find_approaches(trips: Trips, trip: Ints, pairs: Pairs, outlines: Outlines, 
 
 
 @compiled
-def _nearest_edges_m(outlines: Outlines, place: Ints, xyz: Floats) -> Floats:
+def nearest_edges_m(outlines: Outlines, place: Ints, xyz: Floats) -> Floats:
     nearest_m = np.empty(len(place))
     for row in range(len(place)):
         nearest_m[row] = nearest_edge_m(outlines, place[row], point_of(xyz, row))

@@ -9,13 +9,25 @@ from typing import Annotated
 from typer import Option
 
 import wakecast
-from wakecast.cli.options import Files, Json, Land, Mpc, Reading, Training, output
+from wakecast.cli.options import (
+    Files,
+    Json,
+    Land,
+    Mpc,
+    PlacesFile,
+    PlaceTexts,
+    Reading,
+    Training,
+    given_places,
+    output,
+)
 from wakecast.cli.output import say, show_json
 from wakecast.cli.results import TABLE_FORMATS, Results
 from wakecast.core.clock import moments_in_zone
 from wakecast.forecasters.registry import COMPARED_BY_DEFAULT, DEFAULT
 
 _JSON_FIELDS = ("method", "summary", "scores", "training_s", "dropped")
+_JSON_FIELDS_OF_ARRIVALS = ("within_s", "arrivals", "reliability")
 
 
 @dataclass(frozen=True)
@@ -35,6 +47,16 @@ class Scoring:
         int, Option(metavar="K", help="Train and score this many times, on different parts of the data.")
     ] = 1
     mpc: Mpc = 0
+    places: PlacesFile = None
+    place: PlaceTexts = None
+    within: Annotated[
+        str | None,
+        Option(
+            metavar="DURATION",
+            help="With places: score arrivals this far ahead, up to 12h.",
+            show_default="3h",
+        ),
+    ] = None
     out: Annotated[Path | None, output(f"Also write a page (.html) or a table ({TABLE_FORMATS}).")] = None
     land: Land = None
     json: Json = False
@@ -54,15 +76,18 @@ def show_evaluation(
     evaluation: "wakecast.Evaluation", *, json: bool, with_breakdowns: bool, zone: dt.tzinfo = dt.UTC
 ) -> None:
     from wakecast.report import tables, terminal
+    from wakecast.report.arrival_scores import arrival_tables
 
     terminal.log_dropped(evaluation.dropped)
     if json:
-        show_json({name: getattr(evaluation, name) for name in _JSON_FIELDS})
+        fields = _JSON_FIELDS + (_JSON_FIELDS_OF_ARRIVALS if evaluation.within_s else ())
+        show_json({name: getattr(evaluation, name) for name in fields})
         return
     say(moments_in_zone(evaluation.method, zone), "")
     terminal.show([tables.summary_table(evaluation)])
     if with_breakdowns:
         terminal.show(tables.breakdown_tables(evaluation))
+    terminal.show(arrival_tables(evaluation))
 
 
 def _score(
@@ -77,8 +102,10 @@ def _score(
 
     models = [model for option in model_options for model in _split_models(option)]
     if scoring.out:
-        writing.check_before_work(scoring.out, wakecast.Evaluation, [*files, *models], scoring.land)
+        inputs = [*files, *models, *filter(None, [scoring.places])]
+        writing.check_before_work(scoring.out, wakecast.Evaluation, inputs, scoring.land)
     keywords = training.keywords() | results.picks()
+    keywords |= {"places": given_places(scoring.places, scoring.place), "within": scoring.within}
     evaluation = wakecast.compare(
         reading.open(files), models, split=scoring.split, folds=scoring.folds, mpc=scoring.mpc, **keywords
     )

@@ -32,6 +32,8 @@ _RESERVED = frozenset(
         "split",
         "folds",
         "mpc",
+        "places",
+        "within",
         "ship_type",
         "min_length",
     }

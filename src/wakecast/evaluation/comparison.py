@@ -7,6 +7,10 @@ from pathlib import Path
 
 from wakecast.core.clock import Duration, Moment
 from wakecast.core.errors import TooLittleDataError
+from wakecast.core.schema import numbers
+from wakecast.evaluation.arrival_cases import ArrivalTask
+from wakecast.evaluation.arrival_scoreboard import ArrivalScoreboard
+from wakecast.evaluation.arrival_scores import summarise_arrivals
 from wakecast.evaluation.candidates import Candidates
 from wakecast.evaluation.folds import plan_folds, scoring_only, why_no_cases
 from wakecast.evaluation.result import Evaluation
@@ -17,6 +21,7 @@ from wakecast.io.selection import Box, ShipFilter, Ships, ShipTypes
 from wakecast.pipeline.model import Model
 from wakecast.pipeline.mpc import check_updates
 from wakecast.pipeline.one_call import ModelChoice
+from wakecast.places.reading import PlacesLike, require_near_traffic
 from wakecast.tracks.loading import Reports, apply_reading_options, load_tracks_to_score
 from wakecast.training.run import Run
 
@@ -36,6 +41,8 @@ def evaluate(
     device: str = "auto",
     progress: bool = True,
     mpc: int = 0,
+    places: PlacesLike | None = None,
+    within: Duration | None = None,
     ship_type: ShipTypes | None = None,
     min_length: float | None = None,
     bbox: Box | None = None,
@@ -67,6 +74,8 @@ def evaluate(
         device: Where networks are trained: `"auto"`, `"cpu"` or `"cuda"`.
         progress: Whether to show progress while training.
         mpc: If above 0, score each model a second time, with this many corrections as in `Model.predict`.
+        places: Also score arrivals at these places, which are given as for `Model.arrivals`.
+        within: How long after a cut-off an arrival counts, up to 12 hours. By default 3 hours.
         ship_type: Score only these types, such as `"cargo,tanker"`. Training and memory use all ships.
         min_length: Score only ships that are at least this many metres long.
         bbox: Keep the reports inside west, south, east, north.
@@ -84,7 +93,8 @@ def evaluate(
         The scores.
 
     Raises:
-        InputError: The reports cannot be read, or were cleaned by HMC-LODH, which uses later reports.
+        InputError: The reports or the places cannot be read, or the reports were cleaned by HMC-LODH,
+            which uses later reports.
         SettingError: A model, a setting or an option is wrong.
         TooLittleDataError: There is too little to train on, or nothing to score.
 
@@ -106,6 +116,8 @@ def evaluate(
         device=device,
         progress=progress,
         mpc=mpc,
+        places=places,
+        within=within,
         ship_type=ship_type,
         min_length=min_length,
         bbox=bbox,
@@ -136,6 +148,8 @@ def compare(
     device: str = "auto",
     progress: bool = True,
     mpc: int = 0,
+    places: PlacesLike | None = None,
+    within: Duration | None = None,
     ship_type: ShipTypes | None = None,
     min_length: float | None = None,
     bbox: Box | None = None,
@@ -168,6 +182,8 @@ def compare(
         device: Where networks are trained: `"auto"`, `"cpu"` or `"cuda"`.
         progress: Whether to show progress while training.
         mpc: If above 0, score each model a second time, with this many corrections as in `Model.predict`.
+        places: Also score arrivals at these places, which are given as for `Model.arrivals`.
+        within: How long after a cut-off an arrival counts, up to 12 hours. By default 3 hours.
         ship_type: Score only these types, such as `"cargo,tanker"`. Training and memory use all ships.
         min_length: Score only ships that are at least this many metres long.
         bbox: Keep the reports inside west, south, east, north.
@@ -185,7 +201,8 @@ def compare(
         The scores.
 
     Raises:
-        InputError: The reports cannot be read, or were cleaned by HMC-LODH, which uses later reports.
+        InputError: The reports or the places cannot be read, or the reports were cleaned by HMC-LODH,
+            which uses later reports.
         SettingError: A model, a setting or an option is wrong.
         TooLittleDataError: There is too little to train on, or nothing to score.
 
@@ -195,6 +212,7 @@ def compare(
     """
     run = Run(seed=seed, epochs=epochs, device=device, progress=progress)
     check_updates(mpc)
+    task = ArrivalTask.parse(places, within)
     ship_filter = ShipFilter.parse(ship_type, min_length)
     choices = [models] if isinstance(models, str | Path | Model) else models
     candidates = Candidates.of(choices, settings, max_gap, horizon=horizon, step=step, history=history)
@@ -217,12 +235,18 @@ def compare(
         planned_folds = scoring_only(planned_folds, tracks.mmsi[ship_filter.passes(tracks.reports)])
         method += f" Only ships {ship_filter} are scored."
 
-    scoreboard = Scoreboard(tracks, candidates, run, mpc)
+    arrivals = None
+    if task:
+        require_near_traffic(task.places, numbers(tracks.reports, "lat"), numbers(tracks.reports, "lon"))
+        arrivals = ArrivalScoreboard(task, candidates, seed)
+
+    scoreboard = Scoreboard(tracks, candidates, run, mpc, arrivals)
     for fold in planned_folds:
         scoreboard.add_fold(fold)
     if scoreboard.is_empty:
         raise TooLittleDataError(why_no_cases(tracks, candidates))
     scores = scoreboard.scores()
+    arrival_scores, reliability = summarise_arrivals(arrivals) if arrivals else (None, None)
     return Evaluation(
         scores=scores,
         timing=candidates.timing,
@@ -230,4 +254,7 @@ def compare(
         training_s=dict(scoreboard.training_s),
         dropped=tracks.dropped,
         sample=scoreboard.sample_of_best(scores),
+        arrivals=arrival_scores,
+        reliability=reliability,
+        within_s=task.within_s if task else None,
     )

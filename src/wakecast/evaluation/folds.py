@@ -31,7 +31,7 @@ def plan_folds(
     plan = make_folds(tracks.time_s, tracks.mmsi, split, folds, seed)
     is_all_trained = candidates.records and candidates.settings.keys() <= {registry.BASELINE}
     if is_all_trained and folds == 1:
-        whole = FoldTracks(training=None, scored=tracks, allowed=_outside_training(tracks, candidates))
+        whole = FoldTracks(training=None, scored=tracks, allowed=outside_training(tracks, candidates))
         return [whole], "Scored outside the period of training."
     return (_tracks_of_fold(tracks, fold, candidates) for fold in plan), f"{_describe(plan)}."
 
@@ -45,7 +45,7 @@ def scoring_only(folds: Iterable[FoldTracks], mmsi: Ints) -> Iterable[FoldTracks
 def why_no_cases(tracks: Tracks, candidates: Candidates) -> str:
     horizon = spell_duration(candidates.timing.horizon_s)
     reason = f"nothing to score: no ship is under way and tracked for {horizon}"
-    if _outside_training(tracks, candidates).all():
+    if outside_training(tracks, candidates).all():
         return f"{reason} in the part of these reports that is scored"
     start = spell_moment(min(record.start_s for record in candidates.records))
     end = spell_moment(max(record.end_s for record in candidates.records))
@@ -58,16 +58,16 @@ def _tracks_of_fold(tracks: Tracks, fold: Fold, candidates: Candidates) -> FoldT
     # Only a history's worth of earlier reports, or a held-out ship's old trips would reach the memory.
     scored = tracks.select(tracks.time_s >= fold.start_s - candidates.timing.history_s)
     allowed = (scored.time_s >= fold.start_s) & (scored.time_s < fold.end_s)
-    allowed &= _outside_training(scored, candidates)
+    allowed &= outside_training(scored, candidates)
     if fold.held_out is not None:
         allowed &= np.isin(scored.mmsi, fold.held_out)
     return FoldTracks(training=earlier, scored=scored, allowed=allowed)
 
 
-def _outside_training(tracks: Tracks, candidates: Candidates) -> Bools:
-    """Reports whose next horizon lies outside the period of every model that is trained already."""
+def outside_training(tracks: Tracks, candidates: Candidates, ahead_s: float | None = None) -> Bools:
+    """Reports whose next horizon, or `ahead_s`, lies outside the period of every model trained already."""
     outside = np.ones(len(tracks), bool)
-    horizon_end_s = tracks.time_s + candidates.timing.horizon_s
+    horizon_end_s = tracks.time_s + (ahead_s or candidates.timing.horizon_s)
     for record in candidates.records:
         outside &= (tracks.time_s > record.end_s) | (horizon_end_s < record.start_s)
     return outside

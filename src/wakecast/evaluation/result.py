@@ -36,6 +36,13 @@ class Evaluation(Drawable):
         training_s: The seconds that training took, for each model that was trained here.
         dropped: How many reports cleaning left out, by reason.
         sample: Up to 40 cases drawn at random, forecast by the model with the lowest mean error.
+        arrivals: None without `places`. One row per `model`, group of `ships` and `group`, where `by` is
+            `"all"`, `"lead"` or `"place"`. It has `cases, arrivals, answered, error_min, median_min,
+            straight_error_min, straight_median_min, gain, coverage, window_min, precision, miscalibration`,
+            and for areas `leavings, leaves_answered, leaves_error_min, leaves_median_min, leaves_happened`.
+        reliability: None without `places`. For each `model`, group of `ships` and range of probability from
+            `low` to `high`: the number of `forecasts`, the mean that they `said`, and what share `happened`.
+        within_s: How long after a cut-off an arrival counted. None without `places`.
 
     Example:
         >>> evaluation = wakecast.evaluate(wakecast.sample_reports(), "kalman", end="2020-12-03")
@@ -49,6 +56,9 @@ class Evaluation(Drawable):
     training_s: dict[str, float]
     dropped: dict[str, int]
     sample: Prediction
+    arrivals: pl.DataFrame | None = None
+    reliability: pl.DataFrame | None = None
+    within_s: float | None = None
 
     def __repr__(self) -> str:
         headline = self.summary.select("model", "cases", "error_m", "gain", "coverage", "area_km2")

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from wakecast.core.history import STATES, UNDER_WAY
+from wakecast.evaluation.arrival_scoreboard import ArrivalScoreboard
 from wakecast.evaluation.candidates import Candidates
 from wakecast.evaluation.cases import CasesWithTruth, classify, draw_cases
 from wakecast.evaluation.distribution_scores import (
@@ -58,11 +59,14 @@ class _Sample(NamedTuple):
 class Scoreboard:
     """The errors of each model on each case, gathered over the folds."""
 
-    def __init__(self, tracks: Tracks, candidates: Candidates, run: Run, mpc: int) -> None:
+    def __init__(
+        self, tracks: Tracks, candidates: Candidates, run: Run, mpc: int, arrivals: ArrivalScoreboard | None
+    ) -> None:
         self.training_s: dict[str, float] = defaultdict(float)
         self._candidates = candidates
         self._run = run
         self._mpc = mpc
+        self._arrivals = arrivals
         self._water = UsedWater(tracks)
         self._random = np.random.default_rng(run.seed)
         self._kinds: list[pl.DataFrame] = []
@@ -84,10 +88,13 @@ class Scoreboard:
         # The models of the fold before need not stay in memory while these are trained.
         self._sample = None
         self._kinds.append(self._classify(tracks, drawn))
+        asked = self._arrivals.draw(fold) if self._arrivals else None
         variants = self._variants(self._train(fold.training))
         subset = Subset.of(tracks, drawn, self._run.seed)
         for label, variant in variants.items():
             predictor = Predictor.of(variant.model, tracks)
+            if self._arrivals and asked:
+                self._arrivals.add(label, predictor, asked)
             self._outcomes[label].extend(_score(predictor, drawn, self._water, variant.mpc))
             # The MPC correction changes only the served path.
             if not variant.mpc:

@@ -35,7 +35,7 @@ def table_of(result: object, routes: bool = False) -> pl.DataFrame:
             table = result.routes if routes else result.table
             table = table.with_columns(column[cases] for column in facts)
         case Evaluation():
-            table = result.scores
+            table = _all_scores(result)
         case Inspection():
             reports = result.tracks.table
             newest = reports.group_by("mmsi").agg(pl.col("lat", "lon").get(pl.col("time").arg_max()))
@@ -67,7 +67,10 @@ def book_of(result: object, routes: bool, zone: dt.tzinfo) -> Book:
                 "horizon": say_duration(result.timing.horizon_s),
                 "reports dropped": spell_counts(result.dropped),
             }
-            return Book({title: table, "Summary": result.summary.sort("error_m")}, facts)
+            sheets = {title: result.scores, "Summary": result.summary.sort("error_m")}
+            if result.within_s:
+                facts["arrivals within"] = say_duration(result.within_s)
+            return Book(sheets | _arrival_sheets(result), facts)
         case Inspection():
             facts = {topic: moments_in_zone(text, zone) for topic, text in result.facts().items()}
             return Book({title: table}, facts)
@@ -105,6 +108,21 @@ def with_type_names(table: pl.DataFrame) -> pl.DataFrame:
         if in_words not in table.columns and column.dtype.is_numeric():
             columns.append(pl.Series(in_words, SHIP_TYPES)[ship_type(column.cast(pl.Float64).to_numpy())])
     return pl.DataFrame(columns)
+
+
+def _arrival_sheets(evaluation: Evaluation) -> dict[str, pl.DataFrame]:
+    sheets = {"Arrivals": evaluation.arrivals, "Reliability": evaluation.reliability}
+    return {title: table for title, table in sheets.items() if table is not None}
+
+
+def _all_scores(evaluation: Evaluation) -> pl.DataFrame:
+    """With arrivals there are three tables. They follow each other, and the column `table` names each."""
+    sheets = _arrival_sheets(evaluation)
+    if not sheets:
+        return evaluation.scores
+    tables = {"Scores": evaluation.scores} | sheets
+    named = [table.select(pl.lit(title.lower()).alias("table"), pl.all()) for title, table in tables.items()]
+    return pl.concat(named, how="diagonal_relaxed")
 
 
 def _names_first(table: pl.DataFrame) -> pl.DataFrame:

@@ -17,6 +17,7 @@ from wakecast.forecasters.registry import BASELINE
 from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.regions.land import Land
 from wakecast.pipeline.regions.tables import Leads
+from wakecast.report.arrival_scores import arrival_tables
 from wakecast.report.basemap import basemap_data, report_dots, sailed_legs
 from wakecast.report.import_map import import_map
 from wakecast.report.map_data import map_data
@@ -92,6 +93,7 @@ def evaluation_page(
     """`note` follows the description of the method, and `credit` goes in the footer."""
     # Matplotlib takes half a second to import, and a plain map does not need it.
     from wakecast.report.plots import lead_charts
+    from wakecast.report.reliability_chart import reliability_charts
 
     summary = evaluation.summary
     return render(
@@ -107,5 +109,7 @@ def evaluation_page(
         dropped=spell_counts(evaluation.dropped),
         tables=[summary_table(evaluation), *breakdown_tables(evaluation)],
         charts=lead_charts(evaluation),
+        arrival_tables=arrival_tables(evaluation),
+        arrival_charts=reliability_charts(evaluation.reliability),
         map=map_data(evaluation.sample, land, with_truth=True, zone=zone),
     )

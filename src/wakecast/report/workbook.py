@@ -39,11 +39,11 @@ _BOOLEAN_FORMAT = '"TRUE";"TRUE";"FALSE"'
 # For fractions, by the column's name. The first that fits is used.
 _NUMBER_FORMATS = {
     r"(.*_)?(lat|lon)": "0.00000",
-    r"(.*_)?(probability|coverage|share)|off_water": "0.0%",
+    r"(.*_)?(probability|coverage|share)|off_water|(.*_)?(answered|happened)|said|low|high": "0.0%",
     r"(.*_)?(cog|heading)|.*_deg|(length|width)(_[ab])?": "0",
     r".*_[ms]": "#,##0",
-    r"(.*_)?sog|.*_(kn|h)|draught|severity": "0.0",
-    r"gain.*|.*_(km2|precision|skill)": "#,##0.00",
+    r"(.*_)?sog|.*_(kn|h|min)|draught|severity": "0.0",
+    r"gain.*|(.*_)?precision|miscalibration|.*_(km2|skill)": "#,##0.00",
 }
 _HEADER_STYLE = {"bold": True, "bg_color": "#DDE7F0", "bottom": 1}
 # The indent keeps a header clear of its filter button, and figures clear of the text beside them.
