@@ -102,7 +102,9 @@ def _score(
 
     models = [model for option in model_options for model in _split_models(option)]
     if scoring.out:
-        inputs = [*files, *models, *filter(None, [scoring.places])]
+        inputs: list[Path | str] = [*files, *models]
+        if scoring.places:
+            inputs.append(scoring.places)
         writing.check_before_work(scoring.out, wakecast.Evaluation, inputs, scoring.land)
     keywords = training.keywords() | results.picks()
     keywords |= {"places": given_places(scoring.places, scoring.place), "within": scoring.within}
