@@ -16,17 +16,17 @@ _PLACES_SHOWN = 20
 _TIMES = {
     "arrivals": "{arrivals:,}",
     "answered": "{answered:.0%}",
-    "error": "{error_min:.1f} ({median_min:.1f})",
-    "straight": "{straight_error_min:.1f} ({straight_median_min:.1f})",
+    "error, min": "{error_min:.1f} ({median_min:.1f})",
+    "straight, min": "{straight_error_min:.1f} ({straight_median_min:.1f})",
     "gain": "{gain:.2f}",
     "inside": "{coverage:.0%}",
-    "window": "{window_min:.0f}",
+    "window, min": "{window_min:.0f}",
 }
 _TIMES_AND_PRECISION = _TIMES | {"precision": "{precision:.2f}"}
 _LEAVING = {
     "leavings": "{leavings:,}",
     "answered": "{leaves_answered:.0%}",
-    "error": "{leaves_error_min:.1f} ({leaves_median_min:.1f})",
+    "error, min": "{leaves_error_min:.1f} ({leaves_median_min:.1f})",
     "happened": "{leaves_happened:.0%}",
 }
 _RELIABILITY = {
