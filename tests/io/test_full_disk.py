@@ -21,7 +21,7 @@ def full_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
-@pytest.mark.parametrize("suffix", ["csv", "parquet", "geojson", "html"])
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "geojson", "geoparquet", "xlsx", "html"])
 def test_a_forecast(suffix, later, tmp_path):
     prediction = wakecast.forecast(later, "dead-reckoning", every="5m")
     with full_disk():

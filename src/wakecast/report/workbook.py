@@ -46,9 +46,10 @@ _NUMBER_FORMATS = {
     r"gain.*|(.*_)?precision|miscalibration|.*_(km2|skill)": "#,##0.00",
 }
 _HEADER_STYLE = {"bold": True, "bg_color": "#DDE7F0", "bottom": 1}
-# The indent keeps a header clear of its filter button, and figures clear of the text beside them.
-_FIGURE_STYLE = {"align": "right", "indent": 2}
-_NUMBER_WIDTH = 13
+# The indents keep text clear of the figure to its left, and a header clear of its filter button.
+_TEXT_STYLE = {"align": "left", "indent": 1}
+_FIGURE_HEADER_STYLE = {"align": "right", "indent": 2}
+_NUMBER_WIDTH = 12
 _FILTER_BUTTON_WIDTH = 5
 _MAX_WIDTH = 100
 _WIDE_CHARACTER = r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}\uFF01-\uFF60]"
@@ -68,14 +69,14 @@ def write_workbook(book: Book, zone: dt.tzinfo, file: IO[bytes]) -> None:
         _require_room(table)
         if len(table) > _SLOW_ROWS:
             log.info("Writing %s rows for Excel. The other formats are much faster.", f"{len(table):,}")
+    sheets = {title: _columns(_without_shapes(table), zone) for title, table in book.sheets.items()}
     # Rows go to scratch files one by one, so a full sheet needs little memory.
     with scratch_folder(None) as folder:
         workbook = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder})
         workbook.set_properties({"author": AUTHOR})
         style = functools.cache(functools.partial(_add_style, workbook))
-        for title, table in book.sheets.items():
+        for title, columns in sheets.items():
             sheet = workbook.add_worksheet(title)
-            columns = _columns(_without_shapes(table), zone)
             _write_header(sheet, columns, style)
             _write_rows(sheet, columns, style)
         facts = book.facts | {"times": str(zone), "made by": f"wakecast {wakecast.__version__}"}
@@ -84,8 +85,10 @@ def write_workbook(book: Book, zone: dt.tzinfo, file: IO[bytes]) -> None:
 
 
 def _add_style(workbook: Any, number_format: str, is_header: bool = False) -> Any:
-    alignment = {} if number_format == _TEXT_FORMAT else _FIGURE_STYLE
-    return workbook.add_format(alignment | (_HEADER_STYLE if is_header else {"num_format": number_format}))
+    is_text = number_format == _TEXT_FORMAT
+    if is_header:
+        return workbook.add_format(_HEADER_STYLE | (_TEXT_STYLE if is_text else _FIGURE_HEADER_STYLE))
+    return workbook.add_format({"num_format": number_format} | (_TEXT_STYLE if is_text else {}))
 
 
 def _require_room(table: pl.DataFrame) -> None:
@@ -167,7 +170,7 @@ def _zoned_times(times: pl.Series, zone: dt.tzinfo) -> _Column:
         seconds: f'{_TIME_FORMAT} "{spell_offset(dt.timedelta(seconds=seconds))}"'
         for seconds in offset_s.unique()
     }
-    # Excel shows ### for a time that does not fit. The format's quotes leave room for the indent.
+    # Excel shows ### for a time that does not fit.
     width = max(map(len, formats.values()), default=0) + 1
     return _Column(_days(local), offset_s.replace_strict(formats, return_dtype=pl.String), width)
 
@@ -185,7 +188,7 @@ def _text_width(texts: pl.Series) -> int:
     distinct = texts.drop_nulls().unique()
     widths = distinct.str.len_chars() + distinct.str.count_matches(_WIDE_CHARACTER)
     widths += distinct.str.count_matches(r"\p{Lu}") // 3
-    return min(int(widths.to_numpy().max(initial=0)) + 2, _MAX_WIDTH)
+    return min(int(widths.to_numpy().max(initial=0)) + 3, _MAX_WIDTH)
 
 
 def _write_header(sheet: Any, columns: dict[str, _Column], style: Callable[..., Any]) -> None:
