@@ -9,6 +9,8 @@ import polars as pl
 import pyais
 import shapely
 
+from wakecast.places.reading import read_places
+
 START = dt.datetime(2024, 3, 1, tzinfo=dt.UTC)
 DEGREE_M = 6_371_008.8 * np.pi / 180
 KNOT = 1852 / 3600
@@ -127,3 +129,12 @@ def error_m(forecast, truth):
     """Metres between each forecast step and the report of that ship at that time, where there is one."""
     pairs = forecast.join(truth.select("mmsi", "time", true_lat="lat", true_lon="lon"), on=["mmsi", "time"])
     return apart_m(pairs, pairs.select(lat="true_lat", lon="true_lon"))
+
+
+def zone(south_m, north_m, *, name="Basin", kind="zone", alerts=(), origin=(50.0, 4.0)):
+    """A place across the way of a ship that sails north from the origin."""
+    lat, lon = origin
+    box = shapely.box(lon - 0.03, lat + south_m / DEGREE_M, lon + 0.03, lat + north_m / DEGREE_M)
+    properties = {"name": name, "kind": kind, "alerts": alerts}
+    [place] = read_places({"type": "Feature", "properties": properties, "geometry": box.__geo_interface__})
+    return place

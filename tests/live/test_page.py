@@ -2,8 +2,9 @@
 
 import polars as pl
 from browsing import collect_problems
+from playwright.sync_api import expect
 from serving import fed_by_hand, served
-from traffic import meeting, minute, straight
+from traffic import meeting, minute, straight, zone
 
 from wakecast.live.serving import make_service
 from wakecast.live.sources.backoff import PermanentError
@@ -82,5 +83,45 @@ def test_the_page_works_under_a_path_prefix(browser):
         page.get_by_text("and BERTA").click(timeout=90_000)
         page.locator("#details h2", has_text="BERTA").wait_for()
         assert page.url == prefixed
+        assert problems == []
+        page.close()
+
+
+def test_an_operator_uses_the_board_of_arrivals(browser):
+    ships = [straight(30, name=HOSTILE), straight(30, mmsi=2, name="BERTA", origin=(49.99, 4.01))]
+    places = [zone(5000, 5500, name=f"<b>{HOSTILE}"), zone(3500, 4000, name="Lock")]
+    service = make_service(replay=pl.concat(ships), places=places, local_time="+08:00")
+    service.replay.now_s = minute(8).timestamp()
+    service.replay.control(paused=True)
+    with served(service) as client:
+        page = browser.new_page()
+        problems = collect_problems(page, allowed=(str(client.base_url), "data:"))
+        page.goto(str(client.base_url))
+        page.get_by_label("Ships to show").select_option("20% or more")
+        names = page.locator("#arrivals .ship")
+        expect(names).to_have_text([HOSTILE, "BERTA", HOSTILE, "BERTA"], timeout=90_000)
+        expect(page.locator("#clock")).to_have_text("2024-03-01 08:08:00 UTC+8")
+        expect(page.locator("#arrivals .time").first).to_contain_text("08:1")
+        expect(page.locator("#board-age")).to_have_text("From 0 s ago")
+
+        # The first ship passes the lock while the pointer is on the second row.
+        names.nth(1).hover()
+        service.replay.now_s = minute(14).timestamp()
+        page.locator("#arrivals [data-gone]").wait_for()
+        expect(names).to_have_count(4)
+        page.mouse.down()
+        page.mouse.up()
+        page.locator("#details h2", has_text="BERTA").wait_for()
+        page.mouse.move(0, 0)
+        expect(names).to_have_text(["BERTA", HOSTILE, "BERTA"])
+
+        page.get_by_label("Place", exact=True).press("ArrowDown")
+        expect(page.locator("#arrivals .place")).to_have_text([f"<b>{HOSTILE}"] * 2)
+        for key in ("Tab", "Tab", "End", "ArrowUp", "Enter"):
+            page.keyboard.press(key)
+        page.locator("#details h2", has_text=HOSTILE).wait_for()
+
+        page.set_viewport_size({"width": 360, "height": 640})
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
         assert problems == []
         page.close()

@@ -11,13 +11,13 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from wakecast.alerts.findings import own_columns
+from wakecast.alerts.findings import RESOLVED, own_columns
 from wakecast.alerts.protocol import Rule
 from wakecast.core.clock import to_datetime
 from wakecast.core.errors import SettingError
 
 # So that it does not open and close all the time, an alert stays open down to this share of its level.
-_HOLDING_SHARE = 0.5
+HOLDING_SHARE = 0.5
 # For this long after an alert has closed, the same finding opens it again and makes no new one.
 _REOPEN_S = 600.0
 # How far a check may be ahead of a ship's time.
@@ -56,6 +56,10 @@ class Alert:
     def ships(self) -> list[int | str]:
         involved = (self.latest["mmsi"], self.latest.get("other_mmsi"))
         return [mmsi for mmsi in involved if mmsi is not None]
+
+    def has_covered(self, time_s: float) -> bool:
+        """Whether it is closed, and has told of this time. After a restart, a feed may repeat itself."""
+        return self.closed_s is not None and time_s <= self.updated_s
 
     def record(self, at_its_worst: bool = False) -> dict[str, Any]:
         """As users see it. An open alert says how things stand, and a closed one how bad they got."""
@@ -116,8 +120,9 @@ class AlertBook:
         times = times or {}
         levels = {kind: float(rule.level) for kind, rule in self.rules.items()}
         level = pl.col("kind").replace_strict(levels, return_dtype=pl.Float64)
-        findings = findings.filter(pl.col("score") >= _HOLDING_SHARE * level)
-        ranked = findings.sort("cutoff_s", -pl.col("score"), "kind", "mmsi", maintain_order=True)
+        score = pl.col("score")
+        findings = findings.filter((score >= HOLDING_SHARE * level) | (score == RESOLVED))
+        ranked = findings.sort("cutoff_s", -score, "kind", "mmsi", maintain_order=True)
         by_cutoff = itertools.groupby(ranked.iter_rows(named=True), key=lambda finding: finding["cutoff_s"])
         for cutoff_s, simultaneous in by_cutoff:
             self._close_stale(kinds, cutoff_s, times)
@@ -165,7 +170,11 @@ class AlertBook:
         for name in self._foreign_columns[rule.kind]:
             finding.pop(name, None)
         alert = self._current.get(self._key(finding))
-        if alert and alert.is_open:
+        if alert and alert.has_covered(finding["cutoff_s"]):
+            return
+        if finding["score"] == RESOLVED:
+            self._resolve(finding)
+        elif alert and alert.is_open:
             self._update(alert, finding)
         elif finding["score"] >= rule.level:
             if open_counts[rule.kind] >= self.max_open:
@@ -173,6 +182,13 @@ class AlertBook:
                 return
             open_counts[rule.kind] += 1
             self._open(alert or self._new_alert(finding, rule), finding)
+
+    def _resolve(self, finding: Finding) -> None:
+        """The next finding about the same ships is another matter, and gets an alert of its own."""
+        alert = self._current.get(self._key(finding))
+        if alert and finding["cutoff_s"] >= alert.updated_s:
+            self._close(alert, finding["cutoff_s"])
+            del self._current[self._key(finding)]
 
     def _new_alert(self, finding: Finding, rule: Rule) -> Alert:
         self._last_id += 1

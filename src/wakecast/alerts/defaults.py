@@ -3,4 +3,8 @@
 WITHIN_M = 100.0  # cut to a fifth in a channel, where ships pass this close all day
 PROBABILITY = 0.75
 AHEAD_S = 600.0
+WITHIN = "3h"  # how far ahead the live board of arrivals looks
+NOTICE = "30m"  # how long before a ship enters a zone
+ENTER_PROBABILITY = 0.75
+LEAST_PROBABILITY = 0.05  # that a user may choose
 FALSE_ALARMS = 2.0  # of each kind of anomaly, in 1,000 ship-hours under way

@@ -1,5 +1,6 @@
 """Findings: the rows, each with a score and a reason, that alerts are made of."""
 
+import math
 from collections.abc import Sequence
 
 import polars as pl
@@ -13,6 +14,7 @@ from wakecast.core.schema import time_column
 from wakecast.tracks.windows import Cases
 
 LEAST_SCORE = 1.0  # that the built-in anomaly rules report
+RESOLVED = -math.inf  # the score that closes an alert at once
 
 _REQUIRED = ("mmsi", "name", "reason", "lat", "lon", "score", "cutoff")
 

@@ -21,6 +21,7 @@ class Rule(Protocol):
         key: Findings that agree in these columns belong to one alert.
         details: Further columns of the findings that an alert keeps.
         priority: The live watch lists open alerts with a higher priority first.
+        abnormal: Whether its alerts mark a ship as abnormal, so that the live watch does not learn its track.
         max_delay_s: How far the live checks may fall behind. An alert that no check reaches, as when its
             ship is lost, closes this much later.
 
@@ -46,6 +47,7 @@ class Rule(Protocol):
     key: tuple[str, ...] = ("mmsi",)
     details: tuple[str, ...] = ()
     priority: int = 0
+    abnormal: bool = True
     max_delay_s: float = 720.0
 
     def find(self, check: Check) -> pl.DataFrame:
@@ -57,6 +59,6 @@ class Rule(Protocol):
         Returns:
             The findings: rows of `check.reports` with two more columns. `score` grows with how alarming
             a row is, and `reason` is a sentence for the operator. A finding must not depend on a report
-            from after its `cutoff`.
+            from after its `cutoff`. A score of minus infinity closes an alert at once.
         """
         raise NotImplementedError

@@ -7,7 +7,8 @@ from typing import Annotated
 from typer import Option
 
 import wakecast
-from wakecast.cli.options import Reading
+from wakecast.alerts.defaults import ENTER_PROBABILITY, NOTICE, WITHIN
+from wakecast.cli.options import PlacesFile, PlaceTexts, Reading, given_places
 from wakecast.cli.watch_options import AnomalyOptions, EncounterOptions, Model, in_panel
 from wakecast.core.errors import SettingError
 from wakecast.forecasters.registry import DEFAULT
@@ -53,15 +54,37 @@ class FeedOptions:
     ] = None
 
 
+@dataclass(frozen=True)
+class PlaceOptions:
+    within: Annotated[
+        str, in_panel("Arrivals", "How far ahead the board of arrivals looks, up to 12h.", "DURATION")
+    ] = WITHIN
+    notice: Annotated[str, in_panel("Alerts", 'How far ahead "will enter" looks.', "DURATION")] = NOTICE
+    enter_probability: Annotated[
+        float, in_panel("Alerts", 'Raise "will enter" when a ship is this likely to.', "P")
+    ] = ENTER_PROBABILITY
+
+
 def serve(
     feed_options: FeedOptions,
     encounter_options: EncounterOptions,
     anomaly_options: AnomalyOptions,
+    place_options: PlaceOptions,
     reading: Reading,
     replay: Annotated[
         list[Path] | None, in_panel("Sources", "Play a file as if it were live.", "FILE")
     ] = None,
     model: Model = DEFAULT,
+    places: PlacesFile = None,
+    place: PlaceTexts = None,
+    local_time: Annotated[
+        str | None,
+        Option(
+            metavar="ZONE",
+            help="Show times in this zone, such as Asia/Shanghai or +08:00.",
+            show_default="UTC",
+        ),
+    ] = None,
     port: Annotated[int, Option(metavar="N", help="The port of the page and the API.")] = 8000,
     host: Annotated[
         str,
@@ -74,14 +97,19 @@ def serve(
     """Watch live traffic on a map, with warnings. With no source, replay an hour of New York Harbor."""
     if reading != Reading() and not replay:
         raise SettingError("filters and file options apply only to --replay")
+    if place_options != PlaceOptions() and not (places or place):
+        raise SettingError("--within, --notice and --enter-probability need --places or --place")
     given = {name: value for name, value in vars(feed_options).items() if value is not None}
     if replay:
         given["replay"] = reading.open(expand(replay))
     wakecast.serve(
         model,
+        local_time=local_time,
         host=host,
         port=port,
         allow_host=allow_host or (),
+        places=given_places(places, place),
+        **vars(place_options),
         **given,
         **vars(encounter_options),
         **anomaly_options.keywords(),

@@ -40,6 +40,10 @@ def fixed_offset(zone: str) -> dt.timedelta | None:
     return -offset if sign == "-" else offset
 
 
+def utc_offset(zone: dt.tzinfo, moment: dt.datetime) -> dt.timedelta:
+    return moment.astimezone(zone).utcoffset() or dt.timedelta(0)
+
+
 def spell_offset(offset: dt.timedelta | None) -> str:
     """Such as UTC+8. An abbreviation would be ambiguous: CST is used in both China and Texas."""
     if not offset:

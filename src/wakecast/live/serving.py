@@ -6,15 +6,19 @@ import logging
 import os
 from collections.abc import Sequence
 
-from wakecast.alerts.defaults import FALSE_ALARMS, PROBABILITY, WITHIN_M
+from wakecast.alerts.defaults import ENTER_PROBABILITY, FALSE_ALARMS, NOTICE, PROBABILITY, WITHIN, WITHIN_M
 from wakecast.alerts.protocol import Rule
 from wakecast.alerts.reviewing import anomaly_rules
 from wakecast.alerts.rules.encounter import EncounterRule
+from wakecast.alerts.rules.zones import zone_rules
 from wakecast.core.clock import Duration
 from wakecast.core.errors import SettingError
+from wakecast.core.schema import numbers
+from wakecast.core.zones import Zone, parse_zone
 from wakecast.forecasters import registry
 from wakecast.io.files.atomic import PathLike
 from wakecast.io.selection import Box
+from wakecast.live.engine.board import Board
 from wakecast.live.engine.monitor import Monitor
 from wakecast.live.engine.service import Service
 from wakecast.live.engine.store import Store
@@ -31,8 +35,10 @@ from wakecast.live.sources.replay import Replay
 from wakecast.live.sources.serial import SerialSource
 from wakecast.live.sources.tcp import TcpSource
 from wakecast.live.sources.udp import UdpSource
+from wakecast.pipeline.arrivals import parse_within_s
 from wakecast.pipeline.one_call import ModelChoice, ready_model
 from wakecast.pipeline.retiming import reaching
+from wakecast.places.reading import PlacesLike, read_places, require_near_traffic
 from wakecast.tracks.loading import Reports
 
 log = logging.getLogger(__name__)
@@ -64,6 +70,11 @@ def serve(
     false_alarms: float = FALSE_ALARMS,
     normal: Reports | None = None,
     rules: Sequence[Rule] = (),
+    places: PlacesLike | None = None,
+    within: Duration = WITHIN,
+    notice: Duration = NOTICE,
+    enter_probability: float = ENTER_PROBABILITY,
+    local_time: Zone | None = None,
 ) -> None:
     """Watch traffic, and serve its map, alerts and HTTP API until interrupted.
 
@@ -92,9 +103,16 @@ def serve(
         false_alarms: How many anomalies of each built-in kind normal traffic may raise in 1,000 ship-hours.
         normal: Traffic of your own on which to measure that rate.
         rules: Alert rules of your own, which run beside the built-in ones.
+        places: Named lines and areas, as for `arrivals`. The page gets a board of arrivals at them, and
+            those with the property `alerts` raise "will enter", "entered" and "left".
+        within: How far ahead the board looks, up to 12 hours.
+        notice: How far ahead "will enter" looks.
+        enter_probability: "Will enter" opens when the ship is this likely to enter within the notice.
+        local_time: A zone such as `"Asia/Shanghai"` or `"+08:00"`, for the page and the reasons of alerts.
 
     Raises:
         SettingError: An option is not valid, or the port is in use.
+        InputError: The places or the replay cannot be read.
         OutputError: The store or the recording cannot be opened.
 
     Example:
@@ -125,6 +143,11 @@ def serve(
             false_alarms=false_alarms,
             normal=normal,
             rules=rules,
+            places=places,
+            within=within,
+            notice=notice,
+            enter_probability=enter_probability,
+            local_time=local_time,
         )
         log.info("Watching %s. Open %s", _describe(live_sources, replay), page_url(host, listener, access))
         run_server(service, access, listener)
@@ -146,6 +169,11 @@ def make_service(
     false_alarms: float = FALSE_ALARMS,
     normal: Reports | None = None,
     rules: Sequence[Rule] = (),
+    places: PlacesLike | None = None,
+    within: Duration = WITHIN,
+    notice: Duration = NOTICE,
+    enter_probability: float = ENTER_PROBABILITY,
+    local_time: Zone | None = None,
 ) -> Service:
     """A live watch without its HTTP server. The options are those of `serve`."""
     if sources and (replay is not None or speed is not None):
@@ -155,19 +183,32 @@ def make_service(
     _require_subclass(sources, Source)
     _require_subclass(sinks, Sink)
     webhook_sink = Webhook(webhook) if webhook else None
+    places = () if places is None else read_places(places)
+    within_s = parse_within_s(within)
+    time_zone = parse_zone(local_time)
     model = reaching(ready_model(model), ahead, "ahead")
     encounter_rule = EncounterRule.of(model, within_m, probability, ahead)
-    minute_rules = [*anomaly_rules(model, false_alarms, normal), *rules]
+    place_rules = zone_rules(places, notice, enter_probability, time_zone)
+    minute_rules = [*anomaly_rules(model, false_alarms, normal), *rules, *place_rules]
     if not sources:
+        playing = Replay.of(replay, speed)
+        if places:
+            require_near_traffic(places, numbers(playing.reports, "lat"), numbers(playing.reports, "lon"))
         monitor = Monitor(model, encounter_rule, minute_rules)
-        return Service(monitor, replay=Replay.of(replay, speed), sinks=sinks, webhook=webhook_sink)
+        board = Board(monitor, places, within_s) if places else None
+        return Service(
+            monitor, replay=playing, sinks=sinks, webhook=webhook_sink, board=board, time_zone=time_zone
+        )
 
     machine = MachineClock()
     if record:
         sinks = [Recorder(record, machine), *sinks]
     monitor = Monitor(model, encounter_rule, minute_rules, Store(store or _DEFAULT_STORE))
     feeds = [Feed.of(source) for source in sources]
-    return Service(monitor, feeds, sinks=sinks, webhook=webhook_sink, machine=machine)
+    board = Board(monitor, places, within_s) if places else None
+    return Service(
+        monitor, feeds, sinks=sinks, webhook=webhook_sink, machine=machine, board=board, time_zone=time_zone
+    )
 
 
 def _as_list(addresses: Sequence[str]) -> Sequence[str]:

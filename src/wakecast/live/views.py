@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
+import shapely
 
 from wakecast.core.arrays import Floats, Ints
+from wakecast.core.clock import to_datetime
 from wakecast.core.errors import SettingError
 from wakecast.core.geodesy import to_lat_lon
 from wakecast.core.schema import COLUMNS, SHIP_TYPES
@@ -17,6 +21,7 @@ from wakecast.live.engine.monitor import Monitor
 from wakecast.memory.passages import Passages
 from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.regions.tables import steps_of
+from wakecast.places.place import Place
 from wakecast.report.basemap import basemap_data, sailed_legs
 from wakecast.report.geojson import AREA_DIGITS, region_geometries
 from wakecast.report.map_data import ships_data
@@ -88,6 +93,30 @@ def vessels_with_regions(prediction: Prediction, leads: str) -> list[dict[str, A
 def positions_json(prediction: Prediction) -> bytes:
     """A list of `schemas.Vessel`, without forecasts."""
     return _to_json(_last_reports(prediction))
+
+
+def arrivals_json(arrivals: pl.DataFrame, cutoff_s: float, age_s: float) -> bytes:
+    """A list of `schemas.Arrival`."""
+    table = arrivals.with_columns(cutoff=pl.lit(to_datetime(cutoff_s)), age_s=round(age_s, 1))
+    rounded = table.with_columns(
+        cs.datetime().dt.to_string("%Y-%m-%dT%H:%M:%SZ"),
+        pl.col("probability").round(3),
+        pl.col("distance_m").round(),
+    )
+    return rounded.write_json().encode()
+
+
+def places_json(places: Sequence[Place]) -> bytes:
+    """A GeoJSON FeatureCollection."""
+    features = [
+        {
+            "type": "Feature",
+            "properties": {"name": place.name, "kind": place.kind, "alerts": place.alerts},
+            "geometry": shapely.orient_polygons(place.geometry).__geo_interface__,
+        }
+        for place in places
+    ]
+    return json.dumps({"type": "FeatureCollection", "features": features}).encode()
 
 
 def scene(prediction: Prediction, bbox: Box | None, selected: list[str], middle_lon: float) -> dict[str, Any]:

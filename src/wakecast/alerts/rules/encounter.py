@@ -8,7 +8,7 @@ import polars as pl
 from wakecast.alerts.check import Check
 from wakecast.alerts.cpa.approaches import ENCOUNTER_KINDS, Approaches, ClosePass, can_meet
 from wakecast.alerts.cpa.pairs import find_pairs
-from wakecast.alerts.defaults import AHEAD_S
+from wakecast.alerts.defaults import AHEAD_S, LEAST_PROBABILITY
 from wakecast.alerts.findings import either
 from wakecast.alerts.protocol import Rule
 from wakecast.alerts.scene import MAX_AGE_S, Scene, first_check_s
@@ -22,7 +22,6 @@ from wakecast.core.schema import unix_seconds
 from wakecast.pipeline.model import Model
 from wakecast.tracks.windows import Cases
 
-_LEAST_PROBABILITY = 0.05
 # A pair is a candidate if it misses the distance by at most this share of its joint uncertainty.
 _CANDIDATE_MARGIN = 0.2
 _MAX_CANDIDATES = 2000  # at one cut-off; the closest are kept
@@ -47,6 +46,7 @@ class EncounterRule(Rule):
     key = ("mmsi", "other_mmsi")
     details = ("probability", "closest_m", "closest_time", "other_name", "encounter")
     priority = 1
+    abnormal = False
     max_delay_s = 0.0
 
     def __init__(self, close: ClosePass, probability: float) -> None:
@@ -56,9 +56,9 @@ class EncounterRule(Rule):
     @classmethod
     def of(cls, model: Model, within_m: float, probability: float, ahead: Duration | None) -> EncounterRule:
         """From a user's options, which are checked."""
-        if not _LEAST_PROBABILITY <= probability < 1:
+        if not LEAST_PROBABILITY <= probability < 1:
             raise SettingError(
-                f"the probability must be from {_LEAST_PROBABILITY} to below 1, not {probability}"
+                f"the probability must be from {LEAST_PROBABILITY} to below 1, not {probability}"
             )
         horizon_s = model.timing.horizon_s
         ahead_s = min(AHEAD_S, horizon_s) if ahead is None else duration_s(ahead, "ahead")

@@ -260,7 +260,8 @@ class Monitor:
 
     def _flagged_ships(self, times: ShipTimes) -> Ints:
         """The ships that were abnormal lately. Their tracks must not be learned as normal."""
-        anomalies = [alert for alert in self.alerts() if alert.kind != self.encounter_rule.kind]
+        kinds = {rule.kind for rule in self.minute_rules if rule.abnormal}
+        anomalies = [alert for alert in self.alerts() if alert.kind in kinds]
         ships = ship_numbers(pl.Series([alert.latest["mmsi"] for alert in anomalies], strict=False))
         flagged_s = np.array([alert.updated_s for alert in anomalies])
         return ships[flagged_s > times.of(ships) - 2 * self.fleet.keep_s]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import functools
 import threading
 import time
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from wakecast.live.engine.board import Board
 from wakecast.live.engine.intake import Delivery, Intake
 from wakecast.live.engine.monitor import FORECAST, Monitor
 from wakecast.live.engine.roster import on_time
@@ -40,8 +42,12 @@ class Service:
         sinks: Sequence[Sink] = (),
         webhook: Sink | None = None,
         machine: MachineClock | None = None,
+        board: Board | None = None,
+        time_zone: dt.tzinfo = dt.UTC,
     ) -> None:
         self.monitor = monitor
+        self.board = board
+        self.time_zone = time_zone  # of the page
         self.replay = replay
         self.sinks = sinks
         self.intake = Intake(feeds, sinks, monitor.problems, machine or MachineClock())
@@ -76,6 +82,8 @@ class Service:
             threading.Thread(target=self._repeat, args=["update", self.tick]),
             threading.Thread(target=self._repeat, args=["anomaly thread", self.monitor.check_minutes]),
         ]
+        if self.board:
+            workers.append(threading.Thread(target=self._repeat, args=["board", self.board.refresh_if_due]))
         for thread in callers + workers:
             thread.start()
         try:

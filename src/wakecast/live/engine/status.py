@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from wakecast.core.clock import to_datetime
+from wakecast.core.zones import spell_offset, utc_offset
 
 if TYPE_CHECKING:
     from wakecast.live.engine.service import Service
@@ -26,6 +28,8 @@ def status_of(service: Service) -> dict[str, Any]:
         "state": _state(service, feeds, problems),
         "model": monitor.model.name,
         **_forecasts(service),
+        **_arrivals(service),
+        **_time_zone(service),
         "tick_s": round(service.tick_took_s, 3),
         "reports": service.reports,
         "dropped": dict(_dropped(service, feeds)),
@@ -64,6 +68,22 @@ def _forecasts(service: Service) -> dict[str, Any]:
         "moving": int(history.moving.sum()),
         "forecast_age_s": round(age_s, 2),
     }
+
+
+def _arrivals(service: Service) -> dict[str, Any]:
+    board = service.board
+    arrivals = board.arrivals if board else None
+    return {
+        "places": len(board.places) if board else 0,
+        "arrivals_within_s": board.within_s if board else None,
+        "arrivals_age_s": round(board.age_s(arrivals), 1) if board and arrivals else None,
+    }
+
+
+def _time_zone(service: Service) -> dict[str, Any]:
+    now_s = service.monitor.now_s
+    offset = utc_offset(service.time_zone, to_datetime(now_s if math.isfinite(now_s) else time.time()))
+    return {"time_zone": spell_offset(offset), "utc_offset_s": offset.total_seconds()}
 
 
 def _dropped(service: Service, feeds: list[dict[str, Any]]) -> Counter[str]:

@@ -20,6 +20,7 @@ _GAUGES = (
         "forecast_age_s",
         "The longest that a report can have waited to be in a forecast",
     ),
+    ("arrivals_age_seconds", "arrivals_age_s", "How far the arrivals are behind the forecasts"),
     ("tick_seconds", "tick_s", "How long the last round of forecasts took"),
     ("open_alerts", "open_alerts", "Alerts that are open"),
     ("webhook_waiting", "webhook_waiting", "Posts that wait for the webhook"),

@@ -8,6 +8,8 @@ from pydantic import BaseModel, Field
 
 from wakecast.live.sources.replay import MAX_SPEED
 
+MAX_ARRIVALS = 100_000
+
 Bbox = Annotated[str | None, Query(description="WEST,SOUTH,EAST,NORTH in degrees")]
 Regions = Annotated[str | None, Query(description="Also give each ship's regions at these leads: 10m,30m")]
 
@@ -67,6 +69,32 @@ class Vessel(BaseModel):
     regions: list[Region] | None = Field(None, description="Only if the request asks for them")
 
 
+class Arrival(BaseModel):
+    """A ship and a place that it may reach. The times hold if it gets there."""
+
+    mmsi: int | str
+    name: str | None
+    place: str
+    probability: float = Field(description="That it gets there in the time that the watch looks ahead")
+    time: dt.datetime = Field(description="The median time of arrival; the cut-off, if it is inside")
+    earliest: dt.datetime = Field(description="With latest, the window that holds 9 arrivals in 10")
+    latest: dt.datetime
+    distance_m: float = Field(description="Along the route")
+    leaves: dt.datetime | None = Field(description="When it leaves a zone, if that is known")
+    inside: bool = Field(description="Whether it is in the place now")
+    issued: dt.datetime = Field(description="The time of its last report, which was at lat and lon")
+    lat: float
+    lon: float
+    vessel_type: int | None
+    length: float | None
+    destination: str | None = Field(description="As the crew declared it, like eta and draught")
+    eta: dt.datetime | None
+    draught: float | None
+    twin: int = Field(description="Numbers ships that share an MMSI")
+    cutoff: dt.datetime = Field(description="The watch's time when this row was computed")
+    age_s: float = Field(description="How far the watch's time has moved on since then")
+
+
 class Alert(BaseModel):
     id: int
     kind: str = Field(description="The rule that raised it")
@@ -87,6 +115,10 @@ class Alert(BaseModel):
     probability: float | None = None
     closest_m: float | None = None
     closest_time: dt.datetime | None = None
+    place: str | None = None
+    place_time: dt.datetime | None = Field(None, description="When it entered or left, or is likely to enter")
+    earliest: dt.datetime | None = None
+    latest: dt.datetime | None = None
 
 
 class ReplayControl(BaseModel):

@@ -1,7 +1,7 @@
 /** The list of alerts, and their count in the heading and in the browser's tab. */
 
+import { formatHourAndMinute, formatZone } from "wakecast/live/clock.js";
 import { button, byId, element, replaceChildrenIfChanged } from "wakecast/shared/dom.js";
-import { formatHourAndMinute } from "wakecast/shared/format.js";
 
 export const MAX_ALERTS = 100;
 
@@ -23,9 +23,9 @@ function describeOpenCount(count) {
 
 function describePeriod({ opened, closed }) {
   if (closed) {
-    return `${formatHourAndMinute(opened)} to ${formatHourAndMinute(closed)} UTC`;
+    return `${formatHourAndMinute(opened)} to ${formatHourAndMinute(closed)} ${formatZone()}`;
   }
-  return `${formatHourAndMinute(opened)} UTC`;
+  return `${formatHourAndMinute(opened)} ${formatZone()}`;
 }
 
 /** The reason and the period are left empty: they change often, and `showAlerts` fills them in. */
@@ -35,6 +35,7 @@ function makeItem(alert, { onSelect, onAcknowledge }) {
   const selectButton = button(() => onSelect(alert), heading, element("span"), element("small"));
   const item = element("li", selectButton);
   item.dataset.state = stateOf(alert);
+  item.toggleAttribute("data-at-place", Boolean(alert.place));
   if (stateOf(alert) === "new") {
     const acknowledgeButton = button(() => onAcknowledge(alert), "Acknowledge");
     acknowledgeButton.className = "acknowledge";

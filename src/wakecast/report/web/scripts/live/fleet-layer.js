@@ -1,5 +1,6 @@
 /** Draws all ships on one canvas, which stays quick with ten thousand of them. */
 
+import { drawPlaceNames, drawPlaces, PLACE_COLOR } from "wakecast/live/place-drawing.js";
 import { resetCanvas, traceLine } from "wakecast/shared/canvas.js";
 import { toRadians } from "wakecast/shared/geometry.js";
 import { COLORS } from "wakecast/shared/styles.js";
@@ -78,13 +79,15 @@ function drawNames(context, ships) {
   }
 }
 
-/** Set its `ships`, `pastLines`, `forecastLines` and `alerts`, then call `draw`. */
+/** Set its `ships`, `pastLines`, `forecastLines`, `alerts`, `places` and `chosenPlace`, then call `draw`. */
 export const FleetLayer = L.Layer.extend({
   initialize() {
     this.ships = [];
     this.pastLines = [];
     this.forecastLines = [];
     this.alerts = [];
+    this.places = [];
+    this.chosenPlace = "";
   },
 
   onAdd(map) {
@@ -113,10 +116,12 @@ export const FleetLayer = L.Layer.extend({
     for (const ship of this.ships) {
       ship.pixel = this.toPixel(ship.position);
     }
+    drawPlaces(context, this.places, this.map, this.chosenPlace);
     this.drawLines(context, this.pastLines, PAST_LINE);
     this.drawLines(context, this.forecastLines, FORECAST_LINE);
     this.drawShips(context);
     this.drawAlerts(context);
+    drawPlaceNames(context, this.places, this.map, this.chosenPlace);
   },
 
   toPixel(position) {
@@ -163,7 +168,8 @@ export const FleetLayer = L.Layer.extend({
     for (const alert of this.alerts) {
       const shipPixels = alert.mmsis.map((mmsi) => pixelsByMmsi.get(mmsi)).filter(Boolean);
       const centres = shipPixels.length > 0 ? shipPixels : [this.toPixel(alert.position)];
-      context.strokeStyle = alert.acknowledged ? ALERT_RING.seenColor : ALERT_RING.newColor;
+      const newColor = alert.isAtPlace ? PLACE_COLOR : ALERT_RING.newColor;
+      context.strokeStyle = alert.acknowledged ? ALERT_RING.seenColor : newColor;
       for (const { x, y } of centres) {
         context.beginPath();
         context.arc(x, y, ALERT_RING.radiusPx, 0, 2 * Math.PI);

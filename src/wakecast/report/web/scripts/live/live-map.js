@@ -1,6 +1,7 @@
-/** The map of the live page: the coast, the fleet, and the selected ships. */
+/** The map of the live page: the coast, the places, the fleet, and the selected ships. */
 
 import { FleetLayer, TYPE_COLORS } from "wakecast/live/fleet-layer.js";
+import { readPlace } from "wakecast/live/place-drawing.js";
 import { CoastLayer } from "wakecast/shared/coast-layer.js";
 import { element } from "wakecast/shared/dom.js";
 import { toBounds, unpackLine } from "wakecast/shared/geometry.js";
@@ -13,6 +14,7 @@ const LEGEND_LINES = ["passage", "route", "past", "deadReckoning", "forecast"];
 const ZOOMS = {
   start: { maxZoom: 13, paddingPx: 30 },
   forecast: { maxZoom: 13, paddingPx: 150 },
+  place: { maxZoom: 13, paddingPx: 30 },
   alertOfOneShip: { maxZoom: 13, paddingPx: 80 },
   alertOfTwoShips: { maxZoom: 14, paddingPx: 80 },
 };
@@ -38,18 +40,25 @@ function wrapLongitude(lon, middleLon = 0) {
 export class LiveMap {
   #map;
   #basemap;
+  #legend;
   #coast = null;
   #fleet = new FleetLayer();
   #selectedLayer = L.layerGroup();
 
-  /** `onMove` is called when the view has changed. `onSelect` gets a list with the clicked MMSI, if any. */
-  constructor(basemap, { onMove, onSelect }) {
+  /**
+   * `places` are GeoJSON features. `onMove` is called when the view has changed.
+   * `onSelect` gets a list with the clicked MMSI, if any.
+   */
+  constructor(basemap, places, { onMove, onSelect }) {
     this.#map = createMap(basemap);
     zoomTo(this.#map, toBounds(basemap.busiest), ZOOMS.start);
     this.setBasemap(basemap);
+    this.#fleet.places = places.map((place) => readPlace(place, (lat, lon) => this.#toPosition(lat, lon)));
     this.#fleet.addTo(this.#map);
     this.#selectedLayer.addTo(this.#map);
-    addLegend(this.#map, LEGEND_LINES).prepend(shipTypeLegend());
+    this.#legend = addLegend(this.#map, LEGEND_LINES);
+    this.#legend.prepend(shipTypeLegend());
+    this.zoomToPlace("");
 
     this.#map.on("moveend", onMove);
     this.#map.on("mousemove", (event) => this.#showNameAt(event.containerPoint));
@@ -112,6 +121,7 @@ export class LiveMap {
       mmsis: mmsisOf(alert),
       position: this.#toPosition(alert.lat, alert.lon),
       acknowledged: alert.acknowledged,
+      isAtPlace: Boolean(alert.place),
     }));
   }
 
@@ -124,11 +134,41 @@ export class LiveMap {
     zoomTo(this.#map, L.latLngBounds([L.latLng(ship.position), ...centres]), ZOOMS.forecast);
   }
 
+  /** With "", it shows all places. */
+  zoomToPlace(name) {
+    this.#fleet.chosenPlace = name;
+    this.#zoomToPlaces(name, []);
+  }
+
+  /** Shows the ship and the place that it may reach. */
+  zoomToArrival({ place, lat, lon }) {
+    this.#fleet.chosenPlace = place;
+    this.#zoomToPlaces(place, [this.#toPosition(lat, lon)]);
+    this.#map.getContainer().scrollIntoView({ block: "nearest" });
+  }
+
   zoomToAlert(alert) {
+    if (alert.place) {
+      this.zoomToArrival(alert);
+      return;
+    }
     const mmsis = mmsisOf(alert);
     const ships = this.ships.filter((ship) => mmsis.includes(ship.mmsi));
     const positions = [this.#toPosition(alert.lat, alert.lon), ...ships.map((ship) => ship.position)];
     zoomTo(this.#map, L.latLngBounds(positions), ships.length > 1 ? ZOOMS.alertOfTwoShips : ZOOMS.alertOfOneShip);
+  }
+
+  #zoomToPlaces(name, otherPositions) {
+    const places = this.#fleet.places.filter((place) => name === "" || place.name === name);
+    const corners = places.flatMap(({ bounds }) => [bounds.getSouthWest(), bounds.getNorthEast()]);
+    const positions = [...corners, ...otherPositions];
+    if (positions.length > 0) {
+      // The board leaves the map low, so the legend would cover much of what is shown.
+      const { maxZoom, paddingPx } = ZOOMS.place;
+      const paddingTopLeft = [paddingPx + this.#legend.offsetWidth, paddingPx];
+      const paddingBottomRight = [paddingPx, paddingPx];
+      this.#map.fitBounds(positions, { maxZoom, paddingTopLeft, paddingBottomRight, animate: false });
+    }
   }
 
   /** The ships come as named columns, which is much smaller than ten thousand records. */

@@ -1,6 +1,8 @@
 /** Starts the live page, and keeps its parts up to date. */
 
 import { MAX_ALERTS, showAlerts } from "wakecast/live/alert-list.js";
+import { ArrivalBoard } from "wakecast/live/arrival-board.js";
+import { setZone } from "wakecast/live/clock.js";
 import { LiveMap, mmsisOf } from "wakecast/live/live-map.js";
 import { ReplayControls } from "wakecast/live/replay-controls.js";
 import { followStatus, getJson, postJson } from "wakecast/live/server.js";
@@ -18,6 +20,10 @@ const search = new ShipSearch(selectSearchResult);
 
 // There is no map until the first ship has been heard.
 let liveMap = null;
+let places = null;
+// There is no board without places.
+let board = null;
+let latestStatus = null;
 let basemapReceivedAt = 0;
 let statusReceivedAt = Date.now();
 let selectedMmsis = [];
@@ -41,9 +47,28 @@ function selectAlert(alert) {
   liveMap?.zoomToAlert(alert);
 }
 
+function selectArrival(arrival) {
+  select([String(arrival.mmsi)]);
+  liveMap?.zoomToArrival(arrival);
+}
+
 async function acknowledge(alert) {
   await postJson(`api/alerts/${alert.id}/acknowledge`);
   refresh();
+}
+
+async function loadPlaces() {
+  places = (await getJson("api/places")).features;
+  if (places.length > 0) {
+    const names = places.map((place) => place.properties.name);
+    const onPlace = (name) => liveMap?.zoomToPlace(name);
+    board = new ArrivalBoard(names, { onSelect: selectArrival, onPlace, onFilter: refresh });
+  }
+}
+
+async function refreshBoard() {
+  const query = board.query;
+  board.show(await getJson(`api/arrivals?${query}`), query, latestStatus, selectedMmsis);
 }
 
 async function refreshBasemap() {
@@ -59,7 +84,7 @@ async function refreshBasemap() {
   if (liveMap) {
     liveMap.setBasemap(basemap);
   } else {
-    liveMap = new LiveMap(basemap, { onMove: refresh, onSelect: select });
+    liveMap = new LiveMap(basemap, places, { onMove: refresh, onSelect: select });
   }
 }
 
@@ -104,12 +129,18 @@ async function refresh() {
   isRefreshing = true;
   isRefreshDue = false;
   try {
+    if (!places) {
+      await loadPlaces();
+    }
     await refreshBasemap();
     if (liveMap) {
       await refreshScene();
     }
     await refreshAlerts();
     liveMap?.drawFleet();
+    if (board) {
+      await refreshBoard();
+    }
   } catch (error) {
     showWarning(`The page could not be updated (${error.message})`);
   } finally {
@@ -130,6 +161,8 @@ setInterval(warnIfStatusIsOld, STATUS_CHECK_MS);
 followStatus({
   onStatus(status) {
     statusReceivedAt = Date.now();
+    latestStatus = status;
+    setZone(status);
     showStatus(status);
     replayControls.show(status.replay);
     refresh();

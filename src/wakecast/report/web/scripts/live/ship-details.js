@@ -1,7 +1,8 @@
 /** The panel of facts about the selected ships. */
 
+import { formatTime } from "wakecast/live/clock.js";
 import { button, byId, element, replaceChildrenIfChanged } from "wakecast/shared/dom.js";
-import { formatArea, formatPercent, formatTime } from "wakecast/shared/format.js";
+import { formatArea, formatPercent } from "wakecast/shared/format.js";
 
 const POSITION_DECIMALS = 5;
 

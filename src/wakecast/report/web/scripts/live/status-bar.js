@@ -1,7 +1,8 @@
 /** The top of the page: the clock, the counts, the feeds, and the banner for problems. */
 
+import { formatTime } from "wakecast/live/clock.js";
 import { byId, element } from "wakecast/shared/dom.js";
-import { formatAge, formatNumber, formatTime } from "wakecast/shared/format.js";
+import { formatAge, formatNumber } from "wakecast/shared/format.js";
 
 const FEED_PROBLEMS = {
   silent: "is silent",

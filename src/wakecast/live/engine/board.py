@@ -1,0 +1,84 @@
+"""Which ships will reach which places. It has its own thread and pace, so that no forecast waits for it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from wakecast.core.errors import InputError, OutputError
+from wakecast.core.schema import numbers
+from wakecast.live.engine.monitor import Monitor
+from wakecast.pipeline.arrivals import arrival_table
+from wakecast.pipeline.prediction import Prediction
+from wakecast.places.place import Place
+from wakecast.places.reading import require_near_traffic
+
+ARRIVALS = "forecast of arrivals"
+
+_EVERY_S = 10.0
+# After a round it rests this many times as long, which leaves the forecasts most of the machine.
+_REST_FACTOR = 4.0
+# The first round may take a minute, since it compiles.
+_LONGEST_REST_S = 30.0
+
+
+@dataclass(frozen=True)
+class Arrivals:
+    table: pl.DataFrame
+    cutoff_s: float
+
+
+class Board:
+    def __init__(self, monitor: Monitor, places: Sequence[Place], within_s: float) -> None:
+        self.monitor = monitor
+        self.places = places
+        self.within_s = within_s
+        self._arrivals: Arrivals | None = None
+        self._heard_s: float | None = None  # of the snapshot that the last round used
+        self._finished_s = -float("inf")  # on the monotonic clock
+        self._took_s = 0.0
+
+    @property
+    def arrivals(self) -> Arrivals | None:
+        """The last round's, unless its ships are gone, as when a replay has begun again."""
+        arrivals = self._arrivals
+        is_void = arrivals is None or self.monitor.snapshot is None or self.age_s(arrivals) < 0
+        return None if is_void else arrivals
+
+    def age_s(self, arrivals: Arrivals) -> float:
+        """By the data's clock."""
+        return self.monitor.now_s - arrivals.cutoff_s
+
+    def refresh_if_due(self) -> None:
+        """Every few seconds, by the machine's clock or by the data's, whichever is faster."""
+        rested_s = time.monotonic() - self._finished_s
+        arrivals = self.arrivals
+        is_old = arrivals is None or max(rested_s, self.age_s(arrivals)) >= _EVERY_S
+        if is_old and rested_s >= min(_REST_FACTOR * self._took_s, _LONGEST_REST_S):
+            self.refresh()
+
+    def refresh(self) -> None:
+        snapshot = self.monitor.snapshot
+        if snapshot is None or snapshot.heard_s == self._heard_s:
+            return
+        started_s = time.monotonic()
+        prediction = snapshot.prediction
+        with self.monitor.problems.surviving("check of places"):
+            self._warn_of_swapped_coordinates(prediction)
+        with self.monitor.problems.surviving(ARRIVALS):
+            table = arrival_table(prediction.predictor, prediction.cases, self.places, self.within_s)
+            self._arrivals = Arrivals(table, prediction.cutoff_s)
+            self._heard_s = snapshot.heard_s
+        self._finished_s = time.monotonic()
+        self._took_s = self._finished_s - started_s
+
+    def _warn_of_swapped_coordinates(self, prediction: Prediction) -> None:
+        """A live watch learns where its ships are only after it has started."""
+        ships = prediction.ships
+        try:
+            require_near_traffic(self.places, numbers(ships, "lat"), numbers(ships, "lon"))
+        except InputError as error:
+            raise OutputError(str(error)) from None
