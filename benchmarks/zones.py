@@ -26,7 +26,7 @@ from wakecast.places.place import ALERTS
 ZONES = 10
 RADIUS_M = 1000
 APART_M = 4000
-LONGEST_REPLAY = dt.timedelta(hours=8)
+LONGEST_REPLAY = dt.timedelta(hours=5)
 STRIDE_S = 300.0
 LATE_S = 180.0
 NOTICE_S = duration_s(NOTICE, "notice")
@@ -58,6 +58,8 @@ def replayed(waters: Waters) -> tuple[pl.DataFrame, float, float]:
     model = wakecast.train(waters.training, epochs=0, progress=False)
     traffic = waters.later.filter(pl.col("time") <= pl.col("time").min() + LONGEST_REPLAY)
     service = make_service(model, replay=traffic, places=lay_zones(waters.training))
+    # The other rules would only take time.
+    service.monitor.minute_rules = [rule for rule in service.monitor.minute_rules if rule.kind in ALERTS]
     opened = {}
 
     def note(event: str, alert: Alert) -> None:

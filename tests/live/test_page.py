@@ -88,9 +88,10 @@ def test_the_page_works_under_a_path_prefix(browser):
 
 
 def test_an_operator_uses_the_board_of_arrivals(browser):
-    ships = [straight(30, name=HOSTILE), straight(30, mmsi=2, name="BERTA", origin=(49.99, 4.01))]
+    berta = straight(30, mmsi=2, name="BERTA", origin=(49.99, 4.01), destination=HOSTILE)
+    ships = [straight(30, name=HOSTILE), berta.with_columns(eta=minute(24 * 60))]
     places = [zone(5000, 5500, name=f"<b>{HOSTILE}"), zone(3500, 4000, name="Lock")]
-    service = make_service(replay=pl.concat(ships), places=places, local_time="+08:00")
+    service = make_service(replay=pl.concat(ships, how="diagonal"), places=places, local_time="+08:00")
     service.replay.now_s = minute(8).timestamp()
     service.replay.control(paused=True)
     with served(service) as client:
@@ -102,6 +103,7 @@ def test_an_operator_uses_the_board_of_arrivals(browser):
         expect(names).to_have_text([HOSTILE, "BERTA", HOSTILE, "BERTA"], timeout=90_000)
         expect(page.locator("#clock")).to_have_text("2024-03-01 08:08:00 UTC+8")
         expect(page.locator("#arrivals .time").first).to_contain_text("08:1")
+        expect(page.locator("#arrivals .declared").last).to_have_text(f"{HOSTILE}, 2 Mar 08:00")
         expect(page.locator("#board-age")).to_have_text("From 0 s ago")
 
         # The first ship passes the lock while the pointer is on the second row.

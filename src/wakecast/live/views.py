@@ -15,7 +15,7 @@ from wakecast.core.arrays import Floats, Ints
 from wakecast.core.clock import to_datetime
 from wakecast.core.errors import SettingError
 from wakecast.core.geodesy import to_lat_lon
-from wakecast.core.schema import COLUMNS, SHIP_TYPES
+from wakecast.core.schema import COLUMNS, SHIP_TYPES, VOYAGE
 from wakecast.io.selection import Box, conditions
 from wakecast.live.engine.monitor import Monitor
 from wakecast.memory.passages import Passages
@@ -42,6 +42,7 @@ _FIELDS = (
     "heading",
     "vessel_type",
     "length",
+    *VOYAGE,
     "stopped",
     "leave_probability",
     "leave_time",
@@ -178,7 +179,8 @@ def _other_routes(prediction: Prediction) -> pl.DataFrame:
 
 def _to_json(ships: pl.DataFrame) -> bytes:
     rounded = [pl.col("sog", "cog").round(1), pl.col("leave_probability").round(3)]
-    return ships.with_columns(_iso_time(), _iso_time("leave_time"), *rounded).write_json().encode()
+    times = map(_iso_time, ("time", "leave_time", "eta"))
+    return ships.with_columns(*times, *rounded).write_json().encode()
 
 
 def _iso_time(column: str = "time") -> pl.Expr:

@@ -59,6 +59,9 @@ class Vessel(BaseModel):
     heading: float | None
     vessel_type: int | None
     length: float | None
+    destination: str | None = Field(description="As the crew declared it, like eta and draught")
+    eta: dt.datetime | None
+    draught: float | None
     stopped: bool
     leave_probability: float | None = Field(description="That a stopped ship leaves within the horizon")
     leave_time: dt.datetime | None = Field(description="When it is likely to leave, if it does")

@@ -17,6 +17,15 @@ function listFacts({ report, detail, leaving, leads, routes, passages }) {
   if (report.length) {
     facts.set("Length", `${report.length} m`);
   }
+  if (report.draught) {
+    facts.set("Draught", `${report.draught} m`);
+  }
+  if (report.destination) {
+    facts.set("Destination", report.destination);
+  }
+  if (report.eta) {
+    facts.set("Declared ETA", formatTime(report.eta));
+  }
   facts.set("Position", `${report.lat.toFixed(POSITION_DECIMALS)}, ${report.lon.toFixed(POSITION_DECIMALS)}`);
   facts.set("Last report", formatTime(report.time));
 
