@@ -16,13 +16,15 @@ _HEADER_BYTES = 4096
 
 def protect_inputs(path: Path, inputs: Sequence[Path]) -> None:
     # A folder or pattern may take in the last run's results, but they are never read as reports.
-    if path.is_file() and _is_own_table(path):
+    # Places are the one result that is also an input.
+    kind = _own_kind(path) if path.is_file() else None
+    if kind and kind != "places":
         return
     if any(_is_same_file(path, source) for source in inputs):
         raise OutputError(f"will not write over the input {spell_path(path)}: choose another output")
     # It may be readable only with the options that the inputs are read with.
     header = _header_of(path)
-    if header and any(_header_of(source) == header for source in inputs):
+    if header and not kind and any(_header_of(source) == header for source in inputs):
         raise _holds_reports_error(path)
 
 
@@ -74,11 +76,10 @@ def _header_of(path: Path) -> bytes:
     return b"" if is_binary else line.strip(b"{[ \r\n")
 
 
-def _is_own_table(path: Path) -> bool:
+def _own_kind(path: Path) -> str | None:
     from wakecast.io.files.recognition import own_result_kind
 
-    # Places are edited by hand, and are an input too.
-    return own_result_kind(path) not in (None, "places")
+    return own_result_kind(path)
 
 
 def _holds_reports(path: Path) -> bool:
