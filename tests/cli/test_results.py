@@ -117,3 +117,9 @@ def test_a_result_among_its_inputs_is_skipped_and_replaced(run, command, suffix)
     again = run(line)
     assert again.exit == 0
     assert "Skipped day" in again.log
+
+
+@pytest.mark.parametrize("command", ["predict --land", "arrivals --places", "evaluate --places"])
+def test_a_result_that_is_given_as_shapes_is_kept(run, command):
+    wakecast.write(wakecast.forecast(straight(5), "dead-reckoning").regions(), "zone.geojson")
+    assert "over the input" in run(f"{command} zone.geojson now.parquet -o zone.geojson").exit

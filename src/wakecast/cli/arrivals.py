@@ -43,7 +43,7 @@ def arrivals(
     within_s = parse_within_s(within)
     check_probability(min_probability)
     if out:
-        writing.check_before_work(out, pl.DataFrame, [*files, model, *filter(None, [places])], None)
+        writing.check_before_work(out, pl.DataFrame, [*files, model], None, places)
     given = given_places(places, place)
     chosen = ready_model(model)
     tracks = load_tracks(reading.open_all_ships(files), chosen.cleaning, at)

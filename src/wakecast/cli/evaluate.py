@@ -102,10 +102,9 @@ def _score(
 
     models = [model for option in model_options for model in _split_models(option)]
     if scoring.out:
-        inputs: list[Path | str] = [*files, *models]
-        if scoring.places:
-            inputs.append(scoring.places)
-        writing.check_before_work(scoring.out, wakecast.Evaluation, inputs, scoring.land)
+        writing.check_before_work(
+            scoring.out, wakecast.Evaluation, [*files, *models], scoring.land, scoring.places
+        )
     keywords = training.keywords() | results.picks()
     keywords |= {"places": given_places(scoring.places, scoring.place), "within": scoring.within}
     evaluation = wakecast.compare(

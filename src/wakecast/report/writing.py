@@ -15,6 +15,7 @@ from wakecast.core.zones import Zone, parse_zone
 from wakecast.evaluation.result import Evaluation
 from wakecast.io.exports import from_other_library
 from wakecast.io.files.atomic import PathLike, check_output, replacing
+from wakecast.io.files.protection import protect_files
 from wakecast.io.files.spreadsheets import write_csv
 from wakecast.pipeline.model import Model
 from wakecast.pipeline.prediction import Prediction
@@ -80,7 +81,7 @@ def write(
     zone = parse_zone(local_time)
     polygons = None
     if land is not None:
-        check_output(path, [land])
+        _protect_shapes(path, land)
         polygons = read_land(land)
         if isinstance(result, Prediction):
             result = result.bounded_by(polygons)
@@ -105,12 +106,16 @@ def write(
                 write_workbook(book_of(result, routes, zone), zone, file)
 
 
-def check_before_work(path: PathLike, kind: type, inputs: Iterable[PathLike], land: PathLike | None) -> None:
+def check_before_work(
+    path: PathLike,
+    kind: type,
+    inputs: Iterable[PathLike],
+    land: PathLike | None,
+    places: PathLike | None = None,
+) -> None:
     """Before long work, raise what `write` would raise for a result of this kind, and protect the inputs."""
-    protected = list(inputs)
-    if land:
-        protected.append(land)
-    check_output(path, protected, over_tracks=False)
+    _protect_shapes(path, land, places)
+    check_output(path, inputs, over_tracks=False)
     _check_format(path, kind)
     if land:
         read_land(land)
@@ -123,6 +128,11 @@ def check_regions(path: PathLike | None, kind: type, regions: Leads | None) -> N
         raise SettingError(
             "regions are written only with a forecast, to a .geoparquet, .geojson or .html file"
         )
+
+
+def _protect_shapes(path: PathLike, *files: PathLike | None) -> None:
+    """Land and places are read also if they are one of wakecast's own results."""
+    protect_files(Path(path).expanduser(), [Path(file).expanduser() for file in files if file])
 
 
 def _check_format(path: PathLike, kind: type) -> str:

@@ -20,12 +20,17 @@ def protect_inputs(path: Path, inputs: Sequence[Path]) -> None:
     kind = _own_kind(path) if path.is_file() else None
     if kind and kind != "places":
         return
-    if any(_is_same_file(path, source) for source in inputs):
-        raise OutputError(f"will not write over the input {spell_path(path)}: choose another output")
+    protect_files(path, inputs)
     # It may be readable only with the options that the inputs are read with.
     header = _header_of(path)
     if header and not kind and any(_header_of(source) == header for source in inputs):
         raise _holds_reports_error(path)
+
+
+def protect_files(path: Path, inputs: Sequence[Path]) -> None:
+    """Whatever they hold."""
+    if any(_is_same_file(path, source) for source in inputs):
+        raise OutputError(f"will not write over the input {spell_path(path)}: choose another output")
 
 
 def protect_reports(path: Path, over_tracks: bool) -> None:
