@@ -38,6 +38,7 @@ from .pipeline.one_call import arrivals as arrivals
 from .pipeline.one_call import forecast as forecast
 from .pipeline.one_call import predict as predict
 from .pipeline.prediction import Prediction as Prediction
+from .places.finding import find_places as find_places
 from .report.writing import write as write
 from .reproduction.entry import reproduce as reproduce
 from .tracks.clustering import typical_routes as typical_routes

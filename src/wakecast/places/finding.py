@@ -11,9 +11,10 @@ import shapely
 from wakecast.core.errors import SettingError, TooLittleDataError
 from wakecast.core.geodesy import to_lat_lon
 from wakecast.core.schema import SHIP_TYPES
+from wakecast.io.selection import ShipFilter, ShipTypes
 from wakecast.memory.passages import Passages
 from wakecast.places.names import names_for
-from wakecast.places.outlines import outlines
+from wakecast.places.outlines import DEGREE_DECIMALS, outlines
 from wakecast.places.place import Place
 from wakecast.places.reading import MAX_PLACES
 from wakecast.places.spots import anchorage_links, find_spots, place_of_each_spot
@@ -39,12 +40,20 @@ _SCHEMA = {
 }
 
 
-def find_places(reports: Reports, *, min_visits: int = 1) -> pl.DataFrame:
+def find_places(
+    reports: Reports,
+    *,
+    min_visits: int = 1,
+    ship_type: ShipTypes | None = None,
+    min_length: float | None = None,
+) -> pl.DataFrame:
     """Find the berths and anchorages where ships lay still.
 
     Args:
         reports: Files, a dataframe, a prepared file, or `Tracks`. More days show more places.
         min_visits: Leave out places with fewer stays than this.
+        ship_type: Count only the stays of these types, such as `"cargo,tanker"`, or of these AIS type codes.
+        min_length: Count only the stays of ships that are at least this many metres long.
 
     Returns:
         A row per place, busiest first: `name`, `kind` ("berth" or "anchorage"), `visits`, `ships`,
@@ -53,7 +62,7 @@ def find_places(reports: Reports, *, min_visits: int = 1) -> pl.DataFrame:
 
     Raises:
         InputError: The reports cannot be read.
-        SettingError: `min_visits` is below 1.
+        SettingError: An option has a value that cannot be used.
         TooLittleDataError: The reports show no such place.
 
     Example:
@@ -62,7 +71,9 @@ def find_places(reports: Reports, *, min_visits: int = 1) -> pl.DataFrame:
     """
     if not min_visits >= 1:
         raise SettingError(f"min_visits must be 1 or more, not {min_visits!r}")
-    stays = stays_of(load_tracks(reports, Cleaning()), [], np.inf)
+    ship_filter = ShipFilter.parse(ship_type, min_length)
+    tracks = load_tracks(reports, Cleaning())
+    stays = stays_of(tracks.select(ship_filter.passes(tracks.reports)), [], np.inf)
     places = _places_table(stays, min_visits)
     if places.is_empty():
         cause = f"none has {min_visits:,} visits" if min_visits > 1 else "no ship lies still for long enough"
@@ -94,7 +105,7 @@ def _places_table(stays: Stays, min_visits: int) -> pl.DataFrame:
     shapes = outlines(spots, links, place, stays.xyz[is_kept], stay_spot[is_kept])[places["place"]]
     places = places.with_columns(geometry=pl.Series(shapely.to_wkb(shapes), dtype=pl.Binary))
     places = places.filter(shapely.area(shapes) > 0)
-    lat, lon = to_lat_lon(places.select("x", "y", "z").to_numpy())
+    lat, lon = np.round(to_lat_lon(places.select("x", "y", "z").to_numpy()), DEGREE_DECIMALS)
     places = places.with_columns(name=names_for(places, visits), lat=lat, lon=lon)
     return places.select(*_SCHEMA).cast(pl.Schema(_SCHEMA))
 

@@ -10,6 +10,9 @@ from wakecast.core.geodesy import EARTH_RADIUS_M, to_lat_lon, wrap_180
 from wakecast.core.polygons import Shapes, polygons_in, repaired, within_180
 from wakecast.places.spots import Spots
 
+# A tenth of a metre.
+DEGREE_DECIMALS = 6
+
 # Ships lie up to half a length along a quay from where others lay, and their antennas differ as much.
 _BERTH_MARGIN_M = 120.0
 _EDGES_PER_QUARTER = 3
@@ -34,7 +37,9 @@ class _Chart:
     def to_degrees(self, shapes: Shapes) -> Shapes:
         def unplot(points: Floats) -> Floats:
             east, north = points.T / EARTH_RADIUS_M
-            return np.stack([np.degrees(east) + self._middle_lon, np.degrees(np.arctan(np.sinh(north)))], -1)
+            lon = np.degrees(east) + self._middle_lon
+            lat = np.degrees(np.arctan(np.sinh(north)))
+            return np.stack([lon, lat], -1).round(DEGREE_DECIMALS)
 
         shapes = shapely.transform(shapes, unplot)
         west, _, east, _ = shapely.bounds(shapes).T
@@ -59,9 +64,8 @@ def outlines(spots: Spots, links: Ints, place: Ints, stay_xyz: Floats, stay_spot
     shapes[place[berths]] = _kept_apart(quays, centres[berths])
 
     links = links[is_used[links[:, 0]]]
-    circles = shapely.buffer(
-        shapely.points(centres[links]), (spots.room_m * metre)[links], _EDGES_PER_QUARTER
-    )
+    radii = (spots.room_m * metre)[links]
+    circles = shapely.buffer(shapely.points(centres[links]), radii, quad_segs=_EDGES_PER_QUARTER)
     bands = shapely.convex_hull(shapely.multipolygons(circles))
     for number in np.unique(place[links[:, 0]]):
         shapes[number] = _filled(shapely.union_all(bands[place[links[:, 0]] == number]))

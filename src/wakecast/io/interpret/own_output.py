@@ -14,6 +14,7 @@ _MARKS = (
     ("forecasts", {"mmsi", "issued", "time", "lat", "lon"}),
     ("alerts", {"opened", "closed", "reason"}),
     ("encounters", {"mmsi_a", "mmsi_b", "closest_m"}),
+    ("places", {"kind", "visits", "usual_stay_min"}),
     ("scores", {"model", "cases", "error_m"}),
     ("summaries of ships", {"mmsi", "first_heard", "last_heard", "reports"}),
     ("an empty result", {"features", "wakecast"}),
