@@ -32,6 +32,7 @@ nav:
   - Forecasts and alerts:
       - forecasting.md
       - arrivals.md
+      - places.md
       - models.md
       - evaluation.md
       - alerts.md

@@ -112,6 +112,8 @@ def test_memory_adds_places_but_nothing_after_the_cutoff():
     assert places_of(tracks, [memory], minute(-1).timestamp()) == ()
 
 
-def test_ships_that_never_stop_show_no_place():
+def test_ships_that_sail_or_drift_show_no_place():
+    drifting = reports([0, 600, 1200, 1800], [0, 70, 140, 210], mmsi=2, sog=0.2, cog=0.0)
+
     with pytest.raises(wakecast.TooLittleDataError, match="no berth or anchorage"):
-        wakecast.find_places(straight(60))
+        wakecast.find_places(pl.concat([straight(60), drifting]))

@@ -26,6 +26,7 @@ from wakecast.tracks.tracks import Tracks
 # A spot with fewer visits and less time than this is only where a ship once paused.
 _TELLING_VISITS = 3
 _TELLING_S = 1800.0
+_MOST_SWING_AT_BERTH_M = 50.0
 
 _SCHEMA = {
     "name": pl.String,
@@ -115,6 +116,7 @@ def _visits_table(stays: Stays) -> pl.DataFrame:
         {
             "mmsi": stays.mmsi,
             "duration_s": stays.duration_s,
+            "swing_m": stays.swing_m,
             "ship_type": stays.ship_type,
             "destination": pl.Series(stays.destination.tolist(), dtype=pl.String),
             **dict(zip("xyz", stays.xyz.T, strict=True)),
@@ -124,12 +126,13 @@ def _visits_table(stays: Stays) -> pl.DataFrame:
 
 def _summary(visits: pl.DataFrame, min_visits: int) -> pl.DataFrame:
     known_types = pl.col("ship_type").filter(pl.col("ship_type") != SHIP_TYPES.index("unknown"))
+    fits_kind = (pl.col("kind") == "anchorage") | (pl.col("swing_m") <= _MOST_SWING_AT_BERTH_M)
     places = visits.group_by("place").agg(
         pl.first("kind"),
         pl.mean("x", "y", "z"),
         visits=pl.len(),
         ships=pl.n_unique("mmsi"),
-        total_s=pl.sum("duration_s"),
+        total_s=pl.col("duration_s").filter(fits_kind).sum(),
         usual_stay_min=(pl.median("duration_s") / 60).round(),
         usual_type=known_types.mode().min(),
     )

@@ -15,6 +15,8 @@ DEGREE_DECIMALS = 6
 
 # Ships lie up to half a length along a quay from where others lay, and their antennas differ as much.
 _BERTH_MARGIN_M = 120.0
+# The whole of an anchored ship's room would reach into the fairway beside it.
+_DRAWN_SHARE_OF_ROOM = 0.7
 _EDGES_PER_QUARTER = 3
 _MAX_LAT = 89.0
 
@@ -64,7 +66,7 @@ def outlines(spots: Spots, links: Ints, place: Ints, stay_xyz: Floats, stay_spot
     shapes[place[berths]] = _kept_apart(quays, centres[berths])
 
     links = links[is_used[links[:, 0]]]
-    radii = (spots.room_m * metre)[links]
+    radii = _DRAWN_SHARE_OF_ROOM * (spots.room_m * metre)[links]
     circles = shapely.buffer(shapely.points(centres[links]), radii, quad_segs=_EDGES_PER_QUARTER)
     bands = shapely.convex_hull(shapely.multipolygons(circles))
     for number in np.unique(place[links[:, 0]]):

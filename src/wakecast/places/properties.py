@@ -79,4 +79,4 @@ def _as_text(value: Any) -> str:
         return ",".join(map(str, value))
     if isinstance(value, float):
         return f"{value:.15g}".replace("nan", "")
-    return "" if value is None else str(value).strip()
+    return "" if value is None else str(value).replace("\0", "").strip()

@@ -28,6 +28,7 @@ _SLOW_END_M_S = 4 * KNOT_M_S
 _DRIFT_M = 500.0
 _LEAST_STOPPED_SHARE = 0.9
 _SAMPLES_PER_STAY = 15
+_FEW_REPORTS = 5
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,9 @@ def _find(all_points: _Points, rows: Ints) -> tuple[Stays, Ints, Ints]:
     # Medians, since a ship still creeps to its berth at the start of a stay.
     sampled_xyz = points.xyz[samples].astype(np.float64)
     xyz = np.median(sampled_xyz, axis=1)
+    off_m = length(sampled_xyz - xyz[:, None])
+    # The median of a few reports may be one of them, also for a ship that drifts.
+    swing_m = np.where(last - first + 1 < _FEW_REPORTS, off_m.max(axis=1), np.median(off_m, axis=1))
     stays = Stays(
         mmsi=points.mmsi[halted[first]],
         ship_type=np.zeros(len(first), np.int8),
@@ -130,7 +134,7 @@ def _find(all_points: _Points, rows: Ints) -> tuple[Stays, Ints, Ints]:
         end_s=time_s[last],
         watched_s=watched_s[last] - watched_s[first],
         xyz=xyz,
-        swing_m=np.median(length(sampled_xyz - xyz[:, None]), axis=1),
+        swing_m=swing_m,
         unrest_m=np.median(length(np.diff(sampled_xyz, axis=1)), axis=1),
         shifted=last - first < _LEAST_STOPPED_SHARE * (halted[last] - halted[first]),
         status=np.full(len(first), np.nan),
