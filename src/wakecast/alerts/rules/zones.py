@@ -25,6 +25,8 @@ from wakecast.pipeline.arrivals import arrival_table
 from wakecast.places.place import Place
 from wakecast.tracks.windows import Cases
 
+_UP_TO_THE_MINUTE = dt.timedelta(seconds=59)
+
 _PRESENT_TENSE = {"line": "cross", "zone": "enter", "berth": "stop at", "anchorage": "stop in"}
 _PAST_TENSE = {"line": "crossed", "zone": "entered", "berth": "stopped at", "anchorage": "stopped in"}
 
@@ -61,11 +63,11 @@ class _ZoneRule(Rule):
         self.places = [place for place in places if self.kind in place.alerts]
         self.time_zone = time_zone
 
-    def _clock(self, column: str, check: Check, with_zone: bool = True) -> pl.Expr:
+    def _clock(self, time: pl.Expr, check: Check, with_zone: bool = True) -> pl.Expr:
         """A time as a reason gives it, such as "08:14 UTC-6"."""
         offset = utc_offset(self.time_zone, to_datetime(check.cutoffs_s[-1]))
         pattern = f"%H:%M {spell_offset(offset)}" if with_zone else "%H:%M"
-        return (pl.col(column) + offset).dt.to_string(pattern)
+        return (time + offset).dt.to_string(pattern)
 
 
 class WillEnterRule(_ZoneRule):
@@ -110,9 +112,9 @@ class WillEnterRule(_ZoneRule):
             pl.col("place").replace_strict(verbs, return_dtype=pl.String),
             "place",
             pl.lit(say_duration(self.notice_s)),
-            self._clock("time", check),
-            self._clock("earliest", check, with_zone=False),
-            self._clock("latest", check, with_zone=False),
+            self._clock(pl.col("time"), check),
+            self._clock(pl.col("earliest"), check, with_zone=False),
+            self._clock(pl.col("latest") + _UP_TO_THE_MINUTE, check, with_zone=False),
         )
         return arrivals.filter(~pl.col("inside")).select(
             pl.col("mmsi", "name", "lat", "lon", "place"),
@@ -139,7 +141,7 @@ class _EventRule(_ZoneRule):
         verb, happens, time_s = self._events(place, visits)
         cases, due = _due_reports(check, visits.row[happens])
         events = _named(check, cases, place).with_columns(time_column(time_s[happens][due]))
-        reason = pl.format("It {} {} at {}.", pl.lit(verb), "place", self._clock("time", check))
+        reason = pl.format("It {} {} at {}.", pl.lit(verb), "place", self._clock(pl.col("time"), check))
         return events.with_columns(score=1.0, reason=reason, place_time=_iso("time"))
 
     def _events(self, place: Place, visits: Visits) -> tuple[str, Bools, Floats]:

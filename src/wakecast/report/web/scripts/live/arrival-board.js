@@ -1,6 +1,6 @@
 /** The board of arrivals: its filters, its rows, and how old they are. */
 
-import { formatDay, formatHourAndMinute, formatZone } from "wakecast/live/clock.js";
+import { formatDay, formatHourAndMinute, formatMinuteAfter, formatZone } from "wakecast/live/clock.js";
 import { SteadyRows } from "wakecast/live/steady-rows.js";
 import { byId, element } from "wakecast/shared/dom.js";
 import { formatAge, formatPercent } from "wakecast/shared/format.js";
@@ -35,7 +35,7 @@ function describeArrival(arrival) {
   };
   if (!arrival.inside) {
     texts.time = formatHourAndMinute(arrival.time);
-    texts.window = `${formatHourAndMinute(arrival.earliest)}–${formatHourAndMinute(arrival.latest)}`;
+    texts.window = `${formatHourAndMinute(arrival.earliest)}–${formatMinuteAfter(arrival.latest)}`;
     texts.chance = formatPercent(Math.min(arrival.probability, MAX_SHOWN_PROBABILITY));
     texts.distance = `${(arrival.distance_m / M_PER_NAUTICAL_MILE).toFixed(1)} NM`;
   }

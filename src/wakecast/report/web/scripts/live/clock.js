@@ -1,5 +1,7 @@
 /** Times as the page shows them: in UTC, or in the zone of `--local-time`. The server sends them in UTC. */
 
+const MINUTE_MS = 60_000;
+
 let offsetMs = 0;
 let zoneName = "UTC";
 
@@ -27,6 +29,12 @@ export function formatTime(isoTime) {
 export function formatHourAndMinute(isoTime) {
   const [, time] = toLocal(isoTime).toISOString().split("T");
   return time.slice(0, "hh:mm".length);
+}
+
+/** "2024-03-01T12:30:05Z" becomes "12:31", so that a window in whole minutes holds the exact one. */
+export function formatMinuteAfter(isoTime) {
+  const minutes = Math.ceil(Date.parse(isoTime) / MINUTE_MS);
+  return formatHourAndMinute(new Date(minutes * MINUTE_MS).toISOString());
 }
 
 /** "2024-03-01T12:30:05Z" becomes "1 Mar". */

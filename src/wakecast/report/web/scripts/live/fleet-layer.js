@@ -1,6 +1,6 @@
 /** Draws all ships on one canvas, which stays quick with ten thousand of them. */
 
-import { drawPlaceNames, drawPlaces, PLACE_COLOR } from "wakecast/live/place-drawing.js";
+import { drawPlaceNames, drawPlaces } from "wakecast/live/place-drawing.js";
 import { resetCanvas, traceLine } from "wakecast/shared/canvas.js";
 import { toRadians } from "wakecast/shared/geometry.js";
 import { COLORS } from "wakecast/shared/styles.js";
@@ -168,8 +168,7 @@ export const FleetLayer = L.Layer.extend({
     for (const alert of this.alerts) {
       const shipPixels = alert.mmsis.map((mmsi) => pixelsByMmsi.get(mmsi)).filter(Boolean);
       const centres = shipPixels.length > 0 ? shipPixels : [this.toPixel(alert.position)];
-      const newColor = alert.isAtPlace ? PLACE_COLOR : ALERT_RING.newColor;
-      context.strokeStyle = alert.acknowledged ? ALERT_RING.seenColor : newColor;
+      context.strokeStyle = alert.acknowledged ? ALERT_RING.seenColor : ALERT_RING.newColor;
       for (const { x, y } of centres) {
         context.beginPath();
         context.arc(x, y, ALERT_RING.radiusPx, 0, 2 * Math.PI);

@@ -116,12 +116,12 @@ export class LiveMap {
   }
 
   setAlerts(alerts) {
-    const openAlerts = alerts.filter((alert) => !alert.closed);
+    // Rings for the many alerts of a busy zone would hide those for dangers.
+    const openAlerts = alerts.filter((alert) => !alert.closed && !alert.place);
     this.#fleet.alerts = openAlerts.map((alert) => ({
       mmsis: mmsisOf(alert),
       position: this.#toPosition(alert.lat, alert.lon),
       acknowledged: alert.acknowledged,
-      isAtPlace: Boolean(alert.place),
     }));
   }
 

@@ -21,6 +21,7 @@ const search = new ShipSearch(selectSearchResult);
 // There is no map until the first ship has been heard.
 let liveMap = null;
 let places = null;
+let arePlacesDue = true;
 // There is no board without places.
 let board = null;
 let latestStatus = null;
@@ -58,7 +59,16 @@ async function acknowledge(alert) {
 }
 
 async function loadPlaces() {
-  places = (await getJson("api/places")).features;
+  const { features } = await getJson("api/places");
+  arePlacesDue = false;
+  if (places) {
+    // The server may have been started again with other places.
+    if (JSON.stringify(features) !== JSON.stringify(places)) {
+      location.reload();
+    }
+    return;
+  }
+  places = features;
   if (places.length > 0) {
     const names = places.map((place) => place.properties.name);
     const onPlace = (name) => liveMap?.zoomToPlace(name);
@@ -129,7 +139,7 @@ async function refresh() {
   isRefreshing = true;
   isRefreshDue = false;
   try {
-    if (!places) {
+    if (arePlacesDue) {
       await loadPlaces();
     }
     await refreshBasemap();
@@ -168,6 +178,7 @@ followStatus({
     refresh();
   },
   onLost() {
+    arePlacesDue = true;
     showWarning("No contact with the server: this map is out of date");
   },
 });

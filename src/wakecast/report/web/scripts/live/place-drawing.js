@@ -2,7 +2,7 @@
 
 import { traceLine } from "wakecast/shared/canvas.js";
 
-export const PLACE_COLOR = "#8a1c7c";
+const PLACE_COLOR = "#8a1c7c";
 
 const AREA_FILL = { usual: `${PLACE_COLOR}12`, chosen: `${PLACE_COLOR}30` };
 const WIDTH_PX = { area: 1.5, line: 3, extraIfChosen: 1.5 };
