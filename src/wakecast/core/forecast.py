@@ -52,6 +52,8 @@ class Forecast(Rows):
         leave_probability: For each stopped ship, the probability that it leaves within the horizon. It is
             NaN for other ships. A forecaster does not set it.
         leave_s: When each stopped ship will have left, after its last report, if it does leave by then.
+        arrival_s: When each ship gets to its known destination, as `[case, 3]`: at the earliest, most likely,
+            and at the latest. It is NaN for a ship that is there. A forecaster does not set it.
 
     Example:
         >>> def dead_reckoning(history):
@@ -65,6 +67,7 @@ class Forecast(Rows):
     support: Support | None = None
     leave_probability: Floats | None = None
     leave_s: Floats | None = None
+    arrival_s: Floats | None = None
 
     @classmethod
     def along(cls, history: History, path_m: Floats) -> Forecast:

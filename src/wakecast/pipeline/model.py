@@ -28,6 +28,8 @@ from wakecast.pipeline.arrivals import (
     parse_within_s,
     places_for,
 )
+from wakecast.pipeline.bound.destination import DestinationLike, read_destination
+from wakecast.pipeline.bound.predictor import BoundPredictor
 from wakecast.pipeline.cutoffs import Cutoffs
 from wakecast.pipeline.model_file import StoredModel, read_model, write_model
 from wakecast.pipeline.prediction import Prediction
@@ -89,6 +91,7 @@ class Model:
         mmsi: Ships | None = None,
         ship_type: ShipTypes | None = None,
         min_length: float | None = None,
+        to: DestinationLike | None = None,
     ) -> pl.DataFrame:
         """Forecast every ship from its last usable report, as a table.
 
@@ -104,6 +107,8 @@ class Model:
             mmsi: The ships to forecast. The other ships still serve as route memory.
             ship_type: Forecast only these types, such as `"cargo,tanker"`, or these AIS type codes.
             min_length: Forecast only ships that are at least this many metres long.
+            to: Where the ships are bound: `(lat, lon)`, text such as `"Pier=40.68,-74.02"`, or one place in
+                any form that `arrivals` takes. Every forecast then leads there.
 
         Returns:
             One row per ship and step: `mmsi, issued, time, lat, lon, sog, cog`, the 90% ellipse as
@@ -130,6 +135,7 @@ class Model:
             mmsi=mmsi,
             ship_type=ship_type,
             min_length=min_length,
+            to=to,
         )
         return prediction.table
 
@@ -146,6 +152,7 @@ class Model:
         mmsi: Ships | None = None,
         ship_type: ShipTypes | None = None,
         min_length: float | None = None,
+        to: DestinationLike | None = None,
     ) -> Prediction:
         """Forecast every ship from its last usable report, with other routes, counts and a map.
 
@@ -161,6 +168,8 @@ class Model:
             mmsi: The ships to forecast. The other ships still serve as route memory.
             ship_type: Forecast only these types, such as `"cargo,tanker"`, or these AIS type codes.
             min_length: Forecast only ships that are at least this many metres long.
+            to: Where the ships are bound: `(lat, lon)`, text such as `"Pier=40.68,-74.02"`, or one place in
+                any form that `arrivals` takes. Every forecast then leads there.
 
         Returns:
             The forecasts. Their `table` is what `predict` returns.
@@ -176,11 +185,14 @@ class Model:
             >>> wakecast.write(model.forecast(reports, at="2020-12-07T14:00"), "map.html")
         """
         model = retimed_model(self, asked_timing(self, horizon, step))
+        destination = None if to is None else read_destination(to)
         cutoffs = Cutoffs.parse(at, max_age, every, mmsi, ShipFilter.parse(ship_type, min_length))
         selection = cutoffs.select(load_tracks(reports, self.cleaning, at))
         predictor = Predictor.of(model, selection.tracks)
+        if destination is not None:
+            predictor = BoundPredictor.to(destination, predictor, selection.cutoff_s)
         prediction = predictor.prediction(selection.cases, selection.cutoff_s, every is not None, mpc)
-        return dataclasses.replace(prediction, asked=selection.asked)
+        return dataclasses.replace(prediction, asked=selection.asked, destination=destination)
 
     def arrivals(
         self,

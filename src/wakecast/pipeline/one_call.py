@@ -16,6 +16,7 @@ from wakecast.forecasters import registry
 from wakecast.io.files.atomic import PathLike
 from wakecast.io.selection import ShipFilter, Ships, ShipTypes
 from wakecast.pipeline.arrivals import LEAST_PROBABILITY
+from wakecast.pipeline.bound.destination import DestinationLike, read_destination
 from wakecast.pipeline.cutoffs import Cutoffs
 from wakecast.pipeline.fitting import fit, untrained
 from wakecast.pipeline.model import Model, load
@@ -74,6 +75,7 @@ def forecast(
     mmsi: Ships | None = None,
     ship_type: ShipTypes | None = None,
     min_length: float | None = None,
+    to: DestinationLike | None = None,
 ) -> Prediction:
     """Forecast every ship from its last usable report, with other routes, counts and a map.
 
@@ -93,6 +95,8 @@ def forecast(
         mmsi: The ships to forecast. The other ships still serve as route memory.
         ship_type: Forecast only these types, such as `"cargo,tanker"`, or these AIS type codes.
         min_length: Forecast only ships that are at least this many metres long.
+        to: Where the ships are bound: `(lat, lon)`, text such as `"Pier=40.68,-74.02"`, or one place in
+            any form that `arrivals` takes. Every forecast then leads there.
 
     Returns:
         The forecasts. Their `table` is what `predict` returns.
@@ -110,6 +114,7 @@ def forecast(
     chosen = name_or_model(model)
     # A typing slip should not wait for the training to end.
     check_updates(mpc)
+    to = None if to is None else read_destination(to)
     Cutoffs.parse(at, max_age, every, mmsi, ShipFilter.parse(ship_type, min_length))
     if isinstance(chosen, str):
         chosen = untrained(chosen, Timing().changed(horizon=horizon, step=step), Cleaning())
@@ -127,6 +132,7 @@ def forecast(
         mmsi=mmsi,
         ship_type=ship_type,
         min_length=min_length,
+        to=to,
     )
 
 
@@ -143,6 +149,7 @@ def predict(
     mmsi: Ships | None = None,
     ship_type: ShipTypes | None = None,
     min_length: float | None = None,
+    to: DestinationLike | None = None,
 ) -> pl.DataFrame:
     """Forecast every ship from its last usable report, as a table.
 
@@ -162,6 +169,8 @@ def predict(
         mmsi: The ships to forecast. The other ships still serve as route memory.
         ship_type: Forecast only these types, such as `"cargo,tanker"`, or these AIS type codes.
         min_length: Forecast only ships that are at least this many metres long.
+        to: Where the ships are bound: `(lat, lon)`, text such as `"Pier=40.68,-74.02"`, or one place in
+            any form that `arrivals` takes. Every forecast then leads there.
 
     Returns:
         One row per ship and step: `mmsi, issued, time, lat, lon, sog, cog`, the 90% ellipse as
@@ -188,6 +197,7 @@ def predict(
         mmsi=mmsi,
         ship_type=ship_type,
         min_length=min_length,
+        to=to,
     )
     return prediction.table
 

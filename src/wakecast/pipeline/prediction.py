@@ -25,7 +25,15 @@ from wakecast.pipeline.regions.tables import (
     sample_table,
     steps_of,
 )
-from wakecast.pipeline.tables import branch_table, leaving_table, step_table, support_table, with_twins
+from wakecast.pipeline.tables import (
+    arrival_times,
+    branch_table,
+    leaving_table,
+    step_table,
+    support_table,
+    with_twins,
+)
+from wakecast.places.place import Place
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases
 
@@ -42,6 +50,7 @@ class Prediction(Placed):
         timing: Their horizon and step.
         tracks: The tracks up to the cut-off.
         cutoff_s: The cut-off in Unix seconds; the last one, if there are several.
+        destination: The place that the ships are bound for, if that was given as `to`.
     """
 
     model_name: str
@@ -54,6 +63,7 @@ class Prediction(Placed):
     predictor: Predictor  # draws samples when they are asked for
     asked: Bools | None = None  # the reports of the ships that were asked for; None for all
     land: Land | None = None  # that bounds the paths, samples and regions
+    destination: Place | None = None
 
     def __repr__(self) -> str:
         return f"Prediction({len(self.cases):,} forecasts by {self.model_name})"
@@ -63,9 +73,14 @@ class Prediction(Placed):
         """One row per forecast: the report that it starts from, its `cutoff`, and `twin`.
 
         A stopped ship has its `leave_probability` within the horizon, and its likely `leave_time` if it does.
+        With a destination, a ship that is not there yet has `arrival_time`, and nine in ten get there from
+        `arrival_earliest` to `arrival_latest`.
         """
         leaving = pl.concat(leaving_table(*batch) for batch in self.batches)
-        return with_twins(self.tracks.reports[self.cases.row].with_columns(*leaving), self.cases.cutoff_s)
+        ships = self.tracks.reports[self.cases.row].with_columns(*leaving)
+        if self.destination is not None:
+            ships = ships.with_columns(*pl.concat(arrival_times(*batch) for batch in self.batches))
+        return with_twins(ships, self.cases.cutoff_s)
 
     @cached_property
     def table(self) -> pl.DataFrame:

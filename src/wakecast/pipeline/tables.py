@@ -82,6 +82,17 @@ def leaving_table(history: History, forecast: Forecast) -> pl.DataFrame:
     )
 
 
+def arrival_times(history: History, forecast: Forecast) -> pl.DataFrame:
+    """One row per case of a forecast with a destination. A ship that is there has no values."""
+    assert forecast.arrival_s is not None
+    is_bound = pl.Series(np.isfinite(forecast.arrival_s[:, 0]))
+    earliest, likely, latest = (
+        pl.when(is_bound).then(time_column((history.issued_s + lead_s).round()))
+        for lead_s in np.nan_to_num(forecast.arrival_s).T
+    )
+    return pl.select(arrival_time=likely, arrival_earliest=earliest, arrival_latest=latest)
+
+
 def _no_support() -> Support:
     empty = np.zeros((0, 0))
     return Support(

@@ -1,0 +1,1 @@
+"""Forecasts of ships whose destination is known."""
