@@ -8,11 +8,11 @@ from typing import Annotated
 from typer import Option
 
 import wakecast
-from wakecast.cli.options import Files, Horizon, Json, Mpc, Reading, Step, output
+from wakecast.cli.options import Files, Horizon, Json, Mpc, PlacesFile, Reading, Step, output
 from wakecast.cli.output import show_json
 from wakecast.cli.results import TABLE_FORMATS, Results
 from wakecast.core.clock import spell_moment
-from wakecast.core.errors import TooLittleDataError
+from wakecast.core.errors import SettingError, TooLittleDataError
 from wakecast.forecasters.registry import DEFAULT
 
 log = logging.getLogger(__name__)
@@ -56,6 +56,14 @@ Land = Annotated[
         metavar="FILE", help="GeoJSON polygons of land. Forecasts stay out of them, and a map draws them."
     ),
 ]
+To = Annotated[
+    str | None,
+    Option(
+        metavar="PLACE",
+        help="Where the ships are bound: LAT,LON, NAME=LAT,LON, a GeoJSON file, or a name in --places. "
+        "Pick the ships with --mmsi.",
+    ),
+]
 
 
 def predict(
@@ -67,6 +75,8 @@ def predict(
     at: At = None,
     max_age: MaxAge = "10m",
     every: Every = None,
+    to: To = None,
+    places: PlacesFile = None,
     routes: Routes = False,
     regions: Regions = None,
     mpc: Mpc = 0,
@@ -76,11 +86,18 @@ def predict(
     json: Json = False,
 ) -> None:
     """Forecast every ship from its last report. Print the result, or write a table or a map."""
+    from wakecast.pipeline.bound.destination import read_destination
     from wakecast.report import tables, terminal, writing
+    from wakecast.report.destinations import bound_table
 
+    if places and to is None:
+        raise SettingError("--places needs --to NAME here. For every place, use wakecast arrivals")
+    destination = None if to is None else read_destination(to, places)
     writing.check_regions(out, wakecast.Prediction, regions)
     if out:
-        writing.check_before_work(out, wakecast.Prediction, [*files, model], land)
+        writing.check_before_work(
+            out, wakecast.Prediction, [*files, model, *filter(None, [places or to])], land
+        )
     prediction = wakecast.forecast(
         reading.open_all_ships(files),
         model,
@@ -91,6 +108,7 @@ def predict(
         every=every,
         mpc=mpc,
         mmsi=reading.mmsi,
+        to=destination,
         **results.picks(),
     )
     _require_forecasts(prediction, max_age, every, results)
@@ -108,6 +126,8 @@ def predict(
         leaving = tables.leaving_table(prediction, _LEAVING_ROWS, results.zone)
         if leaving.rows:
             terminal.show([leaving])
+    if destination and not json:
+        terminal.show([bound_table(prediction, _TERMINAL_ROWS, results.zone)])
 
 
 def _require_forecasts(

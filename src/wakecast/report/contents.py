@@ -145,5 +145,6 @@ def _ships_now_and_then(prediction: Prediction) -> pl.DataFrame:
         pl.col("lat", "lon", "sog", "cog").name.prefix("report_"),
         *ends.select("time", "lat", "lon", "sog", "cog", "major_m", "minor_m"),
         pl.col("stopped", "leave_probability", "leave_time", "twin"),
+        pl.col("^arrival_.*$"),
     )
     return _names_first(with_type_names(ships))

@@ -109,6 +109,7 @@ def _ship_properties(prediction: Prediction, features: pl.DataFrame) -> pl.DataF
         "cutoff",
         pl.col("leave_probability").round(3),
         "leave_time",
+        pl.col("^arrival_.*$"),
         *route_columns,
     )
 

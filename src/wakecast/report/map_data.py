@@ -15,6 +15,7 @@ from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.regions.land import Land
 from wakecast.pipeline.regions.tables import Leads
 from wakecast.report.basemap import basemap_data, sailed_legs
+from wakecast.report.destinations import describe_arrival, destination_data
 from wakecast.report.ship_shapes import DEGREE_DECIMALS, ShipShapes
 from wakecast.report.tables import describe_leaving
 
@@ -37,10 +38,12 @@ def map_data(
             f"a map holds up to {MAX_FORECASTS:,} forecasts: filter the reports, or write a table"
         )
     basemap = basemap_data(prediction.tracks, land, sailed_legs(prediction.tracks))
+    place = prediction.destination
     return {
         "basemap": basemap,
         "model": prediction.model_name,
         "isEvaluation": with_truth,
+        "destination": None if place is None else destination_data(place, basemap["middleLon"]),
         "ships": ships_data(prediction, basemap["middleLon"], leads, with_truth=with_truth, zone=zone),
         "maxShipsWithRegions": MAX_SHIPS_WITH_REGIONS,
     }
@@ -77,6 +80,7 @@ def ships_data(
                 "label": _label(report),
                 "detail": _detail(report, SHIP_TYPES[history.ship_type[case]], moving),
                 "leaving": describe_leaving(report, zone),
+                "arrival": describe_arrival(report, zone),
                 "rank": int(ranks[case]),
                 "issued": spell_moment(history.issued_s[case], zone),
                 "position": {"lat": lat[case], "lon": lon[case]},

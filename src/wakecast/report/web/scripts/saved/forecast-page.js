@@ -1,5 +1,6 @@
 /** Starts the map of a saved forecast or evaluation. */
 
+import { drawDestination } from "wakecast/saved/destination-layer.js";
 import { drawOverview } from "wakecast/saved/overview-layer.js";
 import { ShipList } from "wakecast/saved/ship-list.js";
 import { CoastLayer } from "wakecast/shared/coast-layer.js";
@@ -12,7 +13,7 @@ import { LINE_STYLES, USED_WATER_STYLE } from "wakecast/shared/styles.js";
 const ZOOM = { maxZoom: 15, paddingPx: 24 };
 const DIMMED_OPACITY = 0.3;
 
-const { basemap, model, isEvaluation, ships: unsortedShips } = readMapData();
+const { basemap, model, isEvaluation, destination, ships: unsortedShips } = readMapData();
 const ships = unsortedShips.toSorted((a, b) => a.rank - b.rank);
 
 const map = createMap(basemap);
@@ -52,6 +53,9 @@ function select(ship) {
 }
 
 new CoastLayer(basemap, USED_WATER_STYLE).addTo(map);
+if (destination) {
+  drawDestination(destination, basemap).addTo(map);
+}
 addLegend(map, lineKindsInUse(), model);
 byId("all").addEventListener("click", showAll);
 if (isEvaluation && ships.length > 0) {

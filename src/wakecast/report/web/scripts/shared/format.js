@@ -24,8 +24,8 @@ export function formatPercent(share) {
 }
 
 /** `ship` is one item of what `ships_data` returns in Python. */
-export function describeShip({ detail, leaving }) {
-  return leaving ? `${detail}; leaves: ${leaving}` : detail;
+export function describeShip({ detail, leaving, arrival }) {
+  return [detail, leaving && `leaves: ${leaving}`, arrival && `arrives: ${arrival}`].filter(Boolean).join("; ");
 }
 
 /** In the largest unit of which at least two have passed. */
