@@ -26,8 +26,8 @@ from wakecast.tracks.loading import load_tracks
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases, build_truth, cases_at
 
-CUTOFFS = 24
-SHIPS_PER_CUTOFF = 8
+CUTOFFS = 16
+SHIPS_PER_CUTOFF = 14
 SOONEST_S = 1800.0
 LATEST_S = 5400.0
 LEAST_RUN_M = 1000.0

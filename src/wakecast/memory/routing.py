@@ -7,7 +7,7 @@ prefers busy water and the direction in which it was sailed. It crosses unused w
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -74,6 +74,7 @@ class Waterways:
     xyz: Floats  # where the step ended
     speed_m_s: Floats
     known_s: Floats
+    _last_router: dict[float, Router] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, memories: Sequence[Passages]) -> Waterways:
@@ -83,6 +84,13 @@ class Waterways:
         return cls(cell[: len(xyz)], cell[len(xyz) :], xyz, speed_m_s, known_s)
 
     def known_at(self, cutoff_s: float) -> Router:
+        """The last answer is kept, as every batch of ships asks for the same cut-off."""
+        router = self._last_router.get(cutoff_s) or self._router(cutoff_s)
+        self._last_router.clear()
+        self._last_router[cutoff_s] = router
+        return router
+
+    def _router(self, cutoff_s: float) -> Router:
         is_known = self.known_s <= cutoff_s
         to_cell = self.to_cell[is_known]
         # A node is a cell that a known step ended in.
@@ -99,7 +107,7 @@ class Waterways:
         is_edge = is_node[from_cell]
         ends = (node[from_cell[is_edge]], node[to_cell[is_edge]])
         passages = sparse.csr_array((np.ones(is_edge.sum()), ends), shape=(len(xyz), len(xyz)))
-        tree = KDTree(xyz)
+        tree = KDTree(xyz, balanced_tree=False, compact_nodes=False)
         return Router(xyz, mean(self.speed_m_s), tree, _costs(passages, tree))
 
 
@@ -126,7 +134,8 @@ class Router:
         last_legs = sparse.csr_array(_UNUSED_WATER_COST * last_leg_m[None] + 1)
         graph = sparse.vstack([self.cost, last_legs], format="csr")
         graph.resize((count + 1, count + 1))
-        cost_to_go, next_node = dijkstra(graph, indices=count, return_predecessors=True)
+        dearest = _UNUSED_WATER_COST * straight_m.max()
+        cost_to_go, next_node = dijkstra(graph, indices=count, return_predecessors=True, limit=dearest)
 
         first_leg_m, entries = self.tree.query(starts_xyz, np.arange(min(_ENTRIES, count)) + 1)
         cost = _UNUSED_WATER_COST * first_leg_m + cost_to_go[entries]
