@@ -28,7 +28,7 @@ _LONGEST_LEG_M = 30 * TICK_S
 # What a metre costs, where one in the busiest water costs 1.
 _LONE_PASSAGE_COST = 1.6
 _NEXT_CELL_COST = 2.5
-_UNUSED_WATER_COST = 6.0
+_UNUSED_WATER_COST = 12.0
 # A passage the other way makes water this much as busy.
 _BACKWARDS_SHARE = 0.1
 _NEXT_CELLS = 6

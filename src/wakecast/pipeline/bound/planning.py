@@ -21,7 +21,7 @@ from wakecast.pipeline.bound.ways import ROUTED, Ways, add_trips, plain_ways
 from wakecast.tracks.windows import Cases
 
 # A stopped ship that has a destination is taken to leave within this time.
-LEAVES_WITHIN_S = 3600.0
+LEAVES_WITHIN_S = 45 * 60.0
 
 _CASTING_OFF_S = 200.0
 # A trip counts if it gets there within the first of these times that leaves room for this detour.

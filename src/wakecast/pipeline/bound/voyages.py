@@ -26,19 +26,21 @@ DELAY_SHARES = np.linspace(0.01, 0.99, 33)
 
 # A ship keeps its present pace for about this long, and then takes that which gets it there in time.
 _PACE_MEMORY_S = 900.0
-_PACE_SCALE = 0.05
+_PACE_SCALE = 0.08
 _MOST_HURRY = 1.5
 _MOST_SLOWNESS = 4.0
 _TIME_SCALE_FROM_BERTH = 0.12
-_LEAST_STRAY_M = 10.0
+_LEAST_STRAY_M = 15.0
 _STRAY_TAIL = 0.3
 _LEAST_SPREAD_M = 15.0
+# Ways count towards the central path within this share of their mean distance from the most central.
+_BUNDLE_SHARE = 0.5
 
 # The model knows the next minutes better than the ways do. It is trusted for about this long, and while it
 # is nearer to them than about this share of the distance sailed.
-_TRUST_S = 2400.0
-_AGREEMENT_SHARE = 0.3
-_AGREEMENT_M = 100.0
+_TRUST_S = 5400.0
+_AGREEMENT_SHARE = 0.4
+_AGREEMENT_M = 250.0
 
 
 class _Plans(NamedTuple):
@@ -110,7 +112,8 @@ class Voyages(Rows):
         mean_apart_m = np.einsum("cvw,cw->cv", apart_m, share)
         central = np.where(share > 0, mean_apart_m, np.inf).argmin(axis=1)
         case = np.arange(len(self))
-        weight = share * np.exp(-((apart_m[case, central] / (mean_apart_m[case, central, None] + 1)) ** 2))
+        bundle_m = _BUNDLE_SHARE * mean_apart_m[case, central, None] + 1
+        weight = share * np.exp(-((apart_m[case, central] / bundle_m) ** 2))
         weight /= weight.sum(axis=1, keepdims=True)
         arrival_s = (weight * (plans.delay_s + plans.sailing_s)).sum(axis=1)
         return np.einsum("cw,cwsi->csi", weight, paths_m), arrival_s
