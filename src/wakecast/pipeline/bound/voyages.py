@@ -130,8 +130,9 @@ class Voyages(Rows):
         # What the network says of a stopped ship's time is mostly its wait, which is drawn apart.
         usual = np.where(moving, ways.log_slowness[index], 0)
         scale = np.where(moving, ways.time_scale[index], _TIME_SCALE_FROM_BERTH)
+        time_share = uniform[_TIME] * np.where(moving, ways.in_time[index], 1)
         log_slowness = np.clip(
-            usual + scale * logit(uniform[_TIME]), usual - np.log(_MOST_HURRY), usual + np.log(_MOST_SLOWNESS)
+            usual + scale * logit(time_share), usual - np.log(_MOST_HURRY), usual + np.log(_MOST_SLOWNESS)
         )
         first_pace = np.where(moving, ways.first_pace[index], 1) * np.exp(_PACE_SCALE * logit(uniform[_PACE]))
         rank = uniform[_DELAY] * (len(DELAY_SHARES) - 1)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from scipy.special import expit
 
 from wakecast.arriving.candidates import STRAIGHT, TRIPS
 from wakecast.arriving.features import Evidence, from_log_time_s
@@ -58,6 +59,7 @@ class Ways(Rows):
     # The time that this ship takes, over `sailed_s`: its logarithm has a logistic distribution.
     log_slowness: Floats
     time_scale: Floats
+    in_time: Floats  # the share of that distribution that is soon enough to count
     straying: Floats
 
 
@@ -73,6 +75,7 @@ def plain_ways(history: History, destination: Destination, router: Router) -> Wa
         first_pace=np.ones(shape),
         log_slowness=np.zeros(shape),
         time_scale=np.full(shape, _TIME_SCALE_ON_ROUTE),
+        in_time=np.ones(shape),
         straying=np.full(shape, _STRAYING_ON_TRIP),
     )
     frames = history.frames
@@ -155,7 +158,8 @@ def add_trips(
 ) -> None:
     """Give these cases the trips that get there. What the network gave the rest is left to the plain ways."""
     near = np.flatnonzero(evidence.inputs["approach_trip"] != STRAIGHT)
-    asked = evidence.pairs.case[evidence.inputs["approach_pair"][near]]
+    pair = evidence.inputs["approach_pair"][near]
+    asked = evidence.pairs.case[pair]
     trip = evidence.inputs["approach_trip"][near]
     tick = evidence.approaches.tick[near]
     arrives = evidence.approaches.arrives[near]
@@ -194,6 +198,10 @@ def add_trips(
     ways.first_pace[index] = np.exp(evidence.candidates.log_pace[asked, trip, 0])
     ways.log_slowness[index] = np.log(np.maximum(expected_s, TICK_S) / np.maximum(as_sailed_s, TICK_S))
     ways.time_scale[index] = outputs.scale[near]
+    latest = evidence.inputs["window"][pair, 1]
+    ways.in_time[index] = np.maximum(
+        expit((latest - outputs.log_time[near]) / outputs.scale[near]), _LEAST_SHARE
+    )
 
     miss = evidence.approaches.miss_m[near] / (_BENT_M + _BENT_SHARE * whole_m)
     share = outputs.share[near] * np.exp(-(miss**2))
