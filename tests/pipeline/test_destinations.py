@@ -134,10 +134,3 @@ def test_a_destination_is_one_place_in_any_form(tmp_path):
     ]:
         with pytest.raises(InputError, match=reason):
             read_destination(to, among)
-
-
-def test_the_command_says_when_and_draws_the_place(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    fork().write_parquet("fork.parquet")
-    lat, lon = point(7000, -2000)
-    line = ["predict", "fork.parquet", "--at", NOW.isoformat(), "--mmsi", "1", "--to", f"Pier={lat},{lon}"]

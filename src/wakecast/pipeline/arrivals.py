@@ -93,7 +93,7 @@ def arrival_table(
     )
     ships = with_twins(tracks.reports[cases.row], cases.cutoff_s)
     missing = [
-        pl.lit(None, COLUMNS.get(name)).alias(name) for name in ("name", *_OF_THE_SHIP) if name not in ships
+        pl.lit(None, COLUMNS[name]).alias(name) for name in ("name", *_OF_THE_SHIP) if name not in ships
     ]
     table = ships.with_columns(missing)[found.case].select(
         "mmsi",
