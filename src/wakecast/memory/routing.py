@@ -201,5 +201,5 @@ def _walk(next_node: Ints, first: int) -> Ints:
     """The nodes from `first` on, up to the one that the search began at."""
     nodes = [first]
     while next_node[nodes[-1]] != len(next_node) - 1:
-        nodes.append(np.int64(next_node[nodes[-1]]))
+        nodes.append(int(next_node[nodes[-1]]))
     return np.array(nodes)

@@ -109,7 +109,7 @@ def _in_points_of(memory: Passages, is_known: Bools) -> Stays:
 
 def _find(all_points: _Points, rows: Ints) -> tuple[Stays, Ints, Ints]:
     """The stays among these rows, with the first row of each and one from its middle."""
-    points = _Points(*(column.take(rows, axis=0) for column in all_points))
+    points = _Points._make(np.take(np.asarray(column), rows, axis=0) for column in all_points)
     step_m = length(np.diff(points.xyz, axis=0, prepend=points.xyz[:1]))
     halted = np.flatnonzero(points.stopped | _is_slow_end(points, step_m))
     bounds = run_bounds(np.cumsum(_starts_a_stay(points, step_m, halted)))

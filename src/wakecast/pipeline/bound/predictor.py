@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -83,7 +84,7 @@ class BoundPredictor(Predictor):
 
 def _with_rows(plain: Forecast, rows: Bools, bound: Forecast) -> Forecast:
     """The model's other routes and its passages do not hold for a ship with a destination."""
-    merged = {}
+    merged: dict[str, Any] = {}
     for name in ("path_m", "spread_m", "leave_probability", "leave_s", "arrival_s"):
         own = getattr(plain, name)
         merged[name] = np.full(len(rows), np.nan) if own is None else own.copy()

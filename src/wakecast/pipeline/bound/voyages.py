@@ -144,7 +144,10 @@ class Voyages(Rows):
     def _sail(self, plans: _Plans, leads_s: Floats) -> Floats:
         """[case, draw, lead, 2]"""
         case = np.arange(len(self))[:, None, None]
-        way, delay_s, sailing_s, first_pace = (part[..., None] for part in plans)
+        way = plans.way[..., None]
+        delay_s = plans.delay_s[..., None]
+        sailing_s = plans.sailing_s[..., None]
+        first_pace = plans.first_pace[..., None]
         sailed_s = self.ways.sailed_s[case, way]
         memory_s = np.minimum(_PACE_MEMORY_S, sailing_s / 3)
 
