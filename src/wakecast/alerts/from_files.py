@@ -20,7 +20,7 @@ from wakecast.alerts.scene import Scene, ship_hours
 from wakecast.core.arrays import Bools
 from wakecast.core.clock import Duration, Moment, duration_s
 from wakecast.core.errors import spell_counts
-from wakecast.core.schema import TIME
+from wakecast.core.schema import TIME, time_column
 from wakecast.forecasters import registry
 from wakecast.io.selection import ShipFilter, Ships, ShipTypes, ship_facts
 from wakecast.pipeline.one_call import ModelChoice, ready_model
@@ -174,7 +174,8 @@ def anomalies(
 
     Returns:
         One row per alert, at its worst: `mmsi, opened, closed, kind, severity, lat, lon, name, reason,
-        title`, the `details` of your own rules, and `vessel_type` and `length` if the reports give them.
+        title`, the `details` of your own rules, `vessel_type` and `length` if the reports give them, and
+        `worst_time`.
 
     Raises:
         InputError: The reports cannot be read.
@@ -196,7 +197,7 @@ def anomalies(
     table = alerts.select(
         "mmsi", "opened", "closed", "kind", "severity", "lat", "lon", "name", "reason", "title", *details
     )
-    return _with_types_and_lengths(table, scene.tracks, "")
+    return _with_types_and_lengths(table, scene.tracks, "").with_columns(alerts["worst_time"])
 
 
 def _with_types_and_lengths(alerts: pl.DataFrame, tracks: Tracks, *suffixes: str) -> pl.DataFrame:
@@ -221,7 +222,9 @@ def _alert_table(book: AlertBook, findings: pl.DataFrame, tracks: Tracks, asked:
         "opened": TIME,
         "closed": TIME,
     }
-    return pl.DataFrame([alert.record(at_its_worst=True) for alert in book.alerts.values()], schema=schema)
+    table = pl.DataFrame([alert.record(at_its_worst=True) for alert in book.alerts.values()], schema=schema)
+    worst_s = np.array([alert.worst["cutoff_s"] for alert in book.alerts.values()], float)
+    return table.with_columns(worst_time=time_column(worst_s))
 
 
 def _log_summary(tracks: Tracks, alert_count: int) -> None:

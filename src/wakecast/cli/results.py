@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 TABLE_FORMATS = ".xlsx, .csv, .parquet, .geojson, .geoparquet"
 TableOut = Annotated[Path | None, output(f"Write the table to a file ({TABLE_FORMATS}).")]
+TableOrMapOut = Annotated[Path | None, output(f"Write the table ({TABLE_FORMATS}), or a map (.html).")]
 
 _SUFFIXES_FOR_PEOPLE = (".xlsx", ".html")
 

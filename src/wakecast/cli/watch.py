@@ -1,18 +1,20 @@
 """The commands `encounters` and `anomalies`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import wakecast
 from wakecast.cli.options import Files, Json, Reading
 from wakecast.cli.output import show_json
-from wakecast.cli.results import Results, TableOut
+from wakecast.cli.results import Results, TableOrMapOut
 from wakecast.cli.watch_options import AnomalyOptions, EncounterOptions, Model
 from wakecast.forecasters.registry import DEFAULT
 from wakecast.io.files.paths import expand
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from wakecast.tracks.loading import Reports
 
 
 _TERMINAL_ROWS = 50
@@ -24,15 +26,16 @@ def encounters(
     results: Results,
     reading: Reading,
     model: Model = DEFAULT,
-    out: TableOut = None,
+    out: TableOrMapOut = None,
     json: Json = False,
 ) -> None:
     """List the collision warnings that a live watch would have given. A close pass in a channel is normal."""
     _check(out, [*files, model])
+    reports = _opened(files, reading, model, out)
     alerts = wakecast.encounters(
-        reading.open_all_ships(files), model, mmsi=reading.mmsi, **results.picks(), **vars(encounter_options)
+        reports, model, mmsi=reading.mmsi, **results.picks(), **vars(encounter_options)
     )
-    _show(alerts, "Encounters", results, out, json)
+    _show(alerts, "Encounters", results, out, json, reports=reports, model=model)
 
 
 def anomalies(
@@ -41,35 +44,47 @@ def anomalies(
     results: Results,
     reading: Reading,
     model: Model = DEFAULT,
-    out: TableOut = None,
+    out: TableOrMapOut = None,
     json: Json = False,
 ) -> None:
     """List the ships that left their route, stopped, drifted, jumped or fell silent."""
     _check(out, [*files, model, *expand(anomaly_options.normal or [])])
+    reports = _opened(files, reading, model, out)
     alerts = wakecast.anomalies(
-        reading.open_all_ships(files),
+        reports,
         model,
         mmsi=reading.mmsi,
         **results.picks(),
         **anomaly_options.keywords(),
     )
-    _show(alerts, "Abnormal ships", results, out, json)
+    _show(alerts, "Abnormal ships", results, out, json, reports=reports, model=model)
 
 
 def _check(out: Path | None, inputs: list[Path | str]) -> None:
-    import polars as pl
-
     from wakecast.report import writing
+    from wakecast.report.events import Events
 
     if out:
-        writing.check_before_work(out, pl.DataFrame, inputs, None)
+        writing.check_before_work(out, Events, inputs, None)
 
 
-def _show(alerts: "pl.DataFrame", title: str, results: Results, out: Path | None, json: bool) -> None:
+def _opened(files: list[Path], reading: Reading, model: str, out: Path | None) -> "Reports":
+    """A map needs the tracks too, and they are made only once."""
+    from wakecast.pipeline.one_call import ready_model
+    from wakecast.report.writing import is_page
+    from wakecast.tracks.loading import load_tracks
+
+    reader = reading.open_all_ships(files)
+    return load_tracks(reader, ready_model(model).cleaning) if is_page(out) else reader
+
+
+def _show(
+    alerts: "pl.DataFrame", title: str, results: Results, out: Path | None, json: bool, **for_map: Any
+) -> None:
     from wakecast.report import tables, terminal
 
     if out:
-        results.write(alerts, out)
+        results.write(alerts, out, **for_map)
     if json:
         show_json(alerts)
     elif not out and len(alerts):

@@ -19,6 +19,7 @@ from wakecast.pipeline.regions.land import Land
 from wakecast.pipeline.regions.tables import Leads
 from wakecast.report.arrival_scores import arrival_tables
 from wakecast.report.basemap import basemap_data, report_dots, sailed_legs
+from wakecast.report.events import Events, events_data
 from wakecast.report.import_map import import_map
 from wakecast.report.map_data import map_data
 from wakecast.report.tables import breakdown_tables, summary_table
@@ -54,6 +55,8 @@ def page_of(
             return evaluation_page(result, land, zone=zone)
         case Inspection():
             return traffic_page(result, land, zone)
+        case Events():
+            return events_page(result, land, zone)
         case Tracks():
             return traffic_page(Inspection([], {}, result.table.drop("track", "stopped"), result), land, zone)
     raise TypeError(f"there is no page for a {type(result).__name__}")
@@ -69,6 +72,12 @@ def forecast_page(
         cutoff=spell_moment(prediction.cutoff_s, zone),
         dropped=spell_counts(prediction.dropped),
         map=map_data(prediction, land, leads, with_truth=False, zone=zone),
+    )
+
+
+def events_page(events: Events, land: Land | None = None, zone: dt.tzinfo = dt.UTC) -> str:
+    return render(
+        "events.html", title=events.title, summary=events.summary, map=events_data(events, land, zone)
     )
 
 

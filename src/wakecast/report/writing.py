@@ -13,27 +13,32 @@ import shapely
 from wakecast.core.errors import OutputError, SettingError, first_line, system_failure
 from wakecast.core.zones import Zone, parse_zone
 from wakecast.evaluation.result import Evaluation
+from wakecast.forecasters import registry
 from wakecast.io.exports import from_other_library
 from wakecast.io.files.atomic import PathLike, check_output, replacing
 from wakecast.io.files.protection import protect_files
 from wakecast.io.files.spreadsheets import write_csv
 from wakecast.pipeline.model import Model
+from wakecast.pipeline.one_call import ModelChoice, ready_model
 from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.regions.land import read_land
 from wakecast.pipeline.regions.tables import Leads
+from wakecast.report.alert_events import alert_events
 from wakecast.report.contents import book_of, table_of
+from wakecast.report.events import Events
 from wakecast.report.features import layers_of
 from wakecast.report.geojson import write_geojson
 from wakecast.report.geometry import DEGREE_DECIMALS, GEOMETRY, has_shapes, shapes_of
 from wakecast.report.geoparquet import write_parquet
 from wakecast.report.pages import page_of
 from wakecast.tracks.inspecting import Inspection
+from wakecast.tracks.loading import Reports, load_tracks
 from wakecast.tracks.tracks import Tracks
 
 _TABLES = (".xlsx", ".csv", ".parquet")
 _FEATURES = (".geojson", ".geoparquet")
 _PAGE = ".html"
-_RESULTS_WITH_PAGES = (Prediction, Evaluation, Tracks, Inspection)
+_RESULTS_WITH_PAGES = (Prediction, Evaluation, Tracks, Inspection, Events)
 _SUFFIXES_WITH_REGIONS = (*_FEATURES, ".parquet", _PAGE)
 
 
@@ -45,6 +50,8 @@ def write(
     routes: bool = False,
     regions: Leads | None = None,
     local_time: Zone | None = None,
+    reports: Reports | None = None,
+    model: ModelChoice = registry.DEFAULT,
 ) -> None:
     """Write a result to a file, in the format that the file's name asks for.
 
@@ -53,8 +60,8 @@ def write(
     Args:
         result: A `Prediction`, `Evaluation`, `Inspection` or `Tracks`, or a table of Polars, pandas or Arrow.
         path: Its name ends in `.xlsx`, `.csv` or `.parquet` for a table, `.geojson` or `.geoparquet` for
-            a GIS, or `.html` for a page with a map. A table has no page. For a GIS it needs `lat` and `lon`,
-            or WKB in the column `geometry`.
+            a GIS, or `.html` for a page with a map. Only a table of alerts has a page. For a GIS, a table
+            needs `lat` and `lon`, or WKB in the column `geometry`.
         land: A GeoJSON file of polygons, to draw in place of the bundled coastline. A forecast's paths
             and regions are kept out of them, as by `Prediction.bounded_by`.
         routes: Also write a forecast's other routes to its table or features. A map always shows them.
@@ -62,6 +69,8 @@ def write(
             A map shows these in place of its usual three.
         local_time: A zone such as `"Asia/Shanghai"` or `"+08:00"`, for the times in a workbook or a page.
             The other formats are read by programs, and stay in UTC.
+        reports: For a page of alerts, the reports in which they were found. It shows the ships' tracks.
+        model: For a page of alerts, the model that found them. It shows where the ships were expected.
 
     Raises:
         OutputError: The result has no such format, it has more rows than Excel takes, or the file cannot or
@@ -76,6 +85,9 @@ def write(
         >>> wakecast.write(prediction, "map.html")
     """
     result = _writable(result)
+    if reports is not None and isinstance(result, pl.DataFrame) and is_page(path):
+        model = ready_model(model)
+        result = alert_events(result, load_tracks(reports, model.cleaning))
     suffix = _check_format(path, type(result))
     check_regions(path, type(result), regions)
     zone = parse_zone(local_time)
@@ -121,6 +133,10 @@ def check_before_work(
         read_land(land)
 
 
+def is_page(path: PathLike | None) -> bool:
+    return path is not None and Path(path).suffix.lower() == _PAGE
+
+
 def check_regions(path: PathLike | None, kind: type, regions: Leads | None) -> None:
     """Refuse regions that the output could not hold."""
     holds_regions = path is not None and Path(path).suffix.lower() in _SUFFIXES_WITH_REGIONS
@@ -145,7 +161,7 @@ def _check_format(path: PathLike, kind: type) -> str:
         return suffix
     message = f"cannot write {path}: its name must end in {', '.join(allowed[:-1])} or {allowed[-1]}"
     if suffix == _PAGE:
-        message += "; for a map, use forecast() in place of predict()"
+        message += "; for a map, use forecast() in place of predict(), or give alerts their reports="
     raise OutputError(message)
 
 

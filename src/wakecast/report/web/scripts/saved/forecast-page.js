@@ -2,9 +2,10 @@
 
 import { drawDestination } from "wakecast/saved/destination-layer.js";
 import { drawOverview } from "wakecast/saved/overview-layer.js";
-import { ShipList } from "wakecast/saved/ship-list.js";
+import { SearchList } from "wakecast/saved/search-list.js";
 import { CoastLayer } from "wakecast/shared/coast-layer.js";
-import { byId, readMapData } from "wakecast/shared/dom.js";
+import { byId, element, readMapData } from "wakecast/shared/dom.js";
+import { describeShip } from "wakecast/shared/format.js";
 import { addLegend } from "wakecast/shared/legend.js";
 import { createMap, zoomTo } from "wakecast/shared/map.js";
 import { drawShip } from "wakecast/shared/ship-layer.js";
@@ -19,7 +20,11 @@ const ships = unsortedShips.toSorted((a, b) => a.rank - b.rank);
 const map = createMap(basemap);
 const overview = drawOverview(ships, basemap, select);
 const selectedLayer = L.layerGroup().addTo(map);
-const list = new ShipList(ships, select);
+const list = new SearchList(ships, {
+  searchText: (ship) => ship.label,
+  describe: (ship) => [ship.label, element("small", describeShip(ship)), element("small", ship.issued)],
+  onSelect: select,
+});
 
 function lineKindsInUse() {
   const isInUse = {

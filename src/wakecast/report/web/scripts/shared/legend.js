@@ -3,7 +3,7 @@
 import { element } from "wakecast/shared/dom.js";
 import { COLORS, LINE_STYLES } from "wakecast/shared/styles.js";
 
-const REGION_SWATCH = {
+export const REGION_SWATCH = {
   height: "12px",
   borderRadius: "4px",
   border: `1px solid ${COLORS.forecast}`,
@@ -24,14 +24,19 @@ function lineEntry(kind, modelName) {
   return legendEntry(text, { borderTop: `${weight}px ${pattern} ${color}` });
 }
 
+export function usedWaterEntry() {
+  return legendEntry("water that ships used", USED_WATER_SWATCH);
+}
+
 /** Adds a legend for these keys of `LINE_STYLES`, and returns its element. */
 export function addLegend(map, lineKinds, modelName = null) {
-  const legend = element(
-    "div",
-    ...lineKinds.map((kind) => lineEntry(kind, modelName)),
-    legendEntry("90% region", REGION_SWATCH),
-    legendEntry("water that ships used", USED_WATER_SWATCH),
-  );
+  const lineEntries = lineKinds.map((kind) => lineEntry(kind, modelName));
+  return addLegendOf(map, [...lineEntries, legendEntry("90% region", REGION_SWATCH), usedWaterEntry()]);
+}
+
+/** Adds a legend of these entries, and returns its element. */
+export function addLegendOf(map, entries) {
+  const legend = element("div", ...entries);
   legend.className = "legend";
   const control = L.control({ position: "bottomleft" });
   control.onAdd = () => legend;
