@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
+Points: TypeAlias = NDArray[np.complexfloating[Any, Any]]  # in a plane: north, plus east times i
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 
