@@ -47,6 +47,7 @@ class HandFeed:
 
     def __init__(self):
         self.waiting = []
+        self.own_ships = set()
 
     def take(self):
         while self.waiting:

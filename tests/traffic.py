@@ -85,6 +85,11 @@ def meeting(course, *, miss_m=0.0, knots=(10.0, 10.0), minutes=20, until=30, ori
     return pl.concat(ships)
 
 
+def beacon(minutes=5, *, mmsi=972000001, status=14, **options):
+    """A distress beacon that drifts north from 50.05 N, 4.02 E."""
+    return straight(minutes, knots=0.8, mmsi=mmsi, status=status, origin=(50.05, 4.02), **options)
+
+
 def write_land(folder, *polygons):
     """A GeoJSON file of these Shapely polygons."""
     path = folder / "land.geojson"
@@ -92,8 +97,8 @@ def write_land(folder, *polygons):
     return path
 
 
-def as_nmea(table, stamped=True):
-    """Position reports as a receiver sends them, in order of time."""
+def as_nmea(table, stamped=True, own=()):
+    """Position reports as a receiver sends them, in order of time. `own` are the ships that it is on."""
     lines = []
     for row in table.sort("time").iter_rows(named=True):
         fields = {
@@ -104,8 +109,10 @@ def as_nmea(table, stamped=True):
             "speed": row["sog"],
             "course": round(row["cog"], 1),
             "heading": 511,
+            "status": row.get("status") or 0,
         }
-        [sentence] = pyais.encode_dict(fields, talker_id="AI", sentence_type="VDM")
+        kind = "VDO" if row["mmsi"] in own else "VDM"
+        [sentence] = pyais.encode_dict(fields, talker_id="AI", sentence_type=kind)
         prefix = _tag_block(row["time"]) if stamped else ""
         lines.append(f"{prefix}{sentence}\r\n")
     return "".join(lines).encode()

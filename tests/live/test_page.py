@@ -4,7 +4,7 @@ import polars as pl
 from browsing import collect_problems
 from playwright.sync_api import expect
 from serving import fed_by_hand, served
-from traffic import meeting, minute, straight, zone
+from traffic import beacon, meeting, minute, straight, zone
 
 from wakecast.live.serving import make_service
 from wakecast.live.sources.backoff import PermanentError
@@ -48,6 +48,37 @@ def test_an_operator_uses_the_page(browser):
         assert service.replay.speed == 300
         assert problems == []
     page.get_by_text("No contact with the server").wait_for()
+
+
+def test_an_operator_follows_own_ship_snoozes_another_and_sees_distress(browser):
+    traffic = TRAFFIC.with_columns(pl.col("mmsi") + 257000000)
+    service = make_service(replay=pl.concat([traffic, beacon(0, begin=17)], how="diagonal"), own=257000001)
+    service.replay.now_s = minute(18).timestamp()
+    service.replay.control(paused=True)
+    with served(service) as client:
+        page = browser.new_page()
+        problems = collect_problems(page, allowed=(str(client.base_url), "data:"))
+        page.goto(str(client.base_url))
+        follow = page.get_by_role("button", name="Follow own ship")
+        expect(follow).to_have_attribute("aria-pressed", "true", timeout=90_000)
+        expect(page.locator("#alerts b").first).to_have_text("Distress beacon: MOB 972000001")
+        page.locator("#distress button").click()
+        expect(follow).to_have_attribute("aria-pressed", "false")
+        follow.click()
+        # A click in the middle of the map finds own ship.
+        page.locator("#map").click()
+        page.locator("#details h2", has_text=HOSTILE).wait_for()
+
+        page.get_by_text("and BERTA").click()
+        page.get_by_role("button", name="Snooze BERTA for 1 h").click()
+        expect(page.locator("#snoozes span")).to_have_text("Snoozed until 01:18 UTC: BERTA")
+        page.locator('#alerts [data-state="closed"]').wait_for()
+        page.get_by_role("button", name="Undo the snooze of BERTA").press("Enter")
+        expect(page.locator("#snoozes")).to_be_empty()
+        service.replay.now_s += 30
+        expect(page.locator('#alerts [data-state="new"]')).to_have_count(2)
+        assert problems == []
+        page.close()
 
 
 def test_a_feed_in_trouble_is_shown_with_the_reason(browser, tmp_path):

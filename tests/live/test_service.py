@@ -103,7 +103,8 @@ def test_stores_of_earlier_releases_open(version, tmp_path):
         ("jump", 5),
     ]
     assert len(monitor.learned.mmsi) > 10
-    assert len(monitor.log.outbox) == {1: 0, 2: 18}[version]
+    assert len(monitor.log.outbox) == {1: 0, 2: 18, 3: 18}[version]
+    assert [snooze.mmsi for snooze in monitor.log.snoozes()] == ([257000001] if version >= 3 else [])
     monitor.acknowledge(1)
     assert monitor.store.alerts() == monitor.alerts()
 

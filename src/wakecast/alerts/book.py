@@ -149,6 +149,12 @@ class AlertBook:
             self._close(alert, alert.updated_s)
         self._current.clear()
 
+    def close_for_ship(self, mmsi: int | str) -> None:
+        """Close a ship's alerts, except urgent ones. A later finding opens them again."""
+        for alert in self._current.values():
+            if str(mmsi) in map(str, alert.ships) and not self.rules[alert.kind].urgent:
+                self._close(alert, alert.updated_s)
+
     def acknowledge(self, alert_id: int) -> Alert:
         alert = self.alerts[alert_id]
         alert.acknowledged = True
@@ -213,7 +219,7 @@ class AlertBook:
 
     def _update(self, alert: Alert, finding: Finding) -> None:
         alert.latest = finding
-        if finding["score"] > alert.worst["score"]:
+        if finding["score"] > alert.worst["score"] or self.rules[alert.kind].urgent:
             alert.worst = finding
         self._mark_changed(alert)
 

@@ -8,3 +8,4 @@ NOTICE = "30m"  # how long before a ship enters a zone
 ENTER_PROBABILITY = 0.75
 LEAST_PROBABILITY = 0.05  # that a user may choose
 FALSE_ALARMS = 2.0  # of each kind of anomaly, in 1,000 ship-hours under way
+OWN = "auto"  # own ship is the one that sends !AIVDO, if any does

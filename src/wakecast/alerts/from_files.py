@@ -10,21 +10,24 @@ import polars as pl
 
 from wakecast.alerts.book import AlertBook
 from wakecast.alerts.cpa.approaches import Approaches, ClosePass, can_meet
-from wakecast.alerts.defaults import FALSE_ALARMS, PROBABILITY, WITHIN_M
+from wakecast.alerts.defaults import FALSE_ALARMS, OWN, PROBABILITY, WITHIN_M
 from wakecast.alerts.findings import own_columns
 from wakecast.alerts.levels import RATE_HOURS
 from wakecast.alerts.protocol import Rule
 from wakecast.alerts.reviewing import anomaly_rules, review, review_encounters
+from wakecast.alerts.rules.distress import DistressRule, log_tests
 from wakecast.alerts.rules.encounter import EncounterRule
 from wakecast.alerts.scene import Scene, ship_hours
+from wakecast.alerts.screening import Screen, log_suppressed
 from wakecast.core.arrays import Bools
 from wakecast.core.clock import Duration, Moment, duration_s
 from wakecast.core.errors import spell_counts
 from wakecast.core.schema import TIME, time_column
 from wakecast.forecasters import registry
-from wakecast.io.selection import ShipFilter, Ships, ShipTypes, ship_facts
+from wakecast.io.selection import Ships, ShipTypes, ship_facts
 from wakecast.pipeline.one_call import ModelChoice, ready_model
 from wakecast.pipeline.retiming import reaching
+from wakecast.places.reading import PlacesLike
 from wakecast.tracks.loading import Reports, cutoff_of, load_tracks
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import cases_at
@@ -102,6 +105,9 @@ def encounters(
     mmsi: Ships | None = None,
     ship_type: ShipTypes | None = None,
     min_length: float | None = None,
+    ignore_type: ShipTypes | None = None,
+    exempt: PlacesLike | None = None,
+    own: int | str | None = OWN,
 ) -> pl.DataFrame:
     """List the collision warnings that a live watch would have given.
 
@@ -114,6 +120,10 @@ def encounters(
         mmsi: Keep only the alerts that involve these ships.
         ship_type: Keep only those that involve these types, such as `"cargo,tanker"`, or AIS type codes.
         min_length: Keep only those that involve a ship of at least this many metres.
+        ignore_type: Leave out those that involve a ship of these types, such as `"tug"`.
+        exempt: Zones in which these alerts are not raised, in any form that `arrivals` takes as places.
+        own: Keep only the risks of this MMSI. `"auto"` takes the ship that sends `!AIVDO` in a log, if one
+            does. `"none"` keeps those of all ships.
 
     Returns:
         One row per alert, at its worst: `mmsi_a, mmsi_b, opened, closed, kind, probability, closest_m,
@@ -129,12 +139,14 @@ def encounters(
         >>> reports = wakecast.read(sample, start="2020-12-07T12:00", end="2020-12-07T13:00")
         >>> alerts = wakecast.encounters(reports, within_m=200)
     """
-    ship_filter = ShipFilter.parse(ship_type, min_length)
+    screen = Screen.parse(
+        own=own, mmsi=mmsi, ship_type=ship_type, min_length=min_length, ignore_type=ignore_type, exempt=exempt
+    )
     model = reaching(ready_model(model), ahead, "ahead")
     rule = EncounterRule.of(model, within_m, probability, ahead)
     scene = Scene.of(model, load_tracks(reports, model.cleaning))
-    asked = scene.tracks.of_ships(mmsi) & ship_filter.passes(scene.tracks.reports)
-    alerts = _alert_table(AlertBook([rule]), review_encounters(scene, rule), scene.tracks, asked)
+    screen, asked = screen.applied_to(scene.tracks)
+    alerts = _alert_table(AlertBook([rule]), review_encounters(scene, rule), scene.tracks, screen, asked)
     table = alerts.select(
         pl.col("mmsi").alias("mmsi_a"),
         pl.col("other_mmsi").alias("mmsi_b"),
@@ -157,9 +169,11 @@ def anomalies(
     mmsi: Ships | None = None,
     ship_type: ShipTypes | None = None,
     min_length: float | None = None,
+    ignore_type: ShipTypes | None = None,
+    exempt: PlacesLike | None = None,
     rules: Sequence[Rule] = (),
 ) -> pl.DataFrame:
-    """List the abnormal ships that a live watch would have reported.
+    """List the distress beacons and abnormal ships that a live watch would have reported.
 
     Args:
         reports: Files, a data frame, or `Tracks`.
@@ -170,6 +184,8 @@ def anomalies(
         mmsi: Keep only the alerts about these ships. The other ships still show what is normal.
         ship_type: Keep only those about these types, such as `"cargo,tanker"`, or AIS type codes.
         min_length: Keep only those about ships of at least this many metres.
+        ignore_type: Leave out those that involve a ship of these types, such as `"tug"`.
+        exempt: Zones in which these alerts are not raised, in any form that `arrivals` takes as places.
         rules: Rules of your own, which run beside the built-in ones.
 
     Returns:
@@ -186,18 +202,32 @@ def anomalies(
         >>> reports = wakecast.read(sample, start="2020-12-07T12:00", end="2020-12-07T13:00")
         >>> alerts = wakecast.anomalies(reports, false_alarms=10)
     """
-    ship_filter = ShipFilter.parse(ship_type, min_length)
+    screen = Screen.parse(
+        mmsi=mmsi,
+        ship_type=ship_type,
+        min_length=min_length,
+        ignore_type=ignore_type,
+        exempt=exempt,
+        rules=rules,
+    )
     model = ready_model(model)
     all_rules = [*anomaly_rules(model, false_alarms, normal), *rules]
-    book = AlertBook(all_rules)
-    scene = Scene.of(model, load_tracks(reports, model.cleaning))
-    asked = scene.tracks.of_ships(mmsi) & ship_filter.passes(scene.tracks.reports)
-    alerts = _alert_table(book, review(scene, all_rules), scene.tracks, asked)
-    details = dict.fromkeys(name for rule in all_rules for name in own_columns(rule))
+    distress_rule = DistressRule()
+    book = AlertBook([distress_rule, *all_rules])
+    tracks = load_tracks(reports, model.cleaning, beacons_suffice=True)
+    findings = distress_rule.findings(tracks.signals.beacons)
+    screen, asked = screen.applied_to(tracks, may_pick_none=len(findings) > 0)
+    if len(tracks):
+        findings = pl.concat([review(Scene.of(model, tracks), all_rules), findings], how="diagonal_relaxed")
+    alerts = _alert_table(book, findings, tracks, screen, asked)
+    log_tests(tracks.signals.beacons)
+    details = dict.fromkeys(
+        name for rule in all_rules for name in own_columns(rule) if name in alerts.columns
+    )
     table = alerts.select(
         "mmsi", "opened", "closed", "kind", "severity", "lat", "lon", "name", "reason", "title", *details
     )
-    return _with_types_and_lengths(table, scene.tracks, "").with_columns(alerts["worst_time"])
+    return _with_types_and_lengths(table, tracks, "").with_columns(alerts["worst_time"])
 
 
 def _with_types_and_lengths(alerts: pl.DataFrame, tracks: Tracks, *suffixes: str) -> pl.DataFrame:
@@ -209,12 +239,14 @@ def _with_types_and_lengths(alerts: pl.DataFrame, tracks: Tracks, *suffixes: str
     return alerts
 
 
-def _alert_table(book: AlertBook, findings: pl.DataFrame, tracks: Tracks, asked: Bools) -> pl.DataFrame:
-    if not asked.all():
-        chosen = tracks.reports["mmsi"].filter(asked).unique().implode()
-        findings = findings.filter(pl.any_horizontal(pl.col("^(other_)?mmsi$").is_in(chosen)))
+def _alert_table(
+    book: AlertBook, findings: pl.DataFrame, tracks: Tracks, screen: Screen, asked: Bools
+) -> pl.DataFrame:
+    findings, stopped = screen.split(findings, book.rules, tracks.reports)
     book.enter(findings, book.rules, tracks.period.end_s)
     _log_summary(tracks.select(asked), len(book.alerts))
+    log_suppressed(stopped, book.rules)
+    alerts = sorted(book.alerts.values(), key=lambda alert: not book.rules[alert.kind].urgent)
     schema = {
         **findings.drop("score", "cutoff_s").schema,
         "title": pl.String(),
@@ -222,8 +254,8 @@ def _alert_table(book: AlertBook, findings: pl.DataFrame, tracks: Tracks, asked:
         "opened": TIME,
         "closed": TIME,
     }
-    table = pl.DataFrame([alert.record(at_its_worst=True) for alert in book.alerts.values()], schema=schema)
-    worst_s = np.array([alert.worst["cutoff_s"] for alert in book.alerts.values()], float)
+    table = pl.DataFrame([alert.record(at_its_worst=True) for alert in alerts], schema=schema)
+    worst_s = np.array([alert.worst["cutoff_s"] for alert in alerts], float)
     return table.with_columns(worst_time=time_column(worst_s))
 
 

@@ -21,6 +21,8 @@ class Rule(Protocol):
         key: Findings that agree in these columns belong to one alert.
         details: Further columns of the findings that an alert keeps.
         priority: The live watch lists open alerts with a higher priority first.
+        urgent: Whether its alerts come before all others, and pass every snooze, exempt zone and filter.
+            They always show their latest finding.
         abnormal: Whether its alerts mark a ship as abnormal, so that the live watch does not learn its track.
         max_delay_s: How far the live checks may fall behind. An alert that no check reaches, as when its
             ship is lost, closes this much later.
@@ -47,6 +49,7 @@ class Rule(Protocol):
     key: tuple[str, ...] = ("mmsi",)
     details: tuple[str, ...] = ()
     priority: int = 0
+    urgent: bool = False
     abnormal: bool = True
     max_delay_s: float = 720.0
 

@@ -7,9 +7,9 @@ from typing import Annotated
 from typer import Option
 
 import wakecast
-from wakecast.alerts.defaults import ENTER_PROBABILITY, NOTICE, WITHIN
+from wakecast.alerts.defaults import ENTER_PROBABILITY, NOTICE, OWN, WITHIN
 from wakecast.cli.options import PlacesFile, PlaceTexts, Reading, given_places
-from wakecast.cli.watch_options import AnomalyOptions, EncounterOptions, Model, in_panel
+from wakecast.cli.watch_options import AnomalyOptions, EncounterOptions, Model, Own, QuietOptions, in_panel
 from wakecast.core.errors import SettingError
 from wakecast.forecasters.registry import DEFAULT
 from wakecast.io.files.paths import expand
@@ -65,16 +65,36 @@ class PlaceOptions:
     ] = ENTER_PROBABILITY
 
 
+@dataclass(frozen=True)
+class PickOptions:
+    ship_type: Annotated[
+        list[str] | None,
+        in_panel(
+            "Alerts",
+            "Raise only alerts that involve these types, such as cargo,tanker.",
+            "TYPE,...",
+            "--type",
+        ),
+    ] = None
+    min_length: Annotated[
+        float | None,
+        in_panel("Alerts", "Raise only alerts that involve a ship at least this long.", "METRES"),
+    ] = None
+
+
 def serve(
     feed_options: FeedOptions,
     encounter_options: EncounterOptions,
     anomaly_options: AnomalyOptions,
+    pick_options: PickOptions,
+    quiet_options: QuietOptions,
     place_options: PlaceOptions,
     reading: Reading,
     replay: Annotated[
         list[Path] | None, in_panel("Sources", "Play a file as if it were live.", "FILE")
     ] = None,
     model: Model = DEFAULT,
+    own: Own = OWN,
     places: PlacesFile = None,
     place: PlaceTexts = None,
     local_time: Annotated[
@@ -109,6 +129,10 @@ def serve(
         port=port,
         allow_host=allow_host or (),
         places=given_places(places, place),
+        own=own,
+        ship_type=pick_options.ship_type or None,
+        min_length=pick_options.min_length,
+        **quiet_options.keywords(),
         **vars(place_options),
         **given,
         **vars(encounter_options),

@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import wakecast
+from wakecast.alerts.defaults import OWN
 from wakecast.cli.options import Files, Json, Reading
 from wakecast.cli.output import show_json
 from wakecast.cli.results import Results, TableOrMapOut
-from wakecast.cli.watch_options import AnomalyOptions, EncounterOptions, Model
+from wakecast.cli.watch_options import AnomalyOptions, EncounterOptions, Model, Own, QuietOptions
 from wakecast.forecasters.registry import DEFAULT
 from wakecast.io.files.paths import expand
 
@@ -23,17 +24,25 @@ _TERMINAL_ROWS = 50
 def encounters(
     files: Files,
     encounter_options: EncounterOptions,
+    quiet_options: QuietOptions,
     results: Results,
     reading: Reading,
     model: Model = DEFAULT,
+    own: Own = OWN,
     out: TableOrMapOut = None,
     json: Json = False,
 ) -> None:
     """List the collision warnings that a live watch would have given. A close pass in a channel is normal."""
-    _check(out, [*files, model])
+    _check(out, [*files, model, *(quiet_options.exempt or [])])
     reports = _opened(files, reading, model, out)
     alerts = wakecast.encounters(
-        reports, model, mmsi=reading.mmsi, **results.picks(), **vars(encounter_options)
+        reports,
+        model,
+        mmsi=reading.mmsi,
+        own=own,
+        **results.picks(),
+        **quiet_options.keywords(),
+        **vars(encounter_options),
     )
     _show(alerts, "Encounters", results, out, json, reports=reports, model=model)
 
@@ -41,20 +50,22 @@ def encounters(
 def anomalies(
     files: Files,
     anomaly_options: AnomalyOptions,
+    quiet_options: QuietOptions,
     results: Results,
     reading: Reading,
     model: Model = DEFAULT,
     out: TableOrMapOut = None,
     json: Json = False,
 ) -> None:
-    """List the ships that left their route, stopped, drifted, jumped or fell silent."""
-    _check(out, [*files, model, *expand(anomaly_options.normal or [])])
+    """List distress beacons, and the ships that left their route, stopped, drifted, jumped or fell silent."""
+    _check(out, [*files, model, *expand(anomaly_options.normal or []), *(quiet_options.exempt or [])])
     reports = _opened(files, reading, model, out)
     alerts = wakecast.anomalies(
         reports,
         model,
         mmsi=reading.mmsi,
         **results.picks(),
+        **quiet_options.keywords(),
         **anomaly_options.keywords(),
     )
     _show(alerts, "Abnormal ships", results, out, json, reports=reports, model=model)
@@ -75,7 +86,7 @@ def _opened(files: list[Path], reading: Reading, model: str, out: Path | None) -
     from wakecast.tracks.loading import load_tracks
 
     reader = reading.open_all_ships(files)
-    return load_tracks(reader, ready_model(model).cleaning) if is_page(out) else reader
+    return load_tracks(reader, ready_model(model).cleaning, beacons_suffice=True) if is_page(out) else reader
 
 
 def _show(

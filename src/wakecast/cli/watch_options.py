@@ -15,6 +15,35 @@ def in_panel(panel: str, text: str, metavar: str, *names: str, **more: Any) -> A
     return Option(*names, help=text, metavar=metavar, rich_help_panel=panel, **more)
 
 
+Own = Annotated[
+    str,
+    in_panel(
+        "Alerts",
+        "Keep only this ship's collision risks. auto: the ship that sends !AIVDO, if one does.",
+        "MMSI|auto|none",
+    ),
+]
+
+
+@dataclass(frozen=True)
+class QuietOptions:
+    ignore_type: Annotated[
+        list[str] | None,
+        in_panel("Alerts", "Raise no alert that involves a ship of these types, such as tug.", "TYPE,..."),
+    ] = None
+    exempt: Annotated[
+        list[str] | None,
+        in_panel(
+            "Alerts",
+            "Raise no collision or anomaly alert in these zones: GeoJSON, or a circle. Can be repeated.",
+            "FILE|NAME=LAT,LON,RADIUS",
+        ),
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        return {"ignore_type": self.ignore_type or None, "exempt": self.exempt or None}
+
+
 @dataclass(frozen=True)
 class EncounterOptions:
     within_m: Annotated[

@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+import polars as pl
+
 from wakecast.core.errors import SettingError, require_choice
 from wakecast.core.schema import COLUMNS
 
@@ -70,6 +72,8 @@ class Layout:
     notices: list[str] = field(default_factory=list)  # those of `assumed` that are logged
     skipped: Counter[str] = field(default_factory=Counter)  # what was no ship's position report, by reason
     prepared: Mapping[str, str] | None = None  # the Parquet metadata of prepared tracks
+    beacons: list[pl.DataFrame] = field(default_factory=list)  # the reports of distress beacons
+    own_ships: set[int] = field(default_factory=set)  # the senders of `!AIVDO` sentences
 
     def assume(self, fact: str) -> None:
         if fact not in self.assumed:

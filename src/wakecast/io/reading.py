@@ -25,6 +25,7 @@ from wakecast.io.interpret.static_data import StaticData
 from wakecast.io.interpret.units import UnitChecker
 from wakecast.io.layout import Columns, Hints, Layout, Scale
 from wakecast.io.selection import Box, Ships, conditions
+from wakecast.io.signals import Signals, beacon_reports
 from wakecast.parallel.workers import on_cluster, parallel_map
 
 if TYPE_CHECKING:
@@ -104,7 +105,10 @@ def read(
         scale=scale,
         encoding=encoding,
     )
-    reports = join_reports(list(reader.tables(ships_only=False)))
+    tables = list(reader.tables(ships_only=False))
+    # Tracks keep the reports of distress beacons beside their rows.
+    beacons = reader.signals.beacons
+    reports = join_reports([*tables, beacons] if len(beacons) else tables)
     count_before = len(reports)
     if reports["lat"].has_nulls() or reports["lon"].has_nulls():
         reports = reports.drop_nulls(["lat", "lon"])
@@ -156,7 +160,9 @@ class Reader:
         time_zone: str | None = None,
         scale: Scale | None = None,
         encoding: str | None = None,
+        signals: Signals | None = None,
     ) -> None:
+        """`signals` are those that an earlier reading took out of this source."""
         self._filters = conditions(bbox, start, end, mmsi)
         self._has_box = bbox is not None
         self.hints = Hints.parse(columns, scale, time_format, time_zone, encoding)
@@ -164,6 +170,7 @@ class Reader:
         own_table = _table_of(source)
         self.source = source if own_table is None else own_table
         self._is_checked = own_table is not None or _already_read.get(id(source)) is source
+        self._earlier_signals = signals or _signals_of(source)
         self._findings = Findings()
         self.static = StaticData()
 
@@ -186,6 +193,14 @@ class Reader:
         """What the source held besides ships' position reports, by reason."""
         return sum((layout.skipped for layout in self.layouts), Counter())
 
+    @property
+    def signals(self) -> Signals:
+        """The distress beacons and own ships that were found so far."""
+        earlier = self._earlier_signals
+        beacons = [earlier.beacons, *(table for layout in self.layouts for table in layout.beacons)]
+        own_ships = earlier.own_ships.union(*(layout.own_ships for layout in self.layouts))
+        return Signals(beacon_reports(beacons), own_ships).where(*self._filters)
+
     def __iter__(self) -> Iterator[pl.DataFrame]:
         return self.tables(ships_only=True)
 
@@ -201,6 +216,8 @@ class Reader:
             passed += len(wanted)
             yield self.static.fill(wanted)
         self._report_own_outputs()
+        if not passed and len(self.signals.beacons):
+            return
         if self.files and not found:
             raise self._no_reports_error()
         if self._filters and not passed:
@@ -243,6 +260,11 @@ def _files_named_by(source: object) -> list[Path]:
     if isinstance(source, Sequence) and all(isinstance(name, str | os.PathLike) for name in source):
         return expand(source)
     return []
+
+
+def _signals_of(source: object) -> Signals:
+    signals = getattr(source, "signals", None)
+    return signals if isinstance(signals, Signals) else Signals()
 
 
 def _table_of(source: object) -> pl.DataFrame | None:

@@ -6,7 +6,7 @@ import logging
 import math
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -47,6 +47,12 @@ class ShipFilter:
     def matches(self, reports: pl.DataFrame) -> Bools:
         """For each report, whether its ship is picked."""
         return self._judge(reports)[0]
+
+    def may_match(self, reports: pl.DataFrame) -> Bools:
+        """As `matches`, but a ship is not left out for a type or length that it has not given."""
+        of_type = replace(self, types=(*self.types, "unknown")) if self.types or self.codes else self
+        length_m = numbers(pl.DataFrame([reports["mmsi"], *ship_facts(reports, reports)]), "length")
+        return replace(of_type, min_length_m=0.0).matches(reports) & ~(length_m < self.min_length_m)
 
     def passes(self, reports: pl.DataFrame) -> Bools:
         """As `matches`, but some ship must be picked, and those that could not be judged are counted."""

@@ -6,18 +6,27 @@ import logging
 import os
 from collections.abc import Sequence
 
-from wakecast.alerts.defaults import ENTER_PROBABILITY, FALSE_ALARMS, NOTICE, PROBABILITY, WITHIN, WITHIN_M
+from wakecast.alerts.defaults import (
+    ENTER_PROBABILITY,
+    FALSE_ALARMS,
+    NOTICE,
+    OWN,
+    PROBABILITY,
+    WITHIN,
+    WITHIN_M,
+)
 from wakecast.alerts.protocol import Rule
 from wakecast.alerts.reviewing import anomaly_rules
 from wakecast.alerts.rules.encounter import EncounterRule
 from wakecast.alerts.rules.zones import zone_rules
+from wakecast.alerts.screening import Screen
 from wakecast.core.clock import Duration
 from wakecast.core.errors import SettingError
 from wakecast.core.schema import numbers
 from wakecast.core.zones import Zone, parse_zone
 from wakecast.forecasters import registry
 from wakecast.io.files.atomic import PathLike
-from wakecast.io.selection import Box
+from wakecast.io.selection import Box, ShipTypes
 from wakecast.live.engine.board import Board
 from wakecast.live.engine.monitor import Monitor
 from wakecast.live.engine.service import Service
@@ -70,6 +79,11 @@ def serve(
     false_alarms: float = FALSE_ALARMS,
     normal: Reports | None = None,
     rules: Sequence[Rule] = (),
+    own: int | str | None = OWN,
+    ship_type: ShipTypes | None = None,
+    min_length: float | None = None,
+    ignore_type: ShipTypes | None = None,
+    exempt: PlacesLike | None = None,
     places: PlacesLike | None = None,
     within: Duration = WITHIN,
     notice: Duration = NOTICE,
@@ -103,6 +117,12 @@ def serve(
         false_alarms: How many anomalies of each built-in kind normal traffic may raise in 1,000 ship-hours.
         normal: Traffic of your own on which to measure that rate.
         rules: Alert rules of your own, which run beside the built-in ones.
+        own: Keep only the collision risks of this MMSI, and centre the page on it. `"auto"` takes the ship
+            that sends `!AIVDO`, if one does. `"none"` keeps those of all ships.
+        ship_type: Raise only the alerts that involve these types, such as `"cargo,tanker"`, or AIS codes.
+        min_length: Raise only those that involve a ship of at least this many metres.
+        ignore_type: Raise none that involves a ship of these types, such as `"tug"`.
+        exempt: Zones in which collision and anomaly alerts are not raised, in any form of `places`.
         places: Named lines and areas, as for `arrivals`. The page gets a board of arrivals at them, and
             those with the property `alerts` raise "will enter", "entered" and "left".
         within: How far ahead the board looks, up to 12 hours.
@@ -143,6 +163,11 @@ def serve(
             false_alarms=false_alarms,
             normal=normal,
             rules=rules,
+            own=own,
+            ship_type=ship_type,
+            min_length=min_length,
+            ignore_type=ignore_type,
+            exempt=exempt,
             places=places,
             within=within,
             notice=notice,
@@ -169,6 +194,11 @@ def make_service(
     false_alarms: float = FALSE_ALARMS,
     normal: Reports | None = None,
     rules: Sequence[Rule] = (),
+    own: int | str | None = OWN,
+    ship_type: ShipTypes | None = None,
+    min_length: float | None = None,
+    ignore_type: ShipTypes | None = None,
+    exempt: PlacesLike | None = None,
     places: PlacesLike | None = None,
     within: Duration = WITHIN,
     notice: Duration = NOTICE,
@@ -184,6 +214,14 @@ def make_service(
     _require_subclass(sinks, Sink)
     webhook_sink = Webhook(webhook) if webhook else None
     places = () if places is None else read_places(places)
+    screen = Screen.parse(
+        own=own,
+        ship_type=ship_type,
+        min_length=min_length,
+        ignore_type=ignore_type,
+        exempt=exempt,
+        rules=rules,
+    )
     within_s = parse_within_s(within)
     time_zone = parse_zone(local_time)
     model = reaching(ready_model(model), ahead, "ahead")
@@ -192,9 +230,10 @@ def make_service(
     minute_rules = [*anomaly_rules(model, false_alarms, normal), *rules, *place_rules]
     if not sources:
         playing = Replay.of(replay, speed)
+        screen.check_against(playing.reports)
         if places:
             require_near_traffic(places, numbers(playing.reports, "lat"), numbers(playing.reports, "lon"))
-        monitor = Monitor(model, encounter_rule, minute_rules)
+        monitor = Monitor(model, encounter_rule, minute_rules, screen=screen)
         board = Board(monitor, places, within_s) if places else None
         return Service(
             monitor, replay=playing, sinks=sinks, webhook=webhook_sink, board=board, time_zone=time_zone
@@ -203,7 +242,7 @@ def make_service(
     machine = MachineClock()
     if record:
         sinks = [Recorder(record, machine), *sinks]
-    monitor = Monitor(model, encounter_rule, minute_rules, Store(store or _DEFAULT_STORE))
+    monitor = Monitor(model, encounter_rule, minute_rules, Store(store or _DEFAULT_STORE), screen)
     feeds = [Feed.of(source) for source in sources]
     board = Board(monitor, places, within_s) if places else None
     return Service(

@@ -21,12 +21,14 @@ class Place:
         kind: "line", "zone", "berth" or "anchorage".
         geometry: Valid lines or polygons in degrees of longitude and latitude, cut at 180 degrees.
         alerts: The alerts that it asks for: any of "will enter", "entered" and "left".
+        exempt: As an exempt zone, the kinds of alert that are not raised in it. None means the usual ones.
     """
 
     name: str
     kind: str
     geometry: shapely.Geometry
     alerts: tuple[str, ...] = ()
+    exempt: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         require_choice("kind", self.kind, KINDS)

@@ -60,16 +60,23 @@ class Properties:
     @property
     def alerts(self) -> tuple[str, ...]:
         text = re.sub(r"[\s_-]+", " ", self._first(_ALERT_KEYS).lower())
-        if text in _YES:
-            return ALERTS
-        if text in _NO:
-            return ()
-        # A list that went through a table comes back as text, with its brackets and quotes.
-        words = (word.strip(" []\"'") for word in re.split("[,;]", text))
-        return tuple(dict.fromkeys(filter(None, words)))
+        return ALERTS if text in _YES else _listed(text)
+
+    @property
+    def exempt(self) -> tuple[str, ...] | None:
+        text = self._first(("exempt",))
+        return None if not text or text.lower() in _YES else _listed(text)
 
     def _first(self, keys: tuple[str, ...]) -> str:
         return next((self._texts[key] for key in keys if key in self._texts), "")
+
+
+def _listed(text: str) -> tuple[str, ...]:
+    if text.lower() in _NO:
+        return ()
+    # A list that went through a table comes back as text, with its brackets and quotes.
+    words = (word.strip(" []\"'") for word in re.split("[,;]", text))
+    return tuple(dict.fromkeys(filter(None, words)))
 
 
 def _as_text(value: Any) -> str:

@@ -171,7 +171,9 @@ def _place(properties: Properties, shapes: Sequence[shapely.Geometry]) -> Place:
     has_points = any(isinstance(shape, shapely.Point) for shape in shapes)
     geometry = geometry_of(shapes, properties.radius_m if has_points else 0.0)
     usual_kind = "line" if shapely.get_dimensions(geometry) == 1 else "zone"
-    return Place(properties.name, properties.kind or usual_kind, geometry, properties.alerts)
+    return Place(
+        properties.name, properties.kind or usual_kind, geometry, properties.alerts, properties.exempt
+    )
 
 
 def _named_place(name: Any, value: Any) -> Place:

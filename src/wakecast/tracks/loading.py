@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -56,14 +57,20 @@ def clean(
     return tracks
 
 
-def load_tracks(traffic: Reports, cleaning: Cleaning, at: Moment | None = None) -> Tracks:
+def load_tracks(
+    traffic: Reports, cleaning: Cleaning, at: Moment | None = None, beacons_suffice: bool = False
+) -> Tracks:
     """The tracks as they were known at `at`. Tracks are cleaned again only if other rules are asked for."""
     if isinstance(traffic, Tracks) and _is_cleaned_by(traffic, cleaning):
         return traffic if at is None else _tracks_until(traffic, at)
     reader = open_reader(traffic)
     reports = join_reports(list(reader))
     reader.log_skipped()
-    return tracks_of(reader, reports if at is None else _reports_until(reports, at), cleaning)
+    if at is None:
+        return tracks_of(
+            reader, reports, cleaning, allow_empty=beacons_suffice and len(reader.signals.beacons) > 0
+        )
+    return _with_signals_until(tracks_of(reader, _reports_until(reports, at), cleaning), at)
 
 
 def apply_reading_options(
@@ -77,7 +84,7 @@ def apply_reading_options(
     if isinstance(source, Tracks):
         if not given and _is_cleaned_by(source, cleaning):
             return source, source.cleaning
-        return Reader(source.marked_table, **given), cleaning.or_else(source.cleaning)
+        return Reader(source.marked_table, signals=source.signals, **given), cleaning.or_else(source.cleaning)
     reader = Reader(source, **given) if given else Reader.of(source)
     return reader, cleaning
 
@@ -88,13 +95,14 @@ def _is_cleaned_by(tracks: Tracks, asked: Cleaning) -> bool:
 
 def open_reader(traffic: Reports) -> Reader:
     """A reader of the reports as they were heard, also where they come from tracks."""
-    source = traffic.marked_table if isinstance(traffic, Tracks) else traffic
-    return Reader.of(source)
+    if isinstance(traffic, Tracks):
+        return Reader(traffic.marked_table, signals=traffic.signals)
+    return Reader.of(traffic)
 
 
 def tracks_of(reader: Reader, reports: pl.DataFrame, cleaning: Cleaning, allow_empty: bool = False) -> Tracks:
     """Clean reports that came from a reader. Those of a prepared file keep its rules and its marks."""
-    tracks = to_tracks(reports, rules_for(reader, cleaning), allow_empty)
+    tracks = replace(to_tracks(reports, rules_for(reader, cleaning), allow_empty), signals=reader.signals)
     if any(map(has_looked_ahead, reader.layouts)):
         return tracks.marked_as_looking_ahead()
     return tracks
@@ -147,7 +155,13 @@ def _tracks_until(tracks: Tracks, at: Moment) -> Tracks:
     known = tracks.time_s <= moment_s(at, "at")
     if not known.any():
         raise _too_early(at, tracks.time_s.min())
-    return tracks.select(known)
+    return _with_signals_until(tracks.select(known), at)
+
+
+def _with_signals_until(tracks: Tracks, at: Moment) -> Tracks:
+    if tracks.signals.beacons.is_empty():
+        return tracks
+    return replace(tracks, signals=tracks.signals.where(pl.col("time") <= to_datetime(moment_s(at, "at"))))
 
 
 def _too_early(at: Moment, first_s: float) -> TooLittleDataError:

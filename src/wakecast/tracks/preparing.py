@@ -193,7 +193,9 @@ def prepare(
 def _write_cleaned(tracks: Tracks, steps: _Steps, path: Path) -> _Totals:
     totals = _Totals(reports=len(tracks.table) + sum(tracks.dropped.values()))
     part = _part_of_tracks(steps, tracks)
-    write_tracks(_numbered([part], totals), part.table.schema, dataclasses.asdict(steps.rules), path)
+    write_tracks(
+        _numbered([part], totals), part.table.schema, dataclasses.asdict(steps.rules), tracks.signals, path
+    )
     return totals
 
 
@@ -209,7 +211,7 @@ def _clean_and_write(reader: Reader, buckets: Buckets, steps: _Steps, path: Path
     schema = _part_of_reports(steps, buckets.blank).table.schema
     groups = map(buckets.take, buckets.groups())
     parts = parallel_map(functools.partial(_part_of_reports, steps), groups, threads=True)
-    write_tracks(_numbered(parts, totals), schema, dataclasses.asdict(steps.rules), path)
+    write_tracks(_numbered(parts, totals), schema, dataclasses.asdict(steps.rules), reader.signals, path)
     return totals
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -19,6 +19,7 @@ from wakecast.io.exports import Placed
 from wakecast.io.files.tensor_file import digest
 from wakecast.io.formats.prepared import DERIVED, LOOKED_AHEAD, STRAY
 from wakecast.io.selection import Ships, conditions
+from wakecast.io.signals import Signals
 from wakecast.tracks.linking import find_strays
 from wakecast.tracks.motion import UNDER_WAY_KN
 from wakecast.tracks.period import Period, find_period
@@ -46,6 +47,7 @@ class Tracks(Placed):
         rival: For each track, the longest track of its ship that was open when it began, or else itself.
         derived_sog: Whether each report's speed was derived from positions.
         derived_cog: Whether each report's course was derived from positions or the heading.
+        signals: For alerts: the reports of distress `beacons`, and the `own_ships` that sent `!AIVDO`.
 
     Example:
         >>> tracks = wakecast.clean(wakecast.sample_reports())
@@ -62,6 +64,7 @@ class Tracks(Placed):
     rival: Ints
     derived_sog: Bools
     derived_cog: Bools
+    signals: Signals = field(default_factory=Signals)
 
     def __len__(self) -> int:
         return len(self.reports)

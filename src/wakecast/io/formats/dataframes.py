@@ -26,6 +26,7 @@ def read_parquet(path: Path, hints: Hints, layout: Layout) -> RawTable:
     if is_prepared:
         layout.prepared = {key: value for key, value in metadata.items() if key != "ARROW:schema"}
         layout.format = "prepared tracks"
+        prepared.restore_signals(metadata, layout)
     table = report_columns(prepared.real_reports(rows, layout), hints, layout)
     return RawTable(table.collect_batches(chunk_size=BATCH_ROWS), lambda: table, trusted=is_prepared)
 

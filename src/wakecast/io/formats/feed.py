@@ -10,6 +10,7 @@ import polars as pl
 from wakecast.core.errors import InputError
 from wakecast.core.schema import TIME
 from wakecast.io.formats.nmea.decoder import Decoder
+from wakecast.io.formats.nmea.own_ship import own_ships_in
 from wakecast.io.formats.nmea.payload import FIELDS, STATIC_FIELDS, TEXT_FIELDS
 from wakecast.io.formats.records.decoder import JsonDecoder
 from wakecast.io.formats.records.rows import nulls
@@ -51,6 +52,17 @@ class FeedDecoder:
         """What gave no report so far, by reason."""
         return self._nmea.faults + self._json.sentence_faults + self._layout.skipped
 
+    @property
+    def own_ships(self) -> set[int]:
+        """The senders of `!AIVDO` sentences so far."""
+        return self._layout.own_ships
+
+    def take_beacons(self) -> list[pl.DataFrame]:
+        """The reports of distress beacons that `feed` has set aside since the last call."""
+        beacons = self._layout.beacons
+        self._layout.beacons = []
+        return beacons
+
     def feed(self, piece: bytes, arrival_s: float) -> tuple[pl.DataFrame, pl.DataFrame | None]:
         """The position reports that this piece completes, and any static data."""
         text = self._whole_lines(piece)
@@ -62,7 +74,9 @@ class FeedDecoder:
             tables += map(self._as_messages, self._json.feed(split_lines(json_lines), arrival_s))
         if not tables:
             return self._interpreter.interpret(_SCHEMA.to_frame())
-        return self._interpreter.interpret(pl.concat(tables, how="diagonal_relaxed"))
+        reports, static = self._interpreter.interpret(pl.concat(tables, how="diagonal_relaxed"))
+        self._layout.own_ships |= own_ships_in(text, reports["mmsi"])
+        return reports, static
 
     def _whole_lines(self, piece: bytes) -> bytes:
         text = (self._rest + piece).replace(b"\r", b"\n")

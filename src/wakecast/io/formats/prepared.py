@@ -5,10 +5,13 @@ wakecast reads from them the reports as they were heard, so that they give the s
 - A derived speed or course is marked, and is read as missing.
 - A resampled row already knows the report after it. So it also carries the last real report at or before
   its time, and that is read in place of the interpolated values.
+- The rows are ships only. The reports of distress beacons, and own ship, are in the metadata.
 """
 
 from __future__ import annotations
 
+import base64
+import io
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -19,10 +22,12 @@ from polars.io.plugins import register_io_source
 
 from wakecast.core.errors import InputError
 from wakecast.io.layout import Layout
+from wakecast.io.signals import Signals, beacon_reports
 
-VERSION = 2
+VERSION = 3
 VERSION_KEY = "wakecast.tracks.version"
 CLEANING_KEY = "wakecast.tracks.cleaning"
+SIGNALS_KEY = "wakecast.tracks.signals"
 
 REAL = "report_"
 INTERPOLATED = ("time", "lat", "lon", "sog", "cog", "heading")
@@ -35,7 +40,11 @@ _MOST_VERSION_DIGITS = 8
 
 
 def write_tracks(
-    tables: Iterable[pl.DataFrame], schema: pl.Schema, cleaning: Mapping[str, object], path: Path
+    tables: Iterable[pl.DataFrame],
+    schema: pl.Schema,
+    cleaning: Mapping[str, object],
+    signals: Signals,
+    path: Path,
 ) -> None:
     """Write tables one after another, holding few at a time."""
     failures = []
@@ -46,11 +55,32 @@ def write_tracks(
         except Exception as error:  # Polars would wrap it in one of its own.
             failures.append(error)
 
-    metadata = {VERSION_KEY: str(VERSION), CLEANING_KEY: json.dumps(cleaning)}
+    metadata = {VERSION_KEY: str(VERSION), CLEANING_KEY: json.dumps(cleaning), SIGNALS_KEY: _as_text(signals)}
     with path.open("wb") as file:
         register_io_source(source, schema=schema).sink_parquet(file, compression="lz4", metadata=metadata)
     if failures:
         raise failures[0]
+
+
+def _as_text(signals: Signals) -> str:
+    """As a Parquet file of their own, the beacons' reports keep their types and take few bytes."""
+    beacons = io.BytesIO()
+    signals.beacons.write_parquet(beacons)
+    packed = base64.b64encode(beacons.getvalue()).decode() if len(signals.beacons) else None
+    return json.dumps({"beacons": packed, "own_ships": sorted(signals.own_ships)})
+
+
+def restore_signals(metadata: Mapping[str, str], layout: Layout) -> None:
+    """Formats 1 and 2 did not keep them."""
+    if SIGNALS_KEY not in metadata:
+        return
+    try:
+        stored = json.loads(metadata[SIGNALS_KEY])
+        layout.own_ships |= set(map(int, stored["own_ships"]))
+        if stored["beacons"]:
+            layout.beacons.append(beacon_reports([pl.read_parquet(base64.b64decode(stored["beacons"]))]))
+    except (ValueError, TypeError, KeyError, RecursionError, pl.exceptions.PolarsError):
+        raise InputError(f"its metadata {SIGNALS_KEY} is damaged") from None
 
 
 def check_version(metadata: Mapping[str, str]) -> bool:

@@ -52,6 +52,7 @@ _WORDS = {
         "sailing|帆": 8,
         "towing astern": 11,
         "pushing": 12,
+        r"^(?!.*test).*(sart|\bmob\b|epirb|\b14\b)": 14,
         r"[^\W\d]": 15,
     },
 }

@@ -13,7 +13,7 @@ from wakecast.io.interpret import cells, codes
 from wakecast.io.interpret.column_names import CLASS_COLUMNS, stated_factor, stated_zone
 from wakecast.io.interpret.etas import eta_from_parts, read_etas
 from wakecast.io.interpret.geometry import to_points
-from wakecast.io.interpret.stations import NO_SHIP, Stations, is_no_ship_class
+from wakecast.io.interpret.stations import NO_SHIP, Stations, is_beacon_mmsi, is_no_ship_class
 from wakecast.io.interpret.times import TimeReader, format_advice, whole_times
 from wakecast.io.interpret.voyages import DECLARES_VOYAGE
 from wakecast.io.layout import SCALED, Hints, Layout
@@ -48,6 +48,10 @@ def finished(batch: Batch, no_ships: list[int]) -> tuple[pl.DataFrame, pl.DataFr
         is_other = reports["mmsi"].is_in(no_ships).fill_null(False)
         if count := int(is_other.sum()):
             batch.layout.skipped[NO_SHIP] += count
+            others = reports.filter(is_other)
+            beacons = others.filter(is_beacon_mmsi(others["mmsi"]))
+            if len(beacons):
+                batch.layout.beacons.append(codes.with_nulls(beacons))
             reports = reports.filter(~is_other)
     static = None if batch.static is None else codes.with_nulls(batch.static)
     return codes.with_nulls(reports), static
@@ -115,6 +119,8 @@ class Interpreter:
     ) -> pl.DataFrame:
         """Without blank rows, other messages and other stations. Static rows are not counted as skipped."""
         signs = [is_no_ship_class(raw[name]) for name in CLASS_COLUMNS if _holds_words(raw, name)]
+        # Distress beacons go on, to be set aside by their MMSI once their units are checked.
+        signs = [sign & ~pl.Series(is_beacon_mmsi(table["mmsi"])) for sign in signs if sign.any()]
         if message is not None:
             signs.append(~message.is_in(codes.POSITION_MESSAGES).fill_null(not self.trusted))
         is_other = _any_of(signs)

@@ -8,6 +8,8 @@ import polars as pl
 from wakecast.core.arrays import Bools, Ints
 
 NO_SHIP = "not a ship's position"
+BEACON_ACTIVE_STATUS = 14
+BEACON_TEST_STATUS = 15
 
 # A whole cell, in lower case and letters only: a buoy tender and an aircraft carrier are ships.
 _NO_SHIP_CLASS = (
@@ -54,6 +56,10 @@ def is_ship_mmsi(ids: Ints) -> Bools:
     return _within(ids, _SHIPS)
 
 
+def is_beacon_mmsi(ids: pl.Series) -> Bools:
+    return _within(ids.cast(pl.Int64, strict=False).fill_null(0).to_numpy(), *_BEACONS)
+
+
 class Stations:
     """Remembers the boats that use a fixed station's MMSI, which they give away by sailing."""
 
@@ -68,8 +74,10 @@ class Stations:
         ids = pl.concat([table["mmsi"] for table in tables]).unique().drop_nulls().to_numpy()
         fixed = _within(ids, _BASE_STATIONS, _AIDS)
         others = fixed | _within(ids, _AIRCRAFT, *_BEACONS)
-        if not others.any() or not (surely_mmsis or _are_mmsis(ids, others)):
+        if not others.any():
             return []
+        if not (surely_mmsis or _are_mmsis(ids, others)):
+            return _active_beacons(tables)
         if fixed.any():
             reports = pl.concat([table.select("^(mmsi|lat|lon|sog)$") for table in tables], how="diagonal")
             boats = _under_way(reports.filter(pl.col("mmsi").is_in(ids[fixed].tolist())))
@@ -92,6 +100,13 @@ def _are_mmsis(ids: Ints, others: Bools) -> bool:
         # Any register's seven-digit numbers look like base stations.
         return not invalid and not _within(ids, _BASE_STATIONS).all()
     return bool(invalid <= max(_MOST_INVALID_IDS, _MOST_INVALID_SHARE * len(ids)))
+
+
+def _active_beacons(tables: list[pl.DataFrame]) -> list[int]:
+    """A beacon's MMSI with a beacon's status is no chance, whatever the other ids are."""
+    with_status = [table for table in tables if "status" in table.columns]
+    active = [table["mmsi"].filter(table["status"] == BEACON_ACTIVE_STATUS) for table in with_status]
+    return [mmsi for ids in active for mmsi in ids.filter(is_beacon_mmsi(ids)).unique()]
 
 
 def _under_way(reports: pl.DataFrame) -> list[int]:

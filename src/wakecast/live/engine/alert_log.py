@@ -1,4 +1,4 @@
-"""A live watch's alerts and the posts about them, safe between threads and saved as they change."""
+"""A live watch's alerts, posts and snoozes, safe between threads and saved as they change."""
 
 from __future__ import annotations
 
@@ -7,14 +7,19 @@ import threading
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from wakecast.alerts.book import Alert, AlertBook, TimesByShip
 from wakecast.alerts.protocol import Rule
+from wakecast.alerts.screening import Screen, Suppressed
+from wakecast.core.errors import SettingError
 from wakecast.core.schema import ship_numbers
+from wakecast.live.engine.fleet import Fleet
 from wakecast.live.engine.ship_times import ShipTimes
+from wakecast.live.engine.snoozes import MAX_SNOOZES, Snooze
 from wakecast.live.engine.store import MAX_ALERTS, Store
 from wakecast.live.problems import Problems
 from wakecast.live.sinks.outbox import Outbox
@@ -26,11 +31,19 @@ _GRACE_S = 180.0
 
 
 class AlertLog:
-    def __init__(self, rules: Sequence[Rule], store: Store | None, problems: Problems) -> None:
+    def __init__(
+        self, rules: Sequence[Rule], store: Store | None, problems: Problems, screen: Screen, fleet: Fleet
+    ) -> None:
+        """The `fleet` gives the ships' types and lengths to the `screen`."""
         self.book = AlertBook(rules, MAX_OPEN_ALERTS)
         self.book.restore(store.alerts() if store else [])
         # The webhook's posts, which are stored with the alerts.
         self.outbox = Outbox(store.posts() if store else [], replay=store is None)
+        self.screen = replace(screen, picks_unknown=True)
+        self._fleet = fleet
+        self._suppressed = Suppressed(rules)
+        self._snoozes = {snooze.mmsi: snooze for snooze in store.snoozes()} if store else {}
+        self._saved_snoozes = dict(self._snoozes)
         self._store = store
         self.problems = problems
         self._saved_revision = self.book.revision
@@ -44,30 +57,86 @@ class AlertLog:
                 copy.copy(alert) for alert in self.book.alerts.values() if alert.revision > after_revision
             ]
 
+    def suppressed_alerts(self) -> list[Alert]:
+        """Those that are open, or closed lately."""
+        with self._lock:
+            return list(map(copy.copy, self._suppressed.book.alerts.values()))
+
+    def suppressed_counts(self) -> dict[str, int]:
+        with self._lock:
+            return dict(self._suppressed.counts)
+
     def open_count(self) -> int:
         with self._lock:
             return len([alert for alert in self.book.alerts.values() if alert.is_open])
 
     def enter(self, findings: pl.DataFrame, kinds: Collection[str], until_s: float, times: ShipTimes) -> None:
         with self._changing():
-            ids = [*self.book.ships(), *findings["mmsi"].unique()]
-            self.book.enter(findings, kinds, until_s, self._times_by_mmsi(ids, times))
-            self.book.forget_oldest(MAX_ALERTS)
+            self._end_snoozes_due(times.now_s)
+            screen = replace(self.screen, snoozed=tuple(self._snoozes))
+            parts = screen.split(findings, self.book.rules, self._fleet.reports)
+            for book, part in zip(self._books, parts, strict=True):
+                ids = [*book.ships(), *part["mmsi"].unique()]
+                if ids:
+                    book.enter(part, kinds, until_s, self._times_by_mmsi(ids, times))
+                    book.forget_oldest(MAX_ALERTS)
 
     def expire(self, times: ShipTimes) -> None:
         """Close the alerts that have run out by their ships' time, and those that lie ahead of it."""
         with self._changing():
-            self.book.expire(self._times_by_mmsi(self.book.ships(), times), also_ahead=not self._in_grace())
+            self._end_snoozes_due(times.now_s)
+            for book in self._books:
+                book.expire(self._times_by_mmsi(book.ships(), times), also_ahead=not self._in_grace())
 
     def acknowledge(self, alert_id: int) -> Alert:
         with self._changing():
             return self.book.acknowledge(alert_id)
 
     def close_all(self) -> None:
+        """Also end every snooze."""
         with self._changing():
-            self.book.close_all()
+            for book in self._books:
+                book.close_all()
+            self._snoozes.clear()
+
+    def snoozes(self) -> list[Snooze]:
+        with self._lock:
+            return sorted(self._snoozes.values(), key=lambda snooze: snooze.until_s)
+
+    def snooze(self, snooze: Snooze) -> None:
+        with self._changing():
+            if snooze.mmsi not in self._snoozes and len(self._snoozes) >= MAX_SNOOZES:
+                raise SettingError(
+                    f"{MAX_SNOOZES:,} ships are snoozed already: use a filter or an exempt zone"
+                )
+            self._snoozes[snooze.mmsi] = snooze
+            self.book.close_for_ship(snooze.mmsi)
+
+    def end_snooze(self, mmsi: int | str) -> Snooze:
+        with self._changing():
+            return self._snoozes.pop(mmsi)
+
+    def find_own_among(self, senders: Collection[int]) -> None:
+        with self._lock:
+            self.screen = self.screen.with_own_among(senders)
 
     def save(self) -> None:
+        self._save_alerts()
+        with self._lock:
+            if self._store and self._snoozes != self._saved_snoozes:
+                with self.problems.surviving("saving of snoozes"):
+                    self._store.save_snoozes(self._snoozes.values())
+                    self._saved_snoozes = dict(self._snoozes)
+
+    @property
+    def _books(self) -> tuple[AlertBook, AlertBook]:
+        return self.book, self._suppressed.book
+
+    def _end_snoozes_due(self, now_s: float) -> None:
+        if np.isfinite(now_s):
+            self._snoozes = {mmsi: snooze for mmsi, snooze in self._snoozes.items() if snooze.holds_at(now_s)}
+
+    def _save_alerts(self) -> None:
         """Alerts and their posts go in one transaction, so a kill cannot part them."""
         with self._lock:
             waiting = self.outbox.ids()

@@ -12,6 +12,8 @@ import polars as pl
 from wakecast.alerts.scene import MAX_AGE_S
 from wakecast.core.schema import join_reports
 from wakecast.io.interpret.static_data import StaticData
+from wakecast.io.interpret.stations import is_beacon_mmsi
+from wakecast.live.engine.beacons import IS_BEACON
 from wakecast.live.engine.feed_clock import FeedClock
 from wakecast.live.machine_clock import MachineClock
 from wakecast.live.problems import Problems
@@ -24,7 +26,7 @@ _MAX_NAMED_SHIPS = 200_000
 
 @dataclass(frozen=True)
 class Delivery:
-    reports: pl.DataFrame | None  # with the columns of `roster.ARRIVAL`
+    reports: pl.DataFrame | None  # with the columns of `roster.ARRIVAL`, and `IS_BEACON`
     now_s: float
     elapsed_s: dict[int, float]  # on each feed
     # The machine's time, if it has just been confirmed. Whatever is ahead of it came from a fast clock.
@@ -49,6 +51,11 @@ class Intake:
         in_future = sum(clock.stamps.dropped for clock in self.clocks)
         return self._incomplete + Counter({"dated in the future": in_future})
 
+    @property
+    def own_ships(self) -> set[int]:
+        """The senders of `!AIVDO` sentences on any feed."""
+        return {mmsi for feed in self.feeds for mmsi in feed.own_ships}
+
     def take(self) -> Delivery:
         heard = [self._read(number) for number in range(len(self.feeds))]
         complete = [self._complete(reports) if len(reports) else reports for reports in heard]
@@ -63,7 +70,7 @@ class Intake:
         if np.isfinite(newest_s):
             self._now_s = newest_s
         return Delivery(
-            reports=pl.concat(admitted, how="diagonal_relaxed") if admitted else None,
+            reports=_with_beacons_marked(pl.concat(admitted, how="diagonal_relaxed")) if admitted else None,
             now_s=self._now_s,
             elapsed_s={clock.number: clock.elapsed_s for clock in self.clocks},
             proven_s=self.machine.wall_s if just_trusted else None,
@@ -90,9 +97,11 @@ class Intake:
                 sink.record(join_reports(heard))
 
     def _complete(self, reports: pl.DataFrame) -> pl.DataFrame:
-        complete, dropped = drop_incomplete(reports, check_future=False)
+        """A distress beacon counts even before it has a position."""
+        is_beacon = is_beacon_mmsi(reports["mmsi"]) & reports["time"].is_not_null().to_numpy()
+        complete, dropped = drop_incomplete(reports.filter(~is_beacon), check_future=False)
         self._incomplete = self._incomplete + Counter(dropped)
-        return complete
+        return pl.concat([complete, reports.filter(is_beacon)])
 
     def _named(self, reports: pl.DataFrame) -> pl.DataFrame:
         """In the order of arrival, which `fill` does not keep, and by which wrong stamps stand out."""
@@ -109,6 +118,10 @@ class Intake:
                 if clock.newest_s > self.machine.latest_s:
                     clock.start_again()
         return self.machine.trusted
+
+
+def _with_beacons_marked(reports: pl.DataFrame) -> pl.DataFrame:
+    return reports.with_columns(pl.Series(IS_BEACON, is_beacon_mmsi(reports["mmsi"])))
 
 
 def _not_empty(tables: list[pl.DataFrame]) -> list[pl.DataFrame]:

@@ -19,9 +19,11 @@ from wakecast.alerts.findings import as_findings, run_rules
 from wakecast.alerts.protocol import Rule
 from wakecast.alerts.rules.encounter import EncounterRule
 from wakecast.alerts.scene import CHECK_EVERY_S, MAX_AGE_S, MOMENT_S, Scene
+from wakecast.alerts.screening import Screen
 from wakecast.core.arrays import Ints
 from wakecast.core.schema import ship_numbers, unix_seconds
 from wakecast.live.engine.alert_log import AlertLog
+from wakecast.live.engine.beacons import Beacons, split_off_beacons
 from wakecast.live.engine.fleet import Fleet
 from wakecast.live.engine.intake import Delivery
 from wakecast.live.engine.roster import Roster
@@ -57,6 +59,7 @@ class Monitor:
         encounter_rule: EncounterRule,
         minute_rules: Sequence[Rule],
         store: Store | None = None,
+        screen: Screen | None = None,
     ) -> None:
         self.model = model
         self.encounter_rule = encounter_rule
@@ -71,7 +74,9 @@ class Monitor:
         self.roster = Roster(self.fleet.keep_s)
         self.times = ShipTimes()
         self.problems = Problems()
-        self.log = AlertLog([encounter_rule, *minute_rules], store, self.problems)
+        self.beacons = Beacons()
+        rules = [self.beacons.rule, encounter_rule, *minute_rules]
+        self.log = AlertLog(rules, store, self.problems, screen or Screen(), self.fleet)
         self.learned = store.passages() if store else None
         self.snapshot: Snapshot | None = None
         self.recent: Passages | None = None
@@ -125,6 +130,7 @@ class Monitor:
             if scene:
                 self._learn(scene.recent, self.times, delay_s=0)
             self.fleet.reports = None
+            self.beacons.clear()
             self.roster = Roster(self.fleet.keep_s)
             self.times = ShipTimes()
             self.snapshot = None
@@ -163,6 +169,7 @@ class Monitor:
         if elapsed_s is None or now_s > self._checked_s + _LONGEST_STRIDE_S:
             self.check_minutes()
         since_s = min(max(self.now_s, now_s - _LONGEST_STRIDE_S), now_s)
+        ships, beacons = split_off_beacons(reports)
         with self._changing_ships:
             if reports is not None:
                 self.roster, set_back = self.roster.with_reports(reports)
@@ -170,7 +177,11 @@ class Monitor:
             if elapsed_s is not None:
                 self.roster = self.roster.after(elapsed_s)
             self.times = self.roster.times(now_s)
-            self.fleet.add(reports, self.times)
+            self.fleet.add(ships, self.times)
+        with self.problems.surviving("check of distress beacons"):
+            if beacons is not None:
+                self.log.enter(self.beacons.hear(beacons), [self.beacons.rule.kind], np.inf, self.times)
+            self.beacons.expire(self.times)
         with self.problems.surviving(FORECAST):
             self._forecast(since_s, heard_s)
 
@@ -261,7 +272,7 @@ class Monitor:
     def _flagged_ships(self, times: ShipTimes) -> Ints:
         """The ships that were abnormal lately. Their tracks must not be learned as normal."""
         kinds = {rule.kind for rule in self.minute_rules if rule.abnormal}
-        anomalies = [alert for alert in self.alerts() if alert.kind in kinds]
+        anomalies = [alert for alert in self.alerts() + self.log.suppressed_alerts() if alert.kind in kinds]
         ships = ship_numbers(pl.Series([alert.latest["mmsi"] for alert in anomalies], strict=False))
         flagged_s = np.array([alert.updated_s for alert in anomalies])
         return ships[flagged_s > times.of(ships) - 2 * self.fleet.keep_s]

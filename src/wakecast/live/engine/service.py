@@ -12,10 +12,14 @@ from typing import Any
 
 import numpy as np
 
+from wakecast.alerts.screening import is_among
+from wakecast.core.clock import Duration
+from wakecast.core.errors import InputError, OutputError
 from wakecast.live.engine.board import Board
 from wakecast.live.engine.intake import Delivery, Intake
 from wakecast.live.engine.monitor import FORECAST, Monitor
 from wakecast.live.engine.roster import on_time
+from wakecast.live.engine.snoozes import Snooze
 from wakecast.live.engine.status import status_of
 from wakecast.live.machine_clock import MachineClock
 from wakecast.live.sinks.dispatcher import Dispatcher
@@ -108,6 +112,7 @@ class Service:
     def tick(self) -> None:
         started_s = time.monotonic()
         delivery = self._play(self.replay) if self.replay else self.intake.take()
+        self.monitor.log.find_own_among((self.replay or self.intake).own_ships)
         count = 0 if delivery.reports is None else len(delivery.reports)
         steady_s = self.intake.machine.steady_s
         due = steady_s - self._refreshed_s >= _IDLE_REFRESH_S or FORECAST in self.monitor.problems
@@ -115,6 +120,7 @@ class Service:
             self.monitor.refresh(delivery, started_s)
             self.reports += count
             self._refreshed_s = steady_s
+            self._check_screen()
         self.monitor.log.save()
         if FORECAST not in self.monitor.problems:
             self.up_to_date_s = started_s
@@ -123,6 +129,28 @@ class Service:
 
     def status(self) -> dict[str, Any]:
         return status_of(self)
+
+    def snooze(self, mmsi: int | str, duration: Duration) -> Snooze:
+        """From the watch's time or, before the first report, from the machine's."""
+        now_s = self.monitor.now_s if np.isfinite(self.monitor.now_s) else self.intake.machine.wall_s
+        snooze = Snooze.parse(mmsi, duration, now_s, self.monitor.fleet.reports)
+        self.monitor.log.snooze(snooze)
+        return snooze
+
+    def _check_screen(self) -> None:
+        """A watch that cannot raise the alerts that it was set up for must say so."""
+        screen = self.monitor.log.screen
+        snapshot = self.monitor.snapshot
+        with self.monitor.problems.surviving("check of own ship and exempt zones"):
+            if snapshot is None or (screen.own is None and not screen.exempt):
+                return
+            ships = snapshot.prediction.ships
+            if screen.own is not None and not is_among(ships["mmsi"], [screen.own]).any():
+                raise OutputError(f"own ship {screen.own} is not heard, so no collision alert can be raised")
+            try:
+                screen.check_against(ships)
+            except InputError as error:
+                raise OutputError(str(error)) from None
 
     def _dispatch(self, sink: Sink, outbox: Outbox) -> Dispatcher:
         """From here on, the sink is sent every alert that opens or closes."""

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from wakecast.core.schema import join_reports, time_column, unix_seconds
+from wakecast.io.interpret.stations import is_beacon_mmsi
 from wakecast.live.machine_clock import SLACK_S, MachineClock
 
 # A stamp may lead the median of the last few by some times their spread.
@@ -61,6 +62,12 @@ class StampCheck:
         early_s, middle_s = np.quantile(self._recent_s, [0.25, 0.5], method="lower")
         latest_s = max(middle_s + _SPREADS * (middle_s - early_s), expected_s) + SLACK_S
         sound = (time_s <= latest_s) | self.machine.is_recent(time_s)
+        # A distress beacon cannot wait, so it gets the latest stamp that can be believed.
+        urgent = ~sound & is_beacon_mmsi(reports["mmsi"])
+        if urgent.any():
+            reports = reports.with_columns(time_column(np.where(urgent, latest_s, time_s)))
+            self.corrected += int(urgent.sum())
+            sound |= urgent
         doubtful_after = np.cumsum(~sound[::-1])[::-1]
         waiting = ~sound & np.isin(time_s, self._recent_s) & (doubtful_after <= _RECENT_STAMPS)
         if waiting.any():

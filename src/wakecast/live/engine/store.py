@@ -1,12 +1,13 @@
-"""What a watch keeps across restarts: its alerts and waiting posts in SQLite, and its passages in a file."""
+"""What a watch keeps across restarts: alerts, posts and snoozes in SQLite, and its passages in a file."""
 
 from __future__ import annotations
 
 import datetime as dt
 import json
 import sqlite3
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, astuple
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -15,6 +16,7 @@ from wakecast.alerts.book import Alert
 from wakecast.core.errors import ModelFileError, OutputError, first_line
 from wakecast.io.files.atomic import PathLike, make_folder
 from wakecast.io.files.tensor_file import TensorFormat
+from wakecast.live.engine.snoozes import Snooze
 from wakecast.live.sinks.outbox import Post
 from wakecast.memory.passages import Passages
 
@@ -22,6 +24,7 @@ from wakecast.memory.passages import Passages
 _MIGRATIONS = (
     "CREATE TABLE alerts (id INTEGER PRIMARY KEY, alert TEXT)",
     "CREATE TABLE posts (id INTEGER PRIMARY KEY, body BLOB)",
+    "CREATE TABLE snoozes (mmsi PRIMARY KEY, name TEXT, since_s REAL, until_s REAL)",
 )
 VERSION = len(_MIGRATIONS)
 MAX_ALERTS = 5000
@@ -49,17 +52,17 @@ class Store:
             scratch.unlink()  # left by a kill in the middle of a write
 
     def alerts(self) -> list[Alert]:
-        try:
-            rows = self._database.execute("SELECT alert FROM alerts ORDER BY id").fetchall()
+        with self._reading() as database:
+            rows = database.execute("SELECT alert FROM alerts ORDER BY id").fetchall()
             return [Alert(**json.loads(text, object_hook=_with_times)) for (text,) in rows]
-        except (sqlite3.Error, ValueError, TypeError) as error:
-            raise ModelFileError(f"the store {self.folder} is damaged: {first_line(error)}") from None
 
     def posts(self) -> list[Post]:
-        try:
-            return [Post(*row) for row in self._database.execute("SELECT id, body FROM posts ORDER BY id")]
-        except sqlite3.Error as error:
-            raise ModelFileError(f"the store {self.folder} is damaged: {first_line(error)}") from None
+        with self._reading() as database:
+            return [Post(*row) for row in database.execute("SELECT id, body FROM posts ORDER BY id")]
+
+    def snoozes(self) -> list[Snooze]:
+        with self._reading() as database:
+            return [Snooze(*row) for row in database.execute("SELECT * FROM snoozes")]
 
     def passages(self) -> Passages | None:
         if not self._passages_path.exists():
@@ -70,22 +73,38 @@ class Store:
     def save_alerts(self, alerts: Iterable[Alert], new_posts: Iterable[Post], first_waiting: int) -> None:
         """Posts before the id `first_waiting` are done with."""
         rows = [(alert.id, _as_json(alert)) for alert in alerts]
-        try:
-            with self._database as database:
-                database.executemany("REPLACE INTO alerts VALUES (?, ?)", rows)
-                database.execute(
-                    "DELETE FROM alerts WHERE id <= (SELECT max(id) FROM alerts) - ?", [MAX_ALERTS]
-                )
-                database.executemany("REPLACE INTO posts VALUES (?, ?)", new_posts)
-                database.execute("DELETE FROM posts WHERE id < ?", [first_waiting])
-        except sqlite3.Error as error:
-            raise OutputError(f"cannot write to the store {self.folder}: {first_line(error)}") from None
+        with self._writing() as database:
+            database.executemany("REPLACE INTO alerts VALUES (?, ?)", rows)
+            database.execute("DELETE FROM alerts WHERE id <= (SELECT max(id) FROM alerts) - ?", [MAX_ALERTS])
+            database.executemany("REPLACE INTO posts VALUES (?, ?)", new_posts)
+            database.execute("DELETE FROM posts WHERE id < ?", [first_waiting])
+
+    def save_snoozes(self, snoozes: Iterable[Snooze]) -> None:
+        with self._writing() as database:
+            database.execute("DELETE FROM snoozes")
+            database.executemany("INSERT INTO snoozes VALUES (?, ?, ?, ?)", map(astuple, snoozes))
 
     def save_passages(self, passages: Passages) -> None:
         _PASSAGES.write(self._passages_path, {}, passages.state())
 
     def close(self) -> None:
         self._database.close()
+
+    @contextmanager
+    def _reading(self) -> Iterator[sqlite3.Connection]:
+        try:
+            yield self._database
+        except (sqlite3.Error, ValueError, TypeError) as error:
+            raise ModelFileError(f"the store {self.folder} is damaged: {first_line(error)}") from None
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        """One transaction."""
+        try:
+            with self._database as database:
+                yield database
+        except sqlite3.Error as error:
+            raise OutputError(f"cannot write to the store {self.folder}: {first_line(error)}") from None
 
     def _migrate(self) -> None:
         (version,) = self._database.execute("PRAGMA user_version").fetchone()

@@ -11,7 +11,17 @@ import wakecast
 from wakecast.core.errors import WakecastError
 from wakecast.live.engine.service import Service
 from wakecast.live.http import schemas
-from wakecast.live.http.endpoints import alerts, arrivals, forecast, health, page, replay, stream, vessels
+from wakecast.live.http.endpoints import (
+    alerts,
+    arrivals,
+    forecast,
+    health,
+    page,
+    quiet,
+    replay,
+    stream,
+    vessels,
+)
 from wakecast.live.http.guard import Access, Guard
 from wakecast.live.http.responses import refusal
 
@@ -39,7 +49,7 @@ def make_app(service: Service, access: Access) -> FastAPI:
     )
     app.add_middleware(Guard, access=access)
     app.add_exception_handler(WakecastError, _as_bad_request)
-    for group in (vessels, forecast, arrivals, alerts, stream, replay, page):
+    for group in (vessels, forecast, arrivals, alerts, quiet, stream, replay, page):
         group.add_endpoints(app, service)
     health.add_endpoints(app, service, private=bool(access.token))
     return app

@@ -23,6 +23,8 @@ _GAUGES = (
     ("arrivals_age_seconds", "arrivals_age_s", "How far the arrivals are behind the forecasts"),
     ("tick_seconds", "tick_s", "How long the last round of forecasts took"),
     ("open_alerts", "open_alerts", "Alerts that are open"),
+    ("snoozes", "snoozes", "Ships that are snoozed"),
+    ("beacons", "beacons", "Distress beacons heard lately, active or in a test"),
     ("webhook_waiting", "webhook_waiting", "Posts that wait for the webhook"),
     ("learned_minutes", "learned_minutes", "Minutes of sailing in the learned passages"),
 )
@@ -32,6 +34,10 @@ _COUNTERS = (
     ("webhook_failures", "webhook_failures", "Tries to post to the webhook that failed"),
     ("webhook_dropped", "webhook_dropped", "Posts that were given up"),
     ("errors", "errors", "Steps that the watch had to skip"),
+)
+_COUNTERS_BY_REASON = (
+    ("dropped", "Messages that gave no report"),
+    ("alerts_suppressed", "Alerts that a snooze, an exempt zone, a filter or own ship kept back"),
 )
 
 
@@ -45,9 +51,11 @@ class _Status(Collector):
             yield GaugeMetricFamily(f"wakecast_{name}", meaning, status[key] or 0)
         for name, key, meaning in _COUNTERS:
             yield CounterMetricFamily(f"wakecast_{name}", meaning, status[key])
-        dropped = CounterMetricFamily("wakecast_dropped", "Messages that gave no report", labels=["reason"])
-        for reason, count in status["dropped"].items():
-            dropped.add_metric([reason], count)
+        for key, meaning in _COUNTERS_BY_REASON:
+            counter = CounterMetricFamily(f"wakecast_{key}", meaning, labels=["reason"])
+            for reason, count in status[key].items():
+                counter.add_metric([reason], count)
+            yield counter
         up = GaugeMetricFamily(
             "wakecast_feed_up", "Whether a feed is connected and not silent", labels=["feed"]
         )
@@ -57,7 +65,7 @@ class _Status(Collector):
         for feed in status["feeds"]:
             up.add_metric([feed["name"]], feed["state"] == "connected")
             silent.add_metric([feed["name"]], feed["silent_s"])
-        yield from (dropped, up, silent)
+        yield from (up, silent)
 
 
 def registry_for(service: Service) -> CollectorRegistry:

@@ -105,8 +105,8 @@ class Alert(BaseModel):
     mmsi: int | str
     name: str | None
     reason: str
-    lat: float
-    lon: float
+    lat: float | None = Field(description="Null only for a distress beacon that has sent no position")
+    lon: float | None
     severity: float = Field(description="Its score over the score that opens an alert")
     opened: dt.datetime
     updated: dt.datetime
@@ -122,6 +122,30 @@ class Alert(BaseModel):
     place_time: dt.datetime | None = Field(None, description="When it entered or left, or is likely to enter")
     earliest: dt.datetime | None = None
     latest: dt.datetime | None = None
+
+
+class Beacon(BaseModel):
+    """A distress beacon's newest report, with its last known position."""
+
+    mmsi: int
+    type: Literal["AIS-SART", "MOB", "EPIRB"]
+    test: bool = Field(description="Whether it is in a test, which raises no alert")
+    time: dt.datetime
+    lat: float | None
+    lon: float | None
+    sog: float | None
+    cog: float | None
+
+
+class SnoozeRequest(BaseModel):
+    duration: str = Field(max_length=40, description="Such as 30m or 8h, by the watch's clock; up to 7d")
+
+
+class Snooze(BaseModel):
+    mmsi: int | str
+    name: str | None
+    since: dt.datetime
+    until: dt.datetime
 
 
 class ReplayControl(BaseModel):

@@ -14,6 +14,7 @@ from wakecast.core.errors import OutputError, first_line
 from wakecast.core.schema import COLUMNS, time_column, unix_seconds
 from wakecast.io.files.atomic import PathLike, make_folder
 from wakecast.io.files.spreadsheets import write_csv
+from wakecast.io.interpret.stations import is_beacon_mmsi
 from wakecast.live.machine_clock import MachineClock
 from wakecast.live.sinks.protocol import Sink
 
@@ -45,7 +46,10 @@ class Recorder(Sink):
 
     def record(self, reports: pl.DataFrame) -> None:
         """Every report keeps the stamp that it came with."""
-        reports = reports.drop_nulls(["mmsi", "time", "lat", "lon"])
+        has_position = pl.all_horizontal(pl.col("lat", "lon").is_not_null())
+        reports = reports.filter(has_position | pl.Series(is_beacon_mmsi(reports["mmsi"]))).drop_nulls(
+            ["mmsi", "time"]
+        )
         if reports.is_empty():
             return
         whole = pl.concat([pl.DataFrame(schema=COLUMNS), reports], how="diagonal_relaxed")

@@ -15,6 +15,7 @@ import polars as pl
 
 from wakecast.core.clock import say_duration
 from wakecast.core.errors import first_line, printable
+from wakecast.core.schema import join_reports
 from wakecast.io.formats.feed import FeedDecoder
 from wakecast.live.sources.backoff import Backoff, BusyError, PermanentError
 from wakecast.live.sources.protocol import Source
@@ -58,6 +59,10 @@ class Feed:
     @classmethod
     def of(cls, source: Source) -> Feed:
         return cls(source.name, source.listen, source.backoff())
+
+    @property
+    def own_ships(self) -> set[int]:
+        return self.decoder.own_ships
 
     def run(self, stop: threading.Event) -> None:
         """Read until `stop`, and return within three seconds of it."""
@@ -134,13 +139,14 @@ class Feed:
             self._first_line_s = self._first_line_s or self._last_line_s
 
     def take(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame | None]]:
-        """The reports and static data that have come since the last call."""
+        """The reports of ships and distress beacons, and the static data, since the last call."""
         pieces = [self._waiting.popleft() for _ in range(len(self._waiting))]
         self._bytes_out += sum(len(piece) for _, piece in pieces)
         # AIS times are good to a second, and decoding in bulk is far quicker.
         for _, together in itertools.groupby(pieces, key=lambda timed: int(timed[0])):
             times_s, parts = zip(*together, strict=True)
             reports, static = self.decoder.feed(b"".join(parts), times_s[-1])
+            reports = join_reports([reports, *self.decoder.take_beacons()])
             # A copy, as `health` is called from other threads.
             self._dropped = Counter(self.decoder.faults)
             if len(reports):

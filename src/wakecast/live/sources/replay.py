@@ -14,7 +14,8 @@ import polars as pl
 from wakecast.core.errors import SettingError, TooLittleDataError, spell_counts
 from wakecast.core.geodesy import to_xyz
 from wakecast.core.schema import numbers, ship_numbers, unix_seconds
-from wakecast.io.reading import read_for_cleaning
+from wakecast.io.reading import Reader, read_for_cleaning
+from wakecast.live.engine.beacons import IS_BEACON
 from wakecast.tracks.cleaning import drop_incomplete
 from wakecast.tracks.loading import Reports, open_reader
 from wakecast.tracks.period import find_period
@@ -33,7 +34,9 @@ _BUNDLED_SPEED = 5.0
 
 class Replay:
     def __init__(self, traffic: Reports, speed: float, head_start_s: float = 0.0) -> None:
-        self.reports, self.dropped = _playable(traffic)
+        reader = open_reader(traffic)
+        self.reports, self.dropped = _playable(reader)
+        self.own_ships = reader.signals.own_ships
         self._times_s = unix_seconds(self.reports["time"])
         self._start_s = self._times_s[0] + head_start_s
         self.now_s = self._start_s
@@ -97,14 +100,20 @@ class Replay:
         self.now_s = float(min(self.now_s, self._times_s[-1]))
 
 
-def _playable(traffic: Reports) -> tuple[pl.DataFrame, Counter[str]]:
+def _playable(reader: Reader) -> tuple[pl.DataFrame, Counter[str]]:
     """The reports in order of time, and the dropped ones by reason. A lone stamp sets no start or end."""
-    reports, dropped = drop_incomplete(read_for_cleaning(open_reader(traffic)))
-    if reports.is_empty():
+    reports, dropped = drop_incomplete(read_for_cleaning(reader))
+    beacons = reader.signals.beacons
+    if reports.is_empty() and beacons.is_empty():
         raise TooLittleDataError(f"there is no usable report to replay ({spell_counts(dropped)})")
     time_s = unix_seconds(reports["time"])
     xyz = to_xyz(numbers(reports, "lat"), numbers(reports, "lon"))
     period = find_period(time_s, ship_numbers(reports["mmsi"]), xyz)
     in_period = reports.filter((time_s >= period.start_s) & (time_s <= period.end_s))
     lone = Counter({"time far from all others": len(reports) - len(in_period)})
-    return in_period.sort("time", maintain_order=True), Counter(dropped) + lone
+    marked = [in_period.with_columns(pl.lit(False).alias(IS_BEACON))]
+    if len(beacons):
+        marked.append(beacons.with_columns(pl.lit(True).alias(IS_BEACON)))
+    return pl.concat(marked, how="diagonal_relaxed").sort("time", maintain_order=True), Counter(
+        dropped
+    ) + lone

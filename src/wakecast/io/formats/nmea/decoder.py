@@ -12,6 +12,7 @@ import polars as pl
 from wakecast.core.arrays import Floats, Ints
 from wakecast.core.errors import InputError
 from wakecast.core.schema import STATIC, TIME, VOYAGE
+from wakecast.io.formats.nmea.own_ship import own_ships_in
 from wakecast.io.formats.nmea.payload import FIELDS, STATIC_FIELDS, TEXT_FIELDS, TEXT_LENGTH
 from wakecast.io.formats.nmea.sentences import FAULTS, LOST_FRAGMENT, MAX_LINE, State, decode_lines
 from wakecast.io.formats.raw import RawTable
@@ -97,7 +98,7 @@ def decoded(blocks: Iterable[bytes], layout: Layout) -> RawTable:
         decoder = Decoder()
         messages = 0
         stamped = 0
-        for batch in _all_messages(decoder, blocks):
+        for batch in _all_messages(decoder, blocks, layout):
             times = batch["time"].filter(~batch["message"].is_in(STATIC_MESSAGES))
             messages += len(times)
             stamped += times.count()
@@ -112,10 +113,11 @@ def decoded(blocks: Iterable[bytes], layout: Layout) -> RawTable:
     return RawTable(batches(), pl.LazyFrame, trusted=True)
 
 
-def _all_messages(decoder: Decoder, blocks: Iterable[bytes]) -> Iterator[pl.DataFrame]:
+def _all_messages(decoder: Decoder, blocks: Iterable[bytes], layout: Layout) -> Iterator[pl.DataFrame]:
     """A batch for each block. The last batch includes a last line that has no end."""
     held: list[pl.DataFrame] = []
     for block in blocks:
         yield from held
         held = [decoder.feed(block)]
+        layout.own_ships |= own_ships_in(block, held[0]["mmsi"])
     yield pl.concat([*held, decoder.close()])

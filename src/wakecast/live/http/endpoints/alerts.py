@@ -1,4 +1,4 @@
-"""Listing and acknowledging alerts."""
+"""Listing and acknowledging alerts, and listing distress beacons."""
 
 from http import HTTPStatus
 from typing import Annotated
@@ -20,6 +20,11 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
             listed = [alert for alert in listed if alert.is_open == open]
         return json_response([alert.record() for alert in _in_order(listed, service)[:limit]])
 
+    @app.get("/api/beacons", response_model=list[schemas.Beacon])
+    def beacons() -> Response:
+        """The distress beacons that were active in the last hour, and then those in a test."""
+        return json_response(service.monitor.beacons.table.to_dicts())
+
     @app.post(
         "/api/alerts/{alert_id}/acknowledge",
         response_model=schemas.Alert,
@@ -34,9 +39,9 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
 
 
 def _in_order(alerts: list[Alert], service: Service) -> list[Alert]:
-    def urgency(alert: Alert) -> tuple[bool, int, float]:
+    def urgency(alert: Alert) -> tuple[bool, bool, int, float]:
         rule = service.monitor.log.book.rules[alert.kind]
-        return not alert.acknowledged, rule.priority, alert.latest["score"] / alert.level
+        return rule.urgent, not alert.acknowledged, rule.priority, alert.latest["score"] / alert.level
 
     still_open = [alert for alert in alerts if alert.is_open]
     closed = [alert for alert in alerts if not alert.is_open]

@@ -7,6 +7,10 @@ export const MAX_ALERTS = 100;
 
 const PAGE_TITLE = document.title;
 
+export function isDistress(alert) {
+  return alert.kind === "distress";
+}
+
 function stateOf(alert) {
   if (alert.closed) {
     return "closed";
@@ -36,6 +40,7 @@ function makeItem(alert, { onSelect, onAcknowledge }) {
   const item = element("li", selectButton);
   item.dataset.state = stateOf(alert);
   item.toggleAttribute("data-at-place", Boolean(alert.place));
+  item.toggleAttribute("data-distress", isDistress(alert));
   if (stateOf(alert) === "new") {
     const acknowledgeButton = button(() => onAcknowledge(alert), "Acknowledge");
     acknowledgeButton.className = "acknowledge";
@@ -51,9 +56,20 @@ function showCounts(alerts) {
   document.title = newCount > 0 ? `(${newCount}) ${PAGE_TITLE}` : PAGE_TITLE;
 }
 
+/** Above the map until it is acknowledged, since the list may be out of sight on a phone. */
+function showDistress(alerts, onSelect) {
+  const calls = alerts.filter((alert) => isDistress(alert) && stateOf(alert) === "new");
+  const [first] = calls;
+  const more = calls.length > 1 ? `, and ${calls.length - 1} more` : "";
+  const text = first ? `${first.title}: ${first.name}${more}` : "";
+  const makeBanner = () => (first ? [button(() => onSelect(first), text)] : []);
+  replaceChildrenIfChanged(byId("distress"), text, makeBanner);
+}
+
 /** `handlers` has `onSelect` and `onAcknowledge`, which get the alert that was clicked. */
 export function showAlerts(alerts, handlers) {
   showCounts(alerts);
+  showDistress(alerts, handlers.onSelect);
   const list = byId("alerts");
   const key = alerts.map((alert) => `${alert.id} ${stateOf(alert)}`).join();
   replaceChildrenIfChanged(list, key, () => alerts.map((alert) => makeItem(alert, handlers)));

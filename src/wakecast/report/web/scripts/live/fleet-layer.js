@@ -1,6 +1,7 @@
 /** Draws all ships on one canvas, which stays quick with ten thousand of them. */
 
 import { drawPlaceNames, drawPlaces } from "wakecast/live/place-drawing.js";
+import { drawBeacon, drawOwnShip } from "wakecast/live/symbols.js";
 import { resetCanvas, traceLine } from "wakecast/shared/canvas.js";
 import { toRadians } from "wakecast/shared/geometry.js";
 import { COLORS } from "wakecast/shared/styles.js";
@@ -79,7 +80,7 @@ function drawNames(context, ships) {
   }
 }
 
-/** Set its `ships`, `pastLines`, `forecastLines`, `alerts`, `places` and `chosenPlace`, then call `draw`. */
+/** Set the fields that `initialize` lists, then call `draw`. */
 export const FleetLayer = L.Layer.extend({
   initialize() {
     this.ships = [];
@@ -88,6 +89,9 @@ export const FleetLayer = L.Layer.extend({
     this.alerts = [];
     this.places = [];
     this.chosenPlace = "";
+    this.exemptZones = [];
+    this.beacons = [];
+    this.ownShip = null;
   },
 
   onAdd(map) {
@@ -116,12 +120,20 @@ export const FleetLayer = L.Layer.extend({
     for (const ship of this.ships) {
       ship.pixel = this.toPixel(ship.position);
     }
-    drawPlaces(context, this.places, this.map, this.chosenPlace);
+    const places = [...this.places, ...this.exemptZones];
+    drawPlaces(context, places, this.map, this.chosenPlace);
     this.drawLines(context, this.pastLines, PAST_LINE);
     this.drawLines(context, this.forecastLines, FORECAST_LINE);
     this.drawShips(context);
     this.drawAlerts(context);
-    drawPlaceNames(context, this.places, this.map, this.chosenPlace);
+    drawPlaceNames(context, places, this.map, this.chosenPlace);
+    if (this.ownShip) {
+      drawOwnShip(context, this.ownShip.pixel);
+    }
+    // The active ones come first, and are drawn on top.
+    for (const beacon of [...this.beacons].reverse()) {
+      drawBeacon(context, beacon, this.toPixel(beacon.position));
+    }
   },
 
   toPixel(position) {

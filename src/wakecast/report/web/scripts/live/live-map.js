@@ -1,6 +1,8 @@
 /** The map of the live page: the coast, the places, the fleet, and the selected ships. */
 
+import { isDistress } from "wakecast/live/alert-list.js";
 import { FleetLayer, TYPE_COLORS } from "wakecast/live/fleet-layer.js";
+import { OwnShipFollower } from "wakecast/live/own-ship.js";
 import { readPlace } from "wakecast/live/place-drawing.js";
 import { CoastLayer } from "wakecast/shared/coast-layer.js";
 import { element } from "wakecast/shared/dom.js";
@@ -43,17 +45,21 @@ export class LiveMap {
   #legend;
   #coast = null;
   #fleet = new FleetLayer();
+  #follower;
   #selectedLayer = L.layerGroup();
 
   /**
-   * `places` are GeoJSON features. `onMove` is called when the view has changed.
+   * `places` and `exemptZones` are GeoJSON features. `onMove` is called when the view has changed.
    * `onSelect` gets a list with the clicked MMSI, if any.
    */
-  constructor(basemap, places, { onMove, onSelect }) {
+  constructor(basemap, { places, exemptZones }, { onMove, onSelect }) {
     this.#map = createMap(basemap);
     zoomTo(this.#map, toBounds(basemap.busiest), ZOOMS.start);
     this.setBasemap(basemap);
-    this.#fleet.places = places.map((place) => readPlace(place, (lat, lon) => this.#toPosition(lat, lon)));
+    const read = (place) => readPlace(place, (lat, lon) => this.#toPosition(lat, lon));
+    this.#fleet.places = places.map(read);
+    this.#fleet.exemptZones = exemptZones.map(read);
+    this.#follower = new OwnShipFollower(this.#map);
     this.#fleet.addTo(this.#map);
     this.#selectedLayer.addTo(this.#map);
     this.#legend = addLegend(this.#map, LEGEND_LINES);
@@ -104,20 +110,29 @@ export class LiveMap {
   }
 
   /** `scene` is what the function of that name returns in Python, or `null` while there are no ships. */
-  setScene(scene) {
+  setScene(scene, ownMmsi) {
     const unpack = (line) => unpackLine(line, this.#basemap);
     this.#fleet.ships = scene ? this.#readShips(scene) : [];
     this.#fleet.pastLines = scene ? scene.pastLines.map(unpack) : [];
     this.#fleet.forecastLines = scene ? scene.forecastLines.map(unpack) : [];
+    // If two ships have its MMSI, the one that was heard last is taken.
+    const ownShips = ownMmsi === null ? [] : this.ships.filter((ship) => ship.mmsi === String(ownMmsi));
+    this.#fleet.ownShip = ownShips.sort((a, b) => a.ageS - b.ageS)[0] ?? null;
+    this.#follower.update(this.#fleet.ownShip?.position ?? null);
     this.#selectedLayer.clearLayers();
     for (const ship of scene?.selected ?? []) {
       this.#selectedLayer.addLayer(drawShip(ship, this.#basemap));
     }
   }
 
+  setBeacons(beacons) {
+    const located = beacons.filter((beacon) => beacon.lat !== null);
+    this.#fleet.beacons = located.map((beacon) => ({ ...beacon, position: this.#toPosition(beacon.lat, beacon.lon) }));
+  }
+
   setAlerts(alerts) {
     // Rings for the many alerts of a busy zone would hide those for dangers.
-    const openAlerts = alerts.filter((alert) => !alert.closed && !alert.place);
+    const openAlerts = alerts.filter((alert) => !alert.closed && !alert.place && !isDistress(alert));
     this.#fleet.alerts = openAlerts.map((alert) => ({
       mmsis: mmsisOf(alert),
       position: this.#toPosition(alert.lat, alert.lon),
@@ -130,6 +145,7 @@ export class LiveMap {
   }
 
   zoomToForecast(ship) {
+    this.#follower.stop();
     const centres = ship.leads.map(({ lat, lon }) => L.latLng(lat, lon));
     zoomTo(this.#map, L.latLngBounds([L.latLng(ship.position), ...centres]), ZOOMS.forecast);
   }
@@ -152,6 +168,11 @@ export class LiveMap {
       this.zoomToArrival(alert);
       return;
     }
+    if (alert.lat === null) {
+      return;
+    }
+    this.#follower.stop();
+    this.#map.getContainer().scrollIntoView({ block: "nearest" });
     const mmsis = mmsisOf(alert);
     const ships = this.ships.filter((ship) => mmsis.includes(ship.mmsi));
     const positions = [this.#toPosition(alert.lat, alert.lon), ...ships.map((ship) => ship.position)];
@@ -163,6 +184,7 @@ export class LiveMap {
     const corners = places.flatMap(({ bounds }) => [bounds.getSouthWest(), bounds.getNorthEast()]);
     const positions = [...corners, ...otherPositions];
     if (positions.length > 0) {
+      this.#follower.stop();
       // The board leaves the map low, so the legend would cover much of what is shown.
       const { maxZoom, paddingPx } = ZOOMS.place;
       const paddingTopLeft = [paddingPx + this.#legend.offsetWidth, paddingPx];

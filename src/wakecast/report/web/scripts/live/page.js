@@ -1,13 +1,14 @@
 /** Starts the live page, and keeps its parts up to date. */
 
-import { MAX_ALERTS, showAlerts } from "wakecast/live/alert-list.js";
+import { isDistress, MAX_ALERTS, showAlerts } from "wakecast/live/alert-list.js";
 import { ArrivalBoard } from "wakecast/live/arrival-board.js";
 import { setZone } from "wakecast/live/clock.js";
 import { LiveMap, mmsisOf } from "wakecast/live/live-map.js";
 import { ReplayControls } from "wakecast/live/replay-controls.js";
-import { followStatus, getJson, postJson } from "wakecast/live/server.js";
+import { followStatus, getJson, sendJson } from "wakecast/live/server.js";
 import { showShipDetails } from "wakecast/live/ship-details.js";
 import { ShipSearch } from "wakecast/live/ship-search.js";
+import { showSnoozeControls, showSnoozes, showSuppressed } from "wakecast/live/snoozes.js";
 import { showStatus, showWarning } from "wakecast/live/status-bar.js";
 
 const BASEMAP_MAX_AGE_MS = 120_000;
@@ -20,13 +21,14 @@ const search = new ShipSearch(selectSearchResult);
 
 // There is no map until the first ship has been heard.
 let liveMap = null;
-let places = null;
+let areas = null;
 let arePlacesDue = true;
 // There is no board without places.
 let board = null;
 let latestStatus = null;
 let basemapReceivedAt = 0;
 let statusReceivedAt = Date.now();
+let latestAlerts = [];
 let selectedMmsis = [];
 let mmsiToZoomTo = null;
 let isRefreshing = false;
@@ -43,8 +45,10 @@ function selectSearchResult(mmsi) {
   select([mmsi]);
 }
 
-function selectAlert(alert) {
-  select(mmsisOf(alert));
+function selectAlert({ id }) {
+  // The list keeps its buttons while a ship or a beacon moves on.
+  const alert = latestAlerts.find((latest) => latest.id === id);
+  select(isDistress(alert) ? [] : mmsisOf(alert));
   liveMap?.zoomToAlert(alert);
 }
 
@@ -53,22 +57,40 @@ function selectArrival(arrival) {
   liveMap?.zoomToArrival(arrival);
 }
 
-async function acknowledge(alert) {
-  await postJson(`api/alerts/${alert.id}/acknowledge`);
+/** A failure gets a dialog, since the operator must not believe that it worked. */
+async function change(method, path, body) {
+  try {
+    await sendJson(method, path, body);
+  } catch (error) {
+    window.alert(`That did not work (${error.message})`);
+  }
   refresh();
 }
 
+function acknowledge(alert) {
+  change("POST", `api/alerts/${alert.id}/acknowledge`);
+}
+
+function snooze(mmsi, duration) {
+  change("PUT", `api/snoozes/${encodeURIComponent(mmsi)}`, { duration });
+}
+
+function endSnooze(mmsi) {
+  change("DELETE", `api/snoozes/${encodeURIComponent(mmsi)}`);
+}
+
 async function loadPlaces() {
-  const { features } = await getJson("api/places");
+  const { features: places } = await getJson("api/places");
+  const { features: exemptZones } = await getJson("api/exempt");
   arePlacesDue = false;
-  if (places) {
+  if (areas) {
     // The server may have been started again with other places.
-    if (JSON.stringify(features) !== JSON.stringify(places)) {
+    if (JSON.stringify({ places, exemptZones }) !== JSON.stringify(areas)) {
       location.reload();
     }
     return;
   }
-  places = features;
+  areas = { places, exemptZones };
   if (places.length > 0) {
     const names = places.map((place) => place.properties.name);
     const onPlace = (name) => liveMap?.zoomToPlace(name);
@@ -94,7 +116,7 @@ async function refreshBasemap() {
   if (liveMap) {
     liveMap.setBasemap(basemap);
   } else {
-    liveMap = new LiveMap(basemap, places, { onMove: refresh, onSelect: select });
+    liveMap = new LiveMap(basemap, areas, { onMove: refresh, onSelect: select });
   }
 }
 
@@ -113,9 +135,12 @@ function sceneQuery() {
 async function refreshScene() {
   const scene = await getJson(`page/scene?${sceneQuery()}`);
   const selectedShips = scene?.selected ?? [];
-  liveMap.setScene(scene);
+  liveMap.setScene(scene, latestStatus.own);
   search.setShips(liveMap.ships);
   showShipDetails(selectedShips, () => select([]));
+  const nameOf = (mmsi) => liveMap.ships.find((ship) => ship.mmsi === mmsi)?.name;
+  const named = selectedMmsis.map((mmsi) => ({ mmsi, name: nameOf(mmsi) }));
+  showSnoozeControls(named, snooze);
 
   const shipToZoomTo = selectedShips.find((ship) => String(ship.report.mmsi) === mmsiToZoomTo);
   if (shipToZoomTo) {
@@ -125,9 +150,13 @@ async function refreshScene() {
 }
 
 async function refreshAlerts() {
-  const alerts = await getJson(`api/alerts?limit=${MAX_ALERTS}`);
+  const paths = [`api/alerts?limit=${MAX_ALERTS}`, "api/beacons", "api/snoozes"];
+  const [alerts, beacons, snoozes] = await Promise.all(paths.map(getJson));
+  latestAlerts = alerts;
   showAlerts(alerts, { onSelect: selectAlert, onAcknowledge: acknowledge });
+  showSnoozes(snoozes, endSnooze);
   liveMap?.setAlerts(alerts);
+  liveMap?.setBeacons(beacons);
 }
 
 /** One round of requests at a time: a slow machine shows fewer updates, and never old ones. */
@@ -174,6 +203,7 @@ followStatus({
     latestStatus = status;
     setZone(status);
     showStatus(status);
+    showSuppressed(status);
     replayControls.show(status.replay);
     refresh();
   },

@@ -2,9 +2,9 @@
 
 import { traceLine } from "wakecast/shared/canvas.js";
 
-const PLACE_COLOR = "#8a1c7c";
-
-const AREA_FILL = { usual: `${PLACE_COLOR}12`, chosen: `${PLACE_COLOR}30` };
+const STYLES = { place: { color: "#8a1c7c", dashPx: [] }, exempt: { color: "#55616d", dashPx: [6, 4] } };
+// As the last two digits of a colour.
+const AREA_OPACITY = { usual: "12", chosen: "30" };
 const WIDTH_PX = { area: 1.5, line: 3, extraIfChosen: 1.5 };
 const NAME = { font: "600 12px system-ui", heightPx: 14, gapPx: 4, maxCharacters: 30, haloPx: 3 };
 // A smaller place is drawn as a dot, which can be seen.
@@ -15,10 +15,16 @@ function linesOf({ type, coordinates }) {
   return [coordinates].flat(depth);
 }
 
-/** A GeoJSON feature of `api/places`. `toPosition(lat, lon)` gives a position on the map. */
+/** A GeoJSON feature of `api/places` or `api/exempt`. `toPosition(lat, lon)` gives a position on the map. */
 export function readPlace({ properties, geometry }, toPosition) {
   const lines = linesOf(geometry).map((line) => line.map(([lon, lat]) => toPosition(lat, lon)));
-  return { name: properties.name, isArea: properties.kind !== "line", lines, bounds: L.latLngBounds(lines.flat()) };
+  return {
+    name: properties.exempt ? `Exempt: ${properties.name}` : properties.name,
+    style: properties.exempt ? STYLES.exempt : STYLES.place,
+    isArea: properties.kind !== "line",
+    lines,
+    bounds: L.latLngBounds(lines.flat()),
+  };
 }
 
 function pixelBox({ bounds }, map) {
@@ -38,12 +44,14 @@ function drawShape(context, place, map, isChosen) {
     }
   }
   if (place.isArea) {
-    context.fillStyle = isChosen ? AREA_FILL.chosen : AREA_FILL.usual;
+    context.fillStyle = place.style.color + (isChosen ? AREA_OPACITY.chosen : AREA_OPACITY.usual);
     context.fill("evenodd");
   }
-  context.strokeStyle = PLACE_COLOR;
+  context.strokeStyle = place.style.color;
+  context.setLineDash(place.style.dashPx);
   context.lineWidth = (place.isArea ? WIDTH_PX.area : WIDTH_PX.line) + (isChosen ? WIDTH_PX.extraIfChosen : 0);
   context.stroke();
+  context.setLineDash([]);
 }
 
 function shortened(name) {
@@ -76,7 +84,7 @@ export function drawPlaces(context, places, map, chosenName) {
 export function drawPlaceNames(context, places, map, chosenName) {
   context.save();
   Object.assign(context, { font: NAME.font, textBaseline: "top", lineJoin: "round", lineWidth: NAME.haloPx });
-  Object.assign(context, { fillStyle: PLACE_COLOR, strokeStyle: "white" });
+  context.strokeStyle = "white";
   const taken = [];
   const ranked = inView(places, map).sort((a, b) => (b.name === chosenName) - (a.name === chosenName));
   for (const place of ranked) {
@@ -85,6 +93,7 @@ export function drawPlaceNames(context, places, map, chosenName) {
     const free = boxes.find((box) => !taken.some((other) => other.overlaps(box)));
     if (free) {
       taken.push(free);
+      context.fillStyle = place.style.color;
       context.strokeText(text, free.min.x, free.min.y);
       context.fillText(text, free.min.x, free.min.y);
     }

@@ -1,6 +1,6 @@
 /** The pause button, speed menu and progress bar of a replay. */
 
-import { postJson } from "wakecast/live/server.js";
+import { sendJson } from "wakecast/live/server.js";
 import { byId, replaceChildrenIfChanged } from "wakecast/shared/dom.js";
 
 const SPEEDS = [1, 2, 5, 10, 30, 60, 300];
@@ -45,6 +45,6 @@ export class ReplayControls {
   }
 
   async #send(change) {
-    this.show(await postJson("api/replay", change));
+    this.show(await sendJson("POST", "api/replay", change));
   }
 }

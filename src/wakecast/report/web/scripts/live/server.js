@@ -14,9 +14,9 @@ export function getJson(path) {
   return readJson(path, { method: "GET" });
 }
 
-export function postJson(path, body = {}) {
+export function sendJson(method, path, body = {}) {
   return readJson(path, {
-    method: "POST",
+    method,
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(body),
   });
