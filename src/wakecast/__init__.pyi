@@ -3,6 +3,7 @@ from .alerts.from_files import anomalies as anomalies
 from .alerts.from_files import encounter_risk as encounter_risk
 from .alerts.from_files import encounters as encounters
 from .alerts.protocol import Rule as Rule
+from .collision.passes.listing import passes as passes
 from .core.errors import InputError as InputError
 from .core.errors import ModelFileError as ModelFileError
 from .core.errors import OutputError as OutputError

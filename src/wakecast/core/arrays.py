@@ -26,6 +26,16 @@ class Rows:
     def __getitem__(self, rows: slice | Ints | Bools) -> Self:
         return self._map_arrays(lambda part: part[rows])
 
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        """Records end to end. Each of their fields must be an array or a record."""
+        fields = {name: [getattr(part, name) for part in parts] for name in cls.__dataclass_fields__}
+        whole: dict[str, Any] = {
+            name: values[0].joined(values) if isinstance(values[0], Rows) else np.concatenate(values)
+            for name, values in fields.items()
+        }
+        return cls(**whole)
+
     def among(self, chosen: Bools) -> Self:
         """The inverse of `[chosen]`, with zeros in the other rows."""
 
