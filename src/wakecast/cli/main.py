@@ -19,6 +19,7 @@ from wakecast.cli import (
     evaluate,
     inspect,
     models,
+    passes,
     places,
     predict,
     prepare,
@@ -51,6 +52,7 @@ COMMANDS = (
     models.models,
     serve.serve,
     with_cluster_option(watch.encounters),
+    passes.passes,
     with_cluster_option(watch.anomalies),
 )
 

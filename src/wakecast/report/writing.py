@@ -18,6 +18,7 @@ from wakecast.io.exports import from_other_library
 from wakecast.io.files.atomic import PathLike, check_output, replacing
 from wakecast.io.files.protection import protect_files
 from wakecast.io.files.spreadsheets import write_csv
+from wakecast.io.interpret.own_output import own_output_kind
 from wakecast.pipeline.model import Model
 from wakecast.pipeline.one_call import ModelChoice, ready_model
 from wakecast.pipeline.prediction import Prediction
@@ -31,6 +32,8 @@ from wakecast.report.geojson import write_geojson
 from wakecast.report.geometry import DEGREE_DECIMALS, GEOMETRY, has_shapes, shapes_of
 from wakecast.report.geoparquet import write_parquet
 from wakecast.report.pages import page_of
+from wakecast.report.pass_events import pass_events
+from wakecast.tracks.cleaning import Cleaning
 from wakecast.tracks.inspecting import Inspection
 from wakecast.tracks.loading import Reports, load_tracks
 from wakecast.tracks.tracks import Tracks
@@ -60,8 +63,8 @@ def write(
     Args:
         result: A `Prediction`, `Evaluation`, `Inspection` or `Tracks`, or a table of Polars, pandas or Arrow.
         path: Its name ends in `.xlsx`, `.csv` or `.parquet` for a table, `.geojson` or `.geoparquet` for
-            a GIS, or `.html` for a page with a map. Only a table of alerts has a page. For a GIS, a table
-            needs `lat` and `lon`, or WKB in the column `geometry`.
+            a GIS, or `.html` for a page with a map. Of tables, only alerts and passes have a page. For a
+            GIS, a table needs `lat` and `lon`, or WKB in the column `geometry`.
         land: A GeoJSON file of polygons, to draw in place of the bundled coastline. A forecast's paths
             and regions are kept out of them, as by `Prediction.bounded_by`.
         routes: Also write a forecast's other routes to its table or features. A map always shows them.
@@ -69,7 +72,7 @@ def write(
             A map shows these in place of its usual three.
         local_time: A zone such as `"Asia/Shanghai"` or `"+08:00"`, for the times in a workbook or a page.
             The other formats are read by programs, and stay in UTC.
-        reports: For a page of alerts, the reports in which they were found. It shows the ships' tracks.
+        reports: For a page of alerts or passes, the reports in which they were found.
         model: For a page of alerts, the model that found them. It shows where the ships were expected.
 
     Raises:
@@ -86,8 +89,7 @@ def write(
     """
     result = _writable(result)
     if reports is not None and isinstance(result, pl.DataFrame) and is_page(path):
-        model = ready_model(model)
-        result = alert_events(result, load_tracks(reports, model.cleaning))
+        result = _events_of(result, reports, model)
     suffix = _check_format(path, type(result))
     check_regions(path, type(result), regions)
     zone = parse_zone(local_time)
@@ -146,6 +148,13 @@ def check_regions(path: PathLike | None, kind: type, regions: Leads | None) -> N
         )
 
 
+def _events_of(table: pl.DataFrame, reports: Reports, model: ModelChoice) -> Events:
+    if own_output_kind(table.columns) == "passes":
+        return pass_events(table, load_tracks(reports, Cleaning()))
+    model = ready_model(model)
+    return alert_events(table, load_tracks(reports, model.cleaning))
+
+
 def _protect_shapes(path: PathLike, *files: PathLike | None) -> None:
     """Land and places are read also if they are one of wakecast's own results."""
     protect_files(Path(path).expanduser(), [Path(file).expanduser() for file in files if file])
@@ -161,7 +170,9 @@ def _check_format(path: PathLike, kind: type) -> str:
         return suffix
     message = f"cannot write {path}: its name must end in {', '.join(allowed[:-1])} or {allowed[-1]}"
     if suffix == _PAGE:
-        message += "; for a map, use forecast() in place of predict(), or give alerts their reports="
+        message += (
+            "; for a map, use forecast() in place of predict(), or give alerts or passes their reports="
+        )
     raise OutputError(message)
 
 

@@ -11,6 +11,8 @@ from wakecast.core.geodesy import KNOT_M_S
 from wakecast.core.schema import SHIP_TYPES
 
 LARGE_M = 100.0
+# Types whose work is to come close, and how much their passes count. Pilot boats are "service".
+HARBOUR_CRAFT = {"tug or tow": 0.5, "service": 0.2}
 
 _TICK_S = 60.0
 _TICKS_S = np.arange(-600, 601, _TICK_S)
@@ -18,15 +20,12 @@ _IS_BEFORE = _TICKS_S[1:] <= 0
 _NEAR_M = 150.0  # beyond half of both lengths
 _SAME_VELOCITY_M_S = 2 * KNOT_M_S
 _AT_REST_M_S = 1 * KNOT_M_S
+# A ferry may have landed and left again between two reports.
+_LANDING_M_S = 5 * KNOT_M_S
 # Nobody comes alongside or berths faster than this. So ships that stop together after it have collided.
 _MOST_BERTHING_M_S = 6 * KNOT_M_S
 _BERTHING_S = 180.0
-_HARBOUR_CRAFT = [SHIP_TYPES.index(name) for name in ("tug or tow", "service")]
-
-
-def is_harbour_craft(passes: Passes) -> Bools:
-    """[pass, ship]: tugs, pilot boats and the like, whose work is to come close."""
-    return np.isin(passes.hulls.ship_type, _HARBOUR_CRAFT)
+_IS_HARBOUR_CRAFT = np.isin(SHIP_TYPES, list(HARBOUR_CRAFT))
 
 
 def are_meant(timeline: Timeline, passes: Passes) -> Bools:
@@ -37,7 +36,7 @@ def are_meant(timeline: Timeline, passes: Passes) -> Bools:
     is_heard = timeline.is_heard(track, times_s)
     is_heard = is_heard[..., :-1] & is_heard[..., 1:]
     is_gentle = passes.last_closing_m_s < _MOST_BERTHING_M_S
-    is_berthing = is_gentle & _starts_or_stops(passes, xyz, is_heard)
+    is_berthing = (is_gentle | passes.at_landing) & _starts_or_stops(passes, xyz, is_heard)
     return is_berthing | _are_in_company(passes, xyz, is_heard, is_gentle)
 
 
@@ -47,7 +46,7 @@ def _are_in_company(passes: Passes, xyz: Floats, is_heard: Bools, is_gentle: Boo
     keeps_station = length(np.diff(offset_m, axis=1)) < _SAME_VELOCITY_M_S * _TICK_S
     is_together = is_near & keeps_station & is_heard.all(axis=1)
 
-    may_join = is_gentle | is_harbour_craft(passes).any(axis=1)
+    may_join = is_gentle | _IS_HARBOUR_CRAFT[passes.hulls.ship_type].any(axis=1)
     is_in_company = (passes.last_closing_m_s < _SAME_VELOCITY_M_S) | is_together[:, _IS_BEFORE].any(axis=1)
     is_in_company |= may_join & is_together[:, ~_IS_BEFORE].any(axis=1)
 
@@ -60,7 +59,8 @@ def _are_in_company(passes: Passes, xyz: Floats, is_heard: Bools, is_gentle: Boo
 
 def _starts_or_stops(passes: Passes, xyz: Floats, is_heard: Bools) -> Bools:
     """Whether each ship was at rest at some time close to the pass."""
-    is_at_rest = is_heard & (length(np.diff(xyz, axis=2)) < _AT_REST_M_S * _TICK_S)
+    rest_m_s = np.where(passes.at_landing, _LANDING_M_S, _AT_REST_M_S)
+    is_at_rest = is_heard & (length(np.diff(xyz, axis=2)) < rest_m_s[:, None, None] * _TICK_S)
     is_soon = np.abs(_TICKS_S[1:] - _TICK_S / 2) < _BERTHING_S
     is_stopped = np.abs(passes.velocity_m_s) < _AT_REST_M_S
     both: Bools = (is_stopped | is_at_rest[..., is_soon].any(axis=2)).all(axis=1)

@@ -11,6 +11,7 @@ from wakecast.collision.passes.aftermath import find_signs
 from wakecast.collision.passes.company import are_meant
 from wakecast.collision.passes.measuring import Passes, measure
 from wakecast.collision.passes.ranking import rank
+from wakecast.collision.passes.routine import Routine
 from wakecast.collision.passes.search import find_candidates
 from wakecast.collision.passes.table import pass_table
 from wakecast.collision.passes.timeline import LONGEST_LEG_S, Timeline
@@ -52,9 +53,9 @@ def passes(
 
     Returns:
         One row per pass: `rank, mmsi_a, mmsi_b, closest_time, kind, gives_way, clearance_m, uncertainty_m,
-        usual_m, closest_m, closing_kn, sog_a, sog_b, size_assumed, possible_collision, score, lat, lon, reason`, then each ship's
-        `name_a`, `vessel_type_a` and `length_a`, or `_b`, if the reports give them. `clearance_m` is between
-        the hulls, and `closest_m` between the antennas.
+        usual_m, closest_m, closing_kn, sog_a, sog_b, size_assumed, possible_collision, score, lat, lon,
+        reason`, then each ship's `name_a`, `vessel_type_a` and `length_a`, or `_b`, if the reports give them.
+        `clearance_m` is between the hulls, and `closest_m` between the antennas.
 
     Raises:
         InputError: The reports cannot be read.
@@ -73,12 +74,15 @@ def passes(
     timeline = Timeline(tracks)
     _log_gaps(timeline)
 
-    found = _measure_all(timeline)
-    signs = find_signs(timeline, found)
+    routine = Routine(timeline)
+    found = _measure_all(timeline, routine)
+    signs = find_signs(tracks, routine, found)
     is_known = found.track_error_m <= _MOST_TRACK_ERROR_M
     is_close = (found.clearance_m < found.close_m) | signs.of_collision
     is_close &= is_asked[found.row].any(axis=1)
-    is_meant = np.concatenate([are_meant(timeline, found[part]) for part in batches(len(found), _PAIRS_PER_BATCH)])
+    is_meant = np.concatenate(
+        [are_meant(timeline, found[part]) for part in batches(len(found), _PAIRS_PER_BATCH)]
+    )
     is_meant &= ~signs.of_collision
     is_pass = is_known & ~is_meant
     ranking = rank(found[is_pass], signs[is_pass], is_close[is_pass])
@@ -91,14 +95,18 @@ def passes(
     }
     summary = f"Close passes listed: {np.count_nonzero(is_listed):,}"
     if any(left_out.values()):
-        summary += f". Left out: {spell_counts({why: int(count) for why, count in left_out.items() if count})}"
+        summary += (
+            f". Left out: {spell_counts({why: int(count) for why, count in left_out.items() if count})}"
+        )
     log.info(summary)
     return pass_table(tracks, found[is_pass & is_close][is_listed], ranking[is_listed])
 
 
-def _measure_all(timeline: Timeline) -> Passes:
+def _measure_all(timeline: Timeline, routine: Routine) -> Passes:
     row, time_s = find_candidates(timeline)
-    parts = [measure(timeline, row[part], time_s[part]) for part in batches(len(row), _PAIRS_PER_BATCH)]
+    parts = [
+        measure(timeline, routine, row[part], time_s[part]) for part in batches(len(row), _PAIRS_PER_BATCH)
+    ]
     found = Passes.joined(parts)
     return found[_is_closest_of_its_pass(timeline, found)]
 

@@ -9,6 +9,7 @@ import numpy as np
 from wakecast.collision.clearance import Motion, closest_approaches
 from wakecast.collision.hulls import Hulls
 from wakecast.collision.meetings import Meetings, direction
+from wakecast.collision.passes.routine import Routine
 from wakecast.collision.passes.timeline import Timeline
 from wakecast.collision.sailed import sailed_motion
 from wakecast.core.arrays import Bools, Floats, Ints, Points, Rows
@@ -30,6 +31,7 @@ class Passes(Rows):
     row: Ints  # each ship's last report before it
     time_s: Floats
     xyz: Floats
+    at_landing: Bools
     velocity_m_s: Points
     closing_m_s: Floats
     last_closing_m_s: Floats  # less than that, if a ship lost speed
@@ -42,17 +44,19 @@ class Passes(Rows):
     uncertainty_m: Floats  # from that, and from where the hulls lay around them
 
 
-def measure(timeline: Timeline, row: Ints, near_s: Floats) -> Passes:
+def measure(timeline: Timeline, routine: Routine, row: Ints, near_s: Floats) -> Passes:
     tracks = timeline.tracks
     meetings = Meetings.of(tracks, row, near_s)
     motion = motion_around(tracks, meetings, _TICKS_S)
     approaches = closest_approaches(motion, meetings.hulls)
     time_s = near_s + approaches.time_s
     track = tracks.track[row]
+    xyz = meetings.on_earth(approaches.place_m)
+    at_landing = routine.is_landing(xyz)
 
     # If a ship is stopped by the other, they are nearest after that. What counts is how it came in.
     before = Meetings.of(tracks, timeline.row_before(track, time_s[:, None] - _COMING_IN_S), time_s)
-    lost_speed = timeline.loses_speed[before.row]
+    lost_speed = timeline.loses_speed[before.row] & ~at_landing[:, None]
     is_moving = np.abs(approaches.velocity_m_s) >= STOPPED_KN * KNOT_M_S
     sailed = replace(meetings, velocity_m_s=np.where(is_moving, approaches.velocity_m_s, 0))
     then = replace(meetings, velocity_m_s=np.where(lost_speed, before.velocity_m_s, sailed.velocity_m_s))
@@ -62,7 +66,8 @@ def measure(timeline: Timeline, row: Ints, near_s: Floats) -> Passes:
     return Passes(
         row=timeline.row_before(track, time_s[:, None]),
         time_s=time_s,
-        xyz=meetings.on_earth(approaches.place_m),
+        xyz=xyz,
+        at_landing=at_landing,
         velocity_m_s=then.velocity_m_s,
         closing_m_s=then.closing_m_s,
         last_closing_m_s=sailed.closing_m_s,
@@ -86,7 +91,7 @@ def motion_around(tracks: Tracks, meetings: Meetings, ticks_s: Floats) -> Motion
 
 
 def _hull_error_m(hulls: Hulls, bow: Points, velocity_m_s: Points) -> Floats:
-    """Only what lies across the relative course counts: the beam when ships meet, the length if they cross."""
+    """Only what lies across the relative course counts: beams when ships meet, lengths if they cross."""
     relative_course = direction(velocity_m_s[:, 1] - velocity_m_s[:, 0])
     across = np.where(bow == 0, 1, np.abs((bow * relative_course.conj()[:, None]).imag))
     extent_m = hulls.beam_m + across * (hulls.length_m - hulls.beam_m)

@@ -10,27 +10,30 @@ from scipy.spatial import KDTree
 from wakecast.collision.colregs import HEAD_ON, meeting_kinds
 from wakecast.collision.meetings import direction
 from wakecast.collision.passes.aftermath import Signs
-from wakecast.collision.passes.company import LARGE_M, is_harbour_craft
+from wakecast.collision.passes.company import HARBOUR_CRAFT, LARGE_M
 from wakecast.collision.passes.measuring import Passes
 from wakecast.core.arrays import Bools, Floats, Ints, Rows
 from wakecast.core.geodesy import KNOT_M_S
+from wakecast.core.schema import SHIP_TYPES
 
 # A pass is compared with the nearest ones. Another size or angle counts as so much more distance.
 _COMPARED = 20
 _LEAST_COMPARED = 5
-_AROUND_M = 3000.0
-_PER_DOUBLING_OF_LENGTH_M = 1000.0
-_OPPOSITE_COURSES_M = 2000.0
+_AROUND_M = 5000.0
+_PER_DOUBLING_OF_LENGTH_M = 2000.0
+_OPPOSITE_COURSES_M = 3000.0
 
 # With nothing to compare with, ships are expected to keep this many times the clearance that is close.
 _EXPECTED_OF_CLOSE = 2.0
 _WEIGHT_OF_EXPECTED = 2.0  # in passes
 _BRISK_M_S = 10 * KNOT_M_S
-_WEIGHT_OF_HARBOUR_CRAFT = 0.5
+_MOST_STAKE = 1.5
+_WEIGHT_BY_TYPE = np.array([HARBOUR_CRAFT.get(name, 1.0) for name in SHIP_TYPES])
 # Where ships meet all day, the narrowest of those meetings is still seamanship.
-_WEIGHT_OF_CHANNEL_MEETING = 0.4
+_HALVINGS_FOR_CHANNEL_MEETING = 1.0
 # A normal pass is no nearer than all but this share of those around it.
 _TIGHT_SHARE = 0.1
+_LEAST_SCORE = 0.05
 _SCORE_OF_COLLISION = 10.0
 
 
@@ -53,19 +56,18 @@ def rank(passes: Passes, signs: Signs, chosen: Bools) -> Ranking:
     kind = meeting_kinds(passes.velocity_m_s, in_channel)
 
     expected_m = _EXPECTED_OF_CLOSE * passes.close_m
-    tight_m = np.minimum(_quantile(others_m, count, _TIGHT_SHARE) + passes.uncertainty_m, expected_m)
+    tight_m = np.minimum(_quantile(others_m, count, _TIGHT_SHARE) + passes.uncertainty_m / 2, expected_m)
     trust = count / (count + _WEIGHT_OF_EXPECTED)
     normal_m = expected_m * (tight_m / expected_m) ** trust
     # Doubt counts against a pass, so that bad data does not come first.
-    halvings = np.maximum(np.log2(normal_m / (passes.clearance_m + passes.uncertainty_m)), 0)
-
-    is_channel_meeting = in_channel & (kind == HEAD_ON) & (passes.clearance_m > 0)
-    weight = _stakes(passes) * np.where(is_channel_meeting, _WEIGHT_OF_CHANNEL_MEETING, 1)
+    halvings = np.log2(normal_m / (passes.clearance_m + passes.uncertainty_m))
+    halvings -= _HALVINGS_FOR_CHANNEL_MEETING * (in_channel & (kind == HEAD_ON) & (passes.clearance_m > 0))
+    score = np.maximum(halvings, 0) * _stakes(passes) + _SCORE_OF_COLLISION * signs.of_collision
     return Ranking(
         usual_m=np.where(in_channel, _quantile(others_m, count, 0.5), np.nan),
         kind=kind,
         signs=signs,
-        score=halvings * weight + _SCORE_OF_COLLISION * signs.of_collision,
+        score=np.where(score >= _LEAST_SCORE, score, 0),
     )
 
 
@@ -76,7 +78,7 @@ def _clearances_nearby_m(passes: Passes, chosen: Bools) -> Floats:
     features_m = np.column_stack(
         [
             passes.xyz,
-            _PER_DOUBLING_OF_LENGTH_M * np.log2(passes.hulls.length_m.sum(axis=1)),
+            _PER_DOUBLING_OF_LENGTH_M * np.log2(np.sort(passes.hulls.length_m, axis=1)),
             _OPPOSITE_COURSES_M / 2 * (course[:, 0] * course[:, 1].conj()).real,
             _AROUND_M * has_stopped_ship,
         ]
@@ -92,6 +94,6 @@ def _quantile(sorted_m: Floats, count: Ints, share: float) -> Floats:
 
 def _stakes(passes: Passes) -> Floats:
     """One for a ship of 100 m that closes at 10 knots."""
-    speed = np.minimum(passes.closing_m_s / _BRISK_M_S, 2)
-    size = np.minimum(passes.hulls.length_m.max(axis=1) / LARGE_M, 2)
-    return np.sqrt(speed * size) * np.where(is_harbour_craft(passes).any(axis=1), _WEIGHT_OF_HARBOUR_CRAFT, 1)
+    speed = np.minimum(passes.closing_m_s / _BRISK_M_S, _MOST_STAKE)
+    size = np.minimum(np.sqrt(passes.hulls.length_m.max(axis=1) / LARGE_M), _MOST_STAKE)
+    return speed * size * _WEIGHT_BY_TYPE[passes.hulls.ship_type].min(axis=1)

@@ -75,7 +75,13 @@ def _near_pairs(timeline: Timeline, row: Ints, window: Ints) -> pl.DataFrame:
     one, other = pairs.T
     time_s = times_s[one, 0] + tick * _TICK_S
     return pl.DataFrame(
-        {"one": track[one], "other": track[other], "window": window[one], "apart_m": apart_m, "time_s": time_s}
+        {
+            "one": track[one],
+            "other": track[other],
+            "window": window[one],
+            "apart_m": apart_m,
+            "time_s": time_s,
+        }
     )
 
 

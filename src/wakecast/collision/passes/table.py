@@ -52,7 +52,7 @@ def pass_table(tracks: Tracks, passes: Passes, ranking: Ranking) -> pl.DataFrame
             "sog_b": sog_b,
             "size_assumed": _which(passes.hulls.is_assumed),
             "possible_collision": signs.of_collision,
-            "score": np.ceil(10 * ranking.score) / 10,
+            "score": np.round(ranking.score, 1),
             "lat": lat,
             "lon": lon,
         }
@@ -87,10 +87,12 @@ def _reason(row: dict[str, Any]) -> str:
         text = sentence.format(ships[row[column]])
         return text.capitalize() if row[column] == "both" else text
 
+    apart = f"{row['clearance_m']:.0f} ± {row['uncertainty_m']:.0f} m apart"
+    if row["clearance_m"] == 0:
+        apart = f"within {row['uncertainty_m']:.0f} m"
     sentences = [
-        f"The hulls passed {row['clearance_m']:.0f} ± {row['uncertainty_m']:.0f} m apart, "
-        f"closing at {row['closing_kn']:.0f} kn.",
-        "Too few ships pass here to say what is usual."
+        f"The hulls passed {apart}, closing at {row['closing_kn']:.0f} kn.",
+        "Too few such passes here to say what is usual."
         if row["usual_m"] is None
         else f"Usual here: {row['usual_m']:.0f} m.",
         about("gives_way", "{} had to give way."),

@@ -42,7 +42,7 @@ class Timeline:
 
         self.is_ship: Bools = (np.diff(tracks.bounds) >= CONFIRMING_REPORTS)[tracks.track]
 
-        # For each report: how long it is until the track's next one, and until when the ship's place is known.
+        # For each report: the time to its track's next one, and until when the ship's place is known.
         last = tracks.bounds[1:] - 1
         self.leg_s = np.diff(tracks.time_s, append=0.0)
         self.leg_s[last] = 0

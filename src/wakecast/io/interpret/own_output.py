@@ -13,6 +13,7 @@ _MARKS = (
     ("forecasts", {"issued", "major_m"}),
     ("forecasts", {"mmsi", "issued", "time", "lat", "lon"}),
     ("alerts", {"opened", "closed", "reason"}),
+    ("passes", {"mmsi_a", "mmsi_b", "clearance_m", "rank"}),
     ("encounters", {"mmsi_a", "mmsi_b", "closest_m"}),
     ("places", {"kind", "visits", "usual_stay_min"}),
     ("scores", {"model", "cases", "error_m"}),

@@ -1,0 +1,43 @@
+"""What ships do all the time at a place, and so is no sign of trouble there."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from wakecast.collision.passes.timeline import Timeline
+from wakecast.core.arrays import Bools, Floats, run_bounds
+
+_WITHIN_M = 500.0
+_LEAST_COUNT = 4
+# In a long file everything happens a few times everywhere, so it must also be this share of the visits.
+_LEAST_SHARE = 0.05
+# A ship that sails through the circle enters about this many cells as wide as its radius.
+_CELLS_PER_VISIT = 2.5
+
+
+class Routine:
+    def __init__(self, timeline: Timeline) -> None:
+        tracks = timeline.tracks
+        begins_to_slow = timeline.loses_speed & ~np.roll(timeline.loses_speed, 1)
+        self._slowing = KDTree(tracks.xyz[begins_to_slow])
+        last = tracks.bounds[1:] - 1
+        self._last_heard = KDTree(tracks.xyz[last[tracks.moving[last]]])
+        moving_xyz = tracks.xyz[tracks.moving]
+        enters_cell = run_bounds(tracks.track[tracks.moving], *(moving_xyz // _WITHIN_M).T)[:-1]
+        self._sailing = KDTree(moving_xyz[enters_cell])
+
+    def is_landing(self, xyz: Floats) -> Bools:
+        """Whether ships often slow down sharply there, as ferries do at a pier."""
+        return self._is_often(self._slowing, xyz)
+
+    def is_out_of_range(self, xyz: Floats) -> Bools:
+        """Whether moving ships are often last heard there, as at the edge of a receiver's range."""
+        return self._is_often(self._last_heard, xyz)
+
+    def _is_often(self, seen: KDTree, xyz: Floats) -> Bools:
+        count = seen.query_ball_point(xyz, _WITHIN_M, return_length=True)
+        is_often: Bools = count >= _LEAST_COUNT
+        cells = self._sailing.query_ball_point(xyz[is_often], _WITHIN_M, return_length=True)
+        is_often[is_often] = count[is_often] >= _LEAST_SHARE * cells / _CELLS_PER_VISIT
+        return is_often
