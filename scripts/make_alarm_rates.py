@@ -28,7 +28,10 @@ def main(files: list[str]) -> None:
     jump_rates = measured.rates[JumpRule.kind]
     real_rate = jump_rates[SCORES >= CERTAIN_JUMP][0]
     measured.rates[JumpRule.kind] = (jump_rates - real_rate).clip(min=0)
-    lines = (f'"{kind}": {json.dumps(rates.round(2).tolist())}' for kind, rates in measured.rates.items())
+    # The file also has the rates of kinds that are measured elsewhere.
+    stored = json.loads(SHIPPED.read_bytes())
+    stored |= {kind: rates.round(2).tolist() for kind, rates in measured.rates.items()}
+    lines = (f'"{kind}": {json.dumps(rates)}' for kind, rates in stored.items())
     SHIPPED.write_text("{\n" + ",\n".join(lines) + "\n}\n")
     print(f"{hours:,.0f} ship-hours. Levels at 2 false alarms: {measured.levels(2)}")
 

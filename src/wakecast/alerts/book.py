@@ -11,13 +11,11 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from wakecast.alerts.findings import RESOLVED, own_columns
+from wakecast.alerts.findings import HOLDING_SHARE, RESOLVED, own_columns
 from wakecast.alerts.protocol import Rule
 from wakecast.core.clock import to_datetime
 from wakecast.core.errors import SettingError
 
-# So that it does not open and close all the time, an alert stays open down to this share of its level.
-HOLDING_SHARE = 0.5
 # For this long after an alert has closed, the same finding opens it again and makes no new one.
 _REOPEN_S = 600.0
 # How far a check may be ahead of a ship's time.

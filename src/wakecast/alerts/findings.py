@@ -14,6 +14,8 @@ from wakecast.core.schema import time_column
 from wakecast.tracks.windows import Cases
 
 LEAST_SCORE = 1.0  # that the built-in anomaly rules report
+# So that it does not open and close all the time, an alert stays open down to this share of its level.
+HOLDING_SHARE = 0.5
 RESOLVED = -math.inf  # the score that closes an alert at once
 
 _REQUIRED = ("mmsi", "name", "reason", "lat", "lon", "score", "cutoff")
@@ -58,6 +60,11 @@ def scored(scene: Scene, cases: Cases, score: Floats, reason: pl.Expr) -> pl.Dat
     place = scene.tracks.reports[cases.row].select("lat", "lon")
     table = scene.ships(cases.row).with_columns(*place, score=score, cutoff=time_column(cases.cutoff_s))
     return table.with_columns(reason=reason).filter(score >= LEAST_SCORE)
+
+
+def least_useful_score(rule: Rule) -> float:
+    """A lower score neither opens nor holds an alert, so a ship that cannot reach it needs no forecast."""
+    return max(LEAST_SCORE, HOLDING_SHARE * rule.level)
 
 
 def tenths(values: Floats) -> pl.Series:

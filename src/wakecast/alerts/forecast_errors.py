@@ -8,24 +8,18 @@ import numpy as np
 
 from wakecast.alerts.scene import Scene
 from wakecast.core.arrays import Floats, Ints, Rows, length
-from wakecast.core.forecast import Forecast
 from wakecast.core.history import UNDER_WAY
 from wakecast.tracks.windows import Cases, rows_before
 
 _LEAST_LEAD_S = 240.0
 # Keep a leg of no length from causing a division by zero.
 _TINY_LEG_M = (1e-3, 0.0)
-_TINY_M2 = 1e-6
 
 
 @dataclass(frozen=True)
 class ForecastErrors(Rows):
-    lead_s: Floats  # how long ago the forecast was made
-    off_route_m: Floats  # from the nearest of the forecast's routes, however early or late the ship is on it
     short_m: Floats  # how much nearer to its start the ship is than forecast
     along_m: Floats  # the half-width of the ellipse along the path
-    across_m: Floats  # its half-width across the path
-    due_xyz: Floats  # where the ship should be by now
 
 
 def under_way_before(scene: Scene, cases: Cases, lead_s: float) -> tuple[Cases, Ints]:
@@ -57,29 +51,4 @@ def forecast_errors(scene: Scene, rows: Ints, earlier: Ints) -> ForecastErrors:
     leg_m = due_m - previous_m + _TINY_LEG_M
     direction = leg_m / length(leg_m)[:, None]
     along_m = length(np.einsum("ci,cij->cj", direction, spread_m))
-    return ForecastErrors(
-        lead_s=lead_s,
-        off_route_m=_off_route_m(here_m, forecast),
-        short_m=length(due_m) - length(here_m[:, 0]),
-        along_m=along_m,
-        across_m=np.abs(np.linalg.det(spread_m)) / along_m,
-        due_xyz=history.frames.unproject(due_m[:, None])[:, 0],
-    )
-
-
-def _off_route_m(here_m: Floats, forecast: Forecast) -> Floats:
-    from_main_m = _distance_m(here_m, forecast.path_m[:, None])[:, 0]
-    branches = forecast.branches
-    if not branches:
-        return from_main_m
-    from_others_m = np.where(branches.probability > 0, _distance_m(here_m, branches.path_m), np.inf)
-    return np.minimum(from_main_m, from_others_m.min(axis=1, initial=np.inf))
-
-
-def _distance_m(point_m: Floats, lines_m: Floats) -> Floats:
-    """[case, line]: from each point [case, 1, 2] to lines [case, line, step, 2] that start at the origin."""
-    legs_m = np.diff(lines_m, axis=2, prepend=0)
-    from_end_m = point_m[:, None] - lines_m
-    # The nearest point of each leg: -1 at its start, and 0 at its end.
-    share = ((from_end_m * legs_m).sum(axis=-1) / (length(legs_m) ** 2 + _TINY_M2)).clip(-1, 0)
-    return length(from_end_m - share[..., None] * legs_m).min(axis=2)
+    return ForecastErrors(short_m=length(due_m) - length(here_m[:, 0]), along_m=along_m)

@@ -49,6 +49,8 @@ class AlarmRates:
         book.enter(findings, book.rules, np.inf)
         rates = {}
         for kind in cls.shipped().rates:
+            if kind not in book.rules:
+                continue
             peaks = np.array([alert.worst["score"] for alert in book.alerts.values() if alert.kind == kind])
             counts = np.count_nonzero(peaks[:, None] >= SCORES, axis=0)
             rates[kind] = counts * RATE_HOURS / max(ship_hours, _LEAST_HOURS)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from wakecast.alerts.check import Check
-from wakecast.alerts.findings import scored, tenths, whole
+from wakecast.alerts.findings import least_useful_score, scored, tenths, whole
 from wakecast.alerts.protocol import Rule
 from wakecast.alerts.scene import Scene
 from wakecast.alerts.surroundings import from_passages_m, from_ships_m
@@ -51,11 +51,15 @@ class SilenceRule(Rule):
         is_unusual = gaps > _LEAST_GAPS
         cases = cases[is_unusual]
 
-        rows, row_of_case = np.unique(cases.row, return_inverse=True)
-        score = gaps[is_unusual] * _expectation_to_be_heard(scene, rows)[row_of_case]
         heard = check.present[~is_silent]
         neighbour_m = from_ships_m(scene, cases, heard, rank=_NEIGHBOURS, max_m=_RECEIVER_RANGE_M)
-        score = np.where(neighbour_m < _RECEIVER_RANGE_M, score / (1 + neighbour_m / _NEIGHBOUR_SCALE_M), 0)
+        score = gaps[is_unusual] / (1 + neighbour_m / _NEIGHBOUR_SCALE_M)
+        can_alert = (neighbour_m < _RECEIVER_RANGE_M) & (score * _MAX_CONFIDENCE >= least_useful_score(self))
+        cases = cases[can_alert]
+        neighbour_m = neighbour_m[can_alert]
+
+        rows, row_of_case = np.unique(cases.row, return_inverse=True)
+        score = score[can_alert] * _expectation_to_be_heard(scene, rows)[row_of_case]
         reason = pl.format(
             "It has not been heard for {} min while under way, though ships within {} km of it still are.",
             whole(check.age_s(cases) / 60),

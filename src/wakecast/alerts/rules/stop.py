@@ -4,10 +4,9 @@ import numpy as np
 import polars as pl
 
 from wakecast.alerts.check import Check
-from wakecast.alerts.findings import either, scored, tenths, whole
+from wakecast.alerts.findings import either, least_useful_score, scored, tenths, whole
 from wakecast.alerts.forecast_errors import forecast_errors, under_way_before
 from wakecast.alerts.protocol import Rule
-from wakecast.alerts.scene import Scene
 from wakecast.alerts.surroundings import from_berths_m, from_passages_m, from_ships_m
 from wakecast.core.arrays import Bools, Floats, Ints, length
 from wakecast.core.geodesy import KNOT_M_S, angle_deg, compass_axes, wrap_180
@@ -19,6 +18,8 @@ from wakecast.tracks.windows import Cases, rows_before
 _LEAD_S = 600.0
 _LEAST_UNCERTAINTY_M = 200.0
 _SHARE_OF_ELLIPSE = 0.25
+# A ship that is forecast to gain more than this has an ellipse that more than makes up for it.
+_MAX_SPEED_GAIN_KN = 2.0
 # A stop counts for less this near to a ship at rest, or to a place where a ship has stopped before.
 _BERTH_M = 300.0
 _OLD_BERTH_M = 200.0
@@ -46,42 +47,59 @@ class StopRule(Rule):
 
     def find(self, check: Check) -> pl.DataFrame:
         slow = check.fresh[check.scene.tracks.state[check.fresh.row] != UNDER_WAY]
-        return pl.concat(
-            [_stops(check.scene, slow, check.at_rest), _drifts(check.scene, slow, check.at_rest)]
-        )
+        return pl.concat([_stops(check, slow, least_useful_score(self)), _drifts(check, slow)])
 
 
-def _stops(scene: Scene, cases: Cases, at_rest: Cases) -> pl.DataFrame:
+def _stops(check: Check, cases: Cases, least_score: float) -> pl.DataFrame:
     """Scores how far short of its forecast a ship is. A fairway where no ship has stopped counts most."""
+    scene = check.scene
     tracks = scene.tracks
     cases, earlier = under_way_before(scene, cases, _LEAD_S)
-    errors = forecast_errors(scene, cases.row, earlier)
     now = tracks.reports[cases.row]
     before = tracks.reports[earlier]
-    xyz = tracks.xyz[cases.row]
-    known_s = tracks.time_s[earlier]
-    from_fairway_m = from_passages_m(scene, xyz, known_s, rank=_PASSAGES_OF_A_FAIRWAY, max_m=_OPEN_WATER_M)
-
-    score = errors.short_m / (_SHARE_OF_ELLIPSE * errors.along_m + _LEAST_UNCERTAINTY_M)
-    score /= 1 + np.nan_to_num(numbers(now, "sog")) ** 2
-    score *= np.minimum(from_ships_m(scene, cases, at_rest) / _BERTH_M, 1)
-    score *= from_berths_m(scene, xyz, known_s, _OLD_BERTH_M) / _OLD_BERTH_M
-    score /= 1 + from_fairway_m / _FAIRWAY_M
-
+    lead_s = tracks.time_s[cases.row] - tracks.time_s[earlier]
     broke_down = _is_not_under_command(now) & ~_is_not_under_command(before)
-    least_score = np.where(broke_down & (errors.short_m > _BERTH_M), _BREAKDOWN_SCORE, 0)
+    longest_run_m = (numbers(before, "sog") + _MAX_SPEED_GAIN_KN) * KNOT_M_S * lead_s
+    most_short_m = longest_run_m - length(tracks.xyz[cases.row] - tracks.xyz[earlier])
+
+    # Most ships stop where others do. Once one cannot reach the level, it needs no closer look.
+    weight = 1 / (1 + np.nan_to_num(numbers(now, "sog")) ** 2)
+    chosen = np.ones(len(cases), bool)
+    for oddness in (_away_from_berths, _in_a_fairway, _away_from_ships_at_rest):
+        weight[chosen] *= oddness(check, cases[chosen], tracks.time_s[earlier[chosen]])
+        chosen = broke_down | (weight * most_short_m / _LEAST_UNCERTAINTY_M >= least_score)
+    errors = forecast_errors(scene, cases.row[chosen], earlier[chosen])
+
+    score = weight[chosen] * errors.short_m / (_SHARE_OF_ELLIPSE * errors.along_m + _LEAST_UNCERTAINTY_M)
+    breakdown_score = np.where(broke_down[chosen] & (errors.short_m > _BERTH_M), _BREAKDOWN_SCORE, 0)
     reason = pl.format(
         "It has all but stopped, {} km short of its forecast: {} min ago it was making {} kn{}.",
         tenths(errors.short_m / 1000),
-        whole(errors.lead_s / 60),
-        tenths(numbers(before, "sog")),
-        either(broke_down, ", and now it reports that it is not under command"),
+        whole(lead_s[chosen] / 60),
+        tenths(numbers(before, "sog")[chosen]),
+        either(broke_down[chosen], ", and now it reports that it is not under command"),
     )
-    return scored(scene, cases, np.maximum(score, least_score), reason)
+    return scored(scene, cases[chosen], np.maximum(score, breakdown_score), reason)
 
 
-def _drifts(scene: Scene, cases: Cases, at_rest: Cases) -> pl.DataFrame:
+def _away_from_berths(check: Check, cases: Cases, known_s: Floats) -> Floats:
+    xyz = check.scene.tracks.xyz[cases.row]
+    return from_berths_m(check.scene, xyz, known_s, _OLD_BERTH_M) / _OLD_BERTH_M
+
+
+def _in_a_fairway(check: Check, cases: Cases, known_s: Floats) -> Floats:
+    xyz = check.scene.tracks.xyz[cases.row]
+    from_m = from_passages_m(check.scene, xyz, known_s, rank=_PASSAGES_OF_A_FAIRWAY, max_m=_OPEN_WATER_M)
+    return 1 / (1 + from_m / _FAIRWAY_M)
+
+
+def _away_from_ships_at_rest(check: Check, cases: Cases, _known_s: Floats) -> Floats:
+    return from_ships_m(check.scene, cases, check.at_rest, max_m=_BERTH_M) / _BERTH_M
+
+
+def _drifts(check: Check, cases: Cases) -> pl.DataFrame:
     """Scores ships that move further than they could swing at anchor: sideways, or not under command."""
+    scene = check.scene
     tracks = scene.tracks
     start = rows_before(tracks, cases.row, _DRIFT_S)
     has_moved = length(tracks.xyz[cases.row] - tracks.xyz[start]) > _SWING_M
@@ -99,9 +117,11 @@ def _drifts(scene: Scene, cases: Cases, at_rest: Cases) -> pl.DataFrame:
     is_slow = never_under_way & (speed_kn < _FASTEST_DRIFT_KN) & (elapsed_s >= _DRIFT_S / 2)
 
     is_sideways = _heads_elsewhere(tracks, [start, halfway, cases.row], direction_deg)
-    isolation = np.minimum(from_ships_m(scene, cases, at_rest) / _ANCHORAGE_M, 1)
+    adrift = is_slow & is_sideways
+    isolation = np.zeros(len(cases))
+    isolation[adrift] = from_ships_m(scene, cases[adrift], check.at_rest, max_m=_ANCHORAGE_M) / _ANCHORAGE_M
     not_under_command = _is_not_under_command(now)
-    weight = np.select([not_under_command, is_sideways], [_NOT_UNDER_COMMAND_FACTOR, isolation], default=0)
+    weight = np.where(not_under_command, _NOT_UNDER_COMMAND_FACTOR, isolation)
     swings = np.minimum(length(moved_m) / _SWING_M, _MAX_SWINGS)
     reason = pl.format(
         "It is drifting towards {}° at {} kn, {}.",
