@@ -25,14 +25,23 @@ ROUNDS = 4
 RATES = (2, 10)
 
 
-def alerts_by_rate(reports: pl.DataFrame, model: wakecast.Model) -> dict[int, list[Alert]]:
-    findings = review(Scene.of(model, wakecast.clean(reports)))
+def findings_in(reports: pl.DataFrame, model: wakecast.Model) -> pl.DataFrame:
+    return review(Scene.of(model, wakecast.clean(reports)))
+
+
+def alerts_by_rate(findings: pl.DataFrame) -> dict[int, list[Alert]]:
     alerts = {}
     for rate in RATES:
         book = AlertBook(AlarmRates.shipped().rules(rate))
         book.enter(findings, book.rules, np.inf)
         alerts[rate] = list(book.alerts.values())
     return alerts
+
+
+def peak_score(anomaly: Injected, findings: pl.DataFrame) -> float:
+    since_s = pl.col("cutoff_s") - anomaly.start_s
+    in_time = since_s.is_between(0, LASTING_S + CHECK_EVERY_S, closed="right")
+    return findings.filter(in_time, kind=anomaly.kind, mmsi=anomaly.mmsi)["score"].to_numpy().max(initial=0)
 
 
 def delay_s(anomaly: Injected, alerts: list[Alert]) -> float | None:
@@ -46,19 +55,28 @@ def measure(path: Path) -> dict[str, Any]:
     waters = Waters(path)
     model = waters.trained()[0]
     reports = waters.later
+    hours = ship_hours(wakecast.clean(reports))
+    untouched = findings_in(reports, model)
     false_alarms = {}
-    for rate, alerts in alerts_by_rate(reports, model).items():
+    for rate, alerts in alerts_by_rate(untouched).items():
         for kind in KINDS:
             false_alarms[f"{kind} {rate}"] = len([alert for alert in alerts if alert.kind == kind])
     delays_s: dict[str, list[float | None]] = {key: [] for key in false_alarms}
+    peaks: dict[str, list[float]] = {kind: [] for kind in KINDS}
     for seed in range(ROUNDS):
         altered, injected = inject(reports, model, seed)
-        for rate, alerts in alerts_by_rate(altered, model).items():
+        findings = findings_in(altered, model)
+        for anomaly in injected:
+            peaks[anomaly.kind].append(peak_score(anomaly, findings))
+        for rate, alerts in alerts_by_rate(findings).items():
             for anomaly in injected:
                 delays_s[f"{anomaly.kind} {rate}"].append(delay_s(anomaly, alerts))
     return {
-        "hours": ship_hours(wakecast.clean(reports)),
-        "encounters": len(wakecast.encounters(reports, model)),
+        "hours": hours,
+        "rates": {
+            kind: rates.tolist() for kind, rates in AlarmRates.measured(untouched, hours).rates.items()
+        },
+        "peaks": peaks,
         "false": false_alarms,
         "delays_s": delays_s,
     }
@@ -66,6 +84,14 @@ def measure(path: Path) -> dict[str, Any]:
 
 def share_found(delays_s: list[float | None]) -> str:
     return f"{np.mean([delay is not None for delay in delays_s]):.0%}" if delays_s else ""
+
+
+def share_found_at_true_rate(results: list[dict[str, Any]], kind: str, rate: int) -> str:
+    """At the lowest level at which the untouched traffic itself raises no more than this rate."""
+    hours = [result["hours"] for result in results]
+    rates = np.average([result["rates"][kind] for result in results], axis=0, weights=hours)
+    level = AlarmRates({kind: rates}).levels(rate)[kind]
+    return f"{np.mean(np.concatenate([result['peaks'][kind] for result in results]) >= level):.0%}"
 
 
 def anomaly_row(results: list[dict[str, Any]], kind: str, rate: int) -> list[str]:
@@ -81,6 +107,7 @@ def anomaly_row(results: list[dict[str, Any]], kind: str, rate: int) -> list[str
         f"{false_alarms:.1f}",
         str(len(delays_s)),
         f"**{share_found(delays_s)}**",
+        share_found_at_true_rate(results, kind, rate),
         f"{median_s / 60:.0f}",
         *map(share_found, by_waters),
     ]
@@ -89,14 +116,18 @@ def anomaly_row(results: list[dict[str, Any]], kind: str, rate: int) -> list[str
 def main(paths: list[Path]) -> None:
     results = [kept(f"{path.stem}-alerts", functools.partial(measure, path)) for path in paths]
     names = [title(path) for path in paths]
-    header = ["Kind", "Rate asked", "False alarms", "Injected", "Found", "Delay, min", *names]
-    anomalies = [anomaly_row(results, kind, rate) for kind, rate in itertools.product(KINDS, RATES)]
-    encounters = [
-        ["Ship-hours under way", *(f"{result['hours']:,.0f}" for result in results)],
-        ["Alerts per ship-hour", *(f"{result['encounters'] / result['hours']:.3f}" for result in results)],
+    header = [
+        "Kind",
+        "Rate asked",
+        "False alarms",
+        "Injected",
+        "Found",
+        "Found at the true rate",
+        "Delay, min",
+        *names,
     ]
-    tables = {"anomalies": table(header, anomalies), "encounters": table(["", *names], encounters)}
-    publish("docs/alerts.md", tables)
+    anomalies = [anomaly_row(results, kind, rate) for kind, rate in itertools.product(KINDS, RATES)]
+    publish("docs/alerts.md", {"anomalies": table(header, anomalies)})
 
 
 if __name__ == "__main__":

@@ -75,6 +75,42 @@ def test_a_clock_that_slips_makes_no_ship_jump(slip_s):
     assert wakecast.anomalies(slipped).is_empty()
 
 
+def test_a_departure_scores_less_for_a_yacht_and_nothing_on_water_that_ships_have_used():
+    ship = ALTERED["departure"]
+    cargo, yacht = (
+        alerts_of(ship.with_columns(vessel_type=code), false_alarms=10)
+        .filter(kind="departure")["severity"]
+        .item()
+        for code in (70, 37)
+    )
+    assert yacht < 0.7 * cargo
+    before = ship.with_columns(pl.col("mmsi") + 1, pl.col("time") - pl.duration(hours=3))
+    assert alerts_of(pl.concat([before, ship])).filter(kind="departure")["mmsi"].to_list() == [6]
+
+
+def test_a_ship_that_sails_on_where_a_lane_ends_is_where_it_was_expected():
+    lane = [straight(20, mmsi=100 + number, begin=10 * number) for number in range(8)]
+    found = wakecast.anomalies(pl.concat([*lane, straight(50, begin=120)]), false_alarms=20)
+    assert found.filter(kind="departure").is_empty()
+
+
+@pytest.mark.parametrize("columns", [["sog", "cog"], []])
+@pytest.mark.parametrize("every_min", [3, 10, 60])
+def test_a_crew_boat_that_is_rarely_heard_makes_no_jump(every_min, columns):
+    """It is heard only at its stops, between which it averages 12 kn. Then it jumps at 100 kn."""
+    seconds = 60 * every_min * np.arange(9)
+    north_m = 12 * KNOT * seconds[1] * (np.arange(9) // 2)
+    north_m[-1] += 100 * KNOT * seconds[1]
+    boat = reports(seconds, north_m, sog=0.2, cog=10.0).select("mmsi", "time", "lat", "lon", *columns)
+    assert wakecast.anomalies(boat)["opened"].to_list() == [minute(8 * every_min)]
+
+
+def test_a_report_that_is_stamped_late_makes_no_jump_of_the_next():
+    ship = straight(60, knots=18.0).gather_every(10)
+    late = pl.duration(minutes=pl.when(pl.col("time") == minute(30)).then(7).otherwise(0))
+    assert wakecast.anomalies(ship.with_columns(pl.col("time") + late)).is_empty()
+
+
 def test_a_receiver_outage_is_no_ships_silence():
     assert wakecast.anomalies(
         fairway().filter(~pl.col("time").is_between(minute(300), minute(340)))

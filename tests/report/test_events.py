@@ -7,9 +7,11 @@ import polars as pl
 import pytest
 import shapely
 from browsing import collect_problems
-from traffic import minute, straight
+from traffic import fairway, minute, round_the_bend, straight
 
 import wakecast
+from wakecast.pipeline.one_call import ready_model
+from wakecast.report.alert_events import alert_events
 from wakecast.report.events import Event, Events, Shape, Ship, events_data
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
@@ -65,6 +67,21 @@ def test_a_map_of_alerts_shows_both_sides_of_a_jump(visit):
     assert "jumped 7.1 km" in page.inner_text(".reason")
     [ship] = json.loads(page.text_content("#map-data"))["events"][0]["ships"]
     assert [ship["clocks"][index] for index in ship["breaks"]] == ["00:21:00"]
+
+
+def test_a_departure_is_drawn_outside_its_region_and_a_silent_ship_with_where_it_should_be():
+    ship = round_the_bend(mmsi=5, begin=100).head(32)
+    aside = ship.with_columns(pl.col("lon") - 0.003 * (pl.int_range(32) - 12).clip(0, 10))
+    traffic = wakecast.clean(pl.concat([fairway(20), aside, round_the_bend(mmsi=6, begin=125).head(13)]))
+    alerts = wakecast.anomalies(traffic, false_alarms=10)
+    events = {event.title: event for event in alert_events(alerts, traffic, ready_model("wake")).events}
+
+    departed = events["Off its route"]
+    region = departed.shapes[0].geometry
+    assert region.contains(shapely.Point(ship["lon"][18], ship["lat"][18]))
+    assert region.distance(shapely.Point(departed.lon, departed.lat)) > 0.005
+    silent = events["Gone silent"]
+    assert silent.shapes[0].geometry.centroid.y > silent.lat + 0.005
 
 
 def test_a_map_of_no_alerts_says_so(visit):

@@ -15,7 +15,7 @@ from wakecast.core.schema import numbers
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases, rows_before
 
-_LEAD_S = 600.0
+LEAD_S = 600.0
 _LEAST_UNCERTAINTY_M = 200.0
 _SHARE_OF_ELLIPSE = 0.25
 # A ship that is forecast to gain more than this has an ellipse that more than makes up for it.
@@ -54,7 +54,7 @@ def _stops(check: Check, cases: Cases, least_score: float) -> pl.DataFrame:
     """Scores how far short of its forecast a ship is. A fairway where no ship has stopped counts most."""
     scene = check.scene
     tracks = scene.tracks
-    cases, earlier = under_way_before(scene, cases, _LEAD_S)
+    cases, earlier = under_way_before(scene, cases, LEAD_S)
     now = tracks.reports[cases.row]
     before = tracks.reports[earlier]
     lead_s = tracks.time_s[cases.row] - tracks.time_s[earlier]
