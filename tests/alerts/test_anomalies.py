@@ -88,6 +88,16 @@ def test_a_departure_scores_less_for_a_yacht_and_nothing_on_water_that_ships_hav
     assert alerts_of(pl.concat([before, ship])).filter(kind="departure")["mmsi"].to_list() == [6]
 
 
+def test_a_ship_that_slows_down_to_turn_off_scores_less():
+    ship = ALTERED["departure"]
+    slowed = ship.with_columns(sog=pl.when(pl.col("time") == minute(413)).then(4.0).otherwise("sog"))
+    at_speed, with_care = (
+        alerts_of(each, false_alarms=10).filter(kind="departure")["severity"].item()
+        for each in (ship, slowed)
+    )
+    assert with_care < 0.7 * at_speed
+
+
 def test_a_ship_that_sails_on_where_a_lane_ends_is_where_it_was_expected():
     lane = [straight(20, mmsi=100 + number, begin=10 * number) for number in range(8)]
     found = wakecast.anomalies(pl.concat([*lane, straight(50, begin=120)]), false_alarms=20)

@@ -15,7 +15,7 @@ from wakecast.alerts.findings import either, scored, tenths, whole
 from wakecast.alerts.protocol import Rule
 from wakecast.alerts.scene import Scene
 from wakecast.alerts.surroundings import FAR_M, from_passages_m, is_on_used_water, lane_width_m
-from wakecast.core.arrays import Floats, Ints, Rows
+from wakecast.core.arrays import Floats, Ints, Rows, expand_ranges, length
 from wakecast.core.history import UNDER_WAY
 from wakecast.core.schema import SHIP_TYPES, numbers, ship_type
 from wakecast.tracks.tracks import Tracks
@@ -31,19 +31,25 @@ _WIDEST_LANE_M = 300.0
 _LEAST_OFF_M = 250.0
 # Once a ship is clearly off its route, further metres count for little.
 _CLEARLY_OFF_M = 700.0
-_FURTHER_POWER = 0.2
+_FURTHER_POWER = 0.1
+# A ship that is much nearer to used water than to its forecast has probably taken another route.
+_OTHER_ROUTE_POWER = 0.25
 
 _ALLOWANCE_M = 450.0
 _NARROWEST_LANE_M = 30.0
 _LEAST_UNUSED_SHARE = 0.03
 _UNUSED_POWER = 0.75
 
-# A ship that was slow lately is manoeuvring, and some types roam. Neither is bound to a route.
+# A ship that was slow lately is manoeuvring, and fast craft and some types roam. None is bound to a route.
 _STEADY_S = 600.0
 _MANOEUVRING_KN = 2.0
 _ON_PASSAGE_KN = 6.0
+_FAST_KN = 10.0
 _ROAMING_TYPES = [SHIP_TYPES.index(name) for name in ("fishing", "pleasure")]
 _ROAMING_WEIGHT = 0.5
+# A ship slows down to turn into a side channel or a dock. It counts by the share of its speed that it kept.
+_LEAST_KEPT_SHARE = 0.4
+_FULL_KEPT_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -90,7 +96,8 @@ def find_departures(scene: Scene, cases: Cases) -> Departures:
     tapered_m = np.minimum(off_m, _CLEARLY_OFF_M * (off_m / _CLEARLY_OFF_M) ** _FURTHER_POWER)
     allowance_m = _ALLOWANCE_M * np.sqrt(1 + expected.lane_m / _NARROWEST_LANE_M)
     allowance_m *= (_LEAST_UNUSED_SHARE + expected.unused_share) ** _UNUSED_POWER
-    score = _boundness(tracks, earlier) * tapered_m / allowance_m
+    score = tapered_m / allowance_m * _boundness(tracks, earlier) * _speed_kept(tracks, cases.row, earlier)
+    score /= np.maximum(expected.outside_m / from_used_m, 1) ** _OTHER_ROUTE_POWER
     return Departures(cases, earlier, expected.outside_m, from_used_m, score)
 
 
@@ -125,4 +132,14 @@ def _boundness(tracks: Tracks, rows: Ints) -> Floats:
     slower_kn = np.nan_to_num(np.minimum(numbers(reports, "sog"), numbers(before, "sog")))
     roams = np.isin(ship_type(numbers(reports, "vessel_type")), _ROAMING_TYPES)
     by_speed = slower_kn.clip(_MANOEUVRING_KN, _ON_PASSAGE_KN) / _ON_PASSAGE_KN
+    by_speed /= np.sqrt(np.maximum(numbers(reports, "sog") / _FAST_KN, 1))
     return np.where(roams, _ROAMING_WEIGHT * by_speed, by_speed)
+
+
+def _speed_kept(tracks: Tracks, rows: Ints, earlier: Ints) -> Floats:
+    """1 for a ship that has not slowed down at any time since the earlier report."""
+    case, between = expand_ranges(earlier, rows - earlier + 1)
+    first_m_s = length(tracks.velocity_m_s[earlier])
+    slowest_m_s = first_m_s.copy()
+    np.minimum.at(slowest_m_s, case, length(tracks.velocity_m_s[between]))
+    return (slowest_m_s / first_m_s).clip(_LEAST_KEPT_SHARE, _FULL_KEPT_SHARE) / _FULL_KEPT_SHARE
