@@ -70,6 +70,15 @@ def test_tracks_keep_beacons_beside_their_ships(tmp_path):
         assert set(wakecast.clean(source).table["mmsi"]) == {SHIP}
 
 
+def test_a_map_takes_beacons_with_no_ship_and_no_fix(tmp_path):
+    log = tmp_path / "a.nmea"
+    log.write_bytes(as_nmea(beacon()) + as_nmea(beacon(mmsi=974000001).with_columns(lat=91, lon=181)))
+    wakecast.write(wakecast.anomalies(log), tmp_path / "a.html", reports=log)
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert "A man-overboard beacon is active" in page
+    assert "EPIRB 974000001 is not on the map" in page
+
+
 def test_distress_comes_first():
     seconds = range(0, 1200, 60)
     jumping = reports(

@@ -154,6 +154,10 @@ def test_a_beacon_raises_one_alert_at_once_and_is_no_ship(tmp_path):
     assert service.status()["ships"] == len(client.get("/api/vessels").json()) == 4
     assert service.status()["problems"] == []
 
+    service.close()
+    [kept] = api(fed_by_hand(tmp_path / "store")[0]).get("/api/beacons").json()
+    assert (kept["mmsi"], kept["lat"], kept["test"]) == (MOB, 50.05, False)
+
     assert wakecast.anomalies(tmp_path / "heard")["opened"].to_list() == [minute(0)]
     replay = make_service(replay=tmp_path / "heard")
     replay.tick()

@@ -15,7 +15,7 @@ from wakecast.core.arrays import Floats, Ints
 from wakecast.core.clock import to_datetime
 from wakecast.core.errors import SettingError
 from wakecast.core.geodesy import to_lat_lon
-from wakecast.core.schema import COLUMNS, SHIP_TYPES, VOYAGE, join_reports
+from wakecast.core.schema import COLUMNS, SHIP_TYPES, VOYAGE
 from wakecast.io.selection import Box, conditions
 from wakecast.live.engine.monitor import Monitor
 from wakecast.memory.passages import Passages
@@ -26,8 +26,7 @@ from wakecast.report.basemap import basemap_data, sailed_legs
 from wakecast.report.geojson import AREA_DIGITS, region_geometries
 from wakecast.report.map_data import ships_data
 from wakecast.report.ship_shapes import DEGREE_DECIMALS, ShipShapes
-from wakecast.tracks.cleaning import to_tracks
-from wakecast.tracks.tracks import Tracks
+from wakecast.tracks.cleaning import beacon_tracks
 
 # With more moving ships than this in view, their lines would only hide them.
 MAX_SHIPS_WITH_LINES = 600
@@ -141,17 +140,12 @@ def scene(prediction: Prediction, bbox: Box | None, selected: list[str], middle_
 def chart(monitor: Monitor) -> dict[str, Any] | None:
     """For the page: the coast around the ships, and the water that they and earlier ships have used."""
     snapshot = monitor.snapshot
-    tracks = snapshot.prediction.tracks if snapshot else _beacons_as_tracks(monitor)
+    tracks = snapshot.prediction.tracks if snapshot else beacon_tracks(monitor.beacons.table)
     if not len(tracks):
         return None
     memories = [monitor.model.memory, monitor.learned, monitor.recent]
     remembered_legs = [_legs_of(memory) for memory in memories if memory]
     return basemap_data(tracks, None, np.concatenate([sailed_legs(tracks), *remembered_legs]))
-
-
-def _beacons_as_tracks(monitor: Monitor) -> Tracks:
-    """Where no ship is heard, the map lies around the distress beacons."""
-    return to_tracks(join_reports([monitor.beacons.table]), monitor.model.cleaning, allow_empty=True)
 
 
 def _last_reports(prediction: Prediction) -> pl.DataFrame:

@@ -18,6 +18,7 @@ from wakecast.pipeline.model import Model
 from wakecast.report.events import MAX_EVENTS, Event, Events, Ship
 from wakecast.report.expectations import expected_shapes
 from wakecast.report.tables import SHIP_SUFFIXES
+from wakecast.tracks.cleaning import beacon_tracks
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import cases_at
 
@@ -38,6 +39,13 @@ def alert_events(alerts: pl.DataFrame, tracks: Tracks, model: Model) -> Events:
     if time is None or not set(_NEEDED) <= set(alerts.columns):
         raise OutputError("a map takes a table from anomalies or encounters, with all of its columns")
     summary = f"Alerts: {len(alerts):,}."
+    for alert in alerts.filter(pl.col("lat").is_null()).head(MAX_EVENTS).to_dicts():
+        summary += f" {alert['title']} {alert.get('name')} is not on the map: it has sent no position."
+    alerts = alerts.drop_nulls("lat")
+    if not len(tracks):
+        tracks = beacon_tracks(tracks.signals.beacons)
+    if not len(tracks):
+        raise OutputError("there is no position to draw a map around: write a table instead")
     if len(alerts) > MAX_EVENTS:
         summary += f" This page holds the first {MAX_EVENTS:,}."
     if len(alerts):

@@ -152,7 +152,7 @@ def _events_of(table: pl.DataFrame, reports: Reports, model: ModelChoice) -> Eve
     if own_output_kind(table.columns) == "passes":
         return pass_events(table, load_tracks(reports, Cleaning()))
     model = ready_model(model)
-    return alert_events(table, load_tracks(reports, model.cleaning), model)
+    return alert_events(table, load_tracks(reports, model.cleaning, beacons_suffice=True), model)
 
 
 def _protect_shapes(path: PathLike, *files: PathLike | None) -> None:

@@ -14,7 +14,7 @@ from wakecast.core.arrays import Bools, Floats, run_bounds
 from wakecast.core.clock import Duration, duration_s
 from wakecast.core.errors import SettingError, TooLittleDataError, spell_counts
 from wakecast.core.geodesy import KNOT_M_S, to_xyz
-from wakecast.core.schema import numbers, ship_numbers, unix_seconds
+from wakecast.core.schema import join_reports, numbers, ship_numbers, unix_seconds
 from wakecast.tracks import coarse
 from wakecast.tracks.hmc_lodh import enhance
 from wakecast.tracks.linking import DUPLICATE, JUMP, LinkingRules, Links, find_strays, link
@@ -103,6 +103,11 @@ def to_tracks(reports: pl.DataFrame, cleaning: Cleaning, allow_empty: bool = Fal
         derived_sog=motion.derived_sog,
         derived_cog=motion.derived_cog,
     )
+
+
+def beacon_tracks(beacons: pl.DataFrame) -> Tracks:
+    """Distress beacons as if they were ships, only to lay a map around them where no ship is heard."""
+    return to_tracks(join_reports([beacons]), Cleaning(), allow_empty=True)
 
 
 def _link_reports(

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import polars as pl
 
+from wakecast.alerts.book import Alert
 from wakecast.alerts.rules.distress import BEACON_TYPE, IS_TEST, DistressRule, with_last_position
+from wakecast.core.clock import to_datetime
 from wakecast.core.schema import unix_seconds
-from wakecast.io.signals import beacon_reports
+from wakecast.io.signals import BEACON_COLUMNS, beacon_reports
 from wakecast.live.engine.ship_times import ShipTimes
 
 MAX_BEACONS = 1000
@@ -31,6 +35,12 @@ class Beacons:
         self.rule = DistressRule()
         # Each beacon's newest active report, and its newest test.
         self._newest = beacon_reports([])
+
+    def restore(self, alerts: Iterable[Alert]) -> None:
+        """After a restart, a beacon whose alert is open stays on the map."""
+        calls = [alert for alert in alerts if alert.kind == self.rule.kind and alert.is_open]
+        rows = [alert.latest | {"time": to_datetime(alert.updated_s)} for alert in calls]
+        self._newest = beacon_reports([pl.DataFrame(rows, schema=BEACON_COLUMNS)])
 
     def hear(self, reports: pl.DataFrame) -> pl.DataFrame:
         """The findings of these reports. A report that comes late does not move its beacon back."""

@@ -77,6 +77,7 @@ class Monitor:
         self.beacons = Beacons()
         rules = [self.beacons.rule, encounter_rule, *minute_rules]
         self.log = AlertLog(rules, store, self.problems, screen or Screen(), self.fleet)
+        self.beacons.restore(self.log.alerts())
         self.learned = store.passages() if store else None
         self.snapshot: Snapshot | None = None
         self.recent: Passages | None = None

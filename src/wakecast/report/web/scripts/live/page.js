@@ -139,7 +139,9 @@ async function refreshScene() {
   search.setShips(liveMap.ships);
   showShipDetails(selectedShips, () => select([]));
   const nameOf = (mmsi) => liveMap.ships.find((ship) => ship.mmsi === mmsi)?.name;
-  const named = selectedMmsis.map((mmsi) => ({ mmsi, name: nameOf(mmsi) }));
+  // One slip on own ship's button would silence every collision alert.
+  const others = selectedMmsis.filter((mmsi) => mmsi !== String(latestStatus.own));
+  const named = others.map((mmsi) => ({ mmsi, name: nameOf(mmsi) }));
   showSnoozeControls(named, snooze);
 
   const shipToZoomTo = selectedShips.find((ship) => String(ship.report.mmsi) === mmsiToZoomTo);
