@@ -21,7 +21,7 @@ def alerts(source, **options):
 def test_one_alert_opens_with_the_first_report_and_gives_the_last_position():
     [alert] = wakecast.anomalies(with_ship(beacon(begin=1.25), beacon(begin=50))).to_dicts()
     assert alert["opened"] == minute(1.25)
-    assert alert["name"] == f"MOB {MOB}"
+    assert alert["name"] == "MOB"
     assert alert["reason"] == "A man-overboard beacon is active at 50.05111 N, 4.02000 E."
     assert alert["closed"] is None
 
@@ -76,7 +76,7 @@ def test_a_map_takes_beacons_with_no_ship_and_no_fix(tmp_path):
     wakecast.write(wakecast.anomalies(log), tmp_path / "a.html", reports=log)
     page = (tmp_path / "a.html").read_text(encoding="utf-8")
     assert "A man-overboard beacon is active" in page
-    assert "EPIRB 974000001 is not on the map" in page
+    assert "Distress beacon 974000001 is not on the map" in page
 
 
 def test_distress_comes_first():

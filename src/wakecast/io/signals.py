@@ -10,6 +10,8 @@ import polars as pl
 from wakecast.core.schema import COLUMNS
 
 BEACON_COLUMNS = {name: COLUMNS[name] for name in ("mmsi", "time", "lat", "lon", "sog", "cog", "status")}
+# The column that marks beacons' rows where a live watch passes them through the ships' clocks.
+IS_BEACON = "is_beacon"
 
 
 def beacon_reports(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:

@@ -40,7 +40,7 @@ def alert_events(alerts: pl.DataFrame, tracks: Tracks, model: Model) -> Events:
         raise OutputError("a map takes a table from anomalies or encounters, with all of its columns")
     summary = f"Alerts: {len(alerts):,}."
     for alert in alerts.filter(pl.col("lat").is_null()).head(MAX_EVENTS).to_dicts():
-        summary += f" {alert['title']} {alert.get('name')} is not on the map: it has sent no position."
+        summary += f" {alert['title']} {alert.get('mmsi')} is not on the map: it has sent no position."
     alerts = alerts.drop_nulls("lat")
     if not len(tracks):
         tracks = beacon_tracks(tracks.signals.beacons)

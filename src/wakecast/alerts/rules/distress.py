@@ -1,9 +1,10 @@
-"""Distress beacons. They are no ships, so this rule takes their reports one by one, and needs no check."""
+"""Distress beacons. They are no ships, and an alert does not wait for the check of their minute."""
 
 import logging
 
 import polars as pl
 
+from wakecast.alerts.check import Check
 from wakecast.alerts.findings import as_findings
 from wakecast.alerts.protocol import Rule
 from wakecast.io.interpret.stations import BEACON_TEST_STATUS
@@ -35,13 +36,16 @@ class DistressRule(Rule):
     linger_s = 3600.0
     max_delay_s = 0.0
 
+    def find(self, check: Check) -> pl.DataFrame:
+        return self._active(check.scene.tracks.signals.beacons)
+
     def findings(self, beacons: pl.DataFrame) -> pl.DataFrame:
         """A finding for each active report, at the beacon's last known position."""
+        return as_findings(self._active(beacons), self)
+
+    def _active(self, beacons: pl.DataFrame) -> pl.DataFrame:
         active = with_last_position(beacons).filter(~IS_TEST)
-        table = active.with_columns(
-            name=pl.format("{} {}", BEACON_TYPE, "mmsi"), reason=_reason(), score=self.level, cutoff="time"
-        )
-        return as_findings(table, self)
+        return active.with_columns(name=BEACON_TYPE, reason=_reason(), score=self.level, cutoff="time")
 
 
 def with_last_position(beacons: pl.DataFrame) -> pl.DataFrame:

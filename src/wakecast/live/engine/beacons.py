@@ -10,12 +10,10 @@ from wakecast.alerts.book import Alert
 from wakecast.alerts.rules.distress import BEACON_TYPE, IS_TEST, DistressRule, with_last_position
 from wakecast.core.clock import to_datetime
 from wakecast.core.schema import unix_seconds
-from wakecast.io.signals import BEACON_COLUMNS, beacon_reports
+from wakecast.io.signals import BEACON_COLUMNS, IS_BEACON, beacon_reports
 from wakecast.live.engine.ship_times import ShipTimes
 
 MAX_BEACONS = 1000
-# Marks their rows in a delivery. They share the ships' clocks, and nothing else.
-IS_BEACON = "is_beacon"
 
 _TEST_SHOWN_S = 600.0
 

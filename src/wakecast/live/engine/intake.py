@@ -13,7 +13,7 @@ from wakecast.alerts.scene import MAX_AGE_S
 from wakecast.core.schema import join_reports
 from wakecast.io.interpret.static_data import StaticData
 from wakecast.io.interpret.stations import is_beacon_mmsi
-from wakecast.live.engine.beacons import IS_BEACON
+from wakecast.io.signals import IS_BEACON
 from wakecast.live.engine.feed_clock import FeedClock
 from wakecast.live.machine_clock import MachineClock
 from wakecast.live.problems import Problems

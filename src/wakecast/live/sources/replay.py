@@ -15,7 +15,7 @@ from wakecast.core.errors import SettingError, TooLittleDataError, spell_counts
 from wakecast.core.geodesy import to_xyz
 from wakecast.core.schema import numbers, ship_numbers, unix_seconds
 from wakecast.io.reading import Reader, read_for_cleaning
-from wakecast.live.engine.beacons import IS_BEACON
+from wakecast.io.signals import IS_BEACON
 from wakecast.tracks.cleaning import drop_incomplete
 from wakecast.tracks.loading import Reports, open_reader
 from wakecast.tracks.period import find_period

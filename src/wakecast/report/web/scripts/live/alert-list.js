@@ -11,6 +11,12 @@ export function isDistress(alert) {
   return alert.kind === "distress";
 }
 
+/** A beacon's name is only its type. */
+function headingOf(alert) {
+  const shipNames = [alert.name ?? alert.mmsi, alert.other_name ?? alert.other_mmsi].filter(Boolean);
+  return `${alert.title}: ${isDistress(alert) ? `${alert.name} ${alert.mmsi}` : shipNames.join(" and ")}`;
+}
+
 function stateOf(alert) {
   if (alert.closed) {
     return "closed";
@@ -34,8 +40,7 @@ function describePeriod({ opened, closed }) {
 
 /** The reason and the period are left empty: they change often, and `showAlerts` fills them in. */
 function makeItem(alert, { onSelect, onAcknowledge }) {
-  const shipNames = [alert.name ?? alert.mmsi, alert.other_name ?? alert.other_mmsi].filter(Boolean);
-  const heading = element("b", `${alert.title}: ${shipNames.join(" and ")}`);
+  const heading = element("b", headingOf(alert));
   const selectButton = button(() => onSelect(alert), heading, element("span"), element("small"));
   const item = element("li", selectButton);
   item.dataset.state = stateOf(alert);
@@ -61,7 +66,7 @@ function showDistress(alerts, onSelect) {
   const calls = alerts.filter((alert) => isDistress(alert) && stateOf(alert) === "new");
   const [first] = calls;
   const more = calls.length > 1 ? `, and ${calls.length - 1} more` : "";
-  const text = first ? `${first.title}: ${first.name}${more}` : "";
+  const text = first ? headingOf(first) + more : "";
   const makeBanner = () => (first ? [button(() => onSelect(first), text)] : []);
   replaceChildrenIfChanged(byId("distress"), text, makeBanner);
 }
