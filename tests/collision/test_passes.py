@@ -83,6 +83,13 @@ def test_the_same_clearance_is_a_near_miss_where_ships_keep_more_room():
     assert found.select("mmsi_a", "clearance_m", "usual_m").rows() == [(1, 40, 300)]
 
 
+def test_a_narrow_lane_excuses_a_meeting_even_if_it_is_the_only_one():
+    met = channel(1)
+    alone = [ship(hour, east_m=-20.0 * hour, at_s=-3600 * hour) for hour in range(1, 5)]
+    assert len(passes(*met)) == 1
+    assert passes(*met, *alone).is_empty()
+
+
 def test_filters_pick_rows_and_leave_what_is_usual():
     assert passes(*channel(), mmsi=102, ordinary=True).select("mmsi_b", "usual_m").rows() == [(103, 40)]
     crossing = [ship(1, **BOAT), ship(2, course=90.0, **BOAT)]

@@ -18,7 +18,7 @@ _LAST_REPORT_S = 30.0
 
 @dataclass(frozen=True)
 class Signs(Rows):
-    """Only where the hulls may have touched, and where ships do not often do the same."""
+    """Only where the hulls may have touched."""
 
     lost_speed: Bools  # [pass, ship]
     fell_silent: Bools  # [pass, ship]
@@ -29,10 +29,19 @@ def find_signs(tracks: Tracks, routine: Routine, passes: Passes) -> Signs:
     may_touch = (passes.clearance_m <= _MAY_TOUCH_UNCERTAINTIES * passes.uncertainty_m)[:, None]
     lost_speed = passes.lost_speed & may_touch
 
-    # If the other ship is not heard either, the receiver or the file has ended.
-    heard_on_s = tracks.time_s[tracks.last_row(passes.row)] - passes.time_s[:, None]
+    # A ship at rest may have switched off. If the other ship is not heard either, the file has ended.
+    last = tracks.last_row(passes.row)
+    heard_on_s = tracks.time_s[last] - passes.time_s[:, None]
     is_last_heard = (heard_on_s < _LAST_REPORT_S) & (heard_on_s[:, ::-1] > _HEARD_ON_S)
-    fell_silent = is_last_heard & may_touch & ~routine.is_out_of_range(passes.xyz)[:, None]
+    fell_silent = is_last_heard & tracks.moving[last] & may_touch
 
+    # A sign that is routine at the place counts only beside one that is not.
+    is_odd_loss = lost_speed & ~passes.at_landing[:, None]
+    is_odd_silence = fell_silent & ~routine.is_out_of_range(passes.xyz)[:, None]
+    has_both = (is_odd_loss & fell_silent[:, ::-1]) | (lost_speed & is_odd_silence[:, ::-1])
     is_heavy = passes.hulls.length_m >= _HEAVY_M
-    return Signs(lost_speed, fell_silent, (lost_speed & (is_heavy | fell_silent[:, ::-1])).any(axis=1))
+    return Signs(
+        lost_speed=is_odd_loss | has_both,
+        fell_silent=is_odd_silence | has_both[:, ::-1],
+        of_collision=(has_both | (is_odd_loss & is_heavy)).any(axis=1),
+    )

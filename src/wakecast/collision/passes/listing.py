@@ -85,7 +85,7 @@ def passes(
     )
     is_meant &= ~signs.of_collision
     is_pass = is_known & ~is_meant
-    ranking = rank(found[is_pass], signs[is_pass], is_close[is_pass])
+    ranking = rank(tracks, routine, found[is_pass], signs[is_pass], is_close[is_pass])
     is_listed = (ranking.score > 0) | ordinary
 
     left_out = {

@@ -56,10 +56,11 @@ def measure(timeline: Timeline, routine: Routine, row: Ints, near_s: Floats) -> 
 
     # If a ship is stopped by the other, they are nearest after that. What counts is how it came in.
     before = Meetings.of(tracks, timeline.row_before(track, time_s[:, None] - _COMING_IN_S), time_s)
-    lost_speed = timeline.loses_speed[before.row] & ~at_landing[:, None]
+    lost_speed = timeline.loses_speed[before.row]
+    was_stopped = lost_speed & ~at_landing[:, None]
     is_moving = np.abs(approaches.velocity_m_s) >= STOPPED_KN * KNOT_M_S
     sailed = replace(meetings, velocity_m_s=np.where(is_moving, approaches.velocity_m_s, 0))
-    then = replace(meetings, velocity_m_s=np.where(lost_speed, before.velocity_m_s, sailed.velocity_m_s))
+    then = replace(meetings, velocity_m_s=np.where(was_stopped, before.velocity_m_s, sailed.velocity_m_s))
     leg = np.searchsorted(_TICKS_S[1:-1], approaches.time_s)
     bow = motion.bow[np.arange(len(leg)), :, leg]
     track_error_m = np.hypot(*timeline.error_m(track, time_s[:, None]).T)

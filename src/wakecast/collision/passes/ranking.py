@@ -12,9 +12,11 @@ from wakecast.collision.meetings import direction
 from wakecast.collision.passes.aftermath import Signs
 from wakecast.collision.passes.company import HARBOUR_CRAFT, LARGE_M
 from wakecast.collision.passes.measuring import Passes
+from wakecast.collision.passes.routine import Routine
 from wakecast.core.arrays import Bools, Floats, Ints, Rows
 from wakecast.core.geodesy import KNOT_M_S
 from wakecast.core.schema import SHIP_TYPES
+from wakecast.tracks.tracks import Tracks
 
 # A pass is compared with the nearest ones. Another size or angle counts as so much more distance.
 _COMPARED = 20
@@ -23,7 +25,10 @@ _AROUND_M = 5000.0
 _PER_DOUBLING_OF_LENGTH_M = 2000.0
 _OPPOSITE_COURSES_M = 3000.0
 
-# With nothing to compare with, ships are expected to keep this many times the clearance that is close.
+_NARROWEST_CHANNEL_M = 100.0
+_WIDEST_CHANNEL_M = 700.0
+# With nothing to compare with, ships are expected to keep this many times the clearance that is close, or
+# half of the lane if that is less.
 _EXPECTED_OF_CLOSE = 2.0
 _WEIGHT_OF_EXPECTED = 2.0  # in passes
 _BRISK_M_S = 10 * KNOT_M_S
@@ -45,17 +50,20 @@ class Ranking(Rows):
     score: Floats  # zero for a pass that is normal there
 
 
-def rank(passes: Passes, signs: Signs, chosen: Bools) -> Ranking:
+def rank(tracks: Tracks, routine: Routine, passes: Passes, signs: Signs, chosen: Bools) -> Ranking:
     """Of the chosen passes. All of them show what is usual."""
     others_m = _clearances_nearby_m(passes, chosen)
     passes = passes[chosen]
     signs = signs[chosen]
     count = np.isfinite(others_m).sum(axis=1)
-    # Where ships often pass each other this near, the water is confined.
-    in_channel = count >= _LEAST_COMPARED
+    has_usual = count >= _LEAST_COMPARED
+    faster_m_s = passes.velocity_m_s[np.arange(len(passes)), np.abs(passes.velocity_m_s).argmax(axis=1)]
+    lane_m = routine.lane_width_m(passes.xyz, direction(faster_m_s), tracks.mmsi[passes.row])
+    # Where ships often pass each other this near, the water is confined too.
+    in_channel = has_usual | (lane_m < _WIDEST_CHANNEL_M)
     kind = meeting_kinds(passes.velocity_m_s, in_channel)
 
-    expected_m = _EXPECTED_OF_CLOSE * passes.close_m
+    expected_m = np.minimum(_EXPECTED_OF_CLOSE * passes.close_m, np.maximum(lane_m, _NARROWEST_CHANNEL_M) / 2)
     tight_m = np.minimum(_quantile(others_m, count, _TIGHT_SHARE) + passes.uncertainty_m / 2, expected_m)
     trust = count / (count + _WEIGHT_OF_EXPECTED)
     normal_m = expected_m * (tight_m / expected_m) ** trust
@@ -64,7 +72,7 @@ def rank(passes: Passes, signs: Signs, chosen: Bools) -> Ranking:
     halvings -= _HALVINGS_FOR_CHANNEL_MEETING * (in_channel & (kind == HEAD_ON) & (passes.clearance_m > 0))
     score = np.maximum(halvings, 0) * _stakes(passes) + _SCORE_OF_COLLISION * signs.of_collision
     return Ranking(
-        usual_m=np.where(in_channel, _quantile(others_m, count, 0.5), np.nan),
+        usual_m=np.where(has_usual, _quantile(others_m, count, 0.5), np.nan),
         kind=kind,
         signs=signs,
         score=np.where(score >= _LEAST_SCORE, score, 0),
