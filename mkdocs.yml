@@ -36,6 +36,7 @@ nav:
       - models.md
       - evaluation.md
       - alerts.md
+      - passes.md
       - live.md
       - outputs.md
   - Measurements:

@@ -68,7 +68,10 @@ def test_kinds_and_duties_follow_the_collision_rules(course, knots, kind, gives_
         ship(1, name="ANNA"), ship(2, course=course, knots=knots, east_m=30.0, name="BO")
     ).to_dicts()
     assert (row["kind"], row["gives_way"], row["size_assumed"]) == (kind, gives_way, "both")
-    assert f"{row[f'name_{gives_way}']} had to give way. The size of both ships is assumed." in row["reason"]
+    assert (
+        f"{row[f'name_{gives_way}']} had the duty to give way. The size of both ships is assumed."
+        in row["reason"]
+    )
 
 
 def test_the_normal_meeting_in_a_channel_is_ordinary():
@@ -107,6 +110,10 @@ def test_filters_pick_rows_and_leave_what_is_usual():
             id="pilot",
         ),
         pytest.param(
+            [ship(1, **TANKER), ship(2, knots=np.where(SECONDS < 0, 25, 10), north_m=-60.0, east_m=20.0)],
+            id="pilot with no type",
+        ),
+        pytest.param(
             [ship(1, knots=0.0, **TANKER), ship(2, knots=np.where(SECONDS < 0, 3, 0), east_m=35.0, **TANKER)],
             id="berthing",
         ),
@@ -134,6 +141,11 @@ def test_a_ship_that_is_stopped_by_an_anchored_one_has_collided():
     rams = ship(2, course=90.0, knots=np.where(SECONDS < 0, 9, 0), east_m=-110.0, **TANKER)
     [row] = passes(ship(1, knots=0.0, **TANKER), rams).to_dicts()
     assert (row["possible_collision"], row["kind"], row["closing_kn"]) == (True, "stopped", 9)
+
+
+def test_a_tug_with_the_type_of_a_cargo_ship_may_stop_quickly():
+    tug = ship(2, course=90.0, knots=np.where(SECONDS < 0, 6, 0), east_m=-40.0, vessel_type=70)
+    assert not passes(ship(1, knots=0.0, **TANKER), tug, ordinary=True)["possible_collision"].any()
 
 
 def test_a_collision_after_a_last_report_comes_first():

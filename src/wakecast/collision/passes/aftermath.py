@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from wakecast.collision.passes.measuring import Passes
+import numpy as np
+
+from wakecast.collision.passes.measuring import HEAVY_M, Passes
 from wakecast.collision.passes.routine import Routine
 from wakecast.core.arrays import Bools, Rows
+from wakecast.core.geodesy import KNOT_M_S
 from wakecast.tracks.tracks import Tracks
 
 _MAY_TOUCH_UNCERTAINTIES = 2.0
-# Its engines cannot slow a ship of this length so suddenly.
-_HEAVY_M = 60.0
+_STRIKING_M_S = 8 * KNOT_M_S
 _HEARD_ON_S = 90.0
 _LAST_REPORT_S = 30.0
 
@@ -39,9 +41,13 @@ def find_signs(tracks: Tracks, routine: Routine, passes: Passes) -> Signs:
     is_odd_loss = lost_speed & ~passes.at_landing[:, None]
     is_odd_silence = fell_silent & ~routine.is_out_of_range(passes.xyz)[:, None]
     has_both = (is_odd_loss & fell_silent[:, ::-1]) | (lost_speed & is_odd_silence[:, ::-1])
-    is_heavy = passes.hulls.length_m >= _HEAVY_M
+    # A tug with the wrong type has a heavy ship's assumed size, but comes in slowly.
+    is_heavy = (passes.hulls.length_m >= HEAVY_M) & (
+        ~passes.hulls.is_assumed | (np.abs(passes.velocity_m_s) >= _STRIKING_M_S)
+    )
+    has_struck = has_both | (is_odd_loss & is_heavy)
     return Signs(
         lost_speed=is_odd_loss | has_both,
         fell_silent=is_odd_silence | has_both[:, ::-1],
-        of_collision=(has_both | (is_odd_loss & is_heavy)).any(axis=1),
+        of_collision=has_struck[:, 0] | has_struck[:, 1],
     )

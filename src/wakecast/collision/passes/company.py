@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from wakecast.collision.passes.measuring import Passes
+from wakecast.collision.passes.measuring import HEAVY_M, Passes
 from wakecast.collision.passes.timeline import Timeline
 from wakecast.core.arrays import Bools, Floats, length
 from wakecast.core.geodesy import KNOT_M_S
@@ -46,7 +46,9 @@ def _are_in_company(passes: Passes, xyz: Floats, is_heard: Bools, is_gentle: Boo
     keeps_station = length(np.diff(offset_m, axis=1)) < _SAME_VELOCITY_M_S * _TICK_S
     is_together = is_near & keeps_station & is_heard.all(axis=1)
 
-    may_join = is_gentle | _IS_HARBOUR_CRAFT[passes.hulls.ship_type].any(axis=1)
+    # Many pilot boats give no type. They race up to a moving ship and slow down beside it.
+    is_boarding = passes.lost_speed & (passes.hulls.length_m < HEAVY_M) & (passes.velocity_m_s[:, ::-1] != 0)
+    may_join = is_gentle | (is_boarding | _IS_HARBOUR_CRAFT[passes.hulls.ship_type]).any(axis=1)
     is_in_company = (passes.last_closing_m_s < _SAME_VELOCITY_M_S) | is_together[:, _IS_BEFORE].any(axis=1)
     is_in_company |= may_join & is_together[:, ~_IS_BEFORE].any(axis=1)
 
@@ -63,5 +65,6 @@ def _starts_or_stops(passes: Passes, xyz: Floats, is_heard: Bools) -> Bools:
     is_at_rest = is_heard & (length(np.diff(xyz, axis=2)) < rest_m_s[:, None, None] * _TICK_S)
     is_soon = np.abs(_TICKS_S[1:] - _TICK_S / 2) < _BERTHING_S
     is_stopped = np.abs(passes.velocity_m_s) < _AT_REST_M_S
-    both: Bools = (is_stopped | is_at_rest[..., is_soon].any(axis=2)).all(axis=1)
+    rests = is_stopped | is_at_rest[..., is_soon].any(axis=2)
+    both: Bools = rests[:, 0] & rests[:, 1]
     return both

@@ -25,7 +25,7 @@ from wakecast.tracks.loading import Reports, load_tracks
 log = logging.getLogger(__name__)
 
 _PAIRS_PER_BATCH = 20_000
-_MOST_TRACK_ERROR_M = 60.0
+MOST_TRACK_ERROR_M = 60.0
 # Two ships that come close again within this time are still in the same pass.
 _SAME_PASS_S = 300.0
 _NOTABLE_SHARE_IN_GAPS = 0.05
@@ -77,7 +77,7 @@ def passes(
     routine = Routine(timeline)
     found = _measure_all(timeline, routine)
     signs = find_signs(tracks, routine, found)
-    is_known = found.track_error_m <= _MOST_TRACK_ERROR_M
+    is_known = found.track_error_m <= MOST_TRACK_ERROR_M
     is_close = (found.clearance_m < found.close_m) | signs.of_collision
     is_close &= is_asked[found.row].any(axis=1)
     is_meant = np.concatenate(

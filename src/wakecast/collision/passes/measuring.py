@@ -17,6 +17,9 @@ from wakecast.core.geodesy import KNOT_M_S
 from wakecast.tracks.motion import STOPPED_KN
 from wakecast.tracks.tracks import Tracks
 
+# Its engines cannot take half the speed off a ship of this length in a minute or two.
+HEAVY_M = 60.0
+
 # Around the time at which the antennas were nearest. Long hulls can be nearest minutes from it.
 _TICKS_S = np.array([-120.0, -90, -60, -45, -30, -20, -10, 0, 10, 20, 30, 45, 60, 90, 120])
 _COMING_IN_S = 15.0

@@ -39,7 +39,7 @@ _HALVINGS_FOR_CHANNEL_MEETING = 1.0
 # A normal pass is no nearer than all but this share of those around it.
 _TIGHT_SHARE = 0.1
 _LEAST_SCORE = 0.05
-_SCORE_OF_COLLISION = 10.0
+_SCORE_PER_SIGN = 10.0
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,13 @@ def rank(tracks: Tracks, routine: Routine, passes: Passes, signs: Signs, chosen:
     normal_m = expected_m * (tight_m / expected_m) ** trust
     # Doubt counts against a pass, so that bad data does not come first.
     halvings = np.log2(normal_m / (passes.clearance_m + passes.uncertainty_m))
-    halvings -= _HALVINGS_FOR_CHANNEL_MEETING * (in_channel & (kind == HEAD_ON) & (passes.clearance_m > 0))
-    score = np.maximum(halvings, 0) * _stakes(passes) + _SCORE_OF_COLLISION * signs.of_collision
+    # Water that too few ships have shown to be wide may be a channel too.
+    may_be_channel = in_channel | np.isinf(lane_m)
+    is_channel_meeting = may_be_channel & (kind == HEAD_ON) & (passes.clearance_m > 0)
+    halvings -= _HALVINGS_FOR_CHANNEL_MEETING * is_channel_meeting
+    score = np.maximum(halvings, 0) * _stakes(passes)
+    sign_count = 1 + signs.fell_silent.any(axis=1)
+    score += _SCORE_PER_SIGN * sign_count * signs.of_collision
     return Ranking(
         usual_m=np.where(has_usual, _quantile(others_m, count, 0.5), np.nan),
         kind=kind,

@@ -68,7 +68,7 @@ def _near_pairs(timeline: Timeline, row: Ints, window: Ints) -> pl.DataFrame:
     is_moving = tracks.moving[row] | tracks.moving[timeline.row_before(track, times_s[:, -1])]
     hulls = Hulls.of(tracks.reports, row)
     radius_m = WIDEST_PASS_M / 2 + hulls.length_m / 2 + np.abs(hulls.ahead_m)
-    pairs = find_pairs(xyz, np.broadcast_to(radius_m[:, None], times_s.shape), window, is_moving)
+    pairs = find_pairs(xyz, np.broadcast_to(radius_m[:, None], times_s.shape), times_s[:, 0], is_moving)
     # Two tracks of one MMSI are more often one ship with a bad clock than two ships.
     pairs = pairs[tracks.mmsi[row[pairs[:, 0]]] != tracks.mmsi[row[pairs[:, 1]]]]
     apart_m, tick = _closest_of_each(xyz, pairs)

@@ -95,7 +95,7 @@ def _reason(row: dict[str, Any]) -> str:
         "Too few such passes here to say what is usual."
         if row["usual_m"] is None
         else f"Usual here: {row['usual_m']:.0f} m.",
-        about("gives_way", "{} had to give way."),
+        about("gives_way", "{} had the duty to give way."),
         about("lost_speed", "{} suddenly lost speed."),
         about("fell_silent", "{} then fell silent."),
         about("size_assumed", "The size of {} is assumed."),

@@ -6,6 +6,7 @@ import { legendEntry, REGION_SWATCH } from "wakecast/shared/legend.js";
 import { COLORS } from "wakecast/shared/styles.js";
 
 const SHIP_COLORS = [COLORS.ship, "#0072b2"];
+const LEAST_RUN_M = 30;
 const BEFORE_STYLE = { weight: 3, interactive: false };
 const AFTER_STYLE = { weight: 2, opacity: 0.4, interactive: false };
 // Between two tracks of one ship: a silence, or a jump.
@@ -48,7 +49,8 @@ function drawReports(ship, points, color) {
 
 /** The times at the two ends of a track show which way the ship went. */
 function drawEndTimes(ship, points, color) {
-  const ends = points.length > 1 ? [0, points.length - 1] : [];
+  const hasMoved = points.length > 1 && L.latLng(points[0]).distanceTo(points.at(-1)) > LEAST_RUN_M;
+  const ends = hasMoved ? [0, points.length - 1] : [];
   return ends.map((index) => {
     const clock = element("span", ship.clocks[index].slice(0, "hh:mm".length));
     clock.style.color = color;
@@ -63,10 +65,12 @@ function drawTrack(ship, color, basemap) {
 }
 
 export function drawEvent(event, basemap) {
+  // Hulls mark the place themselves, and a ring would hide them.
+  const hasHulls = event.shapes.some((shape) => shape.kind === "hull");
   return L.featureGroup([
     ...event.shapes.map((shape) => drawShape(shape, basemap)),
     ...event.ships.flatMap((ship, index) => drawTrack(ship, SHIP_COLORS[index], basemap)),
-    L.circleMarker(event.position, PLACE_STYLE),
+    ...(hasHulls ? [] : [L.circleMarker(event.position, PLACE_STYLE)]),
   ]);
 }
 
