@@ -26,7 +26,7 @@ from wakecast.places.place import ALERTS
 ZONES = 10
 RADIUS_M = 1000
 APART_M = 4000
-LONGEST_REPLAY = dt.timedelta(hours=5)
+LONGEST_REPLAY = dt.timedelta(hours=3)
 STRIDE_S = 300.0
 LATE_S = 180.0
 NOTICE_S = duration_s(NOTICE, "notice")

@@ -39,8 +39,9 @@ def regular_cutoffs_s(start_s: float, end_s: float, every_s: float) -> Floats:
 
 def cases_at(tracks: Tracks, cutoffs_s: Floats, max_age_s: float, among: Bools | None = None) -> Cases:
     """At each of the sorted cut-offs, the last usable report of every ship heard within `max_age_s`."""
-    # Most reports are overtaken before the first cut-off, and need no search.
+    # Most reports are overtaken before the first cut-off or come after the last, and need no search.
     is_candidate = tracks.current_until_s > cutoffs_s.min(initial=np.inf)
+    is_candidate &= tracks.time_s <= cutoffs_s.max(initial=-np.inf)
     rows = np.flatnonzero(is_candidate if among is None else is_candidate & among)
     start = np.searchsorted(cutoffs_s, tracks.time_s[rows], side="left")
     stop = np.minimum(
