@@ -8,10 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from wakecast.alerts.book import HOLDING_SHARE
 from wakecast.alerts.check import Check
 from wakecast.alerts.defaults import LEAST_PROBABILITY
-from wakecast.alerts.findings import RESOLVED
+from wakecast.alerts.findings import HOLDING_SHARE, RESOLVED
 from wakecast.alerts.protocol import Rule
 from wakecast.alerts.scene import CHECK_EVERY_S, MAX_AGE_S, MOMENT_S, first_check_s
 from wakecast.alerts.visits import Legs, Visits
