@@ -5,9 +5,12 @@ Example:
     >>> forecast = model.predict("AIS_2024_01_02.zip", at="2024-01-02T12:00")  # doctest: +SKIP
 """
 
+from typing import Any as _Any
+
 import lazy_loader
 
 from wakecast.core.display import Drawable as _Drawable
+from wakecast.core.display import Plottable as _Plottable
 
 __version__ = "0.3.0"
 
@@ -21,4 +24,11 @@ def _draw_html(result: object) -> str | None:
     return embedded(result)
 
 
+def _draw_figure(attention: _Any) -> object:
+    from wakecast.report.attention_plot import attention_figure
+
+    return attention_figure(attention)
+
+
 _Drawable.draw_html = _draw_html
+_Plottable.draw_figure = _draw_figure

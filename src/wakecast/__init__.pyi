@@ -4,6 +4,7 @@ from .alerts.from_files import encounter_risk as encounter_risk
 from .alerts.from_files import encounters as encounters
 from .alerts.protocol import Rule as Rule
 from .collision.passes.listing import passes as passes
+from .core.attention import AttentionWeights as AttentionWeights
 from .core.errors import InputError as InputError
 from .core.errors import ModelFileError as ModelFileError
 from .core.errors import OutputError as OutputError
@@ -15,6 +16,9 @@ from .core.forecast import Forecast as Forecast
 from .core.history import Examples as Examples
 from .core.history import History as History
 from .core.timing import Timing as Timing
+from .datasets.window_set import WindowSet as WindowSet
+from .datasets.windows import Windows as Windows
+from .datasets.windows import windows as windows
 from .demonstration import demo as demo
 from .evaluation.comparison import compare as compare
 from .evaluation.comparison import evaluate as evaluate
@@ -32,6 +36,7 @@ from .live.serving import serve as serve
 from .live.sinks.protocol import Sink as Sink
 from .live.sources.protocol import Source as Source
 from .parallel.cluster import cluster as cluster
+from .pipeline.attention import Attention as Attention
 from .pipeline.fitting import train as train
 from .pipeline.model import Model as Model
 from .pipeline.model import load as load

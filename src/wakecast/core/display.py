@@ -1,7 +1,7 @@
 """Lets results show themselves in a notebook, without depending on the code that draws pages."""
 
 from collections.abc import Callable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 
 class Drawable:
@@ -11,3 +11,9 @@ class Drawable:
 
     def _repr_html_(self) -> str | None:
         return Drawable.draw_html(self)
+
+
+class Plottable:
+    """A result that has a Matplotlib figure. The package's `__init__` supplies the function that draws it."""
+
+    draw_figure: ClassVar[Callable[[Any], Any]]

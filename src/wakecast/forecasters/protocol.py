@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
 from wakecast.core.arrays import Arrays
+from wakecast.core.attention import AttentionWeights
 from wakecast.core.distribution import Distribution
 from wakecast.core.forecast import Forecast
 from wakecast.core.history import Examples, History
@@ -108,6 +109,17 @@ class Forecaster(Protocol):
             The distribution, or None to have it made from the ellipses.
         """
         return None
+
+    def attention(self, history: History) -> list[AttentionWeights]:
+        """Say what the forecasts of some moving ships attend to. It is asked only by `Model.attention`.
+
+        Args:
+            history: One row per ship.
+
+        Returns:
+            The weights of each layer of attention. By default there are none.
+        """
+        return []
 
     def extended(self, timing: Timing) -> Forecaster | None:
         """Make a forecaster that sees further than this one, with what this one has learned.

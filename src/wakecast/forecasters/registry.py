@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import pkgutil
 import re
+import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -83,20 +84,28 @@ _ENTRIES = {
 }
 
 
-_REGISTERED: dict[str, type[Forecaster]] = {}
+class _Registered(NamedTuple):
+    kind: type[Forecaster]
+    preset: Mapping[str, object]
 
 
-def register(name: str, kind: type[Forecaster]) -> None:
-    """Make a forecaster of your own known by a name, wherever a model is named.
+_REGISTERED: dict[str, _Registered] = {}
+
+
+def register(name: str, kind: type, /, **settings: object) -> None:
+    """Make a forecaster or a PyTorch module of your own known by a name, wherever a model is named.
 
     An installed package can do the same with an entry point in the group `wakecast.models`.
 
     Args:
         name: Letters, digits and hyphens.
-        kind: A subclass of `wakecast.Forecaster`.
+        kind: A subclass of `wakecast.Forecaster` or of `torch.nn.Module`. A module is made as `kind(sizes)`,
+            and maps `[batch, sizes.window, sizes.inputs]` to `[batch, sizes.steps, sizes.outputs]`. The other
+            parameters of its constructor become settings.
+        **settings: Other defaults for this name, such as those of an ablation.
 
     Raises:
-        SettingError: The name is taken or has other characters, or `kind` is no forecaster.
+        SettingError: The name is taken or has other characters, `kind` is neither, or a setting is wrong.
 
     Example:
         >>> class HalfSpeed(wakecast.Forecaster):
@@ -106,9 +115,21 @@ def register(name: str, kind: type[Forecaster]) -> None:
     """
     if name in _ENTRIES or not re.fullmatch(r"[A-Za-z][\w-]*", name):
         raise SettingError(f"{name!r} is taken, or is not a name of letters, digits and hyphens")
-    if not (isinstance(kind, type) and hasattr(kind, "Settings") and hasattr(kind, "forecast")):
-        raise SettingError(f"the model {name} must be a subclass of wakecast.Forecaster")
-    _REGISTERED[name] = kind
+    forecaster = _as_forecaster(name, kind)
+    parse_settings(forecaster.Settings, settings)
+    _REGISTERED[name] = _Registered(forecaster, settings)
+
+
+def _as_forecaster(name: str, kind: Any) -> type[Forecaster]:
+    if not isinstance(kind, type):
+        raise SettingError(f"the model {name} must be a class, not an instance of {type(kind).__name__}")
+    if hasattr(kind, "Settings") and hasattr(kind, "forecast"):
+        return kind
+    # Whoever has a module has imported PyTorch. Others should not wait for it.
+    torch = sys.modules.get("torch")
+    if torch is None or not issubclass(kind, torch.nn.Module):
+        raise SettingError(f"the model {name} must be a subclass of wakecast.Forecaster or torch.nn.Module")
+    return pkgutil.resolve_name("wakecast.forecasters.papers.modules:forecaster_of")(kind)
 
 
 def models() -> dict[str, str]:
@@ -120,7 +141,7 @@ def models() -> dict[str, str]:
     Example:
         >>> names = list(wakecast.models())
     """
-    own = {name: _summary_of(kind) for name, kind in _REGISTERED.items()}
+    own = {name: _summary_of(entry.kind) for name, entry in _REGISTERED.items()}
     installed = {name: f"From {point.value}." for name, point in _installed().items()}
     return {name: entry.summary for name, entry in _ENTRIES.items()} | installed | own
 
@@ -142,7 +163,7 @@ def kind_of(name: str) -> type[Forecaster]:
             register(name, _installed()[name].load())
         except (ImportError, AttributeError) as error:
             raise SettingError(f"cannot load the model {name}: {first_line(error)}") from None
-    return _REGISTERED[name]
+    return _REGISTERED[name].kind
 
 
 def _summary_of(kind: type[Forecaster]) -> str:
@@ -159,15 +180,20 @@ def _installed() -> dict[str, EntryPoint]:
 
 
 def default_timing(name: str, given: Mapping[str, object]) -> Timing:
-    timing, _ = kind_of(name).defaults(given)
+    timing, _ = kind_of(name).defaults(_with_preset(name, given))
     return timing
 
 
 def settings_of(name: str, given: Mapping[str, object]) -> Any:
     kind = kind_of(name)
-    preset = _ENTRIES[name].preset if name in _ENTRIES else {}
-    _, defaults = kind.defaults(given)
-    return parse_settings(kind.Settings, {**defaults, **preset, **given})
+    chosen = _with_preset(name, given)
+    _, defaults = kind.defaults(chosen)
+    return parse_settings(kind.Settings, {**defaults, **chosen})
+
+
+def _with_preset(name: str, given: Mapping[str, object]) -> dict[str, object]:
+    entry = _ENTRIES.get(name) or _REGISTERED[name]
+    return {**entry.preset, **given}
 
 
 def create(name: str, timing: Timing, given: Mapping[str, object]) -> Forecaster:

@@ -116,7 +116,7 @@ def fit(blank: Model, traffic: Tracks | Archive, run: Run) -> Model:
 
     validation_share = _CALIBRATING_SHARE if _keeps_weights(model, run) else run.validation_share
     try:
-        split = _split(archive.tracks, model.timing, validation_share)
+        split = split_for_training(archive.tracks, model.timing, validation_share)
     except TooLittleDataError as error:
         if not forecaster.pretrained:
             raise
@@ -164,11 +164,11 @@ def _keeps_weights(model: Model, run: Run) -> bool:
     return model.forecaster.pretrained and run.epochs == 0
 
 
-def _most_cases(timing: Timing, run: Run) -> int:
+def most_cases(timing: Timing, run: Run) -> int:
     return min(run.max_cases, _MAX_CASE_STEPS // (len(timing.leads_s) + len(timing.lags_s)))
 
 
-def _split(tracks: Tracks, timing: Timing, validation_share: float) -> Split:
+def split_for_training(tracks: Tracks, timing: Timing, validation_share: float) -> Split:
     rows = learnable_rows(tracks, tracks.moving, timing.step_s)
     split = split_by_time(tracks, rows, timing.horizon_s, validation_share)
     # Without whole horizons to learn from, the far end of each forecast would be a guess.
@@ -190,7 +190,7 @@ def _held_out_rows(
     model: Model, builder: InputBuilder, split: Split, run: Run, random: np.random.Generator
 ) -> tuple[Ints, Ints]:
     """The cases that choose the weights, and those that calibrate what was chosen."""
-    most = _most_cases(builder.timing, run) // _CASES_PER_VALIDATION_CASE
+    most = most_cases(builder.timing, run) // _CASES_PER_VALIDATION_CASE
     if not model.forecaster.learns:
         rows = at_most(split.validation, most, random)
         return rows, rows
@@ -223,7 +223,7 @@ def _training_examples(
         tracks = cleaning.METHODS[builder.needs.cleaning](earlier)
         builder = InputBuilder(builder.needs, model.timing, tracks)
         rows = learnable_rows(tracks, tracks.moving, model.timing.step_s)
-    rows = at_most(rows, 0 if _keeps_weights(model, run) else _most_cases(builder.timing, run), random)
+    rows = at_most(rows, 0 if _keeps_weights(model, run) else most_cases(builder.timing, run), random)
     takes_long = model.forecaster.needs_training or model.forecaster.pretrained
     if run.progress and takes_long and len(rows):
         log.info("Training %s on %s cases", model.name, f"{len(rows):,}")

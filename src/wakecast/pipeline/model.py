@@ -28,6 +28,7 @@ from wakecast.pipeline.arrivals import (
     parse_within_s,
     places_for,
 )
+from wakecast.pipeline.attention import Attention, attention_of
 from wakecast.pipeline.bound.destination import DestinationLike, read_destination
 from wakecast.pipeline.bound.predictor import BoundPredictor
 from wakecast.pipeline.cutoffs import Cutoffs
@@ -246,6 +247,46 @@ class Model:
         predictor = Predictor.of(self, selection.tracks)
         asked = places_for(predictor, given, selection.cutoff_s)
         return arrival_table(predictor, selection.cases, asked, within_s, min_probability)
+
+    def attention(
+        self,
+        reports: Reports,
+        *,
+        at: Moment | None = None,
+        max_age: Duration | None = "10m",
+        every: Duration | None = None,
+        mmsi: Ships | None = None,
+        ship_type: ShipTypes | None = None,
+        min_length: float | None = None,
+    ) -> Attention:
+        """Say which steps of the past, features, neighbours or passages each moving ship's forecast weighs.
+
+        Args:
+            reports: Files, a dataframe or `Tracks`. Give up to a few hours of all traffic.
+            at: The cut-off, as for `predict`. By default it is the newest report.
+            max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
+            every: Repeat at each multiple of this duration up to the cut-off.
+            mmsi: The ships to ask about. The other ships still serve as neighbours and route memory.
+            ship_type: Ask only about these types, such as `"cargo,tanker"`, or these AIS type codes.
+            min_length: Ask only about ships that are at least this many metres long.
+
+        Returns:
+            The labelled weights, with a `table` and a `plot`.
+
+        Raises:
+            InputError: The reports cannot be read.
+            SettingError: The model has no attention, an argument is wrong, or there would be more than 20
+                million weights.
+            TooLittleDataError: No ship is moving at the cut-off.
+
+        Example:
+            >>> reports = wakecast.read(wakecast.sample_reports(), start="2020-12-07")
+            >>> model = wakecast.train(reports, epochs=0)
+            >>> model.attention(reports, at="2020-12-07T14:00").plot().savefig("attention.png")
+        """
+        cutoffs = Cutoffs.parse(at, max_age, every, mmsi, ShipFilter.parse(ship_type, min_length))
+        selection = cutoffs.select(load_tracks(reports, self.cleaning, at))
+        return attention_of(Predictor.of(self, selection.tracks), selection.cases)
 
     def remember(self, reports: Reports) -> Model:
         """Add traffic to the route memory, without training again.

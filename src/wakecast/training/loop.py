@@ -187,6 +187,9 @@ class _Trainer:
             share_of_latest = min(1 / averaged_steps, 1.0)
         for averaged, latest in zip(self.averaged.parameters(), self.latest.parameters(), strict=True):
             averaged.lerp_(latest, share_of_latest)
+        # Such as the statistics of batch normalisation, which are running averages already.
+        for averaged_buffer, buffer in zip(self.averaged.buffers(), self.latest.buffers(), strict=True):
+            averaged_buffer.copy_(buffer)
 
 
 def _count(arrays: Mapping[str, Sized]) -> int:

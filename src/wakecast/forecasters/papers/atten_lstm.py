@@ -33,6 +33,8 @@ class AttenLstmSettings(SequenceSettings):
 
 
 class AttenLstmLayers(nn.Module):
+    attentions = {"temporal attention": "time by lead", "spatial attention": "neighbour by lead"}  # noqa: RUF012
+
     def __init__(self, sizes: Sizes, settings: AttenLstmSettings) -> None:
         super().__init__()
         hidden = settings.hidden

@@ -89,6 +89,12 @@ class DqeStienLayers(nn.Module):
         if settings.motion and motion_inputs:
             self.parts.append(motion_inputs)
 
+        self.attentions = {
+            f"{part} encoder, layer {layer + 1}": "time by time"
+            for part in ("position", "motion")[: len(self.parts)]
+            for layer in range(settings.layers)
+        }
+
         if settings.encoders:
             self.encoders = nn.ModuleList(Encoder(part, sizes.window, settings) for part in self.parts)
             channels = settings.encoded * len(self.parts)

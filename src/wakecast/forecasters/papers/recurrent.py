@@ -23,6 +23,8 @@ class RecurrentSettings(SequenceSettings):
 
 
 class RecurrentLayers(nn.Module):
+    attentions = {"temporal attention": "time"}  # noqa: RUF012
+
     def __init__(self, sizes: Sizes, settings: RecurrentSettings) -> None:
         super().__init__()
         backward_cell = settings.cell if settings.both_ways else None

@@ -71,6 +71,8 @@ class Attention(nn.Module):
 
 
 class Seq2SeqLayers(nn.Module):
+    attentions = {"temporal attention": "time by lead"}  # noqa: RUF012
+
     def __init__(self, sizes: Sizes, settings: Seq2SeqSettings) -> None:
         super().__init__()
         hidden = settings.hidden

@@ -51,6 +51,8 @@ class ResidualBlock(nn.Module):
 
 
 class TcnAbilstmLayers(nn.Module):
+    attentions = {"temporal attention": "time"}  # noqa: RUF012
+
     def __init__(self, sizes: Sizes, settings: TcnAbilstmSettings) -> None:
         super().__init__()
         self.tcn = nn.Sequential()

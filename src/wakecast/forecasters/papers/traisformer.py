@@ -16,12 +16,15 @@ import torch
 from torch import Tensor
 
 from wakecast.core.arrays import Arrays, Bools, Floats, Ints, batches
+from wakecast.core.attention import AttentionWeights
 from wakecast.core.forecast import Branches, Forecast, default_spread_m
 from wakecast.core.geodesy import Frames, to_xyz, wrap_180
 from wakecast.core.history import COG, LAT, LON, SOG, Examples, History
 from wakecast.core.interpolation import weights
 from wakecast.core.timing import Timing
 from wakecast.forecasters.papers.causal_transformer import COURSE_BINS, STATE_FIELDS, CausalTransformer
+from wakecast.forecasters.papers.shared.attention import Axes, ago_s_of, labelled
+from wakecast.forecasters.papers.shared.recording import AttentionRecorder
 from wakecast.forecasters.protocol import Forecaster, Needs
 from wakecast.forecasters.settings import bounded
 from wakecast.training.loop import load_weights, seeded, train_network, weights_of
@@ -90,6 +93,16 @@ class Traisformer(Forecaster):
         probability = np.zeros(other_paths_m.shape[:2])
         probability[inside] = 1 / self.settings.samples
         return Forecast(path_m, default_spread_m(history, leads_s), Branches(probability, other_paths_m))
+
+    def attention(self, history: History) -> list[AttentionWeights]:
+        """Within the past, before any step is sampled."""
+        assert history.past_fixes is not None
+        past_bins, _ = self._binned(history.past_fixes)
+        with torch.inference_mode(), AttentionRecorder() as recorder:
+            self.network(torch.from_numpy(past_bins), self.network.order[: past_bins.shape[1]])
+        declared = {f"layer {layer + 1}": "time by time" for layer in range(self.settings.layers)}
+        axes = Axes(ago_s_of(self.network_timing), self.network_timing.leads_s)
+        return labelled(recorder.weights, declared, axes, len(history))
 
     def fit(self, training: Examples, validation: Examples, run: Run) -> None:
         self.network = self._new_network(run.seed)

@@ -10,11 +10,13 @@ import numpy as np
 
 from wakecast.core import interpolation
 from wakecast.core.arrays import Arrays, Floats
+from wakecast.core.attention import AttentionWeights
 from wakecast.core.distribution import Distribution
 from wakecast.core.forecast import Branches, Forecast
 from wakecast.core.history import Examples, History
 from wakecast.core.timing import Timing
 from wakecast.forecasters.protocol import Forecaster, Needs
+from wakecast.forecasters.wake.attention import passage_attention
 from wakecast.forecasters.wake.features import input_sizes, network_inputs
 from wakecast.forecasters.wake.forks import find_branches, is_between_routes
 from wakecast.forecasters.wake.layers import LayerSize, blank_weights, layer_sizes
@@ -104,6 +106,10 @@ class Wake(Forecaster):
         inputs = network_inputs(history)
         outputs = WakeNetwork(self.weights.path)(inputs)
         return Weighed.of(self.weights.mixture, *describe(history, inputs, outputs)).mixture()
+
+    def attention(self, history: History) -> list[AttentionWeights]:
+        assert history.precedents is not None
+        return [passage_attention(history.precedents, self.trust[-1] * self._paths(history).passage_weight)]
 
     def extended(self, timing: Timing) -> Wake | None:
         if not self.pretrained:

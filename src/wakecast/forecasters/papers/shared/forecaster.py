@@ -12,10 +12,12 @@ import numpy as np
 from torch import nn
 
 from wakecast.core.arrays import Arrays, Floats, Ints, run_bounds
+from wakecast.core.attention import AttentionWeights
 from wakecast.core.forecast import Forecast, default_spread_m
 from wakecast.core.history import Examples, History
 from wakecast.core.timing import Timing
 from wakecast.forecasters.papers.shared import ship_frame
+from wakecast.forecasters.papers.shared.attention import network_attention
 from wakecast.forecasters.papers.shared.frame import POSITION_CHANNELS, Frame, Sizes, Window
 from wakecast.forecasters.papers.shared.gaussian import GAUSSIAN_CHANNELS
 from wakecast.forecasters.papers.shared.network import FramedNetwork
@@ -37,7 +39,7 @@ class SequenceForecaster(Forecaster):
 
     Settings: ClassVar[type[Any]] = SequenceSettings
     Layers: ClassVar[type[nn.Module]]  # made from sizes and settings; maps `Inputs` to [case, steps, outputs]
-    paper: ClassVar[Paper]
+    paper: ClassVar[Paper] = Paper(Timing(), {})
     gaussian: ClassVar[bool] = False  # whether the layers give a Gaussian for each position
     learns = True
     needs_training = True
@@ -67,6 +69,9 @@ class SequenceForecaster(Forecaster):
         if spread_m is None:
             spread_m = default_spread_m(history)
         return Forecast(path_of(fixes, history.frames), spread_m)
+
+    def attention(self, history: History) -> list[AttentionWeights]:
+        return network_attention(self.network, history, self.network_timing)
 
     def forecast_fixes(self, history: History) -> tuple[Floats, Floats | None]:
         """The forecast as [case, step, field], and the ellipses of its Gaussians if it has any."""

@@ -31,6 +31,7 @@ from wakecast.training.loop import Batch
 # The channels of each past step, in order. They follow the vector of the place.
 _WHERE = ("ahead", "starboard", "off the line, ahead", "off the line, starboard")
 _MOTION = ("speed", "speed change", "velocity change, ahead", "velocity change, starboard", "drift")
+FEATURES = (*_WHERE, *_MOTION)
 POSITION_INPUTS = places.WIDTH + len(_WHERE)
 INPUTS = POSITION_INPUTS + len(_MOTION)
 

@@ -1,0 +1,1 @@
+"""Windows of traffic for a training loop of your own."""
