@@ -45,7 +45,7 @@ def test_each_model_gives_weights_that_add_up_and_a_panel_per_layer(trained, lat
 def test_wake_gives_the_weights_that_its_map_shows(trained, later):
     model = trained("wake")
     passages = model.attention(later, at=AT).table.filter(pl.col("item") != "none")
-    shown = model.forecast(later, at=AT).answers[0][1].support.weight
+    shown = model.forecast(later, at=AT).support["weight"]
     assert passages["weight"].max() == pytest.approx(shown.max())
     assert passages["ago_s"].min() > 0
 
