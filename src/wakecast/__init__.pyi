@@ -45,6 +45,7 @@ from .pipeline.one_call import forecast as forecast
 from .pipeline.one_call import predict as predict
 from .pipeline.prediction import Prediction as Prediction
 from .places.finding import find_places as find_places
+from .report.figure_files import write_figures as write_figures
 from .report.writing import write as write
 from .reproduction.entry import reproduce as reproduce
 from .tracks.clustering import typical_routes as typical_routes

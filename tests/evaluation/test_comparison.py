@@ -42,14 +42,14 @@ def test_no_fold_scores_what_it_trained_on(fairway, monkeypatch, split, folds):
     score = scoreboard._score
     seen = []
 
-    def watched(predictor, drawn, water, mpc):
+    def watched(predictor, drawn, *others):
         model = predictor.model
         tracks = predictor.builder.tracks
         rows = drawn.cases.row
         seen.append(tracks.time_s[rows].min() - model.record.end_s)
         if split == "ship" and model.memory:
             assert not set(tracks.mmsi[rows]) & set(model.memory.mmsi)
-        return score(predictor, drawn, water, mpc)
+        return score(predictor, drawn, *others)
 
     monkeypatch.setattr(scoreboard, "_score", watched)
     wakecast.evaluate(fairway, "routes", horizon="10m", split=split, folds=folds)

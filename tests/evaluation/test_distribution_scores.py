@@ -11,7 +11,7 @@ from wakecast.evaluation.distribution_scores import (
     energy_score_m,
     summarise_distributions,
 )
-from wakecast.report.tables import distribution_table
+from wakecast.report.score_tables import distribution_table
 
 
 def test_the_energy_score_agrees_with_a_sum_by_hand():

@@ -10,6 +10,7 @@ from typer import Option
 
 import wakecast
 from wakecast.cli.options import (
+    Figures,
     Files,
     Json,
     Land,
@@ -21,12 +22,13 @@ from wakecast.cli.options import (
     given_places,
     output,
 )
-from wakecast.cli.output import say, show_json
+from wakecast.cli.output import say, show_json, wrote
 from wakecast.cli.results import TABLE_FORMATS, Results
 from wakecast.core.clock import moments_in_zone
+from wakecast.core.errors import SettingError
 from wakecast.forecasters.registry import COMPARED_BY_DEFAULT, DEFAULT
 
-_JSON_FIELDS = ("method", "summary", "scores", "training_s", "dropped")
+_JSON_FIELDS = ("method", "summary", "scores", "training_s", "dropped", "models", "by_seed", "best_of")
 _JSON_FIELDS_OF_ARRIVALS = ("within_s", "arrivals", "reliability")
 
 
@@ -46,6 +48,12 @@ class Scoring:
     folds: Annotated[
         int, Option(metavar="K", help="Train and score this many times, on different parts of the data.")
     ] = 1
+    seeds: Annotated[
+        int, Option(metavar="N", help="Train each network with this many seeds, and show their spread.")
+    ] = 1
+    best_of: Annotated[
+        int, Option(metavar="K", help="How many paths to draw for the best-of-K errors and the CRPS.")
+    ] = 20
     mpc: Mpc = 0
     places: PlacesFile = None
     place: PlaceTexts = None
@@ -57,7 +65,14 @@ class Scoring:
             show_default="3h",
         ),
     ] = None
-    out: Annotated[Path | None, output(f"Also write a page (.html) or a table ({TABLE_FORMATS}).")] = None
+    out: Annotated[
+        list[Path] | None,
+        output(f"Also write a page (.html) or tables (.tex, .md, {TABLE_FORMATS}). Can be repeated."),
+    ] = None
+    cases: Annotated[
+        Path | None, Option(metavar="FILE", help=f"Write the errors of every case ({TABLE_FORMATS}).")
+    ] = None
+    figures: Figures = None
     land: Land = None
     json: Json = False
 
@@ -75,7 +90,7 @@ def compare(files: Files, scoring: Scoring, results: Results, training: Training
 def show_evaluation(
     evaluation: "wakecast.Evaluation", *, json: bool, with_breakdowns: bool, zone: dt.tzinfo = dt.UTC
 ) -> None:
-    from wakecast.report import tables, terminal
+    from wakecast.report import score_tables, terminal
     from wakecast.report.arrival_scores import arrival_tables
 
     terminal.log_dropped(evaluation.dropped)
@@ -84,9 +99,9 @@ def show_evaluation(
         show_json({name: getattr(evaluation, name) for name in fields})
         return
     say(moments_in_zone(evaluation.method, zone), "")
-    terminal.show([tables.summary_table(evaluation)])
+    terminal.show([score_tables.summary_table(evaluation)])
     if with_breakdowns:
-        terminal.show(tables.breakdown_tables(evaluation))
+        terminal.show(score_tables.breakdown_tables(evaluation))
     terminal.show(arrival_tables(evaluation))
 
 
@@ -98,21 +113,39 @@ def _score(
     training: Training,
     reading: Reading,
 ) -> None:
-    from wakecast.report import writing
-
     models = [model for option in model_options for model in _split_models(option)]
-    if scoring.out:
-        writing.check_before_work(
-            scoring.out, wakecast.Evaluation, [*files, *models], scoring.land, scoring.places
-        )
+    _check_outputs(scoring, [*files, *models])
     keywords = training.keywords() | results.picks()
     keywords |= {"places": given_places(scoring.places, scoring.place), "within": scoring.within}
+    keywords |= {"seeds": scoring.seeds, "best_of": scoring.best_of}
     evaluation = wakecast.compare(
         reading.open(files), models, split=scoring.split, folds=scoring.folds, mpc=scoring.mpc, **keywords
     )
     show_evaluation(evaluation, json=scoring.json, with_breakdowns=True, zone=results.zone)
-    if scoring.out:
-        results.write(evaluation, scoring.out, land=scoring.land)
+    for out in scoring.out or ():
+        results.write(evaluation, out, land=scoring.land)
+    if scoring.cases:
+        results.write(evaluation.cases, scoring.cases)
+    if scoring.figures:
+        wakecast.write_figures(evaluation, scoring.figures)
+        wrote(scoring.figures)
+
+
+def _check_outputs(scoring: Scoring, inputs: list[Path | str]) -> None:
+    import polars as pl
+
+    from wakecast.io.files.atomic import make_folder
+    from wakecast.report.writing import check_before_work
+
+    outs = scoring.out or []
+    for out in outs:
+        check_before_work(out, wakecast.Evaluation, inputs, scoring.land, scoring.places)
+    if scoring.cases:
+        if scoring.cases.resolve() in [out.resolve() for out in outs]:
+            raise SettingError("--cases and --out name the same file")
+        check_before_work(scoring.cases, pl.DataFrame, inputs, scoring.land, scoring.places)
+    if scoring.figures:
+        make_folder(scoring.figures)
 
 
 def _split_models(option: str) -> list[str]:

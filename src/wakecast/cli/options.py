@@ -31,6 +31,8 @@ _RESERVED = frozenset(
         "budget",
         "split",
         "folds",
+        "seeds",
+        "best_of",
         "mpc",
         "places",
         "within",
@@ -83,6 +85,9 @@ PlaceTexts = Annotated[
         metavar="NAME=LAT,LON",
         help="A circle of 500 m around a point. Add ,RADIUS for another size. Can be repeated.",
     ),
+]
+Figures = Annotated[
+    Path | None, Option(metavar="FOLDER", help="Write each figure into this folder, as PDF and as PNG.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 Mpc = Annotated[

@@ -67,9 +67,7 @@ class ArrivalScoreboard:
         return Asked(cases, ships, real_visits(tracks, cases, self.task))
 
     def add(self, label: str, predictor: Predictor, asked: Asked) -> None:
-        """Ask one model, if it is among `models`."""
-        if label not in self.models:
-            return
+        """Ask one of `models`."""
         outcomes = (
             self._answers(predictor, asked.cases, asked.ships)
             .join(asked.visits, on=["case", "place"], how="full", coalesce=True)

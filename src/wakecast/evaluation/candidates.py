@@ -51,6 +51,11 @@ class Candidates:
         """Those of the models that are trained already."""
         return [model.record for model in self.by_label.values() if isinstance(model, Model) and model.record]
 
+    @property
+    def learners(self) -> list[str]:
+        """The models that learn here, and so depend on the seed."""
+        return [name for name in self.settings if registry.kind_of(name).learns]
+
     def model(self, label: str) -> Model:
         """As it was given but at the shared timing, or else new and untrained."""
         choice = self.by_label[label]
@@ -95,7 +100,8 @@ def _settings_by_model(settings: Mapping[str, object], names: Sequence[str]) -> 
     by_model = {}
     known = set()
     for name in names:
-        own = {field.name for field in dataclasses.fields(registry.kind_of(name).Settings)}
+        kind = registry.kind_of(name)
+        own = {field.name for field in dataclasses.fields(kind.Settings)} | kind.presets.keys()
         by_model[name] = {setting: value for setting, value in settings.items() if setting in own}
         registry.settings_of(name, by_model[name])
         known |= own

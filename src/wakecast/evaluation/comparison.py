@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from wakecast.core.clock import Duration, Moment
-from wakecast.core.errors import TooLittleDataError
+from wakecast.core.errors import SettingError, TooLittleDataError
 from wakecast.core.schema import numbers
 from wakecast.evaluation.arrival_cases import ArrivalTask
 from wakecast.evaluation.arrival_scoreboard import ArrivalScoreboard
 from wakecast.evaluation.arrival_scores import summarise_arrivals
 from wakecast.evaluation.candidates import Candidates
+from wakecast.evaluation.displacement import DEFAULT_SAMPLES, check_samples
 from wakecast.evaluation.folds import plan_folds, scoring_only, why_no_cases
 from wakecast.evaluation.result import Evaluation
 from wakecast.evaluation.scoreboard import Scoreboard
@@ -24,6 +26,8 @@ from wakecast.pipeline.one_call import ModelChoice
 from wakecast.places.reading import PlacesLike, require_near_traffic
 from wakecast.tracks.loading import Reports, apply_reading_options, load_tracks_to_score
 from wakecast.training.run import Run
+
+MAX_SEEDS = 100
 
 
 def evaluate(
@@ -38,6 +42,8 @@ def evaluate(
     max_gap: Duration | None = None,
     epochs: int | None = None,
     seed: int = 0,
+    seeds: int = 1,
+    best_of: int = DEFAULT_SAMPLES,
     device: str = "auto",
     progress: bool = True,
     mpc: int = 0,
@@ -71,6 +77,9 @@ def evaluate(
         max_gap: A longer silence ends a track, as for `clean`.
         epochs: The most passes over the training examples. By default each model has its own number.
         seed: The seed of every random choice.
+        seeds: Train each model that learns this many times, with seeds from `seed` up, and score all on
+            the same cases. At most 100.
+        best_of: The K of the best-of-K errors: how many paths to draw for each case, from 2 to 1,000.
         device: Where networks are trained: `"auto"`, `"cpu"` or `"cuda"`.
         progress: Whether to show progress while training.
         mpc: If above 0, score each model a second time, with this many corrections as in `Model.predict`.
@@ -113,6 +122,8 @@ def evaluate(
         max_gap=max_gap,
         epochs=epochs,
         seed=seed,
+        seeds=seeds,
+        best_of=best_of,
         device=device,
         progress=progress,
         mpc=mpc,
@@ -145,6 +156,8 @@ def compare(
     max_gap: Duration | None = None,
     epochs: int | None = None,
     seed: int = 0,
+    seeds: int = 1,
+    best_of: int = DEFAULT_SAMPLES,
     device: str = "auto",
     progress: bool = True,
     mpc: int = 0,
@@ -179,6 +192,9 @@ def compare(
         max_gap: A longer silence ends a track, as for `clean`.
         epochs: The most passes over the training examples. By default each model has its own number.
         seed: The seed of every random choice.
+        seeds: Train each model that learns this many times, with seeds from `seed` up, and score all on
+            the same cases. At most 100.
+        best_of: The K of the best-of-K errors: how many paths to draw for each case, from 2 to 1,000.
         device: Where networks are trained: `"auto"`, `"cpu"` or `"cuda"`.
         progress: Whether to show progress while training.
         mpc: If above 0, score each model a second time, with this many corrections as in `Model.predict`.
@@ -212,10 +228,12 @@ def compare(
     """
     run = Run(seed=seed, epochs=epochs, device=device, progress=progress)
     check_updates(mpc)
+    check_samples(best_of)
     task = ArrivalTask.parse(places, within)
     ship_filter = ShipFilter.parse(ship_type, min_length)
     choices = [models] if isinstance(models, str | Path | Model) else models
     candidates = Candidates.of(choices, settings, max_gap, horizon=horizon, step=step, history=history)
+    runs = _runs(run, seeds, candidates)
     source, cleaning = apply_reading_options(
         reports,
         candidates.cleaning,
@@ -235,17 +253,20 @@ def compare(
         planned_folds = scoring_only(planned_folds, tracks.mmsi[ship_filter.passes(tracks.reports)])
         method += f" Only ships {ship_filter} are scored."
 
+    if seeds > 1:
+        method += f" Models that learn were trained with {seeds} seeds, and their scores are the means."
+
     arrivals = None
     if task:
         require_near_traffic(task.places, numbers(tracks.reports, "lat"), numbers(tracks.reports, "lon"))
         arrivals = ArrivalScoreboard(task, candidates, seed)
 
-    scoreboard = Scoreboard(tracks, candidates, run, mpc, arrivals)
+    scoreboard = Scoreboard(tracks, candidates, runs, mpc, best_of, arrivals)
     for fold in planned_folds:
         scoreboard.add_fold(fold)
     if scoreboard.is_empty:
         raise TooLittleDataError(why_no_cases(tracks, candidates))
-    scores = scoreboard.scores()
+    scores, cases = scoreboard.scores_and_cases()
     arrival_scores, reliability = summarise_arrivals(arrivals) if arrivals else (None, None)
     return Evaluation(
         scores=scores,
@@ -254,7 +275,19 @@ def compare(
         training_s=dict(scoreboard.training_s),
         dropped=tracks.dropped,
         sample=scoreboard.sample_of_best(scores),
+        models=scoreboard.models,
+        cases=cases,
+        losses=scoreboard.losses(),
+        best_of=best_of,
         arrivals=arrival_scores,
         reliability=reliability,
         within_s=task.within_s if task else None,
     )
+
+
+def _runs(first: Run, seeds: int, candidates: Candidates) -> list[Run]:
+    if not isinstance(seeds, int) or not 1 <= seeds <= MAX_SEEDS:
+        raise SettingError(f"seeds must be a whole number from 1 to {MAX_SEEDS}, not {seeds!r}")
+    if seeds > 1 and not candidates.learners:
+        raise SettingError("more seeds would change nothing, as no model learns here: give a network's name")
+    return [replace(first, seed=first.seed + number) for number in range(seeds)]

@@ -11,6 +11,7 @@ from wakecast.core.display import Drawable
 from wakecast.core.errors import require_choice
 from wakecast.core.history import STATES, STOPPED, UNDER_WAY
 from wakecast.core.timing import Timing
+from wakecast.evaluation.details import seed_table
 from wakecast.evaluation.distribution_scores import LEAVING_COLUMNS
 from wakecast.io.exports import to_pandas
 from wakecast.pipeline.prediction import Prediction
@@ -21,7 +22,7 @@ OFF_WATER_M = 200.0
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Evaluation(Drawable):
-    """The scores from `evaluate` or `compare`. `wakecast.write` saves them as a table or an HTML report.
+    """The scores from `evaluate` or `compare`. `wakecast.write` saves them as tables or a page.
 
     Attributes:
         scores: One row per model and group of cases, with the columns `model, by, group, cases, voyages,
@@ -31,11 +32,20 @@ class Evaluation(Drawable):
             The rows by `state` also score the whole distribution, on `sampled_cases` random cases. Ships
             under way have `energy_m, region_km2, region_coverage`, at the horizon. Stopped ships have
             `leave_share, leave_precision, leave_skill`.
+            The field's metrics follow: `ade_m, fde_m, rmse_m, min_ade_m, min_fde_m, crps_m`. By lead, they
+            score a forecast that ends at that lead. With several `seeds`, each figure is their mean, and
+            `ade_sd_m` and so on are their standard deviations. Last come `frame, size, parameters`.
         timing: The horizon, step and history of the comparison.
         method: A sentence that says what was trained on and what was scored.
-        training_s: The seconds that training took, for each model that was trained here.
+        training_s: The seconds that training took, per seed, for each model that was trained here.
         dropped: How many reports cleaning left out, by reason.
         sample: Up to 40 cases drawn at random, forecast by the model with the lowest mean error.
+        models: What ran under each `model`'s name. A network has its `frame`, `size`, number of
+            `parameters` and `dimensions`.
+        cases: One row per `model`, `seed` and `case`, with `mmsi, issued, lat, lon, state, ship_type,
+            motion, voyage, fold`, the field's metrics, and `coverage`.
+        losses: `Model.losses` for each `model`, `seed` and `fold`.
+        best_of: The number of samples behind `min_ade_m` and `min_fde_m`.
         arrivals: None without `places`. One row per `model`, group of `ships` and `group`, where `by` is
             `"all"`, `"lead"` or `"place"`. It has `cases, arrivals, answered, error_min, median_min,
             straight_error_min, straight_median_min, gain, coverage, window_min, precision, miscalibration`,
@@ -56,12 +66,17 @@ class Evaluation(Drawable):
     training_s: dict[str, float]
     dropped: dict[str, int]
     sample: Prediction
+    models: pl.DataFrame
+    cases: pl.DataFrame
+    losses: pl.DataFrame
+    best_of: int
     arrivals: pl.DataFrame | None = None
     reliability: pl.DataFrame | None = None
     within_s: float | None = None
 
     def __repr__(self) -> str:
-        headline = self.summary.select("model", "cases", "error_m", "gain", "coverage", "area_km2")
+        labels = ["frame", "size"] if self.models["size"].count() else []
+        headline = self.summary.select("model", *labels, "cases", "error_m", "gain", "coverage", "area_km2")
         return f"{self.method}\n{headline}"
 
     @property
@@ -70,7 +85,14 @@ class Evaluation(Drawable):
         by_state = self.by("state")
         under_way = by_state.filter(group=STATES[UNDER_WAY]).drop("group", *LEAVING_COLUMNS)
         stopped = by_state.filter(group=STATES[STOPPED]).select("model", *LEAVING_COLUMNS)
-        return under_way.join(stopped, on="model", how="left", maintain_order="left")
+        return under_way.join(stopped, on="model", how="left", maintain_order="left").select(
+            by_state.drop("group").columns
+        )
+
+    @property
+    def by_seed(self) -> pl.DataFrame:
+        """One row per model and seed, with the field's metrics for ships under way."""
+        return seed_table(self.cases)
 
     def to_pandas(self) -> Any:
         """Convert `scores` to pandas.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from wakecast.core.clock import spell_duration
 from wakecast.core.forecast import Branches, Forecast
 from wakecast.core.history import STATES, UNDER_WAY
 from wakecast.core.timing import Timing
+from wakecast.evaluation.displacement import METRICS, SampleErrors, deviation_of, mean_so_far, pooled_m
 from wakecast.forecasters.registry import BASELINE
 
 RESAMPLES = 1000
@@ -33,9 +34,20 @@ class Outcome(NamedTuple):
     area_km2: Floats
     off_water: Bools
     best_of_n_m: Floats  # the error of whichever of its routes came nearest, known only afterwards
+    # These score a forecast that ends at the step.
+    ade_m: Floats
+    rmse_m: Floats
+    min_ade_m: Floats
+    min_fde_m: Floats
+    crps_m: Floats
+
+    def metrics_at_end(self) -> dict[str, Floats]:
+        """Each case's value of each of `METRICS`, at the last step."""
+        arrays = self._asdict() | {"fde_m": self.error_m}
+        return {name: arrays[name][:, -1] for name in METRICS}
 
 
-def measure(forecast: Forecast, truth_m: Floats, off_water: Bools) -> Outcome:
+def measure(forecast: Forecast, truth_m: Floats, off_water: Bools, samples: SampleErrors) -> Outcome:
     major_m, minor_m, _ = forecast.ellipses()
     error_m = length(forecast.path_m - truth_m)
     return Outcome(
@@ -44,6 +56,9 @@ def measure(forecast: Forecast, truth_m: Floats, off_water: Bools) -> Outcome:
         area_km2=np.pi * major_m * minor_m / _M2_PER_KM2,
         off_water=off_water,
         best_of_n_m=_best_of_n_m(forecast.branches, truth_m, error_m),
+        ade_m=mean_so_far(error_m),
+        rmse_m=np.sqrt(mean_so_far(error_m**2)),
+        **vars(samples),
     )
 
 
@@ -57,36 +72,57 @@ def _best_of_n_m(branches: Branches | None, truth_m: Floats, error_m: Floats) ->
     return errors_m[np.arange(len(errors_m)), best_route]
 
 
+def concatenate(parts: Sequence[Outcome]) -> Outcome:
+    return Outcome._make(np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+
+
 def summarise(
-    kinds: pl.DataFrame, parts: Mapping[str, list[Outcome]], timing: Timing, seed: int
+    kinds: pl.DataFrame, outcomes: Mapping[str, Mapping[int, Outcome]], timing: Timing, seed: int
 ) -> pl.DataFrame:
-    """One row per model and group of cases. `kinds` labels the cases, and names the `voyage` of each."""
-    outcomes = {model: _concatenate(batches) for model, batches in parts.items()}
+    """One row per model and group of cases. `kinds` labels the cases, and names the `voyage` of each.
+
+    A model has an outcome for each seed. Its figures are the means of theirs.
+    """
     rows = []
     for by, cases, steps_by_group in _groups(kinds, timing):
         voyages, voyage = np.unique(kinds["voyage"].to_numpy()[cases], return_inverse=True)
         # The same draws for every model make the interval of the gain a paired one.
         draws = resample_voyages(len(voyages), seed)
-        of_cases = {model: _take(outcome, cases) for model, outcome in outcomes.items()}
+        of_cases = {model: _take(by_seed.values(), cases) for model, by_seed in outcomes.items()}
         for group, steps in steps_by_group.items():
-            of_group = {model: _take(outcome, np.s_[:, steps]) for model, outcome in of_cases.items()}
-            baseline_m = means(of_group[BASELINE].error_m.mean(axis=1), voyage, draws)
+            of_group = {model: _take(by_seed, np.s_[:, steps]) for model, by_seed in of_cases.items()}
+            baseline_m = means(_case_errors_m(of_group[BASELINE]), voyage, draws)
             labels = {"by": by, "group": group, "cases": len(voyage), "voyages": len(voyages)}
-            for model, outcome in of_group.items():
-                error_m = means(outcome.error_m.mean(axis=1), voyage, draws)
-                rows.append({"model": model, **labels, **_figures(outcome, error_m, baseline_m)})
+            for model, by_seed in of_group.items():
+                error_m = means(_case_errors_m(by_seed), voyage, draws)
+                figures = _figures(by_seed, error_m, baseline_m) | _metrics(by_seed)
+                rows.append({"model": model, **labels, **figures})
     return pl.DataFrame(rows).fill_nan(None)
 
 
-def _concatenate(batches: list[Outcome]) -> Outcome:
-    return Outcome._make(np.concatenate(arrays) for arrays in zip(*batches, strict=True))
+def _take(by_seed: Iterable[Outcome], index: Bools | tuple[slice, slice]) -> list[Outcome]:
+    return [Outcome._make(array[index] for array in outcome) for outcome in by_seed]
 
 
-def _take(outcome: Outcome, index: Bools | tuple[slice, slice]) -> Outcome:
-    return Outcome._make(array[index] for array in outcome)
+def _case_errors_m(by_seed: Sequence[Outcome]) -> Floats:
+    return np.mean([outcome.error_m.mean(axis=1) for outcome in by_seed], axis=0)
 
 
-def _figures(outcome: Outcome, resampled_m: Floats, baseline_resampled_m: Floats) -> dict[str, float]:
+def _metrics(by_seed: Sequence[Outcome]) -> dict[str, float]:
+    """The field's metrics at the outcomes' last step: their mean and standard deviation over the seeds."""
+    by_case = [outcome.metrics_at_end() for outcome in by_seed]
+    values = {name: [pooled_m(name, metrics[name]) for metrics in by_case] for name in METRICS}
+    averages = {name: float(np.mean(values[name])) for name in METRICS}
+    deviations = {
+        deviation_of(name): float(np.std(values[name], ddof=1)) if len(by_seed) > 1 else np.nan
+        for name in METRICS
+    }
+    return {**averages, "seeds": len(by_seed), **deviations}
+
+
+def _figures(
+    by_seed: Sequence[Outcome], resampled_m: Floats, baseline_resampled_m: Floats
+) -> dict[str, float]:
     gains = np.maximum(baseline_resampled_m, _MIN_ERROR_M) / np.maximum(resampled_m, _MIN_ERROR_M)
     error_m, error_low_m, error_high_m = _with_interval(resampled_m)
     gain, gain_low, gain_high = _with_interval(gains)
@@ -97,10 +133,10 @@ def _figures(outcome: Outcome, resampled_m: Floats, baseline_resampled_m: Floats
         "gain": gain,
         "gain_low": gain_low,
         "gain_high": gain_high,
-        "coverage": outcome.inside.mean(),
-        "area_km2": outcome.area_km2.mean(),
-        "off_water": outcome.off_water.mean(),
-        "best_of_n_m": outcome.best_of_n_m.mean(),
+        "coverage": float(np.mean([outcome.inside for outcome in by_seed])),
+        "area_km2": float(np.mean([outcome.area_km2 for outcome in by_seed])),
+        "off_water": float(np.mean([outcome.off_water for outcome in by_seed])),
+        "best_of_n_m": float(np.mean([outcome.best_of_n_m for outcome in by_seed])),
     }
 
 

@@ -12,6 +12,7 @@ from wakecast.core.distribution import Distribution
 from wakecast.core.forecast import Forecast
 from wakecast.core.history import Examples, History
 from wakecast.core.timing import Timing
+from wakecast.forecasters.architecture import Architecture
 from wakecast.memory.precedents import Matching
 from wakecast.training.run import Run
 
@@ -50,6 +51,7 @@ class Forecaster(Protocol):
 
     Attributes:
         Settings: A frozen dataclass of numbers, flags and text, all with defaults.
+        presets: Settings that are not kept, but choose the defaults of others. Each has its choices.
         learns: Whether `fit` wants training examples.
         learns_with_torch: Whether `fit` needs PyTorch to learn from them.
         needs_training: Whether it is of no use before `fit`.
@@ -59,6 +61,7 @@ class Forecaster(Protocol):
     """
 
     Settings: ClassVar[type[Any]] = NoSettings
+    presets: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     learns: ClassVar[bool] = False
     learns_with_torch: ClassVar[bool] = False
     needs_training: bool = False
@@ -142,6 +145,14 @@ class Forecaster(Protocol):
             run: The seed, the number of epochs and the device.
         """
         return
+
+    def architecture(self) -> Architecture | None:
+        """Describe the trained network, for tables of scores.
+
+        Returns:
+            Its frame, size and number of parameters, or None if this is no network.
+        """
+        return None
 
     def state(self) -> Arrays:
         """Give what is to be saved.

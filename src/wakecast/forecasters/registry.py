@@ -188,6 +188,8 @@ def settings_of(name: str, given: Mapping[str, object]) -> Any:
     kind = kind_of(name)
     chosen = _with_preset(name, given)
     _, defaults = kind.defaults(chosen)
+    for setting in chosen.keys() & kind.presets.keys():
+        require_choice(setting, str(chosen.pop(setting)), kind.presets[setting])
     return parse_settings(kind.Settings, {**defaults, **chosen})
 
 

@@ -12,6 +12,7 @@ from wakecast.core.forecast import Forecast
 from wakecast.core.history import History
 from wakecast.core.interpolation import weights
 from wakecast.core.timing import Timing
+from wakecast.forecasters.architecture import Architecture
 from wakecast.forecasters.protocol import Forecaster, Needs
 
 # Before the first step, ellipses grow as this power of the lead: much of the error is that of the position.
@@ -56,6 +57,9 @@ class ReadOff(Forecaster):
         unseen_run_m = history.speed_m_s[:, None] * beyond_s[beyond]
         spread_m[:, beyond] = _widened(spread_m[:, beyond], _SHARE_OF_UNSEEN_RUN * unseen_run_m)
         return replace(own, path_m=path_m, spread_m=spread_m, branches=branches)
+
+    def architecture(self) -> Architecture | None:
+        return self.source.architecture()
 
     def distribution(self, history: History) -> Distribution | None:
         if self.timing.horizon_s > self.source.timing.horizon_s:

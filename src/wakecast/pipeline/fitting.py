@@ -33,7 +33,7 @@ from wakecast.tracks.splits import Split, at_most, halve_by_voyage, learnable_ro
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases, build_truth
 from wakecast.training.calibration import fit_stretch
-from wakecast.training.run import Run
+from wakecast.training.run import Epoch, Run
 
 log = logging.getLogger(__name__)
 
@@ -127,7 +127,7 @@ def fit(blank: Model, traffic: Tracks | Archive, run: Run) -> Model:
     validation_rows, calibration_rows = _held_out_rows(model, builder, split, run, random)
     validation = builder.examples(validation_rows)
     if forecaster.learns:
-        forecaster.fit(_training_examples(model, builder, split, run, random), validation, run)
+        model = _learned(model, _training_examples(model, builder, split, run, random), validation, run)
     truth_m = build_truth(archive.tracks, validation_rows, validation.history.frames, model.timing.leads_s)
     record = _with_validation_errors(record, model, replace(validation, truth_m=truth_m))
 
@@ -142,6 +142,19 @@ def fit(blank: Model, traffic: Tracks | Archive, run: Run) -> Model:
     stretch = _fit_ellipses(model, _served_examples(model, builder, calibration_rows), stopped)
     model = replace(model, stretch=stretch, record=record)
     return replace(model, region_levels=fit_levels(Predictor(model, builder), calibration_rows))
+
+
+def _learned(model: Model, training: Examples, validation: Examples, run: Run) -> Model:
+    """Fit the forecaster, and keep its loss curves."""
+    curve = []
+
+    def note(epoch: Epoch) -> None:
+        curve.append((epoch.number, epoch.training_loss, epoch.validation_score))
+        if run.on_epoch:
+            run.on_epoch(epoch)
+
+    model.forecaster.fit(training, validation, replace(run, on_epoch=note))
+    return replace(model, curve=np.array(curve)) if curve else model
 
 
 def _tuned_arrivals(predictor: Predictor, split: Split, run: Run) -> ArrivalModel:

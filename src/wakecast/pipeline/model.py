@@ -58,6 +58,7 @@ class Model:
         region_levels: What calibration found for the regions, so that they hold nine ships in ten.
         leaving: Says which stopped ships leave. Only `wake` has it; other models keep them in place.
         arriving: Says when ships reach places, if training tuned that. With None, the base weights do.
+        curve: The numbers in `losses`, as `[epoch, 3]`.
     """
 
     name: str
@@ -69,6 +70,7 @@ class Model:
     region_levels: Floats | None = None
     leaving: LeavingModel | None = None
     arriving: ArrivalModel | None = None
+    curve: Floats | None = None
 
     def __repr__(self) -> str:
         trained = f"trained until {spell_moment(self.record.end_s)}" if self.record else "untrained"
@@ -78,6 +80,16 @@ class Model:
     def timing(self) -> Timing:
         """Its horizon, step and history."""
         return self.forecaster.timing
+
+    @property
+    def losses(self) -> pl.DataFrame:
+        """Its loss curves: a row per `epoch`, with the `training_loss` and the `validation_score`.
+
+        It is empty if no network was trained, or if the model's file is from before they were kept.
+        """
+        columns = ("epoch", "training_loss", "validation_score")
+        table = pl.DataFrame(self.curve, dict.fromkeys(columns, pl.Float64), orient="row")
+        return table.cast({"epoch": pl.Int64})
 
     def predict(
         self,
@@ -337,6 +349,7 @@ class Model:
             "regions": {} if self.region_levels is None else {"levels": self.region_levels},
             "leaving": {} if self.leaving is None else self.leaving.state(),
             "arriving": {} if self.arriving is None else self.arriving.weights,
+            "losses": {} if self.curve is None else {"curve": self.curve},
         }
         write_model(path, StoredModel(header_of(self), parts))
 
@@ -398,4 +411,5 @@ def _restore(stored: StoredModel) -> Model:
         region_levels=parts["regions"]["levels"] if "regions" in parts else None,
         leaving=LeavingModel.restore(parts["leaving"]) if "leaving" in parts else base_leaving(name),
         arriving=ArrivalModel.restore(parts["arriving"]) if "arriving" in parts else None,
+        curve=parts["losses"]["curve"] if "losses" in parts else None,
     )

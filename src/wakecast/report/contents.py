@@ -68,6 +68,9 @@ def book_of(result: object, routes: bool, zone: dt.tzinfo) -> Book:
                 "reports dropped": spell_counts(result.dropped),
             }
             sheets = {title: result.scores, "Summary": result.summary.sort("error_m")}
+            if result.scores["seeds"].max() != 1:
+                sheets["Seeds"] = result.by_seed
+            facts["best of"] = f"{result.best_of} samples"
             if result.within_s:
                 facts["arrivals within"] = say_duration(result.within_s)
             return Book(sheets | _arrival_sheets(result), facts)

@@ -22,7 +22,8 @@ from wakecast.report.basemap import basemap_data, report_dots, sailed_legs
 from wakecast.report.events import Events, events_data
 from wakecast.report.import_map import import_map
 from wakecast.report.map_data import map_data
-from wakecast.report.tables import breakdown_tables, summary_table
+from wakecast.report.model_labels import model_labels
+from wakecast.report.score_tables import breakdown_tables, summary_table
 from wakecast.tracks.inspecting import Inspection
 from wakecast.tracks.tracks import Tracks
 
@@ -101,24 +102,28 @@ def evaluation_page(
 ) -> str:
     """`note` follows the description of the method, and `credit` goes in the footer."""
     # Matplotlib takes half a second to import, and a plain map does not need it.
-    from wakecast.report.plots import lead_charts
+    from wakecast.report.loss_charts import loss_charts
+    from wakecast.report.plots import as_svgs, lead_charts
     from wakecast.report.reliability_chart import reliability_charts
 
     summary = evaluation.summary
+    labels = model_labels(evaluation.models)
     return render(
         "evaluation.html",
         title=title,
         method=moments_in_zone(evaluation.method, zone),
         note=note,
         credit=credit,
+        labels=labels,
         mapped_model=evaluation.sample.model_name,
         best=summary.sort("error_m", maintain_order=True).row(0, named=True),
         baseline=summary.row(by_predicate=pl.col("model") == BASELINE, named=True),
         horizon=say_duration(evaluation.timing.horizon_s),
         dropped=spell_counts(evaluation.dropped),
         tables=[summary_table(evaluation), *breakdown_tables(evaluation)],
-        charts=lead_charts(evaluation),
+        charts=as_svgs(lead_charts(evaluation)),
+        loss_charts=as_svgs(loss_charts(evaluation.losses, labels)),
         arrival_tables=arrival_tables(evaluation),
-        arrival_charts=reliability_charts(evaluation.reliability),
+        arrival_charts=as_svgs(reliability_charts(evaluation.reliability, labels)),
         map=map_data(evaluation.sample, land, with_truth=True, zone=zone),
     )

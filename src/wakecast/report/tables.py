@@ -7,14 +7,11 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from wakecast.core.clock import say_duration, spell_duration
-from wakecast.core.history import STATES, STOPPED
-from wakecast.evaluation.result import OFF_WATER_M, Evaluation
-from wakecast.leaving.hazard import LEFT_M
+from wakecast.core.clock import say_duration
 from wakecast.pipeline.prediction import Prediction
 
-_LEADS_SHOWN = ("1m", "5m", "10m", "20m", "30m", "1h", "2h", "3h", "6h")
 _TRIALS_SHOWN = 10
+_WHOLE_NUMBERS_FROM = 1000
 # The time of leaving says little about a ship that will almost surely stay.
 _MIN_PROBABILITY_FOR_TIME = 0.1
 _ONE_PER_CENT = 0.01
@@ -30,81 +27,17 @@ class Table(NamedTuple):
     text: bool = False  # its cells are sentences, not figures
 
 
-def summary_table(evaluation: Evaluation) -> Table:
-    """One row per model, the best first."""
-    summary = evaluation.summary.sort("error_m")
-    rows = []
-    for scores in summary.iter_rows(named=True):
-        training_s = evaluation.training_s.get(scores["model"])
-        rows.append(
-            [
-                scores["model"],
-                _format_error(scores),
-                _format_interval(scores["gain"], scores["gain_low"], scores["gain_high"], ".2f"),
-                f"{scores['coverage']:.0%}",
-                f"{scores['area_km2']:,.2f}",
-                f"{scores['off_water']:.0%}",
-                "" if training_s is None else f"{training_s:.0f} s",
-            ]
-        )
-    return Table(
-        title=f"Ships under way, up to {say_duration(evaluation.timing.horizon_s)} ahead",
-        header=["model", "mean error, m", "gain", "inside", "km²", "off", "train"],
-        rows=rows,
-        note=(
-            f"{summary['cases'][0]:,} cases from {summary['voyages'][0]:,} voyages. "
-            "Each figure is a mean over all steps. "
-            "Brackets give 95% intervals, from resampling whole voyages. "
-            "Gain: the error of dead reckoning divided by the model's. "
-            "Inside: how often the ship was inside its ellipse; the aim is 90%. "
-            "km²: the area of that ellipse. "
-            f"Off: forecast positions more than {OFF_WATER_M:.0f} m from where any ship has been."
-        ),
-    )
-
-
-def distribution_table(evaluation: Evaluation) -> Table:
-    """The scores of each model's samples and regions, the best first."""
-    summary = evaluation.summary.drop_nulls("energy_m").sort("energy_m")
-    header = ["model", "energy, m", "inside", "km²"]
-    formats = {"energy_m": ",.0f", "region_coverage": ".0%", "region_km2": ",.2f"}
-    note = (
-        f"{summary['sampled_cases'][0]:,} cases under way, drawn at random. "
-        "Energy: the energy score of sampled positions; lower is better. "
-        "Inside: how often the ship was inside its region; the aim is 90%. "
-        "km²: the geometric mean of that region's area."
-    )
-    stopped = evaluation.by("state").filter(group=STATES[STOPPED]).drop_nulls("leave_skill")
-    if len(stopped):
-        header += ["leaving: precision", "skill"]
-        formats |= {"leave_precision": ".2f", "leave_skill": ".2f"}
-        note += (
-            f" Leaving: of {stopped['sampled_cases'][0]:,} stopped cases, {stopped['leave_share'][0]:.0%} "
-            f"went more than {LEFT_M:.0f} m. Guessing has that share as its average precision, "
-            "and a Brier skill of 0. For both, 1 is perfect."
-        )
+def plain_table(title: str, table: pl.DataFrame) -> Table:
+    """Any dataframe, as it is. Fractions get four digits, and positions five decimals."""
+    is_degrees = [name.rpartition("_")[2] in ("lat", "lon") for name in table.columns]
     rows = [
-        [scores["model"], *(format(scores[column], spec) for column, spec in formats.items())]
-        for scores in summary.iter_rows(named=True)
+        [
+            f"{cell:.5f}" if degrees and isinstance(cell, float) else _format_cell(cell)
+            for cell, degrees in zip(row, is_degrees, strict=True)
+        ]
+        for row in table.rows()
     ]
-    return Table(
-        f"Samples and regions, {say_duration(evaluation.timing.horizon_s)} ahead", header, rows, note
-    )
-
-
-def breakdown_tables(evaluation: Evaluation) -> list[Table]:
-    """Each model's samples and regions, and its error by lead time, motion, ship type and state."""
-    models = evaluation.summary.sort("error_m")["model"].to_list()
-    shown_leads = [*_LEADS_SHOWN, spell_duration(evaluation.timing.horizon_s)]
-    by_lead = evaluation.by("lead").filter(pl.col("group").is_in(shown_leads))
-    state_note = "Slow ships (under 2 kn) and stopped ships are scored only in this table."
-    return [
-        distribution_table(evaluation),
-        _breakdown("lead time", by_lead, models),
-        _breakdown("motion", evaluation.by("motion"), models),
-        _breakdown("ship type", evaluation.by("ship type"), models),
-        _breakdown("state", evaluation.by("state"), models, note=state_note),
-    ]
+    return Table(title, table.columns, rows)
 
 
 def trials_table(trials: pl.DataFrame) -> Table:
@@ -194,19 +127,6 @@ def describe_leaving(ship: dict[str, Any], zone: dt.tzinfo = dt.UTC) -> str:
     return f"{format_probability(probability)}, about {ship['leave_time'].astimezone(zone):%H:%M}"
 
 
-def _breakdown(grouping: str, scores: pl.DataFrame, models: list[str], note: str = "") -> Table:
-    rows = []
-    for group in scores.partition_by("group", maintain_order=True):
-        errors = {row["model"]: _format_error(row) for row in group.iter_rows(named=True)}
-        rows.append([group["group"][0], f"{group['cases'][0]:,}", *(errors[model] for model in models)])
-    return Table(
-        title=f"Mean error in metres, by {grouping}",
-        header=[grouping, "cases", *models],
-        rows=rows,
-        note=note,
-    )
-
-
 def format_probability(probability: float) -> str:
     """Never 0% or 100%, since no forecast is certain."""
     if probability < _ONE_PER_CENT:
@@ -216,21 +136,11 @@ def format_probability(probability: float) -> str:
     return f"{probability:.0%}"
 
 
-def _format_error(scores: dict[str, Any]) -> str:
-    return _format_interval(scores["error_m"], scores["error_low_m"], scores["error_high_m"], ",.0f")
-
-
-def _format_interval(value: float, low: float | None, high: float | None, spec: str) -> str:
-    if low is None or low == high:
-        return f"{value:{spec}}"
-    return f"{value:{spec}} ({low:{spec}}-{high:{spec}})"
-
-
 def _format_cell(cell: object) -> str:
     if cell is None:
         return ""
     if isinstance(cell, float):
-        return f"{cell:.4g}"
+        return f"{cell:,.0f}" if abs(cell) >= _WHOLE_NUMBERS_FROM else f"{cell:.4g}"
     return str(cell)
 
 

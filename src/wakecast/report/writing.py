@@ -26,6 +26,7 @@ from wakecast.pipeline.regions.land import read_land
 from wakecast.pipeline.regions.tables import Leads
 from wakecast.report.alert_events import alert_events
 from wakecast.report.contents import book_of, table_of
+from wakecast.report.documents import latex_of, markdown_of
 from wakecast.report.events import Events
 from wakecast.report.features import layers_of
 from wakecast.report.geojson import write_geojson
@@ -41,6 +42,7 @@ from wakecast.tracks.tracks import Tracks
 _TABLES = (".xlsx", ".csv", ".parquet")
 _FEATURES = (".geojson", ".geoparquet")
 _PAGE = ".html"
+_DOCUMENTS = (".md", ".tex")
 _RESULTS_WITH_PAGES = (Prediction, Evaluation, Tracks, Inspection, Events)
 _SUFFIXES_WITH_REGIONS = (*_FEATURES, ".parquet", _PAGE)
 
@@ -64,7 +66,8 @@ def write(
         result: A `Prediction`, `Evaluation`, `Inspection` or `Tracks`, or a table of Polars, pandas or Arrow.
         path: Its name ends in `.xlsx`, `.csv` or `.parquet` for a table, `.geojson` or `.geoparquet` for
             a GIS, or `.html` for a page with a map. Of tables, only alerts and passes have a page. For a
-            GIS, a table needs `lat` and `lon`, or WKB in the column `geometry`.
+            GIS, a table needs `lat` and `lon`, or WKB in the column `geometry`. An `Evaluation`, or a
+            table of up to 1,000 rows, can also be `.tex` for LaTeX or `.md` for Markdown.
         land: A GeoJSON file of polygons, to draw in place of the bundled coastline. A forecast's paths
             and regions are kept out of them, as by `Prediction.bounded_by`.
         routes: Also write a forecast's other routes to its table or features. A map always shows them.
@@ -105,6 +108,10 @@ def write(
         match suffix:
             case ".html":
                 file.write(page_of(result, polygons, regions, zone).encode(errors="replace"))
+            case ".md":
+                file.write(markdown_of(result, zone).encode(errors="replace"))
+            case ".tex":
+                file.write(latex_of(result, zone).encode(errors="replace"))
             case ".geojson":
                 write_geojson(layers_of(result, routes, regions), file)
             case ".geoparquet":
@@ -164,6 +171,8 @@ def _check_format(path: PathLike, kind: type) -> str:
     """The path's suffix, if a result of this kind can be written in that format."""
     suffix = Path(path).suffix.lower()
     allowed = [*_TABLES, *_FEATURES]
+    if issubclass(kind, Evaluation | pl.DataFrame):
+        allowed += _DOCUMENTS
     if issubclass(kind, _RESULTS_WITH_PAGES):
         allowed.append(_PAGE)
     if suffix in allowed:

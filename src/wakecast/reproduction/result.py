@@ -10,13 +10,13 @@ import matplotlib
 import polars as pl
 
 from wakecast.io.files.atomic import PathLike, check_output, replacing
+from wakecast.report.markup import to_latex, to_markdown
 from wakecast.report.pages import render
 from wakecast.report.plots import STYLE
 from wakecast.report.tables import Table
 from wakecast.report.writing import write
 from wakecast.reproduction.declarations import Study
 from wakecast.reproduction.findings import Finding
-from wakecast.reproduction.markup import to_latex, to_markdown
 from wakecast.reproduction.tables import tables_of
 from wakecast.reproduction.verdicts import UNTESTABLE, Verdict, judge
 

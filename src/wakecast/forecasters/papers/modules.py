@@ -74,6 +74,8 @@ class ModuleLayers(nn.Module):
 class ModuleForecaster(SequenceForecaster):
     """The base of the forecasters that `forecaster_of` makes."""
 
+    presets: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # there is no paper to take a size from
+
     @property
     def needs(self) -> Needs:
         return dataclasses.replace(super().needs, neighbours=getattr(self.settings, _NEIGHBOURS, 0))

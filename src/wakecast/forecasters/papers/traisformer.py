@@ -22,6 +22,7 @@ from wakecast.core.geodesy import Frames, to_xyz, wrap_180
 from wakecast.core.history import COG, LAT, LON, SOG, Examples, History
 from wakecast.core.interpolation import weights
 from wakecast.core.timing import Timing
+from wakecast.forecasters.architecture import CUSTOM, PAPER, SMALL, Architecture
 from wakecast.forecasters.papers.causal_transformer import COURSE_BINS, STATE_FIELDS, CausalTransformer
 from wakecast.forecasters.papers.shared.attention import Axes, ago_s_of, labelled
 from wakecast.forecasters.papers.shared.recording import AttentionRecorder
@@ -115,6 +116,12 @@ class Traisformer(Forecaster):
             epoch_batches=_EPOCH_BATCHES,
         )
         train_network(self.network, self._encode(training), self._encode(validation), recipe, run)
+
+    def architecture(self) -> Architecture:
+        dimensions = {name: getattr(self.settings, name) for name in ("width", "layers", "bins")}
+        is_small = dimensions.items() <= vars(TraisformerSettings()).items()
+        parameters = sum(part.numel() for part in self.network.parameters())
+        return Architecture(PAPER, SMALL if is_small else CUSTOM, parameters, dimensions)
 
     def state(self) -> Arrays:
         return weights_of(self.network)

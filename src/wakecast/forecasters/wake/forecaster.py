@@ -15,6 +15,7 @@ from wakecast.core.distribution import Distribution
 from wakecast.core.forecast import Branches, Forecast
 from wakecast.core.history import Examples, History
 from wakecast.core.timing import Timing
+from wakecast.forecasters.architecture import Architecture
 from wakecast.forecasters.protocol import Forecaster, Needs
 from wakecast.forecasters.wake.attention import passage_attention
 from wakecast.forecasters.wake.features import input_sizes, network_inputs
@@ -130,6 +131,11 @@ class Wake(Forecaster):
             base = self.weights if self.pretrained else None
             self.weights = tuned(base, self.sizes, self.settings, training, validation, run)
         self.trust = self._fit_trust(validation)
+
+    def architecture(self) -> Architecture:
+        parameters = sum(part.size for part in self.weights.arrays().values())
+        dimensions = {"width": self.settings.width, "passages": self.settings.passages}
+        return Architecture("ship", None, parameters, dimensions)
 
     def state(self) -> Arrays:
         return self.weights.arrays() | {

@@ -17,6 +17,8 @@ _MARKS = (
     ("encounters", {"mmsi_a", "mmsi_b", "closest_m"}),
     ("places", {"kind", "visits", "usual_stay_min"}),
     ("scores", {"model", "cases", "error_m"}),
+    ("errors by case", {"model", "case", "ade_m", "fde_m"}),
+    ("losses", {"epoch", "training_loss", "validation_score"}),
     ("summaries of ships", {"mmsi", "first_heard", "last_heard", "reports"}),
     ("an empty result", {"features", "wakecast"}),
 )

@@ -16,6 +16,7 @@ from wakecast.core.attention import AttentionWeights
 from wakecast.core.forecast import Forecast, default_spread_m
 from wakecast.core.history import Examples, History
 from wakecast.core.timing import Timing
+from wakecast.forecasters.architecture import PAPER, SMALL, Architecture
 from wakecast.forecasters.papers.shared import ship_frame
 from wakecast.forecasters.papers.shared.attention import network_attention
 from wakecast.forecasters.papers.shared.frame import POSITION_CHANNELS, Frame, Sizes, Window
@@ -25,6 +26,7 @@ from wakecast.forecasters.papers.shared.paper_frame import PaperFrame
 from wakecast.forecasters.papers.shared.rolling import roll
 from wakecast.forecasters.papers.shared.settings import PLAIN_ADAM, Paper, SequenceSettings
 from wakecast.forecasters.papers.shared.ship_frame import ShipFrame, path_of
+from wakecast.forecasters.papers.shared.sizes import at_size, dimensions_of, size_of
 from wakecast.forecasters.protocol import Forecaster, Needs
 from wakecast.training.loop import load_weights, seeded, train_network, weights_of
 from wakecast.training.recipe import Recipe
@@ -41,6 +43,7 @@ class SequenceForecaster(Forecaster):
     Layers: ClassVar[type[nn.Module]]  # made from sizes and settings; maps `Inputs` to [case, steps, outputs]
     paper: ClassVar[Paper] = Paper(Timing(), {})
     gaussian: ClassVar[bool] = False  # whether the layers give a Gaussian for each position
+    presets: ClassVar[Mapping[str, tuple[str, ...]]] = {"size": (SMALL, PAPER)}
     learns = True
     needs_training = True
 
@@ -48,9 +51,12 @@ class SequenceForecaster(Forecaster):
 
     @classmethod
     def defaults(cls, given: Mapping[str, object]) -> tuple[Timing, dict[str, object]]:
+        timing, settings = Timing(), {}
         if given.get("frame") == "paper":
-            return cls.paper.timing, {**PLAIN_ADAM, **cls.paper.settings}
-        return Timing(), {}
+            timing, settings = cls.paper.timing, {**PLAIN_ADAM, **cls.paper.settings}
+        if given.get("size") in cls.presets.get("size", ()):
+            settings = at_size(given["size"], settings, cls.Settings(), cls.paper.settings)
+        return timing, settings
 
     @property
     def needs(self) -> Needs:
@@ -107,6 +113,12 @@ class SequenceForecaster(Forecaster):
 
     def choose_starting_weights(self, training: Arrays) -> None:
         """The layers start from random weights, unless a model has a better way."""
+
+    def architecture(self) -> Architecture:
+        size = size_of(self.settings, self.paper.settings)
+        parameters = sum(part.numel() for part in self.network.parameters())
+        dimensions = dimensions_of(self.settings, self.paper.settings)
+        return Architecture(self.settings.frame, size, parameters, dimensions)
 
     def state(self) -> Arrays:
         return weights_of(self.network)
