@@ -118,7 +118,7 @@ def test_a_model_file_keeps_its_losses_and_its_size(fairway, tmp_path):
     ("model", "options", "message"),
     [
         ("cnn", {"seeds": 0}, "seeds must be"),
-        ("kalman", {"seeds": 2}, "no model learns"),
+        ("dead-reckoning", {"seeds": 2}, "no model learns"),
         ("cnn", {"best_of": 1}, "best_of must be"),
         ("cnn", {"size": "huge"}, "size"),
     ],
