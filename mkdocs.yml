@@ -49,6 +49,9 @@ nav:
       - papers/ab-lgru.md
       - papers/atten-lstm.md
       - papers/dqe-stien.md
+  - Research:
+      - thesis.md
+      - attention.md
   - Reference:
       - commands.md
       - reference.md

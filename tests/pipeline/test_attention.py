@@ -81,6 +81,7 @@ def test_the_labels_name_the_right_step_feature_and_neighbour(fairway):
     )
     assert neighbours.rows() == [(2, 334, 1), (3, 890, 0)]
     assert attention.plot().axes[-1].get_yticklabels()[0].get_text() == "1: ship 2, 334 m off"
+    assert attention._repr_png_().startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -56,6 +57,11 @@ class Attention(Plottable):
     def __repr__(self) -> str:
         layers = self.table["layer"].unique(maintain_order=True).to_list()
         return f"Attention({self.model_name!r}, {self.table['case'].n_unique()} forecasts, layers={layers})"
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.plot().savefig(picture, format="png")
+        return picture.getvalue()
 
     def plot(self) -> Figure:
         """Draw a panel for each layer, with the mean over the forecasts and heads.

@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from wakecast.core.arrays import Floats
-from wakecast.core.attention import FEATURE, NEIGHBOUR, NOTHING, PASSAGE, TIME
+from wakecast.core.attention import FEATURE, NEIGHBOUR, PASSAGE, TIME
 from wakecast.core.clock import spell_moment
 from wakecast.pipeline.attention import Attention
 from wakecast.report.plots import COLOURS, STYLE
@@ -97,6 +98,7 @@ def _draw_curve(axes: Axes, weights: Floats, minutes: Floats) -> None:
         axes.fill_between(minutes, low, high, color=colour, alpha=0.15, lw=0, label="8 in 10 forecasts")
     axes.axhline(1 / len(minutes), color="black", linewidth=0.8, linestyle="--", label="even attention")
     axes.set(xlabel=_TIME_LABEL, ylabel="weight", ylim=(0, 1.15 * axes.get_ylim()[1]))
+    axes.xaxis.set_major_locator(_round_ticks())
     axes.legend(frameon=False, fontsize=8)
 
 
@@ -111,6 +113,7 @@ def _draw_time_grid(
 ) -> None:
     _draw_grid(axes, layer, items, minutes, cases)
     axes.set(ylabel=f"attends to, {_TIME_LABEL}")
+    axes.yaxis.set_major_locator(_round_ticks())
 
 
 def _draw_grid(axes: Axes, layer: pl.DataFrame, items: pl.DataFrame, places: Floats, cases: int) -> None:
@@ -119,15 +122,18 @@ def _draw_grid(axes: Axes, layer: pl.DataFrame, items: pl.DataFrame, places: Flo
     query_minutes = layer["query_s"].unique().sort().to_numpy() / 60
     mesh = axes.pcolormesh(query_minutes, places, weights.T, shading="nearest", vmin=0, rasterized=True)
     axes.figure.colorbar(mesh, ax=axes, label="weight")
+    axes.xaxis.set_major_locator(_round_ticks())
     is_forecast = query_minutes[-1] > 0
     axes.set(xlabel="forecast step, minutes ahead" if is_forecast else f"step that attends, {_TIME_LABEL}")
+
+
+def _round_ticks() -> MaxNLocator:
+    return MaxNLocator("auto", steps=[1, 2, 5, 10])
 
 
 def _describe(item: dict[str, object]) -> str:
     """In one forecast, a neighbour or a passage is one ship."""
     parts = [str(item["item"])]
-    if item["item"] == NOTHING:
-        return NOTHING
     if item.get("other_mmsi") is not None:
         parts = [f"{item['item']}: ship {item['other_mmsi']}"]
     ago_s, distance_m = item.get("ago_s"), item.get("distance_m")
