@@ -61,6 +61,12 @@ def test_a_module_learns_the_bend(fairway):
     assert evaluation.summary["gain"].max() > 1.5
 
 
+def test_batch_normalisation_survives_a_batch_of_one(fairway):
+    wakecast.register("mine", Small)
+    model = wakecast.train(fairway, "mine", batch_size=1, **SHORT)
+    assert model.losses["training_loss"].is_finite().all()
+
+
 def test_the_constructor_gives_the_settings():
     wakecast.register("mine", Small)
     wakecast.register("wide", Sociable, width=99, frame="paper")

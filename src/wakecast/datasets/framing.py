@@ -39,7 +39,7 @@ class FrameFitter(SequenceForecaster):
         self.fit(training, training[:0], Run())
         return Framing(self.network, self.timing)
 
-    def fit_windows(self, training: tuple[Window, Floats], validation: Any, visit: Ints, *_: Any) -> None:  # type: ignore[override]
+    def fit_windows(self, training: tuple[Window, Floats], validation: Any, visit: Ints, *_: Any) -> None:
         self.network.frame.fit(*training, visit)
 
 

@@ -123,8 +123,8 @@ def _layer_table(layer: AttentionWeights) -> pl.DataFrame:
         over=pl.lit(layer.over),
         item=pl.Series(list(layer.items), dtype=pl.String)[item],
         weight=layer.weights[is_listed].astype(np.float64),
-        **details,
     )
+    table = table.hstack([pl.Series(name, values) for name, values in details.items()])
     return table.fill_nan(None).with_columns(pl.col("^other_mmsi$").cast(pl.Int64))
 
 

@@ -69,7 +69,7 @@ def _draw_layer(axes: Axes, layer: pl.DataFrame, cases: int) -> None:
             _draw_curve(axes, _mean_weights(layer, "case", items, heads), item_minutes)
         return
     if has_queries:
-        _draw_grid(axes, layer, items, np.arange(len(items)), cases)
+        _draw_grid(axes, layer, items, np.arange(len(items), dtype=float), cases)
     else:
         _draw_bars(axes, _mean_weights(layer, "case", items, heads))
     labels = (

@@ -40,6 +40,10 @@ class ModuleLayers(nn.Module):
         self._try_once(getattr(settings, _NEIGHBOURS, 0))
 
     def forward(self, inputs: Inputs) -> Tensor:
+        if self.training and len(inputs.past) == 1:
+            # An epoch may end on a batch of one case, which batch normalisation refuses.
+            twice = Inputs._make(None if part is None else torch.cat([part, part]) for part in inputs)
+            return self(twice)[:1]
         output = self.module(inputs.past, **{name: getattr(inputs, name) for name in self.extra_inputs})
         wanted = [len(inputs.past), self.sizes.steps, self.sizes.outputs]
         if isinstance(output, Tensor) and list(output.shape) == wanted:
@@ -62,7 +66,9 @@ class ModuleLayers(nn.Module):
         )
         try:
             self.eval()(inputs)
-        except RuntimeError as error:
+        except SettingError:
+            raise
+        except (RuntimeError, IndexError, ValueError) as error:
             raise SettingError(
                 f"{self.name}.forward fails on a tensor [batch, sizes.window, sizes.inputs], "
                 f"here {list(inputs.past.shape)}: {first_line(error)}"
