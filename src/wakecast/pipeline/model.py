@@ -292,9 +292,8 @@ class Model:
             TooLittleDataError: No ship is moving at the cut-off.
 
         Example:
-            >>> reports = wakecast.read(wakecast.sample_reports(), start="2020-12-07")
-            >>> model = wakecast.train(reports, epochs=0)
-            >>> model.attention(reports, at="2020-12-07T14:00").plot().savefig("attention.png")
+            >>> attention = wakecast.load("harbour.wake").attention("today.csv")  # doctest: +SKIP
+            >>> attention.plot().savefig("attention.pdf")  # doctest: +SKIP
         """
         cutoffs = Cutoffs.parse(at, max_age, every, mmsi, ShipFilter.parse(ship_type, min_length))
         selection = cutoffs.select(load_tracks(reports, self.cleaning, at))
