@@ -30,7 +30,11 @@ def test_every_claim_gets_a_verdict_and_a_second_run_trains_nothing(
     paper, two_ferries, tmp_path, monkeypatch
 ):
     options = {"out": tmp_path, "batches": 1, "seeds": 2}
+    # Writing every chart to files would take longer than the rest.
+    charts = []
+    monkeypatch.setattr("wakecast.reproduction.result.save_charts", lambda new, _: charts.extend(new.items()))
     result = wakecast.reproduce(paper, two_ferries, **options)
+    assert len(dict(charts)) == len(charts) == (tmp_path / FILE_NAMES[0]).read_text("utf-8").count("<figure>")
     study = STUDIES[paper]
     claims = sum(len(experiment.claims) for experiment in study.experiments)
     assert len(result.verdicts) == claims + len(study.untestable)

@@ -40,9 +40,12 @@ def case_chart(sample: Prediction, label: str) -> Axes:
         for axes in panels[len(cases) :]:
             axes.set_visible(False)
         figure.suptitle(f"Random cases, by {label}", x=0.02, ha="left", fontweight="bold", fontsize=11)
-        figure.supxlabel("km to starboard", fontsize=10)
+        for axes in panels[-_PANELS[1] :]:
+            axes.set_xlabel("km to starboard")
         figure.supylabel("km ahead", fontsize=10)
-        panels[0].legend(fontsize=7, frameon=False)
+        figure.legend(
+            *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
+        )
     return panels[0]
 
 

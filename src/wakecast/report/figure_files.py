@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # Without a date in it, the same chart gives the same bytes.
 _METADATA_BY_FORMAT = {"pdf": {"CreationDate": None}, "png": {}}
 _DOTS_PER_INCH = 300
-_MAX_NAME_CHARACTERS = 60
+_MAX_NAME_CHARACTERS = 80
 
 
 def write_figures(result: Evaluation | Model, folder: PathLike) -> list[Path]:

@@ -31,7 +31,7 @@ _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
 _LATEX_FITTED_BOX = (
     r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0"
 )
-_TEXT_COLUMNS_SHARE = 0.92  # of the line; the rest is the space between them
+_TEXT_COLUMNS_SHARE = 0.9  # of the line; the rest is the space between them
 
 
 def to_markdown(notes: Mapping[str, Sequence[str]], tables: Sequence[Table]) -> str:
@@ -72,7 +72,7 @@ def _latex_table(table: Table) -> str:
     columns = _text_columns(table) if table.text else "l" + "r" * (len(table.header) - 1)
     lines = [
         r"\begin{table}[htbp]",
-        r"\centering\small\setlength{\tabcolsep}{3pt}",
+        r"\centering\small\setlength{\tabcolsep}{5pt}",
         rf"\caption{{{_latex(table.title)}}}\smallskip",
         rf"\sbox0{{\begin{{tabular}}{{{columns}}}",
         r"\hline",

@@ -66,7 +66,7 @@ def metrics_table(evaluation: Evaluation) -> Table:
         "CRPS: of those samples, per axis and step. For all, lower is better."
     )
     if seeds != 1:
-        note += f" Mean ± standard deviation over {seeds!s} seeds, for models that learn."
+        note += f" ±: the standard deviation over {seeds!s} seeds."
     return Table(
         title=f"Errors in metres, up to {say_duration(evaluation.timing.horizon_s)} ahead",
         header=["model", "ADE", "FDE", "RMSE", f"minADE{count}", f"minFDE{count}", "CRPS"],

@@ -7,13 +7,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TypeAlias
 
+from matplotlib.axes import Axes
+
 from wakecast.forecasters.registry import BASELINE, DEFAULT
 from wakecast.reproduction.metrics import Metric
 from wakecast.reproduction.scores import Scores
 from wakecast.reproduction.subjects import StudyData, Subject
 
 # Draws charts, as SVG.
-Figure: TypeAlias = Callable[[Scores], list[str]]
+Figure: TypeAlias = Callable[[Scores], list[Axes]]
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from wakecast.core.geodesy import wrap_180
 from wakecast.core.history import FIELDS, LAT, LON
 from wakecast.forecasters.papers.shared.gaussian import sample_errors_m
 from wakecast.forecasters.papers.shared.ship_frame import frames_of, path_of
-from wakecast.report.plots import COLOURS, figure_of, new_axes, to_svg
+from wakecast.report.plots import COLOURS, figure_of, new_axes
 from wakecast.reproduction.declarations import Figure
 from wakecast.reproduction.metrics import DISTANCE, Metric
 from wakecast.reproduction.scores import Scores
@@ -35,7 +35,7 @@ _LOSS_AXIS_MEDIANS = 3
 def bars(metric: Metric) -> Figure:
     """A bar for each arm's mean, and a dot for each seed."""
 
-    def draw(scores: Scores) -> list[str]:
+    def draw(scores: Scores) -> list[Axes]:
         axes = new_axes("Mean, and each seed", metric.name, "")
         figure_of(axes).set_figheight(_BARS_MARGIN_IN + _BAR_HEIGHT_IN * len(scores.labels))
         for row, label in enumerate(scores.labels):
@@ -44,7 +44,7 @@ def bars(metric: Metric) -> Figure:
             axes.plot(by_seed, np.full(len(by_seed), row), ".", color="black", markersize=4)
         axes.set_yticks(range(len(scores.labels)), scores.labels)
         axes.invert_yaxis()
-        return [to_svg(axes)]
+        return [axes]
 
     return draw
 
@@ -52,7 +52,7 @@ def bars(metric: Metric) -> Figure:
 def tracks(*labels: str, motion: str | None = None) -> Figure:
     """A stretch of track from each part of the test, with the last step of each forecast made along it."""
 
-    def draw(scores: Scores) -> list[str]:
+    def draw(scores: Scores) -> list[Axes]:
         subject, cases = _first_subject(scores)
         wanted = np.ones(len(cases.rows), bool)
         if motion is not None:
@@ -73,7 +73,7 @@ def tracks(*labels: str, motion: str | None = None) -> Figure:
             axes.set_aspect(1 / np.cos(np.radians(cases.past[stretch[0], -1, LAT])), "datalim")
             axes.ticklabel_format(useOffset=False)
             axes.locator_params(nbins=5)
-            charts.append(to_svg(axes))
+            charts.append(axes)
         return charts
 
     return draw
@@ -82,7 +82,7 @@ def tracks(*labels: str, motion: str | None = None) -> Figure:
 def tracks_in_time(*labels: str) -> Figure:
     """As `tracks`, with time as a third axis."""
 
-    def draw(scores: Scores) -> list[str]:
+    def draw(scores: Scores) -> list[Axes]:
         _, cases = _first_subject(scores)
         stretch = _random_stretch(cases.block, np.ones(len(cases.rows), bool))
         time_s = cases.kinds["time_s"].to_numpy()[stretch]
@@ -92,7 +92,7 @@ def tracks_in_time(*labels: str) -> Figure:
         axes.ticklabel_format(useOffset=False)
         axes.locator_params(nbins=4)
         axes.set_box_aspect(None, zoom=0.85)
-        return [to_svg(axes)]
+        return [axes]
 
     return draw
 
@@ -100,7 +100,7 @@ def tracks_in_time(*labels: str) -> Figure:
 def densities(label: str, *corrected: str) -> Figure:
     """For one case of each motion: samples from the Gaussians, their means, and the corrected paths."""
 
-    def draw(scores: Scores) -> list[str]:
+    def draw(scores: Scores) -> list[Axes]:
         subject, cases = _first_subject(scores)
         outcome = scores.first_seed(subject, label)
         assert outcome.spread_m is not None
@@ -127,7 +127,7 @@ def densities(label: str, *corrected: str) -> Figure:
             axes.set_aspect(1, "datalim")
             axes.invert_yaxis()
             axes.legend(fontsize=_LEGEND_POINTS)
-            charts.append(to_svg(axes))
+            charts.append(axes)
         return charts
 
     return draw
@@ -136,7 +136,7 @@ def densities(label: str, *corrected: str) -> Figure:
 def loss_curves(*labels: str) -> Figure:
     """For each subject, the losses by epoch."""
 
-    def draw(scores: Scores) -> list[str]:
+    def draw(scores: Scores) -> list[Axes]:
         charts = []
         for subject in scores.cases:
             axes = new_axes(f"Loss on {subject}: validation, and training dotted", "epoch", "MSE")
@@ -147,7 +147,7 @@ def loss_curves(*labels: str) -> Figure:
                 axes.plot(epochs, training, ":", color=colour)
             axes.set_ylim(0, _LOSS_AXIS_MEDIANS * np.median([training, validation]))
             axes.legend(fontsize=_LEGEND_POINTS)
-            charts.append(to_svg(axes))
+            charts.append(axes)
         return charts
 
     return draw
@@ -156,7 +156,7 @@ def loss_curves(*labels: str) -> Figure:
 def features(*labels: str) -> Figure:
     """Each feature over the steps of one forecast."""
 
-    def draw(scores: Scores) -> list[str]:
+    def draw(scores: Scores) -> list[Axes]:
         subject, cases = _first_subject(scores)
         case = np.random.default_rng(0).integers(len(cases.rows))
         truth = scores.first_seed(subject, labels[0]).truth[case]
@@ -171,7 +171,7 @@ def features(*labels: str) -> Figure:
                 axes.plot(steps, forecast[:, field], color=colour, label=label)
             axes.ticklabel_format(useOffset=False)
             axes.legend(fontsize=_LEGEND_POINTS)
-            charts.append(to_svg(axes))
+            charts.append(axes)
         return charts
 
     return draw
@@ -180,14 +180,14 @@ def features(*labels: str) -> Figure:
 def precision_lost(full: str, *ablations: str) -> Figure:
     """DQE-STIEN's PRR: an ablation's mean distance over the full model's, less one."""
 
-    def draw(scores: Scores) -> list[str]:
+    def draw(scores: Scores) -> list[Axes]:
         axes = new_axes("PRR on each ship", "per cent worse than the full model", "")
         axes.axvline(0, color="black", linewidth=0.8)
         for row, label in enumerate(ablations):
             ratios = np.array([scores.ratio(label, full, DISTANCE, ship).value for ship in scores.cases])
             axes.plot(100 * (ratios - 1), np.full(len(ratios), row), "D", color=COLOURS[1], alpha=0.7)
         axes.set_yticks(range(len(ablations)), ablations)
-        return [to_svg(axes)]
+        return [axes]
 
     return draw
 

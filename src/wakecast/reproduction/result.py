@@ -8,11 +8,13 @@ from pathlib import Path
 
 import matplotlib
 import polars as pl
+from matplotlib.axes import Axes
 
 from wakecast.io.files.atomic import PathLike, check_output, replacing
+from wakecast.report.figure_files import save_charts
 from wakecast.report.markup import to_latex, to_markdown
 from wakecast.report.pages import render
-from wakecast.report.plots import STYLE
+from wakecast.report.plots import STYLE, as_svgs
 from wakecast.report.tables import Table
 from wakecast.report.writing import write
 from wakecast.reproduction.declarations import Study
@@ -80,12 +82,14 @@ class Reproduction:
         )
 
     def save(self, folder: Path) -> None:
-        """Write the files in `FILE_NAMES`."""
+        """Write the files in `FILE_NAMES`, and each chart as PDF and PNG in the folder `figures`."""
         sections = []
         all_tables = [self.verdict_table()]
         for finding in self.findings:
             tables = tables_of(finding)
-            sections.append((finding, tables, _charts(finding)))
+            charts = _charts(finding)
+            sections.append((finding, tables, as_svgs(charts)))
+            save_charts(charts, folder / "figures")
             all_tables += tables
 
         page, verdicts, figures, markdown, latex = (folder / name for name in FILE_NAMES)
@@ -108,8 +112,9 @@ def check_folder(folder: Path, inputs: Sequence[PathLike]) -> None:
             check_output(folder / name, inputs, over_tracks=False)
 
 
-def _charts(finding: Finding) -> list[str]:
+def _charts(finding: Finding) -> dict[str, Axes]:
     if not finding.is_complete:
-        return []
+        return {}
     with matplotlib.rc_context(STYLE):
-        return [chart for draw in finding.experiment.figures for chart in draw(finding.scores)]
+        charts = [chart for draw in finding.experiment.figures for chart in draw(finding.scores)]
+    return {f"{finding.experiment.title} {number}": chart for number, chart in enumerate(charts, start=1)}
