@@ -25,7 +25,8 @@ from wakecast.core.timing import Timing
 from wakecast.leaving.model import LeavingModel
 from wakecast.memory.passages import Passages
 from wakecast.tracks.cleaning import Cleaning, to_tracks
-from wakecast.training.loop import train_network, weights_of
+from wakecast.training.loop import train_network
+from wakecast.training.network import weights_of
 from wakecast.training.recipe import Recipe
 from wakecast.training.run import Run
 

@@ -8,7 +8,8 @@ from pretraining.views import make_examples
 from wakecast.core.arrays import Arrays
 from wakecast.forecasters.wake.mixture.features import training_arrays
 from wakecast.forecasters.wake.mixture.loss import TrainableMixture
-from wakecast.training.loop import train_network, weights_of
+from wakecast.training.loop import train_network
+from wakecast.training.network import weights_of
 from wakecast.training.recipe import Recipe
 from wakecast.training.run import Run
 

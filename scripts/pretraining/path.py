@@ -11,7 +11,8 @@ from wakecast.forecasters.wake.features import training_arrays
 from wakecast.forecasters.wake.forecaster import Wake
 from wakecast.forecasters.wake.loss import TrainableWake
 from wakecast.forecasters.wake.settings import WakeSettings
-from wakecast.training.loop import train_network, weights_of
+from wakecast.training.loop import train_network
+from wakecast.training.network import weights_of
 from wakecast.training.recipe import Recipe
 from wakecast.training.run import Run
 

@@ -22,7 +22,7 @@ from wakecast.forecasters.wake.network import WakeNetwork
 from wakecast.forecasters.wake.settings import WakeSettings
 from wakecast.memory.used_water import on_used_water
 from wakecast.pipeline.inputs import InputBuilder
-from wakecast.training.loop import load_weights, to_batch
+from wakecast.training.network import load_weights, to_batch
 
 NOW = 2000
 NEWCOMER = round_the_bend(mmsi=5, begin=NOW)[:12]

@@ -22,7 +22,7 @@ from wakecast.forecasters.wake.weights import BASE_FILE, BASE_FORMAT, Weights
 from wakecast.memory.merging import merged, to_minutes
 from wakecast.pipeline import archive
 from wakecast.pipeline.predictor import Predictor
-from wakecast.training.loop import load_weights, to_batch
+from wakecast.training.network import load_weights, to_batch
 from wakecast.training.run import Run
 
 NEWCOMER = round_the_bend(mmsi=5, begin=2000)

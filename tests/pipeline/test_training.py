@@ -11,8 +11,10 @@ from wakecast.core.errors import ModelFileError, SettingError, TooLittleDataErro
 from wakecast.forecasters.wake.trust import beats_dead_reckoning, trusted_share
 from wakecast.tracks.splits import halve_by_voyage
 from wakecast.training import loop
+from wakecast.training.network import Network
 from wakecast.training.recipe import Recipe
 from wakecast.training.run import Run
+from wakecast.training.trainers import draw_batches
 
 TRAFFIC = fairway(12)
 
@@ -73,7 +75,7 @@ def test_a_file_that_is_no_checkpoint_is_left_alone(tmp_path):
     assert notes.read_text() == "mine"
 
 
-class Constant(loop.Network):
+class Constant(Network):
     """Learns one number."""
 
     def __init__(self):
@@ -121,7 +123,7 @@ def test_a_loss_that_is_nan_from_the_start_is_an_error():
 
 
 def test_each_pass_draws_one_case_at_random_from_each_group():
-    passes = itertools.islice(loop.draw_batches(torch.tensor([0, 1, 4]), batch_size=9), 60)
+    passes = itertools.islice(draw_batches(torch.tensor([0, 1, 4]), batch_size=9), 60)
     assert {tuple(sorted(rows.tolist())) for rows in passes} == {(0, 1), (0, 2), (0, 3)}
 
 

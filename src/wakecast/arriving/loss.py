@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from wakecast.arriving.network import ArrivalNetwork, InputSizes, layer_sizes
 from wakecast.core.arrays import Arrays
-from wakecast.training.loop import Batch, Network, seeded
+from wakecast.training.network import Batch, Network, seeded
 from wakecast.training.torch_backend import torch_backend
 
 _OUTPUT_LAYERS = ("weigh", "time", "probability")

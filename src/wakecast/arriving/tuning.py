@@ -11,7 +11,8 @@ from wakecast.arriving.examples import make_examples
 from wakecast.arriving.loss import TrainableArrivals
 from wakecast.arriving.model import ArrivalModel
 from wakecast.core.arrays import Arrays, join
-from wakecast.training.loop import load_weights, train_network, weights_of
+from wakecast.training.loop import train_network
+from wakecast.training.network import load_weights, weights_of
 from wakecast.training.recipe import Recipe
 from wakecast.training.run import Run
 

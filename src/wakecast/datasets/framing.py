@@ -10,24 +10,23 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wakecast.core.arrays import Arrays, Floats, Ints
+from wakecast.core.arrays import Arrays, Floats
 from wakecast.core.errors import SettingError
 from wakecast.core.history import Examples, History
 from wakecast.core.timing import Timing
 from wakecast.forecasters.papers.shared import places
 from wakecast.forecasters.papers.shared.attention import feature_names, output_leads_s
 from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster, window_of
-from wakecast.forecasters.papers.shared.frame import Sizes, Window
+from wakecast.forecasters.papers.shared.frame import Sizes
 from wakecast.forecasters.papers.shared.network import FramedNetwork
 from wakecast.forecasters.papers.shared.settings import SequenceSettings
 from wakecast.forecasters.papers.shared.ship_frame import ShipFrame, path_of
 from wakecast.forecasters.settings import parse_settings
-from wakecast.training.loop import Batch
-from wakecast.training.run import Run
+from wakecast.training.network import Batch
 
 
 class FrameFitter(SequenceForecaster):
-    """A forecaster without layers. Its `fit` stops when the frame has its scales and places."""
+    """A forecaster without layers. Only its frame is fitted."""
 
     Layers = nn.Identity
 
@@ -36,11 +35,8 @@ class FrameFitter(SequenceForecaster):
         return cls(timing, parse_settings(SequenceSettings, settings))
 
     def fitted_to(self, training: Examples) -> Framing:
-        self.fit(training, training[:0], Run())
+        self.fit_frame(training, seed=0)
         return Framing(self.network, self.timing)
-
-    def fit_windows(self, training: tuple[Window, Floats], validation: Any, visit: Ints, *_: Any) -> None:
-        self.network.frame.fit(*training, visit)
 
 
 @dataclass(frozen=True)

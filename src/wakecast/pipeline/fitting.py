@@ -144,6 +144,15 @@ def fit(blank: Model, traffic: Tracks | Archive, run: Run) -> Model:
     return replace(model, region_levels=fit_levels(Predictor(model, builder), calibration_rows))
 
 
+def learning_examples(blank: Model, tracks: Tracks, run: Run) -> tuple[Examples, Examples]:
+    """The examples that `fit` would train and validate on, for a model without route memory."""
+    builder = InputBuilder(blank.forecaster.needs, blank.timing, tracks)
+    split = split_for_training(tracks, blank.timing, run.validation_share)
+    random = np.random.default_rng(run.seed)
+    validation_rows, _ = _held_out_rows(blank, builder, split, run, random)
+    return _training_examples(blank, builder, split, run, random), builder.examples(validation_rows)
+
+
 def _learned(model: Model, training: Examples, validation: Examples, run: Run) -> Model:
     """Fit the forecaster, and keep its loss curves."""
     curve = []

@@ -1,4 +1,4 @@
-"""How much work a study gets, and the job that this makes of each arm."""
+"""How much work a study gets, and the jobs that this makes of each arm."""
 
 from __future__ import annotations
 
@@ -11,118 +11,136 @@ from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
 from wakecast.forecasters.papers.shared.settings import SequenceSettings
-from wakecast.reproduction.declarations import Arm, Experiment, Study
+from wakecast.reproduction.declarations import PAPER_FRAME, Arm, Experiment, Study
 from wakecast.reproduction.subjects import Job
+from wakecast.training.recipe import PLATEAU
 from wakecast.training.run import Run
 
-_FULL_TEST_CASES = 5000
+# Every network tries each rate for some batches, and goes on from the one that validates best.
+RATES = (0.002, 0.006, 0.02)
+TRIAL_BATCHES = 120
+# A network validates after this many batches.
+EPOCH_BATCHES = 40
 
-# The rest is for a scaled-down run. Its batches are spread over epochs, after each of which it validates.
-_EPOCHS = 10
-_MAIN_SEEDS = 3
-_OTHER_SEEDS = 2
-_MIN_TRAINING_CASES = 5000
-_TRAINING_CASES_PER_BATCH = 25
+_FULL_BATCHES = 40_000
+_HEADLINE_SEEDS = 5
+_OTHER_SEEDS = 3
+_FULL_TEST_CASES = 2000
 _TEST_CASES = 1000
+_TRAINING_CASES = 20_000
 _WAKE_EPOCHS = 4
-_SHIP_FRAME_BATCH_SIZE = 64
+
+# The same for every network, in place of the papers' own ways to train.
+_TO_CONVERGE = {
+    "schedule": PLATEAU,
+    "optimiser": "muon",
+    "standardise": True,
+    "max_gradient_norm": 1,
+    "max_gradient_value": 0,
+    "patience_batches": 0,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Budget:
     study: Study
-    batches: int | None  # per network; None is the paper's own budget
+    full: bool  # the paper's sizes
+    batches: int  # the most for one network; it stops sooner if it converges
     seeds: int
+    main_only: bool
     device: str
 
     @classmethod
-    def of(cls, study: Study, *, full: bool, batches: int | None, seeds: int | None, device: str) -> Budget:
+    def of(
+        cls,
+        study: Study,
+        *,
+        full: bool = False,
+        batches: int | None = None,
+        seeds: int | None = None,
+        main_only: bool = False,
+        device: str = "auto",
+    ) -> Budget:
         """From the user's options, with the study's defaults for those not given."""
-        if full:
-            return cls(study=study, batches=None, seeds=seeds or study.full_seeds, device=device)
-        return cls(study=study, batches=batches or study.batches, seeds=seeds or _MAIN_SEEDS, device=device)
+        is_quick = not full and batches is None
+        return cls(
+            study=study,
+            full=full,
+            batches=batches or (_FULL_BATCHES if full else study.batches),
+            seeds=seeds or (_OTHER_SEEDS if is_quick else _HEADLINE_SEEDS),
+            main_only=main_only or is_quick,
+            device=device,
+        )
 
     @property
     def timing(self) -> Timing:
-        return registry.default_timing(self.study.model, {"frame": "paper"})
-
-    @property
-    def training_cases(self) -> int:
-        """A scaled-down run has no use for more windows than it can pass over a few times."""
-        if self.batches is None:
-            return Run.max_cases
-        return min(max(_TRAINING_CASES_PER_BATCH * self.batches, _MIN_TRAINING_CASES), Run.max_cases)
+        return registry.default_timing(self.study.model, {"frame": PAPER_FRAME})
 
     @property
     def test_cases(self) -> int:
-        return _FULL_TEST_CASES if self.batches is None else _TEST_CASES
+        return _FULL_TEST_CASES if self.full else _TEST_CASES
 
-    def jobs(self, arm: Arm, experiment: Experiment) -> list[Job]:
-        """One for each seed. A model with no random training needs only one."""
-        kind = registry.kind_of(arm.name)
-        if not (kind.needs_training or kind.pretrained):
-            seeds = 1
-        elif experiment.headline or self.batches is None:
+    def jobs(self, arm: Arm, experiment: Experiment, rate: float | None = None) -> list[Job]:
+        """One for each seed. What is no network of the papers is only a yardstick, and runs once."""
+        if not is_network(arm.name):
+            return [self._job(arm, dict(arm.settings), seed=0)]
+        if experiment.headline:
             seeds = self.seeds
         else:
-            seeds = min(self.seeds, _OTHER_SEEDS)
-        return [self.job(arm, seed) for seed in range(seeds)]
+            seeds = min(self.seeds, _OTHER_SEEDS) if experiment.claims else 1
+        settings = self._settings(arm, experiment, self.batches) | {"learning_rate": rate or RATES[0]}
+        return [self._job(arm, settings, seed) for seed in range(seeds)]
 
-    def job(self, arm: Arm, seed: int) -> Job:
+    def trials(self, arm: Arm, experiment: Experiment) -> list[Job]:
+        """The search of the learning rate: one short job for each of `RATES`."""
+        if not is_network(arm.name):
+            return []
+        settings = self._settings(arm, experiment, min(self.batches, TRIAL_BATCHES))
+        jobs = [self._job(arm, settings | {"learning_rate": rate}, seed=0) for rate in RATES]
+        return [job._replace(is_trial=True) for job in jobs]
+
+    def scaled_down(self) -> list[str]:
+        """For the report: each way in which this is less than the paper's size."""
+        paper = self._paper_settings()
+        return [
+            *(f"{name} is {value}, not {paper[name]}" for name, value in self.study.smaller.items()),
+            f"at most {_TRAINING_CASES:,} windows train and {self.test_cases:,} test",
+            f"wake trains for {_WAKE_EPOCHS} epochs",
+        ]
+
+    def _job(self, arm: Arm, settings: dict[str, Any], seed: int) -> Job:
+        run = Run(seed=seed, device=self.device, progress=False, validation_share=self.study.validation_share)
+        if not self.full:
+            # A paper's network has its number of epochs in its settings.
+            epochs = None if is_network(arm.name) else _WAKE_EPOCHS
+            run = dataclasses.replace(run, max_cases=_TRAINING_CASES, epochs=epochs)
         return Job(
             model=arm.name,
             timing=self.timing.changed(**arm.timing),
-            settings=self._settings(arm),
-            run=self._run(arm, seed),
+            settings=settings,
+            run=run,
             interpolation=self.study.interpolation if arm.interpolated else None,
         )
 
-    def scaled_down(self) -> list[str]:
-        """For the report: each way in which this is less than the paper's budget."""
-        if self.batches is None:
-            return []
-        paper = self._paper_settings()
-        epoch = f"{paper['epoch_batches']} batches" if paper["epoch_batches"] else "all windows"
-        lines = [
-            f"networks train for {self.batches:,} batches, not {paper['max_epochs']} epochs of {epoch}",
-            *(f"{name} is {value}, not {paper[name]}" for name, value in self.study.smaller.items()),
-            f"at most {self.training_cases:,} windows train and {self.test_cases:,} test",
-            f"wake trains for {_WAKE_EPOCHS} epochs",
-        ]
-        if len(self.study.experiments) > 1 and self.seeds > _OTHER_SEEDS:
-            lines.append(f"experiments after the first have {_OTHER_SEEDS} seeds")
-        return lines
-
-    def _run(self, arm: Arm, seed: int) -> Run:
-        run = Run(seed=seed, device=self.device, progress=False, validation_share=self.study.validation_share)
-        if self.batches is None:
-            return run
-        # A paper's network has its number of epochs in its settings.
-        epochs = None if _is_paper_network(arm) else _WAKE_EPOCHS
-        return dataclasses.replace(run, max_cases=self.training_cases, epochs=epochs)
-
-    def _settings(self, arm: Arm) -> dict[str, Any]:
-        """Every network trains equally long. Those in the paper's frame also share the paper's settings."""
-        if not _is_paper_network(arm):
-            return dict(arm.settings)
-        if arm.settings.get("frame") == "ship":
-            batch_size = {} if self.batches is None else {"batch_size": _SHIP_FRAME_BATCH_SIZE}
-            return {**self._training_length(), **batch_size, **arm.settings}
-
+    def _settings(self, arm: Arm, experiment: Experiment, batches: int) -> dict[str, Any]:
+        """Every network trains alike. Those in the paper's frame also share the paper's settings."""
+        epoch_batches = min(EPOCH_BATCHES, batches)
         settings = {
-            **self._shared_settings(),
+            **(self._shared_settings() if experiment.frame_of(arm) == PAPER_FRAME else {}),
             **self._smaller(arm),
-            **self._training_length(),
+            **_TO_CONVERGE,
+            "batch_size": self.study.batch_size if self.full else self.study.smaller_batch_size,
+            "epoch_batches": epoch_batches,
+            "max_epochs": math.ceil(batches / epoch_batches),
             **arm.settings,
         }
         in_force = registry.settings_of(arm.name, settings)
         for name, factor in arm.times.items():
-            value = getattr(in_force, name)
-            settings[name] = max(round(value * factor), 1) if isinstance(value, int) else value * factor
+            settings[name] = max(round(getattr(in_force, name) * factor), 1)
         return settings
 
     def _paper_settings(self) -> dict[str, Any]:
-        return dataclasses.asdict(registry.settings_of(self.study.model, {"frame": "paper"}))
+        return dataclasses.asdict(registry.settings_of(self.study.model, {"frame": PAPER_FRAME}))
 
     def _shared_settings(self) -> dict[str, Any]:
         paper = self._paper_settings()
@@ -132,16 +150,12 @@ class Budget:
         return shared
 
     def _smaller(self, arm: Arm) -> dict[str, object]:
-        if self.batches is None:
+        if self.full:
             return {}
         names = {field.name for field in dataclasses.fields(registry.kind_of(arm.name).Settings)}
         return {name: value for name, value in self.study.smaller.items() if name in names}
 
-    def _training_length(self) -> dict[str, int]:
-        if self.batches is None:
-            return {}
-        return {"max_epochs": min(_EPOCHS, self.batches), "epoch_batches": math.ceil(self.batches / _EPOCHS)}
 
-
-def _is_paper_network(arm: Arm) -> bool:
-    return issubclass(registry.kind_of(arm.name), SequenceForecaster)
+def is_network(model: str) -> bool:
+    """Whether it is one of the papers' networks, or of their rivals."""
+    return issubclass(registry.kind_of(model), SequenceForecaster)

@@ -3,28 +3,21 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
 
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from wakecast.forecasters.papers.shared.frame import Window
 from wakecast.forecasters.papers.shared.network import FramedNetwork
-from wakecast.forecasters.papers.shared.paper_frame import MinMaxFrame
-from wakecast.reproduction.metrics import MEGAFLOPS, PARAMETERS, VALIDATION_LOSS
-from wakecast.training.loop import to_batch
-from wakecast.training.run import Epoch
+from wakecast.reproduction.metrics import MEGAFLOPS, PARAMETERS
+from wakecast.training.network import to_batch
 
 
-def network_costs(network: FramedNetwork, window: Window, curve: Sequence[Epoch]) -> dict[str, float]:
-    costs = {
+def network_costs(network: FramedNetwork, window: Window) -> dict[str, float]:
+    return {
         PARAMETERS.name: sum(part.numel() for part in network.parameters()),
         MEGAFLOPS.name: _flops(network, window[:1]) / 1e6,
     }
-    # The ship frame's loss is in other units, and would mislead in the same column.
-    if curve and isinstance(network.frame, MinMaxFrame):
-        costs[VALIDATION_LOSS.name] = min(epoch.validation_score for epoch in curve)
-    return costs
 
 
 def _flops(network: FramedNetwork, window: Window) -> int:

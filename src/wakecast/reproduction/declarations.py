@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TypeAlias
 
 from matplotlib.axes import Axes
@@ -13,6 +13,9 @@ from wakecast.forecasters.registry import BASELINE, DEFAULT
 from wakecast.reproduction.metrics import Metric
 from wakecast.reproduction.scores import Scores
 from wakecast.reproduction.subjects import StudyData, Subject
+
+PAPER_FRAME = "paper"
+SHIP_FRAME = "ship"
 
 # Draws charts, as SVG.
 Figure: TypeAlias = Callable[[Scores], list[Axes]]
@@ -39,8 +42,8 @@ class Arm:
 def extra_arms(model: str) -> list[Arm]:
     """The rows that no paper has: with interpolation that leaks, in the ship frame, dead reckoning, wake."""
     return [
-        Arm(f"{model}, interpolated first (leaks)", model, interpolated=True),
-        Arm(f"{model}, ship frame", model, settings={"frame": "ship"}),
+        Arm(f"{model}, interpolated first (leaks)", model, {"frame": PAPER_FRAME}, interpolated=True),
+        Arm(f"{model}, ship frame", model, {"frame": SHIP_FRAME}),
         Arm(BASELINE),
         Arm(DEFAULT),
     ]
@@ -78,7 +81,17 @@ class Experiment:
     claims: Sequence[Claim] = ()
     figures: Sequence[Figure] = ()
     by: Sequence[str] = ()  # also break the first metric down by `subject`, `ship type` or `motion`
-    headline: bool = False  # gets the most seeds
+    headline: bool = False  # gets the most seeds, and is run even on the smallest budget
+    on_series: bool = False  # its data is no traffic, and so has no ship frame
+    frame: str = PAPER_FRAME
+
+    def frame_of(self, arm: Arm) -> object:
+        return arm.settings.get("frame", self.frame)
+
+    def in_ship_frame(self) -> Experiment:
+        """The same networks, cases and claims. Arms that are tied to a frame are left out."""
+        arms = [arm for arm in self.arms if "frame" not in arm.settings]
+        return replace(self, title=f"{self.title}, in the ship frame", arms=arms, frame=SHIP_FRAME)
 
 
 @dataclass(frozen=True)
@@ -92,7 +105,18 @@ class Study:
     experiments: Sequence[Experiment]
     untestable: Mapping[str, str]  # claim: why
     notes: Sequence[str]  # where the protocol departs from the paper's, and why
-    batches: int  # per network, unless the full budget is asked for
+    batches: int  # the most for one network, by default
     smaller: Mapping[str, object]  # the settings of a scaled-down run
+    batch_size: int = 64
+    smaller_batch_size: int = 64
     validation_share: float = 0.15
-    full_seeds: int = 3
+
+    @property
+    def in_frames(self) -> list[Experiment]:
+        """Each experiment, and after it the same in the ship frame if it has claims to judge there."""
+        experiments = []
+        for experiment in self.experiments:
+            experiments.append(experiment)
+            if experiment.claims and not experiment.on_series:
+                experiments.append(experiment.in_ship_frame())
+        return experiments

@@ -18,6 +18,8 @@ from wakecast.tracks.loading import Reports, load_tracks_to_score
 
 MIN_SEEDS = 2
 MAX_SEEDS = 100
+MAX_BATCHES = 1_000_000
+MAX_WORKERS = 60
 
 
 def reproduce(
@@ -28,24 +30,32 @@ def reproduce(
     full: bool = False,
     batches: int | None = None,
     seeds: int | None = None,
+    main_only: bool = False,
     series: PathLike | pl.DataFrame | None = None,
     device: str = "auto",
+    workers: int = 1,
 ) -> Reproduction:
     """Run a paper's experiments, judge its claims, and write a report.
 
-    By default the experiments are scaled down, and take minutes. This needs the extra `[train]`.
+    Each network trains until it converges, and each claim is judged in the paper's frame and in the ship
+    frame. By default only the main experiment runs, scaled down, and takes minutes. This needs the extra
+    `[train]`.
 
     Args:
         paper: `"tcn-abilstm"`, `"seq2seq-ca"`, `"ab-lgru"`, `"atten-lstm"` or `"dqe-stien"`.
         reports: Files, a data frame, or `Tracks`. By default, the bundled week of New York Harbor.
         out: The folder for the report; by default `reproduce-PAPER`. Finished runs are kept there, so a
             second call resumes.
-        full: Use the paper's own sizes and budget. This takes hours to days.
-        batches: Train each network for this many batches. It cannot be combined with `full`.
-        seeds: How often the main experiment is repeated, from 2 to 100. By default 3, or with `full` as
-            often as in the paper.
+        full: Run every experiment at the paper's own sizes. Without a GPU this takes hours to days.
+        batches: Run every experiment, and stop a network that has not converged after this many batches.
+            Claims about it are then `undertrained`.
+        seeds: How often the main experiment is repeated, from 2 to 100. By default 3, or 5 with `full` or
+            `batches`.
+        main_only: With `full` or `batches`, still run only the main experiment.
         series: Only for `"dqe-stien"`: a CSV file, Parquet file or data frame of other time series.
         device: Where networks train, such as `"cpu"` or `"cuda"`.
+        workers: How many processes train. With more than one, a script must make this call under
+            `if __name__ == "__main__":`.
 
     Returns:
         The result. Its tables `verdicts` and `figures` hold each claim, and each figure for each seed.
@@ -60,14 +70,14 @@ def reproduce(
         >>> result = wakecast.reproduce("ab-lgru")  # doctest: +SKIP
         >>> result.verdicts  # doctest: +SKIP
     """
-    _check_options(paper, full=full, batches=batches, seeds=seeds, has_series=series is not None)
+    _check_options(paper, batches=batches, seeds=seeds, workers=workers, has_series=series is not None)
     require_train_extra("reproducing a paper")
     # These import PyTorch.
     from wakecast.reproduction.budget import Budget
     from wakecast.reproduction.runner import Runner
     from wakecast.reproduction.series import read_series
     from wakecast.reproduction.studies import STUDIES
-    from wakecast.training.loop import choose_device
+    from wakecast.training.network import choose_device
 
     choose_device(device)
     folder = Path(default_folder(paper) if out is None else out).expanduser()
@@ -79,8 +89,10 @@ def reproduce(
         full=full,
         quick=not full and batches is None,
     )
-    budget = Budget.of(STUDIES[paper], full=full, batches=batches, seeds=seeds, device=device)
-    result = Runner(budget, data, folder / "runs").run_study()
+    budget = Budget.of(
+        STUDIES[paper], full=full, batches=batches, seeds=seeds, main_only=main_only, device=device
+    )
+    result = Runner(budget, data, folder / "runs", workers).run_study()
     result.save(make_folder(folder))
     return result
 
@@ -90,13 +102,13 @@ def default_folder(paper: str) -> Path:
 
 
 def _check_options(
-    paper: str, *, full: bool, batches: int | None, seeds: int | None, has_series: bool
+    paper: str, *, batches: int | None, seeds: int | None, workers: int, has_series: bool
 ) -> None:
     require_choice("paper", paper, PAPERS)
-    if full and batches is not None:
-        raise SettingError("full gives the paper's own budget, so it cannot be combined with batches")
-    if batches is not None and batches < 1:
-        raise SettingError(f"batches must be at least 1, not {batches}")
+    if not 1 <= workers <= MAX_WORKERS:
+        raise SettingError(f"workers must be from 1 to {MAX_WORKERS}, not {workers}")
+    if batches is not None and not 1 <= batches <= MAX_BATCHES:
+        raise SettingError(f"batches must be from 1 to {MAX_BATCHES:,}, not {batches}")
     if seeds is not None and not MIN_SEEDS <= seeds <= MAX_SEEDS:
         raise SettingError(
             f"seeds must be from {MIN_SEEDS} to {MAX_SEEDS}, not {seeds}: "

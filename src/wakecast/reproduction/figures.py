@@ -28,8 +28,6 @@ _BAR_HEIGHT_IN = 0.26
 _LEGEND_POINTS = 8
 _MAX_TRACKS = 2
 _DENSITY_SAMPLES = 400
-# The first epochs have large losses, so the axis ends at this multiple of the median.
-_LOSS_AXIS_MEDIANS = 3
 
 
 def bars(metric: Metric) -> Figure:
@@ -139,13 +137,13 @@ def loss_curves(*labels: str) -> Figure:
     def draw(scores: Scores) -> list[Axes]:
         charts = []
         for subject in scores.cases:
-            axes = new_axes(f"Loss on {subject}: validation, and training dotted", "epoch", "MSE")
+            axes = new_axes(f"Loss on {subject}: validation, and training dotted", "epoch", "loss")
             for label, colour in zip(labels, COLOURS, strict=False):
                 curve = np.reshape(scores.first_seed(subject, label).curve, (-1, len(Epoch._fields)))
                 epochs, training, validation = curve.T
                 axes.plot(epochs, validation, color=colour, label=label)
                 axes.plot(epochs, training, ":", color=colour)
-            axes.set_ylim(0, _LOSS_AXIS_MEDIANS * np.median([training, validation]))
+            axes.set_yscale("log")
             axes.legend(fontsize=_LEGEND_POINTS)
             charts.append(axes)
         return charts
@@ -181,10 +179,13 @@ def precision_lost(full: str, *ablations: str) -> Figure:
     """DQE-STIEN's PRR: an ablation's mean distance over the full model's, less one."""
 
     def draw(scores: Scores) -> list[Axes]:
+        def by_ship(label: str) -> Floats:
+            return np.array([scores.values(label, DISTANCE, ship).mean() for ship in scores.cases])
+
         axes = new_axes("PRR on each ship", "per cent worse than the full model", "")
         axes.axvline(0, color="black", linewidth=0.8)
         for row, label in enumerate(ablations):
-            ratios = np.array([scores.ratio(label, full, DISTANCE, ship).value for ship in scores.cases])
+            ratios = by_ship(label) / by_ship(full)
             axes.plot(100 * (ratios - 1), np.full(len(ratios), row), "D", color=COLOURS[1], alpha=0.7)
         axes.set_yticks(range(len(ablations)), ablations)
         return [axes]

@@ -35,6 +35,8 @@ class Outcome:
     curve: list[list[float]] = field(default_factory=list)  # epoch, training loss, validation score
     spread_m: Floats | None = None
     angular: tuple[int, ...] = ()  # fields whose errors go the short way round
+    converged: bool | None = None  # None for a yardstick, which is no network of the papers
+    max_epochs: int = 0  # that its training was allowed
 
     @property
     def error(self) -> Floats:
@@ -147,5 +149,7 @@ ROUND_DEVIATION = Metric("its deviation over rounds", _round_terms, _deviation_o
 VALIDATION_LOSS = cost("validation loss")
 PARAMETERS = cost("parameters")
 MEGAFLOPS = cost("MFLOPs")
+BATCHES = cost("batches")
+LEARNING_RATE = cost("learning rate")
 TRAINING_S = cost("training, s")
 PREDICTING_S = cost("predicting, s")

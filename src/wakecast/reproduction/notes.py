@@ -1,4 +1,4 @@
-"""The notes at the top of a report: the data, what was scaled down, and where we depart from the paper."""
+"""The notes at the top of a report: data, training, what was scaled down, and what is not as in the paper."""
 
 from __future__ import annotations
 
@@ -7,14 +7,16 @@ import polars as pl
 
 from wakecast.core.errors import spell_counts
 from wakecast.core.schema import numbers
-from wakecast.reproduction.budget import Budget
+from wakecast.forecasters.registry import BASELINE
+from wakecast.reproduction.budget import RATES, TRIAL_BATCHES, Budget
 from wakecast.reproduction.findings import Finding
+from wakecast.reproduction.metrics import DISTANCE
 from wakecast.reproduction.subjects import StudyData
 from wakecast.tracks.tracks import Tracks
-from wakecast.training.run import Epoch
+from wakecast.training import plateau
 
 _MIN_SHARE_TO_MENTION = 0.005
-_LAST_FIFTH = 0.8
+_FAR_BEHIND = 10
 
 
 def notes_on(data: StudyData, budget: Budget, findings: list[Finding]) -> dict[str, list[str]]:
@@ -25,22 +27,50 @@ def notes_on(data: StudyData, budget: Budget, findings: list[Finding]) -> dict[s
     about_data += _describe(data.tracks)
     about_data += dict.fromkeys(note for finding in findings for note in finding.subject_notes)
 
-    notes = {"Data": about_data}
+    notes = {"Data": about_data, "Training": _training(budget, findings)}
+    if far_behind := _far_behind(findings[0]):
+        notes["Far behind dead reckoning"] = far_behind
     if not data.full:
-        notes["Scaled down"] = [*budget.scaled_down(), _still_improving(findings[0])]
+        full_command = f"`wakecast reproduce {budget.study.model} --full`"
+        notes["Scaled down"] = [
+            *budget.scaled_down(),
+            f"for the full result run {full_command}, with your files if you gave any; it takes hours "
+            "without a GPU",
+        ]
     notes["Protocol"] = list(budget.study.notes)
     return notes
 
 
-def _still_improving(finding: Finding) -> str:
-    """A network that is stopped early is judged on how fast it learns, which readers should know."""
-    curves = [
-        outcome.curve for seeds in finding.scores.outcomes.values() for outcome in seeds if outcome.curve
+def _training(budget: Budget, findings: list[Finding]) -> list[str]:
+    rates = ", ".join(map(str, RATES))
+    lines = [
+        f"each network tries the learning rates {rates} for {min(TRIAL_BATCHES, budget.batches)} batches, "
+        f"and trains from the best until it converges, or for {budget.batches:,} batches",
+        f"it has converged when its validation loss has stopped falling by {plateau.MIN_GAIN:.0%}, "
+        f"at each of {plateau.STALLS_TO_CONVERGE} ever lower rates",
     ]
-    score = Epoch._fields.index("validation_score")
-    improving = [curve for curve in curves if np.array(curve)[:, score].argmin() >= _LAST_FIFTH * len(curve)]
-    count = f"{len(improving)} of {len(curves)}"
-    return f"{count} runs of the first experiment were still improving in their last fifth"
+    has_undertrained = False
+    for finding in findings:
+        runs = [run for seeds in finding.scores.outcomes.values() for run in seeds if run.curve]
+        converged = sum(bool(run.converged) for run in runs)
+        has_undertrained |= converged < len(runs)
+        if runs:
+            lines.append(f"{finding.experiment.title}: {converged} of {len(runs)} runs converged")
+    if has_undertrained:
+        lines.append("give a larger --batches to train the others again; runs that converged are kept")
+    return lines
+
+
+def _far_behind(main: Finding) -> list[str]:
+    """The networks of the main experiment that have many times the error of dead reckoning."""
+    scores = main.scores
+    reckoned_m = scores.values(BASELINE, DISTANCE).mean()
+    errors_m = {label: scores.values(label, DISTANCE).mean() for label in scores.labels}
+    return [
+        f"{label} is off by {error_m:,.0f} m, and dead reckoning by {reckoned_m:,.0f} m"
+        for label, error_m in errors_m.items()
+        if error_m > _FAR_BEHIND * reckoned_m
+    ]
 
 
 def _describe(tracks: Tracks) -> list[str]:

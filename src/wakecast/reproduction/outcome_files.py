@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,22 +14,37 @@ from wakecast.io.files.tensor_file import TensorFormat, digest
 from wakecast.reproduction.metrics import Outcome
 from wakecast.reproduction.subjects import HeldOutCases, Job, Subject
 
-_FORMAT = TensorFormat("result", version=1)
+_FORMAT = TensorFormat("result", version=2)
 _NAME_LENGTH = 24
 
 
 def file_name(subject: Subject, job: Job, cases: HeldOutCases) -> str:
-    """A digest of everything that decides the outcome. Arms that train the same model share a file."""
+    """A digest of everything that decides the outcome. Arms that train the same model share a file.
+
+    The limit of epochs is left out, since it makes no difference to a run that converges. So is the device.
+    """
+    settings = dataclasses.asdict(registry.settings_of(job.model, job.settings))
+    if not job.is_trial:
+        settings.pop("max_epochs", None)
     identity = (
         version("wakecast"),
+        _FORMAT.version,
         subject.identity,
         registry.kind_of(job.model).__name__,
-        registry.settings_of(job.model, job.settings),
+        settings,
         job.timing,
-        job.run,
+        dataclasses.replace(job.run, device="auto"),
         job.interpolation,
     )
     return digest(repr(identity), {"rows": cases.rows})[:_NAME_LENGTH] + ".result"
+
+
+def is_done(job: Job, path: Path) -> bool:
+    """An undertrained run is done again only if the job allows it more epochs."""
+    if not path.exists():
+        return False
+    outcome = load_outcome(path)
+    return outcome.converged is not False or outcome.max_epochs >= job.settings["max_epochs"]
 
 
 def save_outcome(outcome: Outcome, path: Path) -> None:

@@ -33,7 +33,7 @@ _TEST_VOYAGES = 100
 _FULL_FOLDS = 10
 _SHORT_FOLDS = 3
 _SHIPS = 5
-_QUICK_SHIPS = 2
+_QUICK_SHIPS = 1
 
 # A regular ship spends nearly all its later time in cells that it visited early.
 _CELL_DEG = 0.01
@@ -46,7 +46,9 @@ _ROUTE_TOLERANCES = (0.1, 0.15, 0.2, 0.3, 0.5)
 _MIN_TRIP = dt.timedelta(minutes=20)
 _MIN_TRIPS = 5
 _ROUTES_CONSIDERED = 6
+# The paper's routes lie in one port. On longer ones, a step of five seconds is lost in the scale 0..1.
 _MIN_ROUTE_M = 4000.0
+_MAX_ROUTE_M = 40_000.0
 _MAX_SINUOSITY = 3  # a trip that comes back to where it began is no route
 
 
@@ -66,7 +68,7 @@ def hundred_voyages(data: StudyData) -> list[Subject]:
 
 
 def two_routes(data: StudyData) -> list[Subject]:
-    """Of the commonest long routes, the most and the least sinuous; the last fifth of each tests."""
+    """Of the busiest harbour routes, the most and the least sinuous; the last fifth of each tests."""
     routes, trips = _common_routes(data.tracks)
     straightest, *_, most_curved = routes.sort("sinuosity").iter_rows(named=True)
     subjects: list[Subject] = []
@@ -98,7 +100,7 @@ def folds_of_the_seventy(data: StudyData) -> list[Subject]:
 
 
 def five_ships(data: StudyData, at_most: int = _SHIPS) -> list[Subject]:
-    """The five busiest ships, or two by default, each by itself; the last fifth of each tests."""
+    """The five busiest ships, or one by default, each by itself; the last fifth of each tests."""
     ships = _busiest_ships(data.tracks, _QUICK_SHIPS if data.quick else _SHIPS)
     return [Traffic(name, reports, _times_at(reports, _LAST_FIFTH)) for name, reports in ships[:at_most]]
 
@@ -116,12 +118,13 @@ def _common_routes(tracks: Tracks) -> tuple[pl.DataFrame, pl.DataFrame]:
     for tolerance in _ROUTE_TOLERANCES:
         routes, trips = typical_routes(tracks, tolerance=tolerance, min_length_m=_MIN_ROUTE_M)
         long_trips = trips.filter(pl.col("end") - pl.col("start") >= _MIN_TRIP)
-        counts = long_trips["route"].value_counts().filter(pl.col("count") >= _MIN_TRIPS)
-        commonest_first = routes[counts.sort("count", "route", descending=True)["route"]]
-        common = commonest_first.filter(pl.col("sinuosity") < _MAX_SINUOSITY).head(_ROUTES_CONSIDERED)
+        use = long_trips.group_by("route").agg(count=pl.len(), sailed=(pl.col("end") - pl.col("start")).sum())
+        use = use.filter(pl.col("count") >= _MIN_TRIPS).sort("sailed", "route", descending=True)
+        suits = (pl.col("sinuosity") < _MAX_SINUOSITY) & (pl.col("length_m") <= _MAX_ROUTE_M)
+        common = routes[use["route"]].filter(suits).head(_ROUTES_CONSIDERED)
         if len(common) > 1:
             return common, trips
-    raise TooLittleDataError(f"no two routes are each sailed {_MIN_TRIPS} times")
+    raise TooLittleDataError(f"no two routes of 4 to 40 km are each sailed {_MIN_TRIPS} times")
 
 
 def _reports_during(tracks: Tracks, trips: pl.DataFrame) -> pl.DataFrame:

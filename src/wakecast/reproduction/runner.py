@@ -1,42 +1,30 @@
-"""Runs a declared study: every arm on every subject with every seed, each kept on disk when it is done."""
+"""Runs a declared study: every arm on every subject, and gathers what each experiment found."""
 
 from __future__ import annotations
 
 import dataclasses
-import functools
-import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from wakecast.core.errors import TooLittleDataError, TrainingError
+from wakecast.core.errors import TooLittleDataError
 from wakecast.core.geodesy import KNOT_M_S
 from wakecast.core.history import LAT, LON, SOG
 from wakecast.core.timing import Timing
 from wakecast.forecasters.papers.shared.gaussian import sample_errors_m
 from wakecast.forecasters.papers.shared.ship_frame import frames_of, path_of
-from wakecast.parallel.workers import parallel_map
 from wakecast.pipeline.mpc import steer
 from wakecast.reproduction.budget import Budget
 from wakecast.reproduction.declarations import Arm, Experiment
 from wakecast.reproduction.findings import Finding
-from wakecast.reproduction.metrics import Outcome
+from wakecast.reproduction.metrics import VALIDATION_LOSS, Outcome
 from wakecast.reproduction.notes import notes_on
-from wakecast.reproduction.outcome_files import file_name, load_outcome, save_outcome
 from wakecast.reproduction.result import Reproduction
-from wakecast.reproduction.subjects import HeldOutCases, Job, StudyData, Subject
-from wakecast.training.progress import progress_bar
-
-log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Failure:
-    """Training broke down. This is a result and no exception, so that the other jobs go on."""
-
-    reason: str
+from wakecast.reproduction.schedule import Entry, Schedule
+from wakecast.reproduction.subjects import HeldOutCases, StudyData, Subject
+from wakecast.reproduction.tasks import Failure
 
 
 @dataclass(frozen=True)
@@ -44,81 +32,78 @@ class Runner:
     budget: Budget
     data: StudyData
     folder: Path  # for the outcomes of finished jobs
+    workers: int = 1
 
     def run_study(self) -> Reproduction:
         study = self.budget.study
-        first, *others = study.experiments
-        main = self._run_experiment(first)
-        if not main.scores.labels:
-            raise TooLittleDataError(f"cannot reproduce {study.model} on these reports: {main.problems[0]}")
-        findings = [main, *map(self._run_experiment, others)]
+        findings = [Finding.empty(experiment, self._is_wanted(experiment)) for experiment in study.in_frames]
+        tests = [(finding, *test) for finding in findings if finding.was_run for test in self._tests(finding)]
+        if not any(finding is findings[0] for finding, _, _ in tests):
+            raise self._lack_of_data(findings[0])
+
+        entries = [
+            Entry(finding.experiment, arm, number)
+            for number, (finding, _, _) in enumerate(tests)
+            for arm in finding.experiment.arms
+        ]
+        schedule = Schedule(self.budget, [(subject, cases) for _, subject, cases in tests], self.folder)
+        results = iter(schedule.run(entries, self.workers))
+        for finding, subject, cases in tests:
+            self._add_subject(finding, subject, cases, [next(results) for _ in finding.experiment.arms])
+        if not findings[0].scores.labels:
+            raise self._lack_of_data(findings[0])
         return Reproduction.of(study, findings, notes_on(self.data, self.budget, findings))
 
-    def _run_experiment(self, experiment: Experiment) -> Finding:
+    def _is_wanted(self, experiment: Experiment) -> bool:
+        has_users_series = experiment.on_series and self.data.series is not None
+        return experiment.headline or has_users_series or not self.budget.main_only
+
+    def _lack_of_data(self, main: Finding) -> TooLittleDataError:
+        model = self.budget.study.model
+        return TooLittleDataError(f"cannot reproduce {model} on these reports: {main.problems[0]}")
+
+    def _tests(self, finding: Finding) -> Iterator[tuple[Subject, HeldOutCases]]:
         """Where the data is too little, the finding says so among its problems."""
-        finding = Finding.empty(experiment)
         try:
-            subjects = experiment.subjects(self.data)
+            subjects = finding.experiment.subjects(self.data)
         except TooLittleDataError as error:
             finding.problems.append(str(error))
-            return finding
-        log.info("%s", experiment.title)
-        with progress_bar(experiment.title, len(subjects) * len(experiment.arms), wanted=True) as advance:
-            for subject in subjects:
-                try:
-                    self._add_subject(subject, finding, advance)
-                except TooLittleDataError as error:
-                    finding.problems.append(f"{subject.name}: {error}")
-        return finding
+            return
+        for subject in subjects:
+            try:
+                yield (
+                    subject,
+                    subject.held_out(self._widest_timing(finding.experiment), self.budget.test_cases),
+                )
+            except TooLittleDataError as error:
+                finding.problems.append(f"{subject.name}: {error}")
 
-    def _add_subject(self, subject: Subject, finding: Finding, advance: Callable[[], None]) -> None:
-        cases = subject.held_out(self._widest_timing(finding.experiment), self.budget.test_cases)
-        outcomes = {}
-        for arm, result in self._run_arms(subject, cases, finding.experiment):
+    def _add_subject(
+        self,
+        finding: Finding,
+        subject: Subject,
+        cases: HeldOutCases,
+        results: Sequence[list[Outcome] | Failure],
+    ) -> None:
+        for result in results:
+            if isinstance(result, Failure) and result.lacks_data:
+                finding.problems.append(f"{subject.name}: {result.reason}")
+                return
+        experiment = finding.experiment
+        for arm, result in zip(experiment.arms, results, strict=True):
             if isinstance(result, Failure):
                 finding.problems.append(f"{arm.label} on {subject.name}: {result.reason}")
-            else:
-                outcomes[subject.name, arm.label] = [
-                    _corrected(outcome, arm, cases, self.budget.timing.step_s, seed)
-                    for seed, outcome in enumerate(result)
-                ]
-            advance()
-        finding.scores.outcomes.update(outcomes)
+                continue
+            if experiment.frame_of(arm) != experiment.frame:
+                # The other frame's loss is in other units, and would mislead in the same column.
+                for outcome in result:
+                    del outcome.costs[VALIDATION_LOSS.name]
+            finding.scores.outcomes[subject.name, arm.label] = [
+                _corrected(outcome, arm, cases, self.budget.timing.step_s, seed)
+                for seed, outcome in enumerate(result)
+            ]
         finding.scores.cases[subject.name] = cases
         finding.subject_notes.append(subject.note)
-
-    def _run_arms(
-        self, subject: Subject, cases: HeldOutCases, experiment: Experiment
-    ) -> Iterator[tuple[Arm, list[Outcome] | Failure]]:
-        """Each arm as it finishes, with an outcome for each seed, or with the first failure."""
-        paths_by_arm: dict[str, list[Path]] = {arm.label: [] for arm in experiment.arms}
-        pending: dict[Path, Job] = {}
-        for arm in experiment.arms:
-            for job in self.budget.jobs(arm, experiment):
-                path = self.folder / file_name(subject, job, cases)
-                paths_by_arm[arm.label].append(path)
-                if not path.exists():
-                    pending[path] = job
-
-        # All jobs are handed out at once, so that a cluster stays busy. Results come in the same order.
-        results = parallel_map(functools.partial(_attempt, subject, cases), list(pending.values()))
-        failures: dict[Path, Failure] = {}
-        for arm in experiment.arms:
-            paths = paths_by_arm[arm.label]
-            for path in paths:
-                if path not in pending:
-                    continue
-                del pending[path]
-                result = next(results)
-                if isinstance(result, Failure):
-                    failures[path] = result
-                else:
-                    save_outcome(result, path)
-            failed = [failures[path] for path in paths if path in failures]
-            if failed:
-                yield arm, failed[0]
-            else:
-                yield arm, [load_outcome(path) for path in paths]
 
     def _widest_timing(self, experiment: Experiment) -> Timing:
         """Test cases that suit this timing suit every arm."""
@@ -128,13 +113,6 @@ class Runner:
             step_s=self.budget.timing.step_s,
             history_s=max(timing.history_s for timing in timings),
         )
-
-
-def _attempt(subject: Subject, cases: HeldOutCases, job: Job) -> Outcome | Failure:
-    try:
-        return subject.run(job, cases)
-    except TrainingError as error:
-        return Failure(str(error))
 
 
 def _corrected(outcome: Outcome, arm: Arm, cases: HeldOutCases, step_s: float, seed: int) -> Outcome:
@@ -150,4 +128,4 @@ def _corrected(outcome: Outcome, arm: Arm, cases: HeldOutCases, step_s: float, s
         path_m = steer(path_m, cases.past[:, -1, SOG] * KNOT_M_S, step_s, arm.mpc)
     forecast = outcome.forecast.copy()
     forecast[..., LAT], forecast[..., LON] = frames.locate(path_m)
-    return dataclasses.replace(outcome, forecast=forecast, costs={})
+    return dataclasses.replace(outcome, forecast=forecast, costs={}, curve=[])

@@ -56,6 +56,16 @@ class Scores:
     def first_seed(self, subject: str, label: str) -> Outcome:
         return self.outcomes[subject, label][0]
 
+    def is_network(self, label: str) -> bool:
+        return self.first_seed(next(iter(self.cases)), label).converged is not None
+
+    def converged(self, label: str, where: str | None = None) -> Bools:
+        """[subject, seed]. A yardstick counts as converged."""
+        subjects = dict.fromkeys(subject for subject, _ in self._parts(where))
+        return np.array(
+            [[run.converged is not False for run in self.outcomes[name, label]] for name in subjects]
+        )
+
     def groups(self, by: str) -> list[str]:
         """The subjects, or the values that a column of the cases has."""
         if by == "subject":
@@ -68,22 +78,28 @@ class Scores:
         return self._resampled(label, metric, where, resamples=0)[:, 0]
 
     def ratio(self, label: str, other: str, metric: Metric, where: str | None = None) -> Ratio:
-        """Noise comes from seeds and from test blocks. Their variances add, as in Welch's test."""
-        numerator = np.maximum(self._resampled(label, metric, where, RESAMPLES), _MIN_VALUE)
-        denominator = np.maximum(self._resampled(other, metric, where, RESAMPLES), _MIN_VALUE)
-        log_ratios = np.log(numerator.mean(axis=0)) - np.log(denominator.mean(axis=0))
-        observed = log_ratios[0]
-        if np.isnan(observed):
-            return Ratio(np.nan, np.nan, np.nan)
+        """Of the geometric means over the seeds that converged, on the same cases and resampled blocks.
 
-        sources = [_Noise(float(np.nanvar(log_ratios)), RESAMPLES)]
+        Noise comes from seeds and from test blocks. Their variances add, as in Welch's test.
+        """
+        numerator = self._converged_logs(label, metric, where)
+        denominator = self._converged_logs(other, metric, where)
+        log_ratios = numerator.mean(axis=0) - denominator.mean(axis=0)
+        observed = log_ratios[0]
+        blocks = sum(len(np.unique(self.cases[name].block[chosen])) for name, chosen in self._parts(where))
+        sources = [_Noise(float(np.nanvar(log_ratios)), max(blocks - 1, 1))]
         for by_seed in (numerator[:, 0], denominator[:, 0]):
             seeds = len(by_seed)
             if seeds > 1:
-                sources.append(_Noise(np.log(by_seed).var(ddof=1) / seeds, seeds - 1))
+                sources.append(_Noise(by_seed.var(ddof=1) / seeds, seeds - 1))
         margin = _margin(sources)
         logs = np.minimum([observed, observed - margin, observed + margin], _MAX_LOG_RATIO)
         return Ratio(*np.exp(logs).tolist())
+
+    def _converged_logs(self, label: str, metric: Metric, where: str | None) -> Floats:
+        """[seed, draw]: the metric's logarithm, for the seeds that converged on every subject."""
+        values = self._resampled(label, metric, where, RESAMPLES)
+        return np.log(np.maximum(values[self.converged(label, where).all(axis=0)], _MIN_VALUE))
 
     def _resampled(self, label: str, metric: Metric, where: str | None, resamples: int) -> Floats:
         """[seed, draw]. Draw 0 is the cases as they are, and the others resample whole blocks."""

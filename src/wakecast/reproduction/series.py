@@ -6,7 +6,6 @@ the others take the place of the motion.
 
 from __future__ import annotations
 
-import dataclasses
 import math
 from pathlib import Path
 
@@ -27,7 +26,7 @@ from wakecast.io.files.tensor_file import digest
 from wakecast.reproduction.costs import network_costs
 from wakecast.reproduction.metrics import Outcome
 from wakecast.reproduction.subjects import HeldOutCases, Job, StudyData, Subject
-from wakecast.training.run import Epoch
+from wakecast.training.loop import Training
 
 MIN_LONG_ROWS = 500
 SHORT_ROWS = 52
@@ -111,21 +110,19 @@ class Series:
             kinds=pl.DataFrame({"part": np.zeros_like(rows)}),
         )
 
-    def run(self, job: Job, cases: HeldOutCases) -> Outcome:
-        """A model that is no network holds the last value."""
-        window, truth = self._windows(job.timing, self.test_from, len(self.values))
-        window = window[cases.rows]
-        truth = truth[cases.rows]
-        steps = truth.shape[1]
-        span = np.maximum(np.ptp(self.values[: self.validation_from], axis=0), _MIN_SPAN)
-        forecaster = registry.create(job.model, job.timing, job.settings)
-        if not isinstance(forecaster, SequenceForecaster):
-            return Outcome(np.repeat(window.past[:, -1:], steps, axis=1), truth, span)
-        curve = self._train(forecaster, job)
+    def test(self, forecaster: SequenceForecaster, job: Job, cases: HeldOutCases) -> Outcome:
+        window, truth = self._test_windows(job.timing, cases)
         forecast, _ = forecaster.network.predict(window)
-        return Outcome(forecast, truth, span, costs=network_costs(forecaster.network, window, curve))
+        return Outcome(forecast, truth, self._span, costs=network_costs(forecaster.network, window))
 
-    def _train(self, forecaster: SequenceForecaster, job: Job) -> list[Epoch]:
+    def run_yardstick(self, job: Job, cases: HeldOutCases) -> Outcome:
+        """Holds the last value."""
+        window, truth = self._test_windows(job.timing, cases)
+        return Outcome(np.repeat(window.past[:, -1:], truth.shape[1], axis=1), truth, self._span)
+
+    def prepare(self, job: Job) -> tuple[SequenceForecaster, Training]:
+        forecaster = registry.create(job.model, job.timing, job.settings)
+        assert isinstance(forecaster, SequenceForecaster)
         training = self._windows(job.timing, 0, self.validation_from)
         validation = self._windows(job.timing, self.validation_from, self.test_from)
         sizes = Sizes(
@@ -136,12 +133,19 @@ class Series:
             means=POSITION_CHANNELS,
             outputs=POSITION_CHANNELS,
         )
-        forecaster.network = forecaster.network_in(MinMaxFrame(sizes), job.run.seed)
-        curve: list[Epoch] = []
-        run = dataclasses.replace(job.run, on_epoch=curve.append)
+        frame = MinMaxFrame(sizes, forecaster.settings.standardise)
         # Only the ship frame uses visits.
-        forecaster.fit_windows(training, validation, visit=np.zeros(0, int), run=run)
-        return curve
+        frame.fit(*training, visit=np.zeros(0, int))
+        forecaster.network = forecaster.network_in(frame, job.run.seed)
+        return forecaster, forecaster.training_on_windows(training, validation, job.run)
+
+    @property
+    def _span(self) -> Floats:
+        return np.maximum(np.ptp(self.values[: self.validation_from], axis=0), _MIN_SPAN)
+
+    def _test_windows(self, timing: Timing, cases: HeldOutCases) -> tuple[Window, Floats]:
+        window, truth = self._windows(timing, self.test_from, len(self.values))
+        return window[cases.rows], truth[cases.rows]
 
     def _past_steps(self, timing: Timing) -> int:
         """A short series gets a window of a fifth of its length."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import polars as pl
 
@@ -14,6 +14,10 @@ from wakecast.reproduction.metrics import Outcome
 from wakecast.tracks.tracks import Tracks
 from wakecast.training.run import Run
 
+if TYPE_CHECKING:
+    from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
+    from wakecast.training.loop import Training
+
 
 @dataclass(frozen=True, eq=False)
 class StudyData:
@@ -22,7 +26,7 @@ class StudyData:
     tracks: Tracks
     series: pl.DataFrame | None
     is_bundled: bool  # whether the tracks are the bundled week
-    full: bool  # the paper's own budget
+    full: bool  # the paper's own sizes
     quick: bool  # the default budget, which also takes fewer ships
 
 
@@ -40,9 +44,10 @@ class Job(NamedTuple):
 
     model: str
     timing: Timing
-    settings: Mapping[str, object]
+    settings: Mapping[str, Any]
     run: Run
     interpolation: str | None = None  # resample whole tracks first, by this method
+    is_trial: bool = False  # only tries a learning rate, and so is never tested
 
 
 class Subject(Protocol):
@@ -55,5 +60,11 @@ class Subject(Protocol):
     def held_out(self, timing: Timing, max_cases: int) -> HeldOutCases:
         """Choose the test cases."""
 
-    def run(self, job: Job, cases: HeldOutCases) -> Outcome:
-        """Train a model on the training part, and forecast the test cases."""
+    def prepare(self, job: Job) -> tuple[SequenceForecaster, Training]:
+        """A new network, and the run that will train it on the training part."""
+
+    def test(self, forecaster: SequenceForecaster, job: Job, cases: HeldOutCases) -> Outcome:
+        """Forecast the test cases with a trained network."""
+
+    def run_yardstick(self, job: Job, cases: HeldOutCases) -> Outcome:
+        """Fit and test a model that is no network of the papers."""

@@ -7,7 +7,7 @@ import math
 from wakecast.core.arrays import Floats
 from wakecast.report.tables import Table
 from wakecast.reproduction.findings import Finding
-from wakecast.reproduction.metrics import Metric
+from wakecast.reproduction.metrics import BATCHES, LEARNING_RATE, Metric
 from wakecast.reproduction.scores import Scores
 
 _WHOLE_NUMBERS_FROM = 100
@@ -16,18 +16,37 @@ _ROUNDING_SHARE = 1e-9  # a smaller deviation is only rounding
 
 
 def tables_of(finding: Finding) -> list[Table]:
-    """All metrics by model, and then the first metric by each kind of group."""
+    """All metrics by model, and then the first metric by each kind of group, and how training went."""
     experiment = finding.experiment
     scores = finding.scores
     if not scores.labels:
         return []
     columns = {metric.name: _column(scores, metric) for metric in experiment.metrics}
+    columns["converged"] = [_converged_cell(scores, label) for label in scores.labels]
     tables = [_table(experiment.title, scores.labels, columns, _note(scores))]
     for by in experiment.by:
         metric = experiment.metrics[0]
         columns = {group: _column(scores, metric, group) for group in scores.groups(by)}
         tables.append(_table(f"{metric.name}, by {by}", scores.labels, columns))
-    return tables
+    return [*tables, _training_table(scores)]
+
+
+def _training_table(scores: Scores) -> Table:
+    rows = []
+    for label in scores.labels:
+        runs = [outcome for subject in scores.cases for outcome in scores.outcomes[subject, label]]
+        if not all(BATCHES.name in run.costs for run in runs):
+            continue
+        batches = [run.costs[BATCHES.name] for run in runs]
+        rates = sorted({run.costs[LEARNING_RATE.name] for run in runs})
+        length = f"{min(batches):,} to {max(batches):,}"
+        rows.append([label, _converged_cell(scores, label), length, ", ".join(map(str, rates))])
+    return Table("Training", ["model", "converged", BATCHES.name, LEARNING_RATE.name], rows)
+
+
+def _converged_cell(scores: Scores, label: str) -> str:
+    converged = scores.converged(label)
+    return f"{converged.sum()} of {converged.size}" if scores.is_network(label) else ""
 
 
 def _table(title: str, labels: list[str], columns: dict[str, list[str]], note: str = "") -> Table:

@@ -20,17 +20,19 @@ from wakecast.core.timing import Timing
 from wakecast.evaluation.cases import classify
 from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster, window_of
 from wakecast.forecasters.protocol import Needs
-from wakecast.pipeline.fitting import fit, untrained
+from wakecast.pipeline.fitting import fit, learning_examples, untrained
 from wakecast.pipeline.inputs import InputBuilder
+from wakecast.pipeline.model import Model
 from wakecast.pipeline.tables import step_table
 from wakecast.reproduction.costs import network_costs
 from wakecast.reproduction.metrics import PREDICTING_S, TRAINING_S, Outcome
 from wakecast.reproduction.subjects import HeldOutCases, Job
 from wakecast.tracks.cleaning import Cleaning, to_tracks
 from wakecast.tracks.resampling import resample
-from wakecast.tracks.splits import learnable_rows
+from wakecast.tracks.splits import at_most, learnable_rows
 from wakecast.tracks.tracks import Tracks
-from wakecast.training.run import Epoch
+from wakecast.training.loop import Training
+from wakecast.training.run import Run
 
 MIN_CASES = 20
 
@@ -40,6 +42,8 @@ _MAX_BLOCK_SHARE = 1 / 20
 # The leaking row starts from the tick after a report, so a case needs some steps to spare.
 _SPARE_STEPS = 2
 _MIN_SPAN = 1e-9
+# Validation comes every few batches, and must not cost more than they do.
+_MAX_VALIDATION_CASES = 1024
 
 
 class Traffic:
@@ -56,6 +60,8 @@ class Traffic:
         ships = self.training.reports["mmsi"].n_unique()
         before = spell_moment(starts_s[0])
         self.note = f"{name}: trained on {len(self.training):,} reports before {before}; ships: {ships:,}"
+        self._last_windows: dict[str, tuple[Examples, Examples]] = {}
+        self._resampled: dict[tuple[str, str], tuple[Tracks, Tracks]] = {}
 
     def held_out(self, timing: Timing, max_cases: int) -> HeldOutCases:
         """Ships under way with a whole history and horizon, in blocks of up to an hour drawn at random."""
@@ -78,37 +84,50 @@ class Traffic:
             kinds=classify(examples.history, examples.truth_m).with_columns(part=part, time_s=time_s),
         )
 
-    def run(self, job: Job, cases: HeldOutCases) -> Outcome:
-        training, tracks, rows = self._data_for(job, cases.rows)
-        curve: list[Epoch] = []
-        started_s = time.perf_counter()
+    def prepare(self, job: Job) -> tuple[SequenceForecaster, Training]:
         blank = untrained(job.model, job.timing, Cleaning(), **job.settings)
-        model = fit(blank, training, dataclasses.replace(job.run, on_epoch=curve.append))
+        assert isinstance(blank.forecaster, SequenceForecaster)
+        return blank.forecaster, blank.forecaster.training_on(*self._windows(blank, job), job.run)
+
+    def test(self, forecaster: SequenceForecaster, job: Job, cases: HeldOutCases) -> Outcome:
+        tracks, rows = self._test_rows(job, cases)
+        history = InputBuilder(forecaster.needs, job.timing, tracks).examples(rows).history
+        started_s = time.process_time()
+        fixes, spread_m = forecaster.forecast_fixes(history)
+        costs = {PREDICTING_S.name: time.process_time() - started_s}
+        costs |= network_costs(forecaster.network, window_of(history))
+        return self._outcome(fixes, _examples(tracks, rows, job.timing), costs, spread_m)
+
+    def run_yardstick(self, job: Job, cases: HeldOutCases) -> Outcome:
+        training, _ = self._tracks_for(job)
+        tracks, rows = self._test_rows(job, cases)
+        started_s = time.perf_counter()
+        model = fit(untrained(job.model, job.timing, Cleaning(), **job.settings), training, job.run)
         costs = {TRAINING_S.name: time.perf_counter() - started_s}
 
         forecaster = model.forecaster
         history = InputBuilder(forecaster.needs, job.timing, tracks, [model.memory]).examples(rows).history
-        started_s = time.perf_counter()
-        if isinstance(forecaster, SequenceForecaster):
-            fixes, spread_m = forecaster.forecast_fixes(history)
-        else:
-            fixes = _as_fixes(forecaster.forecast(history), dataclasses.replace(history, timing=job.timing))
-            spread_m = None
-        costs[PREDICTING_S.name] = time.perf_counter() - started_s
-        if isinstance(forecaster, SequenceForecaster):
-            costs |= network_costs(forecaster.network, window_of(history), curve)
+        started_s = time.process_time()
+        fixes = _as_fixes(forecaster.forecast(history), dataclasses.replace(history, timing=job.timing))
+        costs[PREDICTING_S.name] = time.process_time() - started_s
+        return self._outcome(fixes, _examples(tracks, rows, job.timing), costs)
 
-        truth = _examples(tracks, rows, job.timing).true_fixes
-        assert truth is not None
-        return Outcome(
-            forecast=fixes,
-            truth=truth,
-            span=self._span,
-            costs=costs,
-            curve=[list(epoch) for epoch in curve],
-            spread_m=spread_m,
-            angular=(LON, COG, HEADING),
-        )
+    def _outcome(
+        self, fixes: Floats, examples: Examples, costs: dict[str, float], spread_m: Floats | None = None
+    ) -> Outcome:
+        assert examples.true_fixes is not None
+        angular = (LON, COG, HEADING)
+        return Outcome(fixes, examples.true_fixes, self._span, costs, spread_m=spread_m, angular=angular)
+
+    def _windows(self, blank: Model, job: Job) -> tuple[Examples, Examples]:
+        """To train on, and to validate on. All seeds get the same, and so do arms with the same needs."""
+        run = Run(progress=False, validation_share=job.run.validation_share, max_cases=job.run.max_cases)
+        key = repr((blank.forecaster.needs, job.timing, job.interpolation, run))
+        if key not in self._last_windows:
+            training, validation = learning_examples(blank, self._tracks_for(job)[0], run)
+            chosen = at_most(np.arange(len(validation)), _MAX_VALIDATION_CASES, np.random.default_rng(0))
+            self._last_windows = {key: (training, validation[chosen])}
+        return self._last_windows[key]
 
     @cached_property
     def _span(self) -> Floats:
@@ -122,20 +141,25 @@ class Traffic:
         earlier = reports.filter(pl.col("time") < to_datetime(self.starts_s[0]))
         return to_tracks(earlier, Cleaning()), to_tracks(reports, Cleaning())
 
-    def _data_for(self, job: Job, rows: Ints) -> tuple[Tracks, Tracks, Ints]:
-        """The training tracks, all tracks, and the rows of the test cases in those.
-
-        If the job interpolates, tracks are resampled whole and each case moves on to its ship's next tick.
-        """
+    def _tracks_for(self, job: Job) -> tuple[Tracks, Tracks]:
+        """The training tracks, and all tracks. If the job interpolates, they are resampled whole."""
         if not job.interpolation:
-            return self.training, self.tracks, rows
-        resampled = resample(self.tracks, spell_duration(job.timing.step_s), job.interpolation)
-        training, tracks = self._split(resampled.select(self.reports.columns))
+            return self.training, self.tracks
+        key = (spell_duration(job.timing.step_s), job.interpolation)
+        if key not in self._resampled:
+            self._resampled[key] = self._split(resample(self.tracks, *key).select(self.reports.columns))
+        return self._resampled[key]
+
+    def _test_rows(self, job: Job, cases: HeldOutCases) -> tuple[Tracks, Ints]:
+        """In resampled tracks, each case moves on to its ship's next tick."""
+        _, tracks = self._tracks_for(job)
+        if not job.interpolation:
+            return tracks, cases.rows
         ticks = tracks.reports.select("mmsi", "time").with_row_index().sort("time")
-        cases = self.tracks.reports[rows].select("mmsi", "time").with_row_index("case").sort("time")
-        found = cases.join_asof(ticks, on="time", by="mmsi", strategy="forward", check_sortedness=False)
+        issued = self.tracks.reports[cases.rows].select("mmsi", "time").with_row_index("case").sort("time")
+        found = issued.join_asof(ticks, on="time", by="mmsi", strategy="forward", check_sortedness=False)
         next_ticks = found.sort("case")["index"].fill_null(strategy="forward")
-        return training, tracks, next_ticks.cast(pl.Int64).to_numpy()
+        return tracks, next_ticks.cast(pl.Int64).to_numpy()
 
     def _testable_rows(self, timing: Timing) -> Ints:
         tracks = self.tracks

@@ -1,4 +1,4 @@
-"""Judges a claim by the 95% interval of each ratio that it speaks of."""
+"""Judges a claim by the 95% interval of each ratio that it speaks of, from runs that converged."""
 
 from __future__ import annotations
 
@@ -10,30 +10,75 @@ from wakecast.reproduction.findings import Finding
 from wakecast.reproduction.scores import Ratio
 
 HOLDS = "holds"
+DIRECTION_HOLDS = "only the direction holds"
 FAILS = "does not hold"
 NOISE = "within noise"
+UNDERTRAINED = "undertrained"
 UNTESTABLE = "not testable on this data"
+NOT_RUN = "not run"
+
+_MIN_CONVERGED_SHARE = 0.9
+_MIN_CONVERGED_SEEDS = 2
+# To confirm a size, the whole interval must show this share of the claimed gain.
+_CONFIRMING_SHARE = 0.8
 
 
 class Verdict(NamedTuple):
     claim: str
     verdict: str
     reason: str
+    frame: str | None = None
+    direction: str | None = None  # whether there is a gain at all
+    size: str | None = None  # whether it is as large as claimed, if the claim gives a size
+    runs: int | None = None  # of the networks that the claim compares
+    converged: int | None = None
 
 
-def judge_ratio(ratio: Ratio, by: float) -> str:
-    """A claim fails if the interval rules out a gain of the share `by`. It holds if some gain is certain."""
-    if ratio.low > 1 - by:
+def judge_direction(ratio: Ratio) -> str:
+    if ratio.low > 1:
         return FAILS
     return HOLDS if ratio.high < 1 else NOISE
 
 
+def judge_size(ratio: Ratio, by: float) -> str:
+    """An interval that is merely wide enough to hold the claimed gain does not confirm it."""
+    if ratio.low > 1 - by:
+        return FAILS
+    return HOLDS if ratio.high <= 1 - _CONFIRMING_SHARE * by else NOISE
+
+
 def judge(claim: Claim, finding: Finding) -> Verdict:
-    ratios = [finding.scores.ratio(lower, than, claim.metric, claim.where) for lower, than in claim.pairs]
-    if any(math.isnan(ratio.value) for ratio in ratios):
-        return Verdict(claim.text, UNTESTABLE, _why_untestable(claim, finding))
-    verdict = _combined([judge_ratio(ratio, claim.by) for ratio in ratios], most=claim.most)
-    return Verdict(claim.text, verdict, _evidence(claim, ratios))
+    scores = finding.scores
+    frame = finding.experiment.frame
+    if not finding.was_run:
+        return Verdict(claim.text, NOT_RUN, "only the main experiment was run", frame)
+    labels = list(dict.fromkeys([*claim.lower, *claim.than]))
+    if any(math.isnan(scores.values(label, claim.metric, claim.where).mean()) for label in labels):
+        return Verdict(claim.text, UNTESTABLE, _why_untestable(claim, finding), frame)
+
+    # [subject, seed] of each network. A yardstick has nothing to converge.
+    networks = {label: scores.converged(label, claim.where) for label in labels if scores.is_network(label)}
+    runs = sum(flags.size for flags in networks.values())
+    converged = sum(int(flags.sum()) for flags in networks.values())
+    lacks_seeds = any(flags.all(axis=0).sum() < _MIN_CONVERGED_SEEDS for flags in networks.values())
+    if converged < _MIN_CONVERGED_SHARE * runs or lacks_seeds:
+        late = ", ".join(label for label, flags in networks.items() if not flags.all())
+        reason = f"{converged} of {runs} runs converged; more batches are needed for {late}"
+        return Verdict(claim.text, UNDERTRAINED, reason, frame, UNDERTRAINED, None, runs, converged)
+
+    ratios = [scores.ratio(lower, than, claim.metric, claim.where) for lower, than in claim.pairs]
+    direction = _combined([judge_direction(ratio) for ratio in ratios], claim.most)
+    size = _combined([judge_size(ratio, claim.by) for ratio in ratios], claim.most) if claim.by else None
+    reason = _evidence(claim, ratios)
+    if converged < runs:
+        reason += f"; {runs - converged} of {runs} runs did not converge, and their seeds are left out"
+    return Verdict(claim.text, _overall(direction, size), reason, frame, direction, size, runs, converged)
+
+
+def _overall(direction: str, size: str | None) -> str:
+    if direction == HOLDS:
+        return HOLDS if size in (None, HOLDS) else DIRECTION_HOLDS
+    return FAILS if size == FAILS else direction
 
 
 def _combined(verdicts: list[str], most: bool) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import torch
@@ -15,9 +15,7 @@ from wakecast.io.files.tensor_file import TensorFormat, flatten, group
 log = logging.getLogger(__name__)
 
 _FORMAT = TensorFormat("checkpoint", version=1)
-# Keys in the file:
 _PROGRESS_KEY = "standing"
-_OPTIMISER_PREFIX = "optimiser"
 
 
 @dataclass
@@ -27,6 +25,7 @@ class Progress:
     epochs_done: int
     best_epoch: int
     best_score: float
+    scores: list[float] = field(default_factory=list)  # on validation data, from epoch 0
 
 
 @dataclass(frozen=True)
@@ -34,17 +33,18 @@ class Checkpoint:
     path: Path
     identity: str  # a digest of the data, the settings and the starting weights
     networks: Mapping[str, nn.Module]
-    optimiser: torch.optim.Optimizer
+    optimisers: Mapping[str, torch.optim.Optimizer]
 
     def save(self, progress: Progress) -> None:
         parts = {name: network.state_dict() for name, network in self.networks.items()}
-        for number, state in self.optimiser.state_dict()["state"].items():
-            parts[f"{_OPTIMISER_PREFIX}{number}"] = state
+        for prefix, optimiser in self.optimisers.items():
+            for number, state in optimiser.state_dict()["state"].items():
+                parts[f"{prefix}{number}"] = state
         arrays = {name: tensor.cpu().numpy() for name, tensor in flatten(parts).items()}
         _FORMAT.write(self.path, {"identity": self.identity, _PROGRESS_KEY: asdict(progress)}, arrays)
 
     def resume(self) -> Progress | None:
-        """If the file is from the same run, restore the networks and the optimiser from it."""
+        """If the file is from the same run, restore the networks and the optimisers from it."""
         if not self.path.exists():
             return None
         header, arrays = _FORMAT.read(self.path)
@@ -54,8 +54,10 @@ class Checkpoint:
         parts = group({name: torch.from_numpy(array) for name, array in arrays.items()})
         for name, network in self.networks.items():
             network.load_state_dict(parts.pop(name))
-        states = {int(name.removeprefix(_OPTIMISER_PREFIX)): state for name, state in parts.items()}
-        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": states})
+        for prefix, optimiser in self.optimisers.items():
+            names = [name for name in parts if name.startswith(prefix)]
+            states = {int(name.removeprefix(prefix)): parts[name] for name in names}
+            optimiser.load_state_dict(optimiser.state_dict() | {"state": states})
         progress = Progress(**header[_PROGRESS_KEY])
         log.info("Resuming after epoch %d", progress.epochs_done)
         return progress

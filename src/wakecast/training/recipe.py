@@ -5,6 +5,10 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 
+from wakecast.training.plateau import RATE_CUT
+
+PLATEAU = "plateau"
+
 _MIN_BATCHES_PER_EPOCH = 60
 _MIN_BATCH_SIZE = 16
 
@@ -12,6 +16,7 @@ _MIN_BATCH_SIZE = 16
 _WARM_UP_SHARE = 0.03
 _FINAL_RATE_SHARE = 0.02
 _DECAY_PER_EPOCH = 0.95
+_PLATEAU_WARM_UP_BATCHES = 20
 
 
 @dataclass(frozen=True)
@@ -24,9 +29,10 @@ class Recipe:
     max_gradient_value: float = math.inf
     patience: int = 4  # stop after this many epochs without a better validation score
     patience_batches: int = 0  # but not before this many batches without one
-    schedule: str = "cosine"  # of the learning rate; or constant, or decay
+    schedule: str = "cosine"  # of the learning rate; or constant, decay or plateau
     average: bool = True  # validate a running average of the weights, which is steadier than the last step's
     epoch_batches: int = 0  # 0: an epoch is one pass over the cases
+    optimiser: str = "adam"  # or muon, for the weight matrices
 
     def fitted(self, cases: int, epochs: int | None) -> Recipe:
         """With everything in whole epochs of a known length. Few cases get smaller batches, and so more."""
@@ -47,8 +53,10 @@ class Recipe:
             patience=max(self.patience, math.ceil(self.patience_batches / epoch_batches)),
         )
 
-    def rate_at(self, step: int) -> float:
+    def rate_at(self, step: int, stalls: int = 0) -> float:
         """The learning rate of a fitted recipe, at a batch counted from 1."""
+        if self.schedule == PLATEAU:
+            return self.learning_rate * min(step / _PLATEAU_WARM_UP_BATCHES, 1.0) * RATE_CUT**stalls
         if self.schedule == "cosine":
             done = step / (self.epochs * self.epoch_batches)
             warm_up = min(done / _WARM_UP_SHARE, 1.0)

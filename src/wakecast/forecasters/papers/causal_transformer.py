@@ -10,7 +10,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from wakecast.training.loop import Batch, Network
+from wakecast.training.network import Batch, Network
 
 SPEED_BINS = 30  # of one knot
 COURSE_BINS = 72  # of five degrees

@@ -18,7 +18,7 @@ from wakecast.forecasters.papers.shared.frame import Inputs, Sizes
 from wakecast.forecasters.papers.shared.layers import Dense
 from wakecast.forecasters.papers.shared.settings import SequenceSettings
 from wakecast.forecasters.settings import bounded
-from wakecast.training.loop import to_batch
+from wakecast.training.network import to_batch
 
 _FITNESS_CASES = 256
 _TOURNAMENT_SIZE = 2

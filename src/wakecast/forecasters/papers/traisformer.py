@@ -28,7 +28,8 @@ from wakecast.forecasters.papers.shared.attention import Axes, ago_s_of, labelle
 from wakecast.forecasters.papers.shared.recording import AttentionRecorder
 from wakecast.forecasters.protocol import Forecaster, Needs
 from wakecast.forecasters.settings import bounded
-from wakecast.training.loop import load_weights, seeded, train_network, weights_of
+from wakecast.training.loop import train_network
+from wakecast.training.network import load_weights, seeded, weights_of
 from wakecast.training.recipe import Recipe
 from wakecast.training.run import Run
 

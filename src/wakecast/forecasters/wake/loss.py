@@ -13,7 +13,7 @@ from wakecast.core.arrays import Arrays
 from wakecast.core.forecast import COVERAGE
 from wakecast.forecasters.wake.layers import LayerSize
 from wakecast.forecasters.wake.network import WakeNetwork
-from wakecast.training.loop import Batch, Network, seeded, to_batch
+from wakecast.training.network import Batch, Network, seeded, to_batch
 from wakecast.training.torch_backend import torch_backend
 
 # Inputs whose last axis is (ahead, starboard).

@@ -16,7 +16,8 @@ from wakecast.forecasters.wake.mixture import features as mixture_features
 from wakecast.forecasters.wake.mixture.loss import TrainableMixture
 from wakecast.forecasters.wake.settings import WakeSettings
 from wakecast.forecasters.wake.weights import Weights
-from wakecast.training.loop import load_weights, train_network, weights_of
+from wakecast.training.loop import train_network
+from wakecast.training.network import load_weights, weights_of
 from wakecast.training.recipe import Recipe
 from wakecast.training.run import Run
 

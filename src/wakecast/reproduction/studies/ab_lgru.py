@@ -2,25 +2,27 @@
 
 from wakecast.core.history import FIELDS
 from wakecast.reproduction import figures, protocols
-from wakecast.reproduction.declarations import Arm, Claim, Experiment, Study, extra_arms
+from wakecast.reproduction.declarations import PAPER_FRAME, Arm, Claim, Experiment, Study, extra_arms
 from wakecast.reproduction.metrics import DISTANCE, VALIDATION_LOSS, feature_mse
 from wakecast.reproduction.protocols import CURVED, STRAIGHT
 
 MODEL = "ab-lgru"
 RIVALS = ["lstm", "gru", "bi-lstm", "bi-gru"]
+# Shows how much of the error comes from feeding forecasts back.
+AT_ONCE = Arm(f"{MODEL}, not fed back", MODEL, {"frame": PAPER_FRAME, "roll": 0})
 
 STUDY = Study(
     MODEL,
     "AB-LGRU",
     interpolation="cubic",
-    batches=600,
-    smaller={},
+    batches=2400,
+    smaller={"hidden": 32},
     validation_share=0.2,
     experiments=[
         Experiment(
             "120 steps ahead, from twelve, fed back",
             subjects=protocols.two_routes,
-            arms=[Arm(MODEL), *map(Arm, RIVALS), *extra_arms(MODEL)],
+            arms=[Arm(MODEL), *map(Arm, RIVALS), AT_ONCE, *extra_arms(MODEL)],
             metrics=[DISTANCE, *map(feature_mse, FIELDS), VALIDATION_LOSS],
             claims=[
                 *(
@@ -55,7 +57,8 @@ STUDY = Study(
     ],
     untestable={},
     notes=[
-        "routes come from wakecast.typical_routes, since the paper only cites its clustering",
+        "routes come from wakecast.typical_routes, since the paper only cites its clustering; "
+        "they are of harbour length, 4 to 40 km",
         "the split is 64 / 16 / 20 by time; MSE is on the scale 0..1, "
         "with angles compared the short way round",
         "windows start at real reports and are linear between them; "

@@ -18,8 +18,9 @@ STUDY = Study(
     MODEL,
     "Atten-LSTM",
     interpolation="linear",
-    batches=400,
-    smaller={"hidden": 48, "embedding": 24, "neighbours": 4, "learning_rate": 0.005},
+    batches=2400,
+    smaller={"hidden": 48, "embedding": 24, "neighbours": 4},
+    batch_size=256,
     experiments=[
         Experiment(
             "Five steps ahead, from six",

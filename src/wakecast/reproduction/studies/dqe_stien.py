@@ -22,7 +22,7 @@ SHORT_HISTORY = [(30, 5), (30, 10), (30, 30)]
 LONG_HISTORY = [(60, 5), (60, 10), (60, 30)]
 STEPS = [*SHORT_HISTORY, *LONG_HISTORY, (60, 60)]
 # The multiples of each setting that are tried.
-SWEEPS = {"layers": (0.5, 1.5), "hidden": (0.5, 2), "learning_rate": (0.1, 10)}
+SWEEPS = {"layers": (0.5, 1.5), "hidden": (0.5, 2)}
 
 
 def _labels(model: str, steps: list[tuple[int, int]]) -> list[str]:
@@ -33,9 +33,9 @@ STUDY = Study(
     MODEL,
     "DQE-STIEN",
     interpolation="cubic",
-    batches=120,
-    smaller={"width": 16, "layers": 2, "hidden": 32, "batch_size": 32, "learning_rate": 0.005},
-    full_seeds=5,
+    batches=2400,
+    smaller={"width": 16, "layers": 2, "hidden": 32},
+    smaller_batch_size=32,
     experiments=[
         Experiment(
             "Five steps ahead, from thirty",
@@ -100,7 +100,7 @@ STUDY = Study(
             ],
         ),
         Experiment(
-            "Depth, GRU size and learning rate",
+            "Depth and GRU size",
             subjects=protocols.first_ship_unless_full,
             arms=[
                 Arm(MODEL),
@@ -136,9 +136,11 @@ STUDY = Study(
                 ),
             ],
             by=["subject"],
+            on_series=True,
         ),
     ],
     untestable={
+        "Its learning rate of 0.0001 is the best": "here each network is given its own best rate",
         "It beats DBDIE, QSD-LSTM, TrajBERT-DSSM and its reference 28": "they are only named in the paper",
         "Its mean distances are 0.54, 1.79, 0.66, 1.09 and 0.55 km": "that is on its own ships",
     },
@@ -147,6 +149,6 @@ STUDY = Study(
         "the statistical models see the same 30 steps as the networks, "
         "so Holt-Winters' season of 1,140 stays zero",
         "sweeps try multiples of each setting in force; a short run sweeps on the first ship only",
-        "the default run takes the two busiest ships; one with a chosen budget takes five",
+        "the default run takes the busiest ship; one with a chosen budget takes five",
     ],
 )

@@ -23,8 +23,9 @@ STUDY = Study(
     MODEL,
     "Seq2Seq-CA with MPC correction",
     interpolation="quadratic",
-    batches=400,
-    smaller={"hidden": 48, "learning_rate": 0.005},
+    batches=2400,
+    smaller={"hidden": 32},
+    batch_size=256,
     experiments=[
         Experiment(
             "Twenty steps ahead, from twenty",

@@ -12,8 +12,8 @@ STUDY = Study(
     MODEL,
     "TCN-ABiLSTM",
     interpolation="linear",
-    batches=1000,
-    smaller={"channels": 32},
+    batches=2400,
+    smaller={"channels": 32, "hidden": 32},
     experiments=[
         Experiment(
             "One step ahead, from a window of 20",
@@ -34,7 +34,11 @@ STUDY = Study(
                 ),
                 Claim("It has the highest R²", metric=UNEXPLAINED, lower=[MODEL], than=list(RIVALS)),
             ],
-            figures=[figures.tracks(MODEL, "lstm"), figures.bars(DISTANCE)],
+            figures=[
+                figures.tracks(MODEL, "lstm"),
+                figures.loss_curves(MODEL, *RIVALS),
+                figures.bars(DISTANCE),
+            ],
             headline=True,
         )
     ],

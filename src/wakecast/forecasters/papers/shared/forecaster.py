@@ -28,8 +28,9 @@ from wakecast.forecasters.papers.shared.settings import PLAIN_ADAM, Paper, Seque
 from wakecast.forecasters.papers.shared.ship_frame import ShipFrame, path_of
 from wakecast.forecasters.papers.shared.sizes import at_size, dimensions_of, size_of
 from wakecast.forecasters.protocol import Forecaster, Needs
-from wakecast.training.loop import load_weights, seeded, train_network, weights_of
-from wakecast.training.recipe import Recipe
+from wakecast.training.loop import Training
+from wakecast.training.network import load_weights, seeded, weights_of
+from wakecast.training.recipe import PLATEAU, Recipe
 from wakecast.training.run import Run
 
 _VISIT_S = 3600.0
@@ -84,32 +85,39 @@ class SequenceForecaster(Forecaster):
         return roll(self.network, window_of(history), self.timing)
 
     def fit(self, training: Examples, validation: Examples, run: Run) -> None:
+        self.training_on(training, validation, run).complete()
+
+    def training_on(self, training: Examples, validation: Examples, run: Run) -> Training:
+        """Make a new `network`, and the run that will train it."""
         groups = None
         if self.settings.windows == "random":
             groups = self._tile_bounds(training)
         elif self.settings.windows == "fixed":
             first_of_each_tile = self._tile_bounds(training)[:-1]
             training = training[first_of_each_tile]
-        self.network = self._new_network(run.seed)
+        self.fit_frame(training, run.seed)
+        return self.training_on_windows(self._with_truth(training), self._with_truth(validation), run, groups)
+
+    def fit_frame(self, training: Examples, seed: int) -> None:
+        """Make a new `network`, whose frame has the scales or places of these cases."""
+        self.network = self._new_network(seed)
         hour = (training.history.issued_s // _VISIT_S).astype(np.int64)
         visit = training.voyage * _MAX_PERIODS + hour
-        self.fit_windows(self._with_truth(training), self._with_truth(validation), visit, run, groups)
+        self.network.frame.fit(*self._with_truth(training), visit)
 
-    def fit_windows(
+    def training_on_windows(
         self,
         training: tuple[Window, Floats],
         validation: tuple[Window, Floats],
-        visit: Ints,
         run: Run,
         groups: Ints | None = None,
-    ) -> None:
-        """Train `network` on windows with their truth. With `groups`, an epoch takes one window of each."""
-        self.network.frame.fit(*training, visit)
+    ) -> Training:
+        """The run that will train `network`. With `groups`, a pass takes one window of each."""
         training_arrays = self.network.encode(*training)
         validation_arrays = self.network.encode(*validation)
         with seeded(run.seed):
             self.choose_starting_weights(training_arrays)
-        train_network(self.network, training_arrays, validation_arrays, self._recipe(), run, groups)
+        return Training(self.network, training_arrays, validation_arrays, self._recipe(), run, groups)
 
     def choose_starting_weights(self, training: Arrays) -> None:
         """The layers start from random weights, unless a model has a better way."""
@@ -145,7 +153,7 @@ class SequenceForecaster(Forecaster):
             steps=len(self.network_timing.leads_s),
             means=min(self.settings.features_out, self.settings.features_in),
         )
-        return PaperFrame(sizes)
+        return PaperFrame(sizes, self.settings.standardise)
 
     def _ship_frame(self) -> ShipFrame:
         sizes = self._sizes(
@@ -170,10 +178,13 @@ class SequenceForecaster(Forecaster):
             max_gradient_value=settings.max_gradient_value or math.inf,
             schedule=settings.schedule,
             epoch_batches=settings.epoch_batches,
+            optimiser=settings.optimiser,
         )
         if settings.frame == "paper":
             # The papers use no weight decay, averaging or early stopping. The best epoch is still kept.
-            recipe = dataclasses.replace(recipe, weight_decay=0, average=False, patience=sys.maxsize)
+            # A plateau is found on averaged weights, since the last step's score is too noisy.
+            average = settings.schedule == PLATEAU
+            recipe = dataclasses.replace(recipe, weight_decay=0, average=average, patience=sys.maxsize)
         if settings.patience_batches:
             recipe = dataclasses.replace(recipe, patience=1, patience_batches=settings.patience_batches)
         return recipe

@@ -9,7 +9,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from wakecast.core.arrays import Arrays, Bools, Floats, Ints, Rows
-from wakecast.training.loop import Batch
+from wakecast.training.network import Batch
 
 # A position is two numbers. They come first in a fix, and in a network's output.
 POSITION_CHANNELS = 2
@@ -64,6 +64,10 @@ class Frame(nn.Module):
 
     def inputs(self, batch: Batch) -> Inputs:
         raise NotImplementedError
+
+    def teacher(self, batch: Batch) -> Tensor:
+        """The truth, in the terms of the output."""
+        return batch["truth"]
 
     def loss(self, output: Tensor, batch: Batch) -> Tensor:
         """What training minimises."""

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from wakecast.core.arrays import Arrays, Floats, batches, join
 from wakecast.forecasters.papers.shared.frame import Frame, Window
-from wakecast.training.loop import Batch, Network, to_batch
+from wakecast.training.network import Batch, Network, to_batch
 
 _BATCH_CASES = 2048
 
@@ -25,7 +25,7 @@ class FramedNetwork(Network):
         return f"teacher_forcing={self.teacher_forcing}"
 
     def forward(self, batch: Batch) -> Tensor:
-        teacher = batch["truth"] if self.training and self.teacher_forcing else None
+        teacher = self.frame.teacher(batch) if self.training and self.teacher_forcing else None
         return self.layers(self.frame.inputs(batch)._replace(teacher=teacher))
 
     def loss(self, batch: Batch) -> Tensor:

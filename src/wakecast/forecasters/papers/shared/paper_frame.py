@@ -20,22 +20,35 @@ from wakecast.forecasters.papers.shared.frame import (
     present_ships,
 )
 from wakecast.forecasters.papers.shared.gaussian import gaussian_loss, gaussian_spread
-from wakecast.training.loop import Batch
+from wakecast.training.network import Batch
+
+# A column that hardly varies must not be blown up.
+_MIN_UNIT = 0.01
 
 
 class MinMaxFrame(Frame):
     """For any table of series. Its first columns are the inputs, and the first of those are forecast.
 
     A missing input takes its column's mean. A missing truth is left out of the loss.
+
+    With `standardise`, the layers read and write values with a mean of 0 and a deviation of 1, and learn
+    several times sooner. That is a linear map at each end, which their first and last weights could absorb.
+    The loss stays on the scale 0..1.
     """
 
     low: Tensor
     span: Tensor
     mean: Tensor
+    # On the scale 0..1: what the layers know as 0, and as a difference of 1.
+    origin: Tensor
+    unit: Tensor
 
-    def __init__(self, sizes: Sizes) -> None:
+    def __init__(self, sizes: Sizes, standardise: bool = False) -> None:
         super().__init__()
         self.sizes = sizes
+        self.standardise = standardise
+        self.register_buffer("origin", torch.zeros(sizes.inputs), persistent=standardise)
+        self.register_buffer("unit", torch.ones(sizes.inputs), persistent=standardise)
         for name in ("low", "span", "mean"):
             self.register_buffer(name, torch.zeros(sizes.inputs, dtype=torch.float64))
 
@@ -47,6 +60,10 @@ class MinMaxFrame(Frame):
         self.low = torch.tensor(low)
         self.span = torch.tensor(np.where(high > low, high - low, 1))
         self.mean = torch.tensor(values.mean(cases_and_steps).filled(0))
+        if self.standardise:
+            deviation = torch.tensor(values.std(cases_and_steps).filled(0))
+            self.origin = ((self.mean - self.low) / self.span).float()
+            self.unit = (deviation / self.span).clamp(min=_MIN_UNIT).float()
 
     def encode(self, window: Window, truth: Floats | None = None) -> Arrays:
         arrays: Arrays = {"past": self._scaled(window.past)}
@@ -59,30 +76,56 @@ class MinMaxFrame(Frame):
         return arrays
 
     def inputs(self, batch: Batch) -> Inputs:
+        past = self._for_layers(batch["past"])
+        neighbours = batch.get("neighbours")
         return Inputs(
-            past=batch["past"],
-            start=batch["past"][:, -1, : self.sizes.means],
-            neighbours=batch.get("neighbours"),
+            past=past,
+            start=past[:, -1, : self.sizes.means],
+            neighbours=None if neighbours is None else self._for_layers(neighbours),
             present=batch.get("present"),
         )
 
+    def teacher(self, batch: Batch) -> Tensor:
+        return self._for_layers(batch["truth"])
+
     def loss(self, output: Tensor, batch: Batch) -> Tensor:
-        error = batch["truth"] - output[..., : self.sizes.means]
-        known = batch["known"]
         if not self.sizes.has_gaussian:
-            return masked_mean(error**2, known)
+            return self.score(output, batch)
+        error = batch["truth"] - self._means(output)
+        known = batch["known"]
         # The Gaussian is over the position. Speed and course, for feeding back, get a squared error.
         motion = slice(POSITION_CHANNELS, None)
-        position_loss = masked_mean(gaussian_loss(error[..., POSITION], output), known[..., LON])
+        unit = self.unit[POSITION]
+        surprise = gaussian_loss(error[..., POSITION] / unit, output) + unit.log().sum()
+        position_loss = masked_mean(surprise, known[..., LON])
         motion_loss = masked_mean(error[..., motion] ** 2, known[..., motion])
         return position_loss + motion_loss
+
+    def score(self, output: Tensor, batch: Batch) -> Tensor:
+        """The squared error; for a Gaussian, that of its mean.
+
+        A decoder that was taught with the truth is too sure of itself on its own output. There its likelihood
+        gets worse while its forecasts get better.
+        """
+        squares = (batch["truth"] - self._means(output)) ** 2
+        scored = POSITION if self.sizes.has_gaussian else slice(None)
+        return masked_mean(squares[..., scored], batch["known"][..., scored])
 
     def decode(self, window: Window, output: Tensor) -> tuple[Floats, Floats | None]:
         means = self.sizes.means
         cases, steps, _ = output.shape
         future = np.full((cases, steps, window.past.shape[-1]), np.nan)
-        future[..., :means] = (output[..., :means] * self.span[:means] + self.low[:means]).numpy()
+        future[..., :means] = (self._means(output) * self.span[:means] + self.low[:means]).numpy()
         return future, None
+
+    def _for_layers(self, scaled: Tensor) -> Tensor:
+        columns = scaled.shape[-1]
+        return (scaled - self.origin[:columns]) / self.unit[:columns]
+
+    def _means(self, output: Tensor) -> Tensor:
+        """What the layers forecast, on the scale 0..1."""
+        means = self.sizes.means
+        return output[..., :means] * self.unit[:means] + self.origin[:means]
 
     def _columns(self, values: Floats) -> Floats:
         return values[..., : self.sizes.inputs].copy()
@@ -98,8 +141,8 @@ class PaperFrame(MinMaxFrame):
 
     middle_lon: Tensor
 
-    def __init__(self, sizes: Sizes) -> None:
-        super().__init__(sizes)
+    def __init__(self, sizes: Sizes, standardise: bool = False) -> None:
+        super().__init__(sizes, standardise)
         self.register_buffer("middle_lon", torch.zeros((), dtype=torch.float64))
 
     def fit(self, window: Window, truth: Floats, visit: Ints) -> None:
@@ -119,8 +162,8 @@ class PaperFrame(MinMaxFrame):
         """The Gaussians, from scaled longitude and latitude to metres ahead and to starboard."""
         lat_degree_m = np.full(len(last_fix), np.radians(EARTH_RADIUS_M))
         lon_degree_m = lat_degree_m * np.cos(np.radians(last_fix[:, LAT]))
-        span_m = self.span.numpy()[POSITION] * np.stack([lon_degree_m, lat_degree_m], -1)
-        east_north_m = gaussian_spread(output) * span_m[:, None, :, None]
+        unit_m = (self.span * self.unit).numpy()[POSITION] * np.stack([lon_degree_m, lat_degree_m], -1)
+        east_north_m = gaussian_spread(output) * unit_m[:, None, :, None]
         north_east_m = east_north_m[:, :, ::-1]
         return rotation(last_fix[:, COG])[:, None] @ north_east_m
 

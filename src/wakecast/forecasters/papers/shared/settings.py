@@ -21,7 +21,8 @@ class SequenceSettings:
     batch_size: int = bounded(256, 1, 65_536)
     max_epochs: int = bounded(6, 1, 10**5)
     epoch_batches: int = bounded(0, 0, 10**6)  # 0: one pass over the windows
-    schedule: str = one_of("cosine", "constant", "decay")
+    schedule: str = one_of("cosine", "constant", "decay", "plateau")
+    optimiser: str = one_of("adam", "muon")
     # For these three, 0 means no limit.
     patience_batches: int = bounded(0, 0, 10**7)
     max_gradient_norm: float = bounded(1.0, 0, 1000)
@@ -33,6 +34,7 @@ class SequenceSettings:
     # In the paper's frame: how many of lon, lat, sog, cog and heading go in, and how many come out.
     features_in: int = bounded(4, 2, 5)
     features_out: int = bounded(4, 2, 5)
+    standardise: bool = False  # in the paper's frame: the layers work on a mean of 0 and a deviation of 1
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from wakecast.forecasters.papers.shared.frame import (
     present_ships,
 )
 from wakecast.forecasters.papers.shared.gaussian import gaussian_loss, gaussian_spread
-from wakecast.training.loop import Batch
+from wakecast.training.network import Batch
 
 # The channels of each past step, in order. They follow the vector of the place.
 _WHERE = ("ahead", "starboard", "off the line, ahead", "off the line, starboard")

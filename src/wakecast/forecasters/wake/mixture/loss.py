@@ -11,7 +11,7 @@ from wakecast.core.timing import MAX_NODES
 from wakecast.forecasters.wake.mixture.features import SCORED_NODES
 from wakecast.forecasters.wake.mixture.network import MixtureNetwork, layer_sizes
 from wakecast.forecasters.wake.network import control_spline
-from wakecast.training.loop import Batch, Network, seeded
+from wakecast.training.network import Batch, Network, seeded
 from wakecast.training.torch_backend import torch_backend
 
 # Output layers start small, but not at zero: the paces of one line must be able to become different.
