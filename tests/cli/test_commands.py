@@ -50,9 +50,9 @@ def test_reproduce_prints_its_verdicts(run):
     assert "seeds must be" in code
     assert out == ""
     pl.concat(straight(90, begin=120 * trip) for trip in range(8)).write_csv("ferry.csv")
-    code, out, _ = run("reproduce tcn-abilstm ferry.csv --batches 1 --seeds 2 -o found")
+    code, out, _ = run("reproduce tcn-abilstm ferry.csv --batches 1 --seeds 2 --workers 1 -o found")
     assert code == 0
-    assert all(text in out for text in ("Scaled down", "It has the highest R²", "dead-reckoning"))
+    assert all(text in out for text in ("Scaled down", "It has the highest R²", "undertrained", "--full"))
     assert Path("found/report.html").exists()
 
 

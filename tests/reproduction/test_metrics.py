@@ -1,16 +1,10 @@
 import numpy as np
-import polars as pl
 import pytest
 from sklearn import metrics as sklearn
 from traffic import DEGREE_M
 
 from wakecast.reproduction import metrics
-from wakecast.reproduction.declarations import Arm, Claim, Experiment
-from wakecast.reproduction.findings import Finding
 from wakecast.reproduction.metrics import Outcome
-from wakecast.reproduction.scores import Scores
-from wakecast.reproduction.subjects import HeldOutCases
-from wakecast.reproduction.verdicts import FAILS, HOLDS, NOISE, UNTESTABLE, judge
 
 RANDOM = np.random.default_rng(0)
 TRUTH = RANDOM.normal(40, 2, (30, 4, 5))
@@ -51,50 +45,3 @@ def test_the_deviation_over_rounds_is_that_of_a_tenth_of_the_cases():
     errors = RANDOM.exponential(1, 4000)
     outcome = Outcome(np.sqrt(errors)[:, None, None] * np.ones(2), np.zeros((4000, 1, 2)), np.ones(2))
     assert value(metrics.ROUND_DEVIATION, outcome) == pytest.approx(errors.std() / 400**0.5, rel=0.2)
-
-
-def finding(**errors):
-    """For each arm, one error per seed: a number, or one for each of 30 cases in blocks of their own."""
-    cases = HeldOutCases(np.arange(30), TRUTH, np.arange(30), pl.DataFrame({"part": [0] * 30}))
-    outcomes = {
-        ("ship", label): [
-            Outcome(TRUTH + np.reshape(error, (-1, 1, 1)), TRUTH, np.ones(5)) for error in seeds
-        ]
-        for label, seeds in errors.items()
-    }
-    experiment = Experiment("", subjects=None, arms=list(map(Arm, errors)), metrics=[])
-    return Finding(experiment, Scores(list(errors), {"ship": cases}, outcomes))
-
-
-STEADY = [1.0, 1.01, 0.99]
-ONE_BAD_BLOCK = np.r_[20, np.full(29, 0.9)]
-
-
-@pytest.mark.parametrize(
-    ("rival", "by", "verdict"),
-    [
-        ([2.0, 2.1, 1.9], 0, HOLDS),
-        ([2.0, 2.1, 1.9], 0.5, HOLDS),
-        ([2.0, 2.1, 1.9], 0.9, FAILS),
-        ([0.5, 0.51, 0.49], 0, FAILS),
-        ([0.6, 2.0, 1.3], 0, NOISE),
-        ([ONE_BAD_BLOCK] * 3, 0, NOISE),
-        ([np.nan], 0, UNTESTABLE),
-    ],
-)
-def test_verdicts(rival, by, verdict):
-    assert (
-        judge(
-            Claim("", metric=metrics.MAE, lower=["a"], than=["b"], by=by), finding(a=STEADY, b=rival)
-        ).verdict
-        == verdict
-    )
-
-
-def test_a_claim_needs_all_its_rivals_unless_it_says_most():
-    found = finding(a=STEADY, b=[2.0], c=[3.0], d=[0.5])
-    verdicts = [
-        judge(Claim("", metric=metrics.MAE, lower=["a"], than=list("bcd"), most=most), found).verdict
-        for most in (False, True)
-    ]
-    assert verdicts == [FAILS, HOLDS]

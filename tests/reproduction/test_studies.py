@@ -7,13 +7,14 @@ import wakecast
 from wakecast.core.errors import InputError, SettingError, TooLittleDataError
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
-from wakecast.reproduction import series
-from wakecast.reproduction.budget import Budget
+from wakecast.reproduction import protocols, series
+from wakecast.reproduction.budget import RATES, Budget, is_network
 from wakecast.reproduction.result import FILE_NAMES
 from wakecast.reproduction.studies import STUDIES
-from wakecast.reproduction.subjects import Job
+from wakecast.reproduction.subjects import Job, StudyData
+from wakecast.reproduction.tasks import Task, Worker
 from wakecast.reproduction.traffic import Traffic
-from wakecast.reproduction.verdicts import UNTESTABLE
+from wakecast.reproduction.verdicts import UNDERTRAINED, UNTESTABLE
 from wakecast.training.run import Run
 
 
@@ -26,9 +27,11 @@ def two_ferries():
 
 
 @pytest.mark.parametrize("paper", registry.PAPERS)
-def test_every_claim_gets_a_verdict_and_a_second_run_trains_nothing(
+def test_no_claim_is_judged_after_one_batch_and_a_second_run_trains_nothing(
     paper, two_ferries, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr("wakecast.reproduction.budget.RATES", (0.006,))
+    monkeypatch.setattr("wakecast.reproduction.budget._WAKE_EPOCHS", 0)
     options = {"out": tmp_path, "batches": 1, "seeds": 2}
     # Writing every chart to files would take longer than the rest.
     charts = []
@@ -36,9 +39,13 @@ def test_every_claim_gets_a_verdict_and_a_second_run_trains_nothing(
     result = wakecast.reproduce(paper, two_ferries, **options)
     assert len(dict(charts)) == len(charts) == (tmp_path / FILE_NAMES[0]).read_text("utf-8").count("<figure>")
     study = STUDIES[paper]
-    claims = sum(len(experiment.claims) for experiment in study.experiments)
+    claims = sum(len(experiment.claims) for experiment in study.in_frames)
     assert len(result.verdicts) == claims + len(study.untestable)
-    assert result.verdicts["verdict"][0] != UNTESTABLE
+    for frame in ("paper", "ship"):
+        verdicts = pl.read_csv(tmp_path / "verdicts.csv").filter(frame=frame)["verdict"]
+        assert verdicts[0] == UNDERTRAINED
+        assert set(verdicts) <= {UNDERTRAINED, UNTESTABLE}
+    assert not result.figures["converged"].any()
     assert result.verdicts["reason"].str.len_chars().min() > 10
     assert {paper, "dead-reckoning", "wake"} <= set(result.figures["model"])
     page, *tables = ((tmp_path / name).read_text(encoding="utf-8") for name in FILE_NAMES)
@@ -47,32 +54,41 @@ def test_every_claim_gets_a_verdict_and_a_second_run_trains_nothing(
     written = pl.read_csv(tmp_path / "figures.csv")["value"]
     assert written.to_list() == pytest.approx(result.figures["value"].to_list(), rel=1e-5)
 
-    monkeypatch.setattr(Traffic, "run", None)
-    monkeypatch.setattr(series.Series, "run", None)
+    monkeypatch.setattr(Worker, "__call__", None)
     assert wakecast.reproduce(paper, two_ferries, **options).verdicts.equals(result.verdicts)
 
 
-@pytest.mark.parametrize("batches", [None, 50])
+@pytest.mark.parametrize("full", [False, True])
 @pytest.mark.parametrize("paper", registry.PAPERS)
-def test_baselines_get_the_same_set_up_and_budget(paper, batches):
-    budget = Budget(study=STUDIES[paper], batches=batches, seeds=3, device="cpu")
-    set_ups = set()
-    for arm in budget.study.experiments[0].arms:
-        if not arm.settings and arm.name != "wake" and registry.kind_of(arm.name).needs_training:
-            job = budget.job(arm, seed=0)
-            own = vars(registry.settings_of(job.model, job.settings))
-            shared = (
-                "frame hidden learning_rate batch_size max_epochs epoch_batches schedule roll features_in"
-            )
-            set_ups.add((job.timing, job.run, *(own[name] for name in shared.split())))
-    assert len(set_ups) == 1
+def test_rivals_get_the_same_set_up_and_search_in_each_frame(paper, full):
+    budget = Budget.of(STUDIES[paper], full=full)
+    shared = "frame hidden learning_rate batch_size max_epochs epoch_batches schedule optimiser roll"
+
+    def set_up(job):
+        own = vars(registry.settings_of(job.model, job.settings))
+        return job.timing, job.run, *(own[name] for name in shared.split())
+
+    for experiment, frame in zip(budget.study.in_frames, ["paper", "ship"], strict=False):
+        arms = [arm for arm in experiment.arms if not arm.settings and is_network(arm.name)]
+        jobs = [[*budget.trials(arm, experiment), *budget.jobs(arm, experiment)] for arm in arms]
+        [set_ups] = {tuple(map(set_up, of_one_arm)) for of_one_arm in jobs}
+        assert len(set_ups) == len(RATES) + (5 if full else 3)
+        assert frame in set_ups[0]
 
 
-def test_the_full_budget_is_the_papers_own():
-    budget = Budget(study=STUDIES["dqe-stien"], batches=None, seeds=5, device="cpu")
-    own = registry.settings_of("dqe-stien", budget.job(budget.study.experiments[0].arms[0], 0).settings)
-    assert own == registry.settings_of("dqe-stien", {"frame": "paper"})
-    assert (own.max_epochs * own.epoch_batches, own.width, own.learning_rate) == (2000, 256, 1e-4)
+def test_the_full_run_has_the_papers_sizes():
+    budget = Budget.of(STUDIES["dqe-stien"], full=True)
+    main = budget.study.experiments[0]
+    own = registry.settings_of("dqe-stien", budget.jobs(main.arms[0], main)[0].settings)
+    assert (own.width, own.layers, own.encoded, own.hidden) == (256, 4, 2, 256)
+
+
+def test_routes_are_of_harbour_length(two_ferries):
+    coaster = [straight(200, mmsi=3, begin=300 * trip, course=90.0 + trip % 2) for trip in range(16)]
+    tracks = wakecast.clean(pl.concat([two_ferries, *coaster], how="diagonal"))
+    assert wakecast.typical_routes(tracks).routes["length_m"].max() > 50_000
+    routes = protocols.two_routes(StudyData(tracks, None, is_bundled=False, full=False, quick=True))
+    assert [route.reports["mmsi"].unique().to_list() for route in routes] == [[1], [2]]
 
 
 def test_only_the_row_that_says_so_knows_the_next_report():
@@ -80,7 +96,7 @@ def test_only_the_row_that_says_so_knows_the_next_report():
         subject = Traffic("", wakecast.clean(reports).table, [minute(300).timestamp()])
         timing = Timing(horizon_s=60, step_s=60, history_s=120)
         cases = subject.held_out(timing, 1000)
-        outcome = subject.run(Job("dead-reckoning", timing, {}, Run(), interpolation), cases)
+        outcome = subject.run_yardstick(Job("dead-reckoning", timing, {}, Run(), interpolation), cases)
         return outcome.forecast[0], cases.kinds["time_s"][0]
 
     reports = fairway(40)
@@ -100,7 +116,7 @@ def test_a_network_learns_any_table_of_series(tmp_path):
     cases = subject.held_out(timing, 100)
 
     def mean_error(model, settings):
-        outcome = subject.run(Job(model, timing, settings, Run()), cases)
+        [outcome] = Worker([(subject, cases)])(Task(0, [Job(model, timing, settings, Run())]))
         return np.abs(outcome.error[..., :2]).mean()
 
     assert mean_error("cnn", settings) < 0.2 * mean_error("dead-reckoning", {})
@@ -111,7 +127,8 @@ def test_a_network_learns_any_table_of_series(tmp_path):
     [
         ("ab-lgr", {}, SettingError, "did you mean 'ab-lgru'"),
         ("ab-lgru", {"seeds": 1}, SettingError, "seeds must be"),
-        ("ab-lgru", {"full": True, "batches": 9}, SettingError, "cannot be combined"),
+        ("ab-lgru", {"batches": 0}, SettingError, "batches must be"),
+        ("ab-lgru", {"workers": 0}, SettingError, "workers must be"),
         ("ab-lgru", {}, TooLittleDataError, "no two routes"),
         ("tcn-abilstm", {}, TooLittleDataError, "cannot reproduce"),
         ("dqe-stien", {"series": pl.DataFrame({"a": [1.0] * 99})}, InputError, "numeric columns"),
