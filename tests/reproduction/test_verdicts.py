@@ -83,6 +83,12 @@ def test_a_claim_needs_all_its_rivals_unless_it_says_most():
     assert verdicts == [FAILS, HOLDS]
 
 
+def test_a_few_hours_of_test_give_no_verdict():
+    found = finding(a=STEADY, b=[2.0, 2.1, 1.9])
+    found.scores.cases["ship"].block[:] //= 8
+    assert judge(claim(), found).verdict == UNTESTABLE
+
+
 def test_cases_are_paired_so_a_small_gain_shows_among_very_unequal_cases():
     difficulty = np.random.default_rng(0).lognormal(0, 2, 30)
     errors = [difficulty * luck for luck in STEADY]

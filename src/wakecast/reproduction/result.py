@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib
+import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 
@@ -133,10 +134,10 @@ def _figure_rows(finding: Finding, arm: Arm) -> list[tuple[object, ...]]:
     experiment = finding.experiment
     scores = finding.scores
     is_network = scores.is_network(arm.label)
-    converged = scores.converged(arm.label).all(axis=0).tolist()
+    converged = np.all(scores.converged(arm.label), axis=0)
     return [
         (experiment.title, arm.label, metric.name, seed, value)
-        + ((experiment.frame_of(arm), converged[seed]) if is_network else (None, None))
+        + ((experiment.frame_of(arm), bool(converged[seed])) if is_network else (None, None))
         for metric in experiment.metrics
         for seed, value in enumerate(scores.values(arm.label, metric).tolist())
     ]

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 
 from wakecast.core.arrays import Bools, Floats
-from wakecast.evaluation.scores import RESAMPLES, resample_voyages
+from wakecast.evaluation.scores import RESAMPLES
 from wakecast.reproduction.metrics import Metric, Outcome
 from wakecast.reproduction.subjects import HeldOutCases
 
@@ -66,6 +66,9 @@ class Scores:
             [[run.converged is not False for run in self.outcomes[name, label]] for name in subjects]
         )
 
+    def count_blocks(self, where: str | None = None) -> int:
+        return sum(len(np.unique(self.cases[name].block[chosen])) for name, chosen in self._parts(where))
+
     def groups(self, by: str) -> list[str]:
         """The subjects, or the values that a column of the cases has."""
         if by == "subject":
@@ -86,8 +89,7 @@ class Scores:
         denominator = self._converged_logs(other, metric, where)
         log_ratios = numerator.mean(axis=0) - denominator.mean(axis=0)
         observed = log_ratios[0]
-        blocks = sum(len(np.unique(self.cases[name].block[chosen])) for name, chosen in self._parts(where))
-        sources = [_Noise(float(np.nanvar(log_ratios)), max(blocks - 1, 1))]
+        sources = [_Noise(float(np.nanvar(log_ratios)), max(self.count_blocks(where) - 1, 1))]
         for by_seed in (numerator[:, 0], denominator[:, 0]):
             seeds = len(by_seed)
             if seeds > 1:
@@ -109,7 +111,7 @@ class Scores:
         parts = []
         for subject, chosen in self._parts(where):
             _, block = np.unique(self.cases[subject].block[chosen], return_inverse=True)
-            counts = resample_voyages(block.max() + 1, seed=0)[: 1 + resamples, block]
+            counts = _block_counts(block.max() + 1, resamples)[:, block]
             weights = counts / counts.sum(axis=1, keepdims=True)
             outcomes = self.outcomes[subject, label]
             part = np.array([metric.combine(weights @ metric.terms(outcome)[chosen]) for outcome in outcomes])
@@ -128,6 +130,12 @@ class Scores:
             part = cases.kinds["part"].to_numpy()
             for number in np.unique(part[chosen]):
                 yield subject, chosen & (part == number)
+
+
+def _block_counts(blocks: int, resamples: int) -> Floats:
+    """[draw, block]: how often each block is drawn. Every arm gets the same draws, which pairs the cases."""
+    draws = np.random.default_rng(blocks).multinomial(blocks, np.full(blocks, 1 / blocks), resamples)
+    return np.vstack([np.ones(blocks), draws])
 
 
 def _margin(sources: Sequence[_Noise]) -> float:

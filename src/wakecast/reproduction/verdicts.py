@@ -19,6 +19,7 @@ NOT_RUN = "not run"
 
 _MIN_CONVERGED_SHARE = 0.9
 _MIN_CONVERGED_SEEDS = 2
+_MIN_BLOCKS = 5
 # To confirm a size, the whole interval must show this share of the claimed gain.
 _CONFIRMING_SHARE = 0.8
 
@@ -65,6 +66,10 @@ def judge(claim: Claim, finding: Finding) -> Verdict:
         late = ", ".join(label for label, flags in networks.items() if not flags.all())
         reason = f"{converged} of {runs} runs converged; more batches are needed for {late}"
         return Verdict(claim.text, UNDERTRAINED, reason, frame, UNDERTRAINED, None, runs, converged)
+
+    if (blocks := scores.count_blocks(claim.where)) < _MIN_BLOCKS:
+        reason = f"an interval takes {_MIN_BLOCKS} blocks of test cases, and there are {blocks}"
+        return Verdict(claim.text, UNTESTABLE, reason, frame)
 
     ratios = [scores.ratio(lower, than, claim.metric, claim.where) for lower, than in claim.pairs]
     direction = _combined([judge_direction(ratio) for ratio in ratios], claim.most)
