@@ -36,6 +36,7 @@ nav:
       - models.md
       - evaluation.md
       - alerts.md
+      - collisions.md
       - passes.md
       - live.md
       - outputs.md

@@ -1,4 +1,4 @@
-"""Count how often normal traffic reaches each anomaly score, which sets the default levels of alerts.
+"""Count how often normal traffic reaches each score, which sets the default levels of alerts.
 
 python scripts/make_alarm_rates.py AIS_2020_01_01.zip
 
@@ -11,8 +11,9 @@ import sys
 from make_base_weights import read_unseen
 
 import wakecast
+from wakecast.alerts.defaults import AHEAD_S
 from wakecast.alerts.levels import SCORES, SHIPPED, AlarmRates
-from wakecast.alerts.reviewing import review
+from wakecast.alerts.reviewing import encounter_rates, review
 from wakecast.alerts.rules.jump import JumpRule
 from wakecast.alerts.scene import Scene, ship_hours
 from wakecast.pipeline.one_call import ready_model
@@ -28,12 +29,10 @@ def main(files: list[str]) -> None:
     jump_rates = measured.rates[JumpRule.kind]
     real_rate = jump_rates[SCORES >= CERTAIN_JUMP][0]
     measured.rates[JumpRule.kind] = (jump_rates - real_rate).clip(min=0)
-    # The file also has the rates of kinds that are measured elsewhere.
-    stored = json.loads(SHIPPED.read_bytes())
-    stored |= {kind: rates.round(2).tolist() for kind, rates in measured.rates.items()}
-    lines = (f'"{kind}": {json.dumps(rates)}' for kind, rates in stored.items())
+    rates = encounter_rates(scene, AHEAD_S).rates | measured.rates
+    lines = (f'"{kind}": {json.dumps(by_score.round(2).tolist())}' for kind, by_score in rates.items())
     SHIPPED.write_text("{\n" + ",\n".join(lines) + "\n}\n")
-    print(f"{hours:,.0f} ship-hours. Levels at 2 false alarms: {measured.levels(2)}")
+    print(f"{hours:,.0f} ship-hours. Levels at 2 false alarms: {AlarmRates(rates).levels(2)}")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 from .alerts.check import Check as Check
 from .alerts.from_files import anomalies as anomalies
-from .alerts.from_files import encounter_risk as encounter_risk
 from .alerts.from_files import encounters as encounters
 from .alerts.protocol import Rule as Rule
+from .alerts.risk import encounter_risk as encounter_risk
 from .collision.passes.listing import passes as passes
 from .core.attention import AttentionWeights as AttentionWeights
 from .core.errors import InputError as InputError

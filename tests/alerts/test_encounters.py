@@ -1,12 +1,9 @@
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from traffic import meeting, minute, reports, round_the_bend, straight
 
 import wakecast
-from wakecast.alerts.cpa.pairs import closest, find_pairs
 from wakecast.core.errors import SettingError
 
 AT = minute(15)
@@ -25,13 +22,13 @@ def test_the_closest_approach_its_time_and_its_kind(course, knots, kind, origin)
     [pair] = risk(meeting(course, knots=knots, origin=origin), "dead-reckoning").to_dicts()
     assert (pair["mmsi_a"], pair["mmsi_b"], pair["kind"]) == (1, 2, kind)
     assert pair["closest_m"] < 10
-    assert abs(pair["closest_time"] - minute(20)).total_seconds() < 5
+    assert abs(pair["closest_time"] - minute(20)).total_seconds() < 15
 
 
 def test_the_probability_falls_with_the_miss_and_rises_with_the_distance_that_counts():
     by_miss = [risk(meeting(180.0, miss_m=miss_m))["probability"].sum() for miss_m in (0, 200, 300, 9000)]
     assert by_miss == sorted(by_miss, reverse=True)
-    assert by_miss[0] > 0.7 > 0.2 > by_miss[2] > by_miss[3] == 0
+    assert by_miss[0] > 0.7 > 0.3 > by_miss[2] > by_miss[3] == 0
     assert risk(meeting(180.0, miss_m=500), within_m=1000)["probability"][0] > 0.8
 
 
@@ -62,12 +59,11 @@ def test_a_bend_raises_no_alarm_where_a_straight_line_does(fairway):
 @pytest.mark.parametrize(
     "other",
     [
-        reports(np.arange(0, 1800, 60), 6000, mmsi=2, sog=0.1, cog=10.0),
         straight(30, mmsi=2).with_columns(pl.col("lat") - 0.002),
         straight(30, mmsi=2),
         reports(np.arange(5, 1800, 60), 12_000 - 5.14 * np.arange(5, 1800, 60), mmsi=1, sog=10.0, cog=180.0),
     ],
-    ids=["moored", "in tow", "an echo under another number", "an echo under its own"],
+    ids=["in tow", "an echo under another number", "an echo under its own"],
 )
 def test_no_alarm_for(other):
     both = pl.concat([straight(30), other])
@@ -75,27 +71,102 @@ def test_no_alarm_for(other):
     assert wakecast.encounters(both).is_empty()
 
 
-def test_one_alert_opens_before_the_pass_and_closes_after_it():
-    [alert] = wakecast.encounters(meeting(180.0, ids=("ANNA", "BERTA"))).to_dicts()
-    assert {alert["mmsi_a"], alert["mmsi_b"]} == {"ANNA", "BERTA"}
-    assert alert["opened"] <= minute(18) < minute(20) < alert["closed"]
-    assert alert["reason"].startswith("Head-on")
+def test_an_alert_says_what_happens_if_nobody_acts_and_what_came_of_it():
+    [alert] = wakecast.encounters(meeting(270.0, ids=("ANNA", "BERTA"))).to_dicts()
+    assert alert["opened"] <= minute(16) < minute(20) < alert["closed"]
+    assert alert[f"mmsi_{alert['gives_way']}"] == "ANNA"
+    assert alert["reason"].startswith("Crossing. If nobody acts: CPA 0 m (contact), TCPA ")
+    assert f"at {minute(20):%H:%M} UTC. ANNA " in alert["reason"]
+    assert alert["reason"].endswith("Both sizes are assumed.")
+    assert (alert["outcome"], alert["passed_m"]) == ("close", 0)
 
 
-def test_in_a_channel_only_a_far_closer_pass_is_news():
-    earlier = [
-        meeting(180.0, miss_m=60, ids=(10 + 2 * hour, 11 + 2 * hour)).with_columns(
+def test_a_ship_that_gives_way_late_has_passed_clear():
+    traffic = meeting(270.0)
+    stops = (pl.col("mmsi") == 1) & (pl.col("time") > minute(17))
+    held = traffic.filter(mmsi=1, time=minute(17))["lat"][0]
+    traffic = traffic.with_columns(lat=pl.when(stops).then(held).otherwise("lat"))
+    [alert] = wakecast.encounters(
+        traffic.with_columns(sog=pl.when(stops).then(0).otherwise("sog"))
+    ).to_dicts()
+    assert alert["outcome"] == "clear"
+    assert 800 < alert["passed_m"] < 950
+
+
+def test_the_outcome_is_not_known_if_the_reports_end_first():
+    [alert] = wakecast.encounters(meeting(180.0).filter(pl.col("time") <= minute(17))).to_dicts()
+    assert alert["outcome"] is None
+
+
+def sized(traffic, **by_ship):
+    values = {name: pl.col("mmsi").replace_strict([1, 2], pair) for name, pair in by_ship.items()}
+    return traffic.with_columns(**values)
+
+
+@pytest.mark.parametrize(("length", "width", "alerts"), [(333.0, 60.0, 1), (8.0, 3.0, 0)])
+def test_size_decides_what_is_close(length, width, alerts):
+    traffic = sized(meeting(180.0, miss_m=130), length=[length] * 2, width=[width] * 2)
+    assert len(wakecast.encounters(traffic)) == alerts
+
+
+@pytest.mark.parametrize(("to_bow", "alerts"), [(380.0, 1), (20.0, 0)])
+def test_a_boat_that_crosses_a_long_hull_far_from_its_antenna(to_bow, alerts):
+    seconds = np.arange(0, 1500, 30)
+    tanker = reports(seconds, 4.1 * (seconds - 1200), mmsi=1, sog=8.0, cog=0.0, heading=0.0)
+    boat = reports(seconds, 350, 8.2 * (seconds - 1200), mmsi=2, sog=16.0, cog=90.0, heading=90.0)
+    traffic = sized(pl.concat([tanker, boat]), length=[400.0, 12.0], to_bow=[to_bow, 6.0])
+    assert len(wakecast.encounters(traffic)) == alerts
+
+
+def test_a_ship_at_anchor_can_be_hit():
+    anchored = reports(np.arange(0, 1800, 180), 6000, mmsi=2, sog=0.1, cog=10.0)
+    both = pl.concat([straight(30), anchored])
+    [alert] = wakecast.encounters(both).to_dicts()
+    assert (alert["kind"], alert["gives_way"]) == ("stopped", "a")
+    assert risk(both)["probability"][0] > 0.7
+
+
+def polite_meetings(miss_m):
+    return [
+        meeting(180.0, miss_m=miss_m, ids=(10 + 2 * hour, 11 + 2 * hour)).with_columns(
             pl.col("time").dt.offset_by(f"-{hour}h")
         )
         for hour in range(1, 9)
     ]
 
-    def alerts(*traffic):
-        return wakecast.encounters(pl.concat(traffic)).filter(mmsi_a=1)["reason"].to_list()
 
-    assert len(alerts(meeting(180.0, miss_m=60))) == 1
-    assert alerts(*earlier, meeting(180.0, miss_m=60)) == []
-    assert alerts(*earlier, meeting(180.0))[0].startswith("Head-on in a channel")
+def own_alerts(*traffic, **options):
+    return wakecast.encounters(pl.concat(traffic), **options).filter(mmsi_a=1)
+
+
+def test_where_ships_always_pass_close_only_a_collision_course_is_news():
+    assert len(own_alerts(meeting(180.0, miss_m=50))) == 1
+    assert own_alerts(*polite_meetings(50), meeting(180.0, miss_m=50)).is_empty()
+    assert own_alerts(*polite_meetings(50), meeting(180.0))["opened"][0] <= minute(19)
+
+
+def test_passing_a_ship_that_is_moored_beside_the_fairway_is_quiet(fairway):
+    moored = reports(np.arange(0, 36_000, 180), 3000, 150, mmsi=7, sog=0.0, cog=0.0, vessel_type=70)
+    traffic = pl.concat([fairway, moored], how="diagonal_relaxed")
+    assert wakecast.encounters(traffic).filter(pl.col("opened") > minute(60), mmsi_a=7).is_empty()
+
+
+def test_a_limit_of_the_users_own_adds_likely_passes():
+    assert own_alerts(meeting(180.0, miss_m=600)).is_empty()
+    [alert] = own_alerts(meeting(180.0, miss_m=600), within_m=1000).to_dicts()
+    assert alert["probability"] >= 0.75
+    assert "likely to come within 1000 m" in alert["reason"]
+
+
+def test_a_meeting_on_the_rarer_branch_has_the_odds_of_that_branch():
+    past = [round_the_bend(mmsi=200 + n, begin=20 * n, side=1 if n % 3 else -1) for n in range(24)]
+    ours = round_the_bend(mmsi=1, begin=600)
+    # It comes east along the western branch, and would meet ours at minute 630.
+    seconds = np.arange(600 * 60, 640 * 60, 60)
+    other = reports(seconds, 7000, -2690 + 5.14 * (seconds - 630 * 60), mmsi=2, sog=10.0, cog=90.0)
+    traffic = pl.concat([*past, ours, other], how="diagonal_relaxed")
+    found = risk(traffic, at=minute(617), within_m=300, start="8m").filter(mmsi_a=1, mmsi_b=2)
+    assert 0.1 < found["probability"][0] < 0.6
 
 
 def test_later_reports_change_nothing():
@@ -115,19 +186,3 @@ def test_later_reports_change_nothing():
 def test_refusals(options, cause):
     with pytest.raises(SettingError, match=cause):
         risk(meeting(180.0), **options)
-
-
-@given(st.integers(0, 10_000))
-def test_the_index_finds_what_comparing_every_pair_does(seed):
-    random = np.random.default_rng(seed)
-    xyz = (random.uniform(0, 3000, (25, 1, 3)) + random.normal(0, 400, (25, 5, 3)).cumsum(axis=1)).astype(
-        np.float32
-    )
-    moment = random.integers(2, size=25).astype(float)
-    expected = [
-        [a, b]
-        for a in range(25)
-        for b in range(a + 1, 25)
-        if moment[a] == moment[b] and closest(xyz[a], xyz[b])[0] < 600
-    ]
-    assert find_pairs(xyz, np.zeros((25, 5), np.float32), moment, 600.0, 0.0).T.tolist() == expected

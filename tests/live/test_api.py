@@ -71,7 +71,7 @@ def test_regions_come_only_when_asked_for(client, monkeypatch):
 
 def test_alerts_can_be_acknowledged(client):
     [alert] = TypeAdapter(list[schemas.Alert]).validate_json(client.get("/api/alerts?open=true").content)
-    assert (alert.title, alert.encounter, alert.other_name) == ("Close pass", "head-on", "BERTA")
+    assert (alert.title, alert.encounter, alert.other_name) == ("Collision risk", "head-on", "BERTA")
     assert client.post(f"/api/alerts/{alert.id}/acknowledge").json()["acknowledged"]
     assert client.post("/api/alerts/999/acknowledge").status_code == 404
 

@@ -9,18 +9,18 @@ import numpy as np
 import polars as pl
 
 from wakecast.alerts.book import AlertBook
-from wakecast.alerts.cpa.approaches import Approaches, ClosePass, can_meet
-from wakecast.alerts.defaults import FALSE_ALARMS, OWN, PROBABILITY, WITHIN_M
+from wakecast.alerts.defaults import FALSE_ALARMS, OWN
 from wakecast.alerts.findings import own_columns
 from wakecast.alerts.levels import RATE_HOURS
 from wakecast.alerts.protocol import Rule
-from wakecast.alerts.reviewing import anomaly_rules, review, review_encounters
+from wakecast.alerts.reviewing import anomaly_rules, encounter_rule, review
 from wakecast.alerts.rules.distress import DistressRule, log_tests
-from wakecast.alerts.rules.encounter import EncounterRule
-from wakecast.alerts.scene import Scene, ship_hours
+from wakecast.alerts.rules.encounter import Limit
+from wakecast.alerts.scene import MAX_AGE_S, Scene, ship_hours
 from wakecast.alerts.screening import Screen, log_suppressed
+from wakecast.collision.outcomes import with_outcomes
 from wakecast.core.arrays import Bools
-from wakecast.core.clock import Duration, Moment, duration_s
+from wakecast.core.clock import Duration
 from wakecast.core.errors import spell_counts
 from wakecast.core.schema import TIME, time_column
 from wakecast.forecasters import registry
@@ -28,79 +28,22 @@ from wakecast.io.selection import Ships, ShipTypes, ship_facts
 from wakecast.pipeline.one_call import ModelChoice, ready_model
 from wakecast.pipeline.retiming import reaching
 from wakecast.places.reading import PlacesLike
-from wakecast.tracks.loading import Reports, cutoff_of, load_tracks
+from wakecast.tracks.loading import Reports, load_tracks
 from wakecast.tracks.tracks import Tracks
-from wakecast.tracks.windows import cases_at
 
 log = logging.getLogger(__name__)
 
-_RISK_END_S = 900.0
-# A pair has some risk if it misses the distance by at most this many times its joint uncertainty.
-_RISK_MARGIN = 1.5
 _LEAST_HOURS_FOR_A_RATE = 10.0
-
-
-def encounter_risk(
-    model: ModelChoice,
-    reports: Reports,
-    *,
-    at: Moment | None = None,
-    within_m: float = 200.0,
-    start: Duration = "0s",
-    end: Duration | None = None,
-    max_age: Duration = "10m",
-) -> pl.DataFrame:
-    """List the pairs of moving ships that may pass within a distance of each other.
-
-    Args:
-        model: A model, a model file, or the name of a model that needs no training.
-        reports: Files, a data frame, or `Tracks`.
-        at: The cut-off. Later reports are not used. By default it is the time of the newest report.
-        within_m: A pass nearer than this is close.
-        start: Only passes from this long after the cut-off count.
-        end: Only passes up to this long after it count. By default 15 minutes, or the horizon if less.
-        max_age: Ships that have not been heard for longer are left out.
-
-    Returns:
-        One row per pair, likeliest first: `mmsi_a, mmsi_b, probability, closest_m, closest_time, kind` and
-        more. `closest_m` is the distance at the closest point of approach (CPA). Ships that travel together
-        are left out.
-
-    Raises:
-        InputError: The reports cannot be read.
-        SettingError: An option is out of range, or the model must be trained first.
-
-    Example:
-        >>> risks = wakecast.encounter_risk("wake", wakecast.sample_reports(), at="2020-12-07T14:00")
-    """
-    model = reaching(ready_model(model), end, "end")
-    horizon_s = model.timing.horizon_s
-    close = ClosePass(
-        within_m=float(within_m),
-        start_s=duration_s(start, "start", zero_ok=True),
-        end_s=min(_RISK_END_S, horizon_s) if end is None else duration_s(end, "end"),
-    )
-    close.check(horizon_s)
-    scene = Scene.of(model, load_tracks(reports, model.cleaning, at))
-    cases = cases_at(scene.tracks, np.array([cutoff_of(scene.tracks, at)]), duration_s(max_age, "max_age"))
-    cases = cases[can_meet(scene, cases)]
-    history, forecast = scene.forecast(cases)
-    approaches = Approaches(scene, cases, history, forecast, close, _RISK_MARGIN)
-    pair_count = len(approaches.table)
-    return (
-        approaches.with_probability(np.arange(pair_count), np.full(pair_count, close.within_m))
-        .drop("cutoff")
-        .sort("probability", descending=True, maintain_order=True)
-        .unique(["mmsi_a", "mmsi_b"], keep="first", maintain_order=True)
-    )
 
 
 def encounters(
     reports: Reports,
     model: ModelChoice = registry.DEFAULT,
     *,
-    within_m: float = WITHIN_M,
-    probability: float = PROBABILITY,
+    false_alarms: float = FALSE_ALARMS,
+    normal: Reports | None = None,
+    within_m: float | None = None,
+    probability: float | None = None,
     ahead: Duration | None = None,
     mmsi: Ships | None = None,
     ship_type: ShipTypes | None = None,
@@ -114,8 +57,11 @@ def encounters(
     Args:
         reports: Files, a data frame, or `Tracks`.
         model: A model, a model file, or the name of a model that needs no training.
-        within_m: A pass nearer than this is close. In a channel, the distance is a fifth of it.
-        probability: An alert opens when a close pass is this likely.
+        false_alarms: How many alerts normal traffic may raise in 1,000 hours under way.
+        normal: Traffic on which to measure that rate, in place of a day of US waters.
+        within_m: Also warn of every likely pass nearer than this, between the reported positions. In a
+            channel, the distance is a fifth of it. If only `probability` is given, it is 100.
+        probability: How likely such a pass must be. If only `within_m` is given, it is 0.75.
         ahead: How far ahead to look. By default 10 minutes, or the horizon if that is less.
         mmsi: Keep only the alerts that involve these ships.
         ship_type: Keep only those that involve these types, such as `"cargo,tanker"`, or AIS type codes.
@@ -127,8 +73,9 @@ def encounters(
 
     Returns:
         One row per alert, at its worst: `mmsi_a, mmsi_b, opened, closed, kind, probability, closest_m,
-        closest_time, lat, lon, name_a, name_b, reason, title`, then each ship's `vessel_type_a` and
-        `length_a`, or `_b`, if the reports give them.
+        closest_time, lat, lon, name_a, name_b, reason, title, severity, clearance_m, close_m, gives_way,
+        size_assumed`. Then what came of it: `outcome, passed_m, passed_time`. Then each ship's
+        `vessel_type_a` and `length_a`, or `_b`, if the reports give them, and `worst_time`.
 
     Raises:
         InputError: The reports cannot be read.
@@ -137,16 +84,16 @@ def encounters(
     Example:
         >>> sample = wakecast.sample_reports()
         >>> reports = wakecast.read(sample, start="2020-12-07T12:00", end="2020-12-07T13:00")
-        >>> alerts = wakecast.encounters(reports, within_m=200)
+        >>> alerts = wakecast.encounters(reports, false_alarms=10)
     """
     screen = Screen.parse(
         own=own, mmsi=mmsi, ship_type=ship_type, min_length=min_length, ignore_type=ignore_type, exempt=exempt
     )
     model = reaching(ready_model(model), ahead, "ahead")
-    rule = EncounterRule.of(model, within_m, probability, ahead)
+    rule = encounter_rule(model, false_alarms, normal, Limit.of(within_m, probability), ahead)
     scene = Scene.of(model, load_tracks(reports, model.cleaning))
     screen, asked = screen.applied_to(scene.tracks)
-    alerts = _alert_table(AlertBook([rule]), review_encounters(scene, rule), scene.tracks, screen, asked)
+    alerts = _alert_table(AlertBook([rule]), review(scene, [rule]), scene.tracks, screen, asked)
     table = alerts.select(
         pl.col("mmsi").alias("mmsi_a"),
         pl.col("other_mmsi").alias("mmsi_b"),
@@ -155,9 +102,10 @@ def encounters(
         pl.col("probability", "closest_m", "closest_time", "lat", "lon"),
         pl.col("name").alias("name_a"),
         pl.col("other_name").alias("name_b"),
-        pl.col("reason", "title"),
+        pl.col("reason", "title", "severity", "clearance_m", "close_m", "gives_way", "size_assumed"),
     )
-    return _with_types_and_lengths(table, scene.tracks, "_a", "_b")
+    table = with_outcomes(table, scene.tracks, rule.ahead_s, MAX_AGE_S)
+    return _with_types_and_lengths(table, scene.tracks, "_a", "_b").with_columns(alerts["worst_time"])
 
 
 def anomalies(

@@ -43,9 +43,11 @@ class AlarmRates:
         return cls({kind: np.array(rates) for kind, rates in stored.items()})
 
     @classmethod
-    def measured(cls, findings: pl.DataFrame, ship_hours: float) -> AlarmRates:
-        """From the findings of `ANOMALY_RULES` on normal traffic, for the kinds that have shipped rates."""
-        book = AlertBook(ANOMALY_RULES)
+    def measured(
+        cls, findings: pl.DataFrame, ship_hours: float, rules: Sequence[Rule] = ANOMALY_RULES
+    ) -> AlarmRates:
+        """From the findings of these rules on normal traffic, for the kinds that have shipped rates."""
+        book = AlertBook(rules)
         book.enter(findings, book.rules, np.inf)
         rates = {}
         for kind in cls.shipped().rates:

@@ -9,7 +9,7 @@ from typer import Option
 import wakecast
 from wakecast.alerts.defaults import ENTER_PROBABILITY, NOTICE, OWN, WITHIN
 from wakecast.cli.options import PlacesFile, PlaceTexts, Reading, given_places
-from wakecast.cli.watch_options import AnomalyOptions, EncounterOptions, Model, Own, QuietOptions, in_panel
+from wakecast.cli.watch_options import EncounterOptions, Model, Own, QuietOptions, RateOptions, in_panel
 from wakecast.core.errors import SettingError
 from wakecast.forecasters.registry import DEFAULT
 from wakecast.io.files.paths import expand
@@ -85,7 +85,7 @@ class PickOptions:
 def serve(
     feed_options: FeedOptions,
     encounter_options: EncounterOptions,
-    anomaly_options: AnomalyOptions,
+    rate_options: RateOptions,
     pick_options: PickOptions,
     quiet_options: QuietOptions,
     place_options: PlaceOptions,
@@ -136,5 +136,5 @@ def serve(
         **vars(place_options),
         **given,
         **vars(encounter_options),
-        **anomaly_options.keywords(),
+        **rate_options.keywords(),
     )

@@ -8,7 +8,7 @@ from wakecast.alerts.defaults import OWN
 from wakecast.cli.options import Files, Json, Reading
 from wakecast.cli.output import show_json
 from wakecast.cli.results import Results, TableOrMapOut
-from wakecast.cli.watch_options import AnomalyOptions, EncounterOptions, Model, Own, QuietOptions
+from wakecast.cli.watch_options import EncounterOptions, Model, Own, QuietOptions, RateOptions
 from wakecast.forecasters.registry import DEFAULT
 from wakecast.io.files.paths import expand
 
@@ -23,6 +23,7 @@ _TERMINAL_ROWS = 50
 
 def encounters(
     files: Files,
+    rate_options: RateOptions,
     encounter_options: EncounterOptions,
     quiet_options: QuietOptions,
     results: Results,
@@ -32,8 +33,8 @@ def encounters(
     out: TableOrMapOut = None,
     json: Json = False,
 ) -> None:
-    """List the collision warnings that a live watch would have given. A close pass in a channel is normal."""
-    _check(out, [*files, model, *(quiet_options.exempt or [])])
+    """List the collision warnings that a live watch would have given, and what came of each."""
+    _check(out, [*files, model, *expand(rate_options.normal or []), *(quiet_options.exempt or [])])
     reports = _opened(files, reading, model, out)
     alerts = wakecast.encounters(
         reports,
@@ -42,6 +43,7 @@ def encounters(
         own=own,
         **results.picks(),
         **quiet_options.keywords(),
+        **rate_options.keywords(),
         **vars(encounter_options),
     )
     _show(alerts, "Encounters", results, out, json, reports=reports, model=model)
@@ -49,7 +51,7 @@ def encounters(
 
 def anomalies(
     files: Files,
-    anomaly_options: AnomalyOptions,
+    rate_options: RateOptions,
     quiet_options: QuietOptions,
     results: Results,
     reading: Reading,
@@ -58,7 +60,7 @@ def anomalies(
     json: Json = False,
 ) -> None:
     """List distress beacons, and the ships that left their route, stopped, drifted, jumped or fell silent."""
-    _check(out, [*files, model, *expand(anomaly_options.normal or []), *(quiet_options.exempt or [])])
+    _check(out, [*files, model, *expand(rate_options.normal or []), *(quiet_options.exempt or [])])
     reports = _opened(files, reading, model, out)
     alerts = wakecast.anomalies(
         reports,
@@ -66,7 +68,7 @@ def anomalies(
         mmsi=reading.mmsi,
         **results.picks(),
         **quiet_options.keywords(),
-        **anomaly_options.keywords(),
+        **rate_options.keywords(),
     )
     _show(alerts, "Abnormal ships", results, out, json, reports=reports, model=model)
 

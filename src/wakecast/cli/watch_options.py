@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from wakecast.alerts.defaults import FALSE_ALARMS, PROBABILITY, WITHIN_M
+from wakecast.alerts.defaults import FALSE_ALARMS, PROBABILITY
 
 Model = Annotated[str, Option("--model", "-m", metavar="FILE|NAME", help="A model file, or a name.")]
 
@@ -47,11 +47,13 @@ class QuietOptions:
 @dataclass(frozen=True)
 class EncounterOptions:
     within_m: Annotated[
-        float, in_panel("Alerts", "A pass nearer than this is close.", "METRES", "--within-m")
-    ] = WITHIN_M
-    probability: Annotated[float, in_panel("Alerts", "Alert when a close pass is this likely.", "P")] = (
-        PROBABILITY
-    )
+        float | None,
+        in_panel("Alerts", "Also warn of every likely pass nearer than this.", "METRES", "--within-m"),
+    ] = None
+    probability: Annotated[
+        float | None,
+        in_panel("Alerts", "How likely such a pass must be.", "P", show_default=str(PROBABILITY)),
+    ] = None
     ahead: Annotated[
         str | None,
         in_panel("Alerts", "How far ahead to look for close passes.", "DURATION", show_default="10m"),
@@ -59,10 +61,10 @@ class EncounterOptions:
 
 
 @dataclass(frozen=True)
-class AnomalyOptions:
+class RateOptions:
     false_alarms: Annotated[
         float,
-        in_panel("Alerts", "False alarms allowed for each kind of anomaly, per 1,000 ship-hours.", "RATE"),
+        in_panel("Alerts", "False alarms allowed for each kind of alert, per 1,000 ship-hours.", "RATE"),
     ] = FALSE_ALARMS
     normal: Annotated[
         list[Path] | None, in_panel("Alerts", "Measure that rate on this traffic of your own.", "FILE")

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from wakecast.collision.clearance import Approaches, Motion, closest_approaches
 from wakecast.collision.hulls import Hulls
-from wakecast.core.arrays import Bools, Floats, Ints, Points, Rows
+from wakecast.core.arrays import Bools, Floats, Ints, Points, Rows, length
 from wakecast.core.geodesy import KNOT_M_S, Frames, wrap_180
-from wakecast.core.history import UNDER_WAY
+from wakecast.core.history import SPEED_UNKNOWN, UNDER_WAY
 from wakecast.core.schema import numbers
 from wakecast.tracks.tracks import Tracks
+from wakecast.tracks.windows import Cases, rows_before
 
 _ANCHORED_OR_MOORED = (1, 5)  # AIS navigational statuses
 # Below this speed, a course says nothing of where the bow points.
@@ -62,6 +63,24 @@ class Meetings(Rows):
             bow=bow_direction(velocity_m_s, np.exp(1j * np.radians(heading_deg)) * north),
             hulls=Hulls.of(tracks.reports, row),
         )
+
+    @classmethod
+    def of_pairs(cls, tracks: Tracks, ships: Cases, pairs: Ints) -> Meetings:
+        """For pairs [pair, 2] of indexes into `ships`."""
+        return cls.of(tracks, ships.row[pairs], ships.cutoff_s[pairs[:, 0]])
+
+    def as_known_earlier(self, tracks: Tracks, lag_s: float) -> Meetings:
+        """The same ships at the same cut-off, if they had held on from reports this much older."""
+        row = rows_before(tracks, self.row.ravel(), lag_s).reshape(self.row.shape)
+        age_s = self.cutoff_s[:, None] - tracks.time_s[row]
+        velocity_m_s = np.where(tracks.moving[row], as_points(tracks.velocity_m_s[row]), 0)
+        position_m = self.in_plane(tracks.xyz[row]) + age_s * velocity_m_s
+        return replace(self, row=row, age_s=age_s, position_m=position_m, velocity_m_s=velocity_m_s)
+
+    @property
+    def reported_m(self) -> Points:
+        """Where the ships were at their reports."""
+        return self.position_m - self.age_s * self.velocity_m_s
 
     @property
     def speed_m_s(self) -> Floats:
@@ -113,6 +132,20 @@ def is_making_way(tracks: Tracks, rows: Ints) -> Bools:
         return moving
     status = tracks.reports["status"].gather(rows.ravel()).to_numpy().reshape(rows.shape)
     return (tracks.state[rows] == UNDER_WAY) | (moving & ~np.isin(status, _ANCHORED_OR_MOORED))
+
+
+def with_known_motion(tracks: Tracks, ships: Cases) -> Cases:
+    """A first report without speed or course does not say whether the ship is at rest."""
+    return ships[tracks.state[ships.row] != SPEED_UNKNOWN]
+
+
+def faster_first(tracks: Tracks, ships: Cases, pairs: Ints) -> Ints:
+    """The pairs of two different ships of which one is under way, with the faster ship first."""
+    rows = ships.row[pairs]
+    speed_m_s = length(tracks.velocity_m_s[rows])
+    pairs = np.where(speed_m_s[:, :1] >= speed_m_s[:, 1:], pairs, pairs[:, ::-1])
+    one, other = tracks.mmsi[rows].T
+    return pairs[(one != other) & (tracks.state[rows] == UNDER_WAY).any(axis=1)]
 
 
 def bow_direction(velocity_m_s: Points, heading: Points) -> Points:

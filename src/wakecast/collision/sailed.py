@@ -5,14 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from wakecast.collision.clearance import Approaches, Motion, closest_approaches
-from wakecast.collision.meetings import Meetings, bow_direction, direction
+from wakecast.collision.meetings import Meetings, as_points, bow_direction, direction, is_making_way
 from wakecast.core.arrays import Bools, Floats, Ints
 from wakecast.parallel.compiled import compiled
 from wakecast.tracks.tracks import Tracks
 
 
 def sailed_motion(tracks: Tracks, meetings: Meetings, ticks_s: Floats) -> Motion:
-    """Between two reports a ship sails straight. After its track ends, it stays where it was last heard."""
+    """Between two reports a ship sails straight. After its track ends, it keeps its course and speed."""
     rows = meetings.row.ravel()
     times_s = np.repeat(meetings.cutoff_s, 2)[:, None] + ticks_s
     before, after, share = _around(tracks.time_s, tracks.first_row(rows), tracks.last_row(rows), times_s)
@@ -22,6 +22,10 @@ def sailed_motion(tracks: Tracks, meetings: Meetings, ticks_s: Floats) -> Motion
         return between.reshape(len(meetings), 2, len(ticks_s), values.shape[1])
 
     position_m = meetings.in_plane(at_ticks(tracks.xyz))
+    last = tracks.last_row(meetings.row)
+    silent_s = np.maximum((meetings.cutoff_s[:, None] - tracks.time_s[last])[..., None] + ticks_s, 0)
+    last_m_s = np.where(is_making_way(tracks, last), as_points(tracks.velocity_m_s[last]), 0)
+    position_m += last_m_s[..., None] * silent_s
     velocity_m_s = np.diff(position_m) / np.diff(ticks_s)
     north, east = np.moveaxis(at_ticks(tracks.heading_vector), -1, 0)
     heading = north + 1j * east

@@ -11,13 +11,11 @@ from wakecast.alerts.defaults import (
     FALSE_ALARMS,
     NOTICE,
     OWN,
-    PROBABILITY,
     WITHIN,
-    WITHIN_M,
 )
 from wakecast.alerts.protocol import Rule
-from wakecast.alerts.reviewing import anomaly_rules
-from wakecast.alerts.rules.encounter import EncounterRule
+from wakecast.alerts.reviewing import anomaly_rules, encounter_rule
+from wakecast.alerts.rules.encounter import Limit
 from wakecast.alerts.rules.zones import zone_rules
 from wakecast.alerts.screening import Screen
 from wakecast.core.clock import Duration
@@ -73,8 +71,8 @@ def serve(
     store: PathLike | None = None,
     webhook: str | None = None,
     sinks: Sequence[Sink] = (),
-    within_m: float = WITHIN_M,
-    probability: float = PROBABILITY,
+    within_m: float | None = None,
+    probability: float | None = None,
     ahead: Duration | None = None,
     false_alarms: float = FALSE_ALARMS,
     normal: Reports | None = None,
@@ -111,10 +109,11 @@ def serve(
         store: A folder for alerts and learned passages, by default `wakecast-store`. A replay uses none.
         webhook: A URL that gets a POST when an alert opens or closes.
         sinks: Receivers of your own, for alerts or reports.
-        within_m: A pass nearer than this is close. In a channel, the distance is a fifth of it.
-        probability: An alert opens when a close pass is this likely.
+        within_m: Also warn of every likely pass nearer than this, between the reported positions. In a
+            channel, the distance is a fifth of it. If only `probability` is given, it is 100.
+        probability: How likely such a pass must be. If only `within_m` is given, it is 0.75.
         ahead: How far ahead to look for close passes. By default 10 minutes.
-        false_alarms: How many anomalies of each built-in kind normal traffic may raise in 1,000 ship-hours.
+        false_alarms: How many alerts of each built-in kind normal traffic may raise in 1,000 ship-hours.
         normal: Traffic of your own on which to measure that rate.
         rules: Alert rules of your own, which run beside the built-in ones.
         own: Keep only the collision risks of this MMSI, and centre the page on it. `"auto"` takes the ship
@@ -188,8 +187,8 @@ def make_service(
     store: PathLike | None = None,
     webhook: str | None = None,
     sinks: Sequence[Sink] = (),
-    within_m: float = WITHIN_M,
-    probability: float = PROBABILITY,
+    within_m: float | None = None,
+    probability: float | None = None,
     ahead: Duration | None = None,
     false_alarms: float = FALSE_ALARMS,
     normal: Reports | None = None,
@@ -225,7 +224,8 @@ def make_service(
     within_s = parse_within_s(within)
     time_zone = parse_zone(local_time)
     model = reaching(ready_model(model), ahead, "ahead")
-    encounter_rule = EncounterRule.of(model, within_m, probability, ahead)
+    limit = Limit.of(within_m, probability)
+    collision_rule = encounter_rule(model, false_alarms, normal, limit, ahead, time_zone)
     place_rules = zone_rules(places, notice, enter_probability, time_zone)
     minute_rules = [*anomaly_rules(model, false_alarms, normal), *rules, *place_rules]
     if not sources:
@@ -233,7 +233,7 @@ def make_service(
         screen.check_against(playing.reports)
         if places:
             require_near_traffic(places, numbers(playing.reports, "lat"), numbers(playing.reports, "lon"))
-        monitor = Monitor(model, encounter_rule, minute_rules, screen=screen)
+        monitor = Monitor(model, collision_rule, minute_rules, screen=screen)
         board = Board(monitor, places, within_s) if places else None
         return Service(
             monitor, replay=playing, sinks=sinks, webhook=webhook_sink, board=board, time_zone=time_zone
@@ -242,7 +242,7 @@ def make_service(
     machine = MachineClock()
     if record:
         sinks = [Recorder(record, machine), *sinks]
-    monitor = Monitor(model, encounter_rule, minute_rules, Store(store or _DEFAULT_STORE), screen)
+    monitor = Monitor(model, collision_rule, minute_rules, Store(store or _DEFAULT_STORE), screen)
     feeds = [Feed.of(source) for source in sources]
     board = Board(monitor, places, within_s) if places else None
     return Service(

@@ -83,6 +83,13 @@ def unused_m(
     memories: Sequence[Passages], frames: Frames, cutoff_s: Floats, most_m: float, rank: int = 1
 ) -> Floats:
     """How far each place is from the passage of that rank by nearness, of those known at its cut-off."""
+    return nearest_passages_m(memories, frames, cutoff_s, most_m, rank)[:, -1]
+
+
+def nearest_passages_m(
+    memories: Sequence[Passages], frames: Frames, cutoff_s: Floats, most_m: float, rank: int
+) -> Floats:
+    """[place, rank]: `unused_m` for every rank up to this one."""
     count = len(frames)
     queries = Queries(
         lat=frames.lat,
@@ -110,7 +117,7 @@ def unused_m(
     in_threads(
         lambda rows: _search(memories, queries, matches, rows, 1.0, distance_alone), count, _PLACES_PER_BATCH
     )
-    return np.minimum(matches.mismatch[:, -1], most_m)
+    return np.minimum(matches.mismatch, most_m)
 
 
 def best_matches(

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from wakecast.arriving.model import ArrivalModel
+from wakecast.collision.tuning import tuned_odds
 from wakecast.core.arrays import Floats, Ints, length
 from wakecast.core.clock import Duration, spell_duration
 from wakecast.core.errors import TooLittleDataError
@@ -141,6 +142,8 @@ def fit(blank: Model, traffic: Tracks | Archive, run: Run) -> Model:
     stopped = _stopped_examples(Predictor(model, builder), split, len(calibration_rows), random)
     stretch = _fit_ellipses(model, _served_examples(model, builder, calibration_rows), stopped)
     model = replace(model, stretch=stretch, record=record)
+    if forecaster.pretrained and asked_run.epochs != 0:
+        model = replace(model, passing=tuned_odds(Predictor(model, builder), np.random.default_rng(run.seed)))
     return replace(model, region_levels=fit_levels(Predictor(model, builder), calibration_rows))
 
 

@@ -9,7 +9,8 @@ from typing import Any
 import polars as pl
 
 from wakecast.arriving.model import ArrivalModel
-from wakecast.core.arrays import Floats
+from wakecast.collision.network import restore_odds
+from wakecast.core.arrays import Arrays, Floats
 from wakecast.core.clock import Duration, Moment, spell_duration, spell_moment
 from wakecast.core.errors import ModelFileError, SettingError, first_line
 from wakecast.core.timing import Timing
@@ -59,6 +60,7 @@ class Model:
         leaving: Says which stopped ships leave. Only `wake` has it; other models keep them in place.
         arriving: Says when ships reach places, if training tuned that. With None, the base weights do.
         curve: The numbers in `losses`, as `[epoch, 3]`.
+        passing: The weights that give the odds of a close pass, if training tuned them.
     """
 
     name: str
@@ -71,6 +73,7 @@ class Model:
     leaving: LeavingModel | None = None
     arriving: ArrivalModel | None = None
     curve: Floats | None = None
+    passing: Arrays | None = None
 
     def __repr__(self) -> str:
         trained = f"trained until {spell_moment(self.record.end_s)}" if self.record else "untrained"
@@ -349,6 +352,7 @@ class Model:
             "leaving": {} if self.leaving is None else self.leaving.state(),
             "arriving": {} if self.arriving is None else self.arriving.weights,
             "losses": {} if self.curve is None else {"curve": self.curve},
+            "passing": self.passing or {},
         }
         write_model(path, StoredModel(header_of(self), parts))
 
@@ -411,4 +415,5 @@ def _restore(stored: StoredModel) -> Model:
         leaving=LeavingModel.restore(parts["leaving"]) if "leaving" in parts else base_leaving(name),
         arriving=ArrivalModel.restore(parts["arriving"]) if "arriving" in parts else None,
         curve=parts["losses"]["curve"] if "losses" in parts else None,
+        passing=restore_odds(parts["passing"]) if "passing" in parts else None,
     )

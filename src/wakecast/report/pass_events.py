@@ -9,7 +9,7 @@ import polars as pl
 import shapely
 
 from wakecast.collision.meetings import Meetings
-from wakecast.collision.passes.measuring import motion_around
+from wakecast.collision.sailed import sailed_motion
 from wakecast.core.arrays import Ints, length
 from wakecast.core.errors import OutputError
 from wakecast.core.geodesy import KNOT_M_S, to_xyz
@@ -65,7 +65,7 @@ def _outlines(passes: pl.DataFrame, tracks: Tracks) -> list[list[Shape]]:
     """Each hull as it was measured: its centre line, widened by half the beam."""
     rows = np.column_stack([_nearest_reports(passes, tracks, side) for side in "ab"])
     meetings = Meetings.of(tracks, rows, unix_seconds(passes["closest_time"]))
-    motion = motion_around(tracks, meetings, _TICKS_S)
+    motion = sailed_motion(tracks, meetings, _TICKS_S)
     hulls = meetings.hulls
     bow = motion.bow[..., 0]
     middle_m = motion.position_m[..., 0] + bow * (hulls.ahead_m + 1j * hulls.starboard_m)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wakecast.collision.clearance import Motion, closest_approaches
+from wakecast.collision.clearance import closest_approaches
 from wakecast.collision.hulls import Hulls
 from wakecast.collision.meetings import Meetings, direction
 from wakecast.collision.passes.routine import Routine
@@ -15,7 +15,6 @@ from wakecast.collision.sailed import sailed_motion
 from wakecast.core.arrays import Bools, Floats, Ints, Points, Rows
 from wakecast.core.geodesy import KNOT_M_S
 from wakecast.tracks.motion import STOPPED_KN
-from wakecast.tracks.tracks import Tracks
 
 # Its engines cannot take half the speed off a ship of this length in a minute or two.
 HEAVY_M = 60.0
@@ -50,7 +49,7 @@ class Passes(Rows):
 def measure(timeline: Timeline, routine: Routine, row: Ints, near_s: Floats) -> Passes:
     tracks = timeline.tracks
     meetings = Meetings.of(tracks, row, near_s)
-    motion = motion_around(tracks, meetings, _TICKS_S)
+    motion = sailed_motion(tracks, meetings, _TICKS_S)
     approaches = closest_approaches(motion, meetings.hulls)
     time_s = near_s + approaches.time_s
     track = tracks.track[row]
@@ -83,15 +82,6 @@ def measure(timeline: Timeline, routine: Routine, row: Ints, near_s: Floats) -> 
         track_error_m=track_error_m,
         uncertainty_m=np.hypot(track_error_m, _hull_error_m(meetings.hulls, bow, then.velocity_m_s)),
     )
-
-
-def motion_around(tracks: Tracks, meetings: Meetings, ticks_s: Floats) -> Motion:
-    """As `sailed_motion`, but a ship keeps its course and speed after its last report."""
-    motion = sailed_motion(tracks, meetings, ticks_s)
-    last = tracks.last_row(meetings.row)
-    silent_s = np.maximum((meetings.cutoff_s[:, None] - tracks.time_s[last])[..., None] + ticks_s, 0)
-    position_m = motion.position_m + meetings.velocity_m_s[..., None] * silent_s
-    return Motion(ticks_s, position_m, np.where(silent_s[..., 1:] > 0, meetings.bow[..., None], motion.bow))
 
 
 def _hull_error_m(hulls: Hulls, bow: Points, velocity_m_s: Points) -> Floats:

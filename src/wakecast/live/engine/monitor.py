@@ -206,7 +206,7 @@ class Monitor:
             )
             self.snapshot = Snapshot(prediction, heard_s)
             rule = self.encounter_rule
-            tables = [rule.find_in_forecast(scene, cases, history, forecast)]
+            tables = [rule.find_among(scene, cases)]
             tables += self._encounters_since(scene, since_s)
             self.log.enter(as_findings(pl.concat(tables), rule), [rule.kind], np.inf, times)
         else:

@@ -13,6 +13,8 @@ MAX_ARRIVALS = 100_000
 Bbox = Annotated[str | None, Query(description="WEST,SOUTH,EAST,NORTH in degrees")]
 Regions = Annotated[str | None, Query(description="Also give each ship's regions at these leads: 10m,30m")]
 
+Who = Literal["a", "b", "both", "neither"]
+
 
 class Step(BaseModel):
     time: dt.datetime
@@ -114,9 +116,15 @@ class Alert(BaseModel):
     acknowledged: bool
     other_mmsi: int | str | None = None
     other_name: str | None = None
-    encounter: Literal["head-on", "crossing", "overtaking"] | None = None
+    encounter: Literal["head-on", "crossing", "overtaking", "stopped"] | None = None
+    gives_way: Who | None = Field(None, description="Which ship must keep clear: a is mmsi, b is other_mmsi")
     probability: float | None = None
-    closest_m: float | None = None
+    close_m: float | None = Field(
+        None, description="The distance that the probability of an encounter is for"
+    )
+    clearance_m: float | None = Field(None, description="The CPA between the hulls, if nobody acts")
+    size_assumed: Who | None = None
+    closest_m: float | None = Field(None, description="The CPA between the reported positions")
     closest_time: dt.datetime | None = None
     place: str | None = None
     place_time: dt.datetime | None = Field(None, description="When it entered or left, or is likely to enter")

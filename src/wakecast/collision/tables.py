@@ -1,0 +1,52 @@
+"""Meetings as the rows that users see."""
+
+from __future__ import annotations
+
+import numpy as np
+import polars as pl
+
+from wakecast.collision.clearance import Approaches
+from wakecast.collision.colregs import KINDS, gives_way, meeting_kinds
+from wakecast.collision.meetings import Meetings
+from wakecast.core.arrays import Bools
+from wakecast.core.geodesy import KNOT_M_S, to_lat_lon
+from wakecast.core.schema import numbers, time_column
+from wakecast.tracks.tracks import Tracks
+
+_WHO = ("neither", "a", "b", "both")
+
+
+def meeting_table(
+    tracks: Tracks, meetings: Meetings, approach: Approaches, in_channel: Bools
+) -> pl.DataFrame:
+    """A row for each pair. Ship `a` has the lower MMSI, so that a pair always has one order."""
+    order = np.argsort(tracks.mmsi[meetings.row], axis=1)
+    reports = tracks.reports[meetings.row.ravel()]
+    ships = reports.select("mmsi", name="name" if "name" in reports.columns else pl.lit(None, pl.String))
+    a, b = (ships[2 * np.arange(len(meetings)) + side] for side in order.T)
+    kind = meeting_kinds(approach.velocity_m_s, in_channel)
+    status = numbers(reports, "status").reshape(-1, 2)
+
+    def who(flags: Bools) -> pl.Series:
+        return pl.Series(_WHO)[np.take_along_axis(flags, order, axis=1) @ np.array([1, 2])]
+
+    lat, lon = to_lat_lon(meetings.on_earth(approach.place_m))
+    return pl.DataFrame(
+        {
+            "mmsi_a": a["mmsi"],
+            "mmsi_b": b["mmsi"],
+            "closest_m": approach.antennas_m.round(),
+            "closest_time": time_column((meetings.cutoff_s + approach.time_s).round()),
+            "kind": pl.Series(KINDS)[kind],
+            "closing_kn": (np.abs(np.diff(approach.velocity_m_s))[:, 0] / KNOT_M_S).round(1),
+            "apart_m": meetings.apart_m.round(),
+            "lat": lat,
+            "lon": lon,
+            "name_a": a["name"],
+            "name_b": b["name"],
+            "clearance_m": approach.clearance_m.clip(min=0).round(),
+            "gives_way": who(gives_way(kind, approach.velocity_m_s, status)),
+            "size_assumed": who(meetings.hulls.is_assumed),
+            "cutoff": time_column(meetings.cutoff_s),
+        }
+    )
