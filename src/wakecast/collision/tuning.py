@@ -36,7 +36,7 @@ _LEAST_PASSES = 100
 
 
 def tuned_odds(predictor: Predictor, random: np.random.Generator) -> Arrays | None:
-    """The weights of `odds`, with its last layer and habits fitted to these tracks. None if few ships pass."""
+    """The weights of `odds`, with the last layer and habits fitted to the tracks. None if few ships pass."""
     tracks = predictor.builder.tracks
     parts = []
     for (start_s, end_s), distances_m in _QUESTIONS:

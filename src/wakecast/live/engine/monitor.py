@@ -20,7 +20,7 @@ from wakecast.alerts.protocol import Rule
 from wakecast.alerts.rules.encounter import EncounterRule
 from wakecast.alerts.scene import CHECK_EVERY_S, MAX_AGE_S, MOMENT_S, Scene
 from wakecast.alerts.screening import Screen
-from wakecast.core.arrays import Ints
+from wakecast.core.arrays import Bools, Floats, Ints
 from wakecast.core.schema import ship_numbers, unix_seconds
 from wakecast.live.engine.alert_log import AlertLog
 from wakecast.live.engine.beacons import Beacons, split_off_beacons
@@ -169,7 +169,7 @@ class Monitor:
         # The thread of the checks cannot keep up with a burst.
         if elapsed_s is None or now_s > self._checked_s + _LONGEST_STRIDE_S:
             self.check_minutes()
-        since_s = min(max(self.now_s, now_s - _LONGEST_STRIDE_S), now_s)
+        before = self.times
         ships, beacons = split_off_beacons(reports)
         with self._changing_ships:
             if reports is not None:
@@ -184,10 +184,11 @@ class Monitor:
                 self.log.enter(self.beacons.hear(beacons), [self.beacons.rule.kind], np.inf, self.times)
             self.beacons.expire(self.times)
         with self.problems.surviving(FORECAST):
-            self._forecast(since_s, heard_s)
+            self._forecast(before, heard_s)
 
-    def _forecast(self, since_s: float, heard_s: float) -> None:
+    def _forecast(self, before: ShipTimes, heard_s: float) -> None:
         times = self.times
+        since_s = min(max(before.now_s, times.now_s - _LONGEST_STRIDE_S), times.now_s)
         recent = self.recent if abs(times.now_s - self._checked_s) <= _REUSE_PASSAGES_S else None
         scene = self._scene(self.fleet.last(times.now_s - since_s + self._history_s, times), recent)
         cases = times.cases(scene.tracks) if scene else None
@@ -207,19 +208,31 @@ class Monitor:
             self.snapshot = Snapshot(prediction, heard_s)
             rule = self.encounter_rule
             tables = [rule.find_among(scene, cases)]
-            tables += self._encounters_since(scene, since_s)
+            tables += self._encounters_since(scene, before)
             self.log.enter(as_findings(pl.concat(tables), rule), [rule.kind], np.inf, times)
         else:
             self.snapshot = None
         self.log.expire(times)
 
-    def _encounters_since(self, scene: Scene, since_s: float) -> list[pl.DataFrame]:
-        """Where the clock runs fast, no minute goes unchecked."""
-        skipped_s = regular_cutoffs_s(since_s + MOMENT_S, self.now_s - CHECK_EVERY_S / 2, CHECK_EVERY_S)
-        if not len(skipped_s):
-            return []
-        check = Check(scene, skipped_s, is_due=lambda ships, cutoff_s: cutoff_s <= self.times.of(ships))
-        return [self.encounter_rule.find(check)]
+    def _encounters_since(self, scene: Scene, before: ShipTimes) -> list[pl.DataFrame]:
+        """Where a ship's clock runs fast, as when a log is sent at once, no minute goes unchecked."""
+        times = self.times
+
+        def skipped_s(ships: Ints) -> tuple[Floats, Floats]:
+            present_s = times.of(ships)
+            return np.maximum(before.of(ships), present_s - _LONGEST_STRIDE_S), present_s - CHECK_EVERY_S / 2
+
+        def is_due(ships: Ints, cutoff_s: Floats) -> Bools:
+            start_s, end_s = skipped_s(ships)
+            return (start_s < cutoff_s) & (cutoff_s <= end_s)
+
+        spans_s = np.column_stack(skipped_s(np.unique(scene.tracks.mmsi[scene.tracks.bounds[:-1]])))
+        spans_s = np.unique(spans_s[spans_s[:, 0] < spans_s[:, 1]] // CHECK_EVERY_S * CHECK_EVERY_S, axis=0)
+        minutes_s = [
+            regular_cutoffs_s(start_s + MOMENT_S, end_s, CHECK_EVERY_S) for start_s, end_s in spans_s
+        ]
+        cutoffs_s = np.unique(np.concatenate([np.zeros(0), *minutes_s]))
+        return [self.encounter_rule.find(Check(scene, cutoffs_s, is_due))] if len(cutoffs_s) else []
 
     def _find_anomalies(self) -> None:
         with self._changing_ships:
