@@ -1,8 +1,12 @@
-PYTHON ?= python3
+# Ray has no build for a later Python, and the tests need it.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 READY := .venv/.ready
 NODE_READY := node_modules/.ready
 SMOKE_VENV := build/smoke-venv
+
+# Most of PyTorch is never imported, so modules are compiled when they are first used, and kept.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test smoke docs bench lint format
 
@@ -37,9 +41,9 @@ format: $(READY)
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-$(READY): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+$(READY): pyproject.toml constraints.txt .python-version
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
 $(NODE_READY): package.json package-lock.json

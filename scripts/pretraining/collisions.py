@@ -6,8 +6,6 @@
 - `comes from afar`: another ship's real track in open water is turned and moved to end at the other ship.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Examples for the networks that judge meetings, and the network as PyTorch trains it."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 import torch

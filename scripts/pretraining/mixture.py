@@ -1,7 +1,5 @@
 """The second stage: the network that weighs and shapes the mixture around a path network's forecasts."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from pretraining.views import make_examples

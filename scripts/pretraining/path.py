@@ -1,7 +1,5 @@
 """The first stage: the network that gives `wake`'s one path and its ellipses."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from pretraining.views import make_examples

@@ -1,7 +1,5 @@
 """Varies the training traffic until it looks like anyone's: other horizons, reporting rates and memories."""
 
-from __future__ import annotations
-
 import dataclasses
 import logging
 from collections.abc import Callable, Iterator

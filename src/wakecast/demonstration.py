@@ -1,7 +1,5 @@
 """The whole job on bundled data: train, compare, and draw."""
 
-from __future__ import annotations
-
 import shutil
 from pathlib import Path
 

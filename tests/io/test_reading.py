@@ -6,6 +6,7 @@ import json
 import lzma
 import re
 import zipfile
+from compression import zstd
 
 import geopandas
 import pandas as pd
@@ -17,7 +18,6 @@ from traffic import straight
 
 import wakecast
 from wakecast.core.errors import InputError, SettingError, TooLittleDataError
-from wakecast.io.files.unpacking import zstd
 from wakecast.io.formats import delimited
 
 NOAA = """\

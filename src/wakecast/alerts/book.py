@@ -1,13 +1,11 @@
 """Turns findings, check after check, into alerts that open, update and close."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import polars as pl
 
@@ -21,9 +19,9 @@ _REOPEN_S = 600.0
 # How far a check may be ahead of a ship's time.
 _MAX_LEAD_S = 720.0
 
-Finding: TypeAlias = dict[str, Any]
+type Finding = dict[str, Any]
 # By MMSI, what time it is for each ship. The alerts of a ship that is heard late close as much later.
-TimesByShip: TypeAlias = Mapping[int | str, float]
+type TimesByShip = Mapping[int | str, float]
 
 
 @dataclass

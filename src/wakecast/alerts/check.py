@@ -1,7 +1,5 @@
 """The traffic at some cut-offs, as the rules see it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property

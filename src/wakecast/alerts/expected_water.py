@@ -1,7 +1,5 @@
 """The water that a ship was expected in: the paths that are drawn from an earlier forecast."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

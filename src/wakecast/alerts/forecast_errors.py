@@ -1,7 +1,5 @@
 """Compares where ships are with what was forecast for them a while ago."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

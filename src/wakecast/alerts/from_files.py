@@ -1,7 +1,5 @@
 """The public functions that give alerts and risks for recorded traffic."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Sequence
 

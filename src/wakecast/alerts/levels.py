@@ -1,7 +1,5 @@
 """From a rate of false alarms to the scores that open alerts."""
 
-from __future__ import annotations
-
 import copy
 import json
 from collections.abc import Sequence

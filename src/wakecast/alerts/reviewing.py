@@ -1,7 +1,5 @@
 """Runs rules over every minute of tracks that are already complete, in batches."""
 
-from __future__ import annotations
-
 import datetime as dt
 import functools
 from collections.abc import Sequence

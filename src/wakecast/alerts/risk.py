@@ -1,7 +1,5 @@
 """The probability of a close pass, for every pair of ships at one moment."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 

@@ -1,7 +1,5 @@
 """Traffic, with a model that is ready to be asked about it."""
 
-from __future__ import annotations
-
 import functools
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Keeps from the alert book the findings that a user does not want, and counts the alerts that this saves."""
 
-from __future__ import annotations
-
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence

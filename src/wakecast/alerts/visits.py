@@ -4,8 +4,6 @@ A ship is in from the moment that it touches the place. It is out only when it i
 noise and swinging at anchor make no new visits. Nothing that is said of a report depends on a later one.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any

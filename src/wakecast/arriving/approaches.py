@@ -1,7 +1,5 @@
 """Where and when trips reach places, or how near they come."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Puts the question of arrivals to a fleet: which ships matter, and in what batches."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

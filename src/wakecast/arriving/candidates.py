@@ -1,7 +1,5 @@
 """The trips that each ship may make, with what is known about how well each suits it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

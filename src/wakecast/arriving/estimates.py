@@ -1,7 +1,5 @@
 """Turns the network's outputs into what users are told of each ship and place."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

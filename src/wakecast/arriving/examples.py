@@ -1,7 +1,5 @@
 """Examples for the network: ships at past cut-offs, places laid at random, and which of them each reached."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np
@@ -41,7 +39,7 @@ def make_examples(
             laid = lay_places(tracks, sites, within_s, random)
             outlines = Outlines.of(laid.places)
             laid_for = 0
-            last_cutoff_s = cases.cutoff_s[rows].max()
+            last_cutoff_s = float(cases.cutoff_s[rows].max())
         laid_for += len(rows)
         yield _examples(traffic, cases[rows], laid, outlines, within_s, random)
 

@@ -1,7 +1,5 @@
 """What the network is told about each ship, each place that it may reach, and each trip that comes near."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

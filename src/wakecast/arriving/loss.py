@@ -1,7 +1,5 @@
 """The network as PyTorch trains it, by the log score of whether and when ships arrived."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional

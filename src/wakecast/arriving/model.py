@@ -1,7 +1,5 @@
 """The model of arrivals, which every forecaster shares."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

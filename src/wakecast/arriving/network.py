@@ -9,8 +9,6 @@ time. Then
 The part of this that falls in the time asked about, corrected once more, is the probability of arriving.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple

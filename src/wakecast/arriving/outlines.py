@@ -1,7 +1,5 @@
 """The edges of places, laid out for compiled code, and the two questions that it asks of them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What is asked of some ships: which of these places will they reach within this time?"""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

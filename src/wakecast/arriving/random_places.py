@@ -1,7 +1,5 @@
 """Lines, zones and berths laid over the traffic at random, for the network to learn on."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

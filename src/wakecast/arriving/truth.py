@@ -1,7 +1,5 @@
 """When ships really arrived, by the same rules by which trips do."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from wakecast.arriving.approaches import Pairs, find_approaches

@@ -1,7 +1,5 @@
 """Tunes the model of arrivals to a user's traffic. It needs PyTorch."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -6,13 +6,13 @@ import functools
 import inspect
 from collections.abc import Callable
 from inspect import Parameter
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 from typer import Option
 
 import wakecast
 
-Command: TypeAlias = Callable[..., None]
+type Command = Callable[..., None]
 
 Cluster = Annotated[str | None, Option(metavar="ADDRESS|local", help="Spread the work over a Ray cluster.")]
 

@@ -88,7 +88,7 @@ def compare(files: Files, scoring: Scoring, results: Results, training: Training
 
 
 def show_evaluation(
-    evaluation: "wakecast.Evaluation", *, json: bool, with_breakdowns: bool, zone: dt.tzinfo = dt.UTC
+    evaluation: wakecast.Evaluation, *, json: bool, with_breakdowns: bool, zone: dt.tzinfo = dt.UTC
 ) -> None:
     from wakecast.report import score_tables, terminal
     from wakecast.report.arrival_scores import arrival_tables

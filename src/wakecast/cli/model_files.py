@@ -24,7 +24,7 @@ def resume_file(out: Path, suffix: str, inputs: list[Path]) -> Path | None:
     return check_model_output(out.with_name(f"{out.name}.{suffix}"), inputs)
 
 
-def save_model(model: "wakecast.Model", out: Path, json: bool, **more_json: object) -> None:
+def save_model(model: wakecast.Model, out: Path, json: bool, **more_json: object) -> None:
     model.save(out)
     describe_model(model, json, **more_json)
     if model.memory:
@@ -33,7 +33,7 @@ def save_model(model: "wakecast.Model", out: Path, json: bool, **more_json: obje
         wrote(out)
 
 
-def describe_model(model: "wakecast.Model", json: bool, **more_json: object) -> None:
+def describe_model(model: wakecast.Model, json: bool, **more_json: object) -> None:
     from wakecast.pipeline.model import header_of
 
     if json:
@@ -42,7 +42,7 @@ def describe_model(model: "wakecast.Model", json: bool, **more_json: object) -> 
         say_facts(_facts(model))
 
 
-def _facts(model: "wakecast.Model") -> dict[str, str]:
+def _facts(model: wakecast.Model) -> dict[str, str]:
     horizon = spell_duration(model.timing.horizon_s)
     step = spell_duration(model.timing.step_s)
     history = spell_duration(model.timing.history_s)

@@ -51,7 +51,7 @@ def _in_panel(panel: str, metavar: str, text: str, *names: str, default: str | b
     return Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=default)
 
 
-def given_places(file: Path | None, texts: list[str] | None) -> "tuple[Place, ...] | None":
+def given_places(file: Path | None, texts: list[str] | None) -> tuple[Place, ...] | None:
     """The places of `--places` and `--place` together. None if there is neither."""
     from wakecast.places.reading import place_from_text, read_places
 
@@ -150,12 +150,12 @@ class Reading:
         str | None, _in_panel(_AMBIGUOUS, "NAME", "The text encoding, such as gbk or cp1252.")
     ] = None
 
-    def open(self, files: list[Path]) -> "Reader":
+    def open(self, files: list[Path]) -> Reader:
         from wakecast.io.reading import Reader
 
         return Reader(files, **vars(self))
 
-    def open_all_ships(self, files: list[Path]) -> "Reader":
+    def open_all_ships(self, files: list[Path]) -> Reader:
         """For commands where `mmsi` picks the results, since the other ships are the route memory."""
         return dataclasses.replace(self, mmsi=None).open(files)
 

@@ -131,7 +131,7 @@ def predict(
 
 
 def _require_forecasts(
-    prediction: "wakecast.Prediction", max_age: str, every: str | None, results: Results
+    prediction: wakecast.Prediction, max_age: str, every: str | None, results: Results
 ) -> None:
     if len(prediction.cases) > 0:
         return
@@ -143,7 +143,7 @@ def _require_forecasts(
     )
 
 
-def _log_counts(prediction: "wakecast.Prediction", max_age: str, zone: dt.tzinfo) -> None:
+def _log_counts(prediction: wakecast.Prediction, max_age: str, zone: dt.tzinfo) -> None:
     if prediction.left_out:
         left_out = f"{prediction.left_out:,}"
         log.info(

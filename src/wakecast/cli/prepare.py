@@ -57,7 +57,7 @@ def prepare(
     results.wrote(out, f": {prepared.rows:,} rows in {prepared.tracks:,} tracks of {prepared.ships:,} ships")
 
 
-def _export(files: list[Path], out: Path, options: dict[str, Any], results: Results) -> "Prepared":
+def _export(files: list[Path], out: Path, options: dict[str, Any], results: Results) -> Prepared:
     """For other programs. Unlike a prepared file, such tracks must fit in memory."""
     import polars as pl
 

@@ -81,7 +81,7 @@ def _check(out: Path | None, inputs: list[Path | str]) -> None:
         writing.check_before_work(out, Events, inputs, None)
 
 
-def _opened(files: list[Path], reading: Reading, model: str, out: Path | None) -> "Reports":
+def _opened(files: list[Path], reading: Reading, model: str, out: Path | None) -> Reports:
     """A map needs the tracks too, and they are made only once."""
     from wakecast.pipeline.one_call import ready_model
     from wakecast.report.writing import is_page
@@ -92,7 +92,7 @@ def _opened(files: list[Path], reading: Reading, model: str, out: Path | None) -
 
 
 def _show(
-    alerts: "pl.DataFrame", title: str, results: Results, out: Path | None, json: bool, **for_map: Any
+    alerts: pl.DataFrame, title: str, results: Results, out: Path | None, json: bool, **for_map: Any
 ) -> None:
     from wakecast.report import tables, terminal
 

@@ -4,8 +4,6 @@ Points and directions in a plane are complex numbers: north, plus east times i. 
 turns a point of the ship's own frame (ahead, plus starboard times i) into that plane.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

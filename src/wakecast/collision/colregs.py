@@ -1,7 +1,5 @@
 """What the collision regulations (COLREGs) call a meeting, and which ship they tell to keep clear."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from wakecast.core.arrays import Bools, Floats, Ints, Points

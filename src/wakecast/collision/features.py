@@ -1,9 +1,5 @@
 """What the networks are told about a meeting. Each function gives columns [pair] or [pair, n]."""
 
-from __future__ import annotations
-
-from typing import TypeAlias
-
 import numpy as np
 
 from wakecast.collision.clearance import Approaches
@@ -13,7 +9,7 @@ from wakecast.core.arrays import Bools, Floats, Points, squash
 from wakecast.core.schema import SHIP_TYPES
 from wakecast.tracks.tracks import Tracks
 
-Columns: TypeAlias = list[Floats | Bools]
+type Columns = list[Floats | Bools]
 
 _LAGS_S = (45.0, 130.0, 300.0)
 # A turn or a change of speed is taken to die away over this time.

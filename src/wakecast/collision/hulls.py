@@ -1,7 +1,5 @@
 """The size of a ship, and where it lies around the antenna whose position the ship reports."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Pairs of ships at a cut-off, each pair in a plane of its own."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The three small networks that judge meetings. Each turns a row of features into log odds."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Mapping
 from pathlib import Path

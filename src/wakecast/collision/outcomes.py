@@ -1,7 +1,5 @@
 """What came of collision warnings."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 

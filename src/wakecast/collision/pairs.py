@@ -1,7 +1,5 @@
 """Finds the pairs of paths that may come close, without comparing every ship with every other."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

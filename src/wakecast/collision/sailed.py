@@ -1,7 +1,5 @@
 """How two ships really passed each other, from their later reports."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from wakecast.collision.clearance import Approaches, Motion, closest_approaches

@@ -1,7 +1,5 @@
 """Meetings as the rows that users see."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 

@@ -1,7 +1,5 @@
 """How close ships normally pass at a place, from the passes in a route memory."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,19 +1,17 @@
 """Array types, and helpers for records that hold one row per case."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Callable
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Bools: TypeAlias = NDArray[np.bool_]
-Points: TypeAlias = NDArray[np.complexfloating[Any, Any]]  # in a plane: north, plus east times i
-Arrays: TypeAlias = dict[str, NDArray[Any]]
+type Floats = NDArray[np.floating[Any]]
+type Ints = NDArray[np.integer[Any]]
+type Bools = NDArray[np.bool_]
+type Points = NDArray[np.complexfloating[Any, Any]]  # in a plane: north, plus east times i
+type Arrays = dict[str, NDArray[Any]]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,16 +1,14 @@
 """The few operations that NumPy and PyTorch spell differently, so that a network is written only once."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from wakecast.core.arrays import Floats, Ints, run_bounds
 
-Array: TypeAlias = Any  # of either library
+type Array = Any  # of either library
 
 # The exponential of anything larger overflows a 32-bit float.
 _LARGEST_EXPONENT = 80

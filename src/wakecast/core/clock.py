@@ -2,13 +2,12 @@
 
 import datetime as dt
 import re
-from typing import TypeAlias
 
 from wakecast.core.errors import SettingError
 from wakecast.core.zones import spell_offset
 
-Duration: TypeAlias = str | dt.timedelta
-Moment: TypeAlias = str | dt.datetime
+type Duration = str | dt.timedelta
+type Moment = str | dt.datetime
 
 _UNIT_S = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _PART = r"(\d{1,9}(?:\.\d+)?)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?)\s*"

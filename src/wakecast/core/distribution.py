@@ -1,7 +1,5 @@
 """A forecast as a distribution over whole paths. Samples, regions and probabilities all come from it."""
 
-from __future__ import annotations
-
 from typing import Protocol
 
 from wakecast.core.arrays import Floats, Ints

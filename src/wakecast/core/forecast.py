@@ -1,7 +1,5 @@
 """A forecast in the ship's frame."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -5,8 +5,6 @@ trouble at the poles. A *frame* is the plane that touches the Earth at a ship, w
 to starboard. Lengths in it are short by 4 parts in 100,000 at 100 km.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,8 +1,6 @@
 """Polygons between a ship's frame and degrees of longitude and latitude."""
 
-from __future__ import annotations
-
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import shapely
@@ -13,7 +11,7 @@ from wakecast.core.arrays import Floats
 from wakecast.core.geodesy import EARTH_RADIUS_M, Frames, to_xyz
 
 # An array of Shapely's geometries.
-Shapes: TypeAlias = NDArray[Any]
+type Shapes = NDArray[Any]
 
 _CORNERS_PER_ELLIPSE = 48
 # A straight edge is a curve in degrees. Each part of it is at most this share of the way to the pole.

@@ -1,7 +1,5 @@
 """Random numbers that depend on one case alone, whichever other cases are handled with it."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

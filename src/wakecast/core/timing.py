@@ -1,7 +1,5 @@
 """How far a model looks back and ahead, and in what steps."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property

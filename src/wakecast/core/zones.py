@@ -3,11 +3,10 @@
 import datetime as dt
 import re
 import zoneinfo
-from typing import TypeAlias
 
 from wakecast.core.errors import SettingError
 
-Zone: TypeAlias = str | dt.tzinfo
+type Zone = str | dt.tzinfo
 
 _OFFSET = re.compile(r"(?i)(?:utc|gmt)?([+-])(\d\d?)(?::?(\d\d))?")
 _MAX_OFFSET = dt.timedelta(hours=14)

@@ -1,7 +1,5 @@
 """Puts windows into a frame, with the same code that frames them for the papers' networks."""
 
-from __future__ import annotations
-
 import copy
 from dataclasses import dataclass
 from typing import Any

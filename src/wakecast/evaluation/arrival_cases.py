@@ -1,7 +1,5 @@
 """The ships that are asked about arrivals, and what each then did at each place."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

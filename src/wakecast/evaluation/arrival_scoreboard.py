@@ -1,7 +1,5 @@
 """Asks every model about arrivals, fold by fold, and sets the answers beside what happened."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

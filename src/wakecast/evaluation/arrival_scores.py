@@ -1,7 +1,5 @@
 """The scores of arrivals: their times, their windows and their probabilities."""
 
-from __future__ import annotations
-
 import itertools
 
 import numpy as np

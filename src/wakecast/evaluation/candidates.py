@@ -1,7 +1,5 @@
 """The models in a comparison, checked against each other before any is trained."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

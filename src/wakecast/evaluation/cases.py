@@ -1,7 +1,5 @@
 """The cases that models are scored on, and what kind each is."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

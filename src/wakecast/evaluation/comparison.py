@@ -1,7 +1,5 @@
 """Trains models on one part of the reports and scores them all on the same cases from another."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The tables behind the scores: the errors of each case and seed, and what each model was."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The usual metrics of trajectory forecasting: ADE, FDE, RMSE, the best of K samples, and the CRPS."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

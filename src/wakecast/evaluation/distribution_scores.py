@@ -1,7 +1,5 @@
 """Scores of a model's whole distribution: its sampled paths, its regions, and who it expects to leave."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What each fold of a comparison trains on, and which reports it may score."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Trains and scores every model of a comparison, fold by fold."""
 
-from __future__ import annotations
-
 import functools
 import time
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """From errors case by case to a table of means, with intervals."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 

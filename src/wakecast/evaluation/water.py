@@ -1,7 +1,5 @@
 """The water that ships have used, to tell a path that a ship could sail from one over land."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 from scipy.spatial import KDTree

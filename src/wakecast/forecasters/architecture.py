@@ -1,7 +1,5 @@
 """What a trained network is like, so that a table can say what ran under a model's name."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Serves any forecaster at another horizon or step than its own."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -13,7 +13,9 @@ Value = TypeVar("Value")
 _FLAGS = {"true": True, "false": False}
 
 
-def bounded(default: Value, least: float, most: float, tune: tuple[float, float] | None = None) -> Value:
+def bounded[Value](
+    default: Value, least: float, most: float, tune: tuple[float, float] | None = None
+) -> Value:
     """A dataclass field for a number that must lie in a range. `tune` is the part of it worth searching."""
     return dataclasses.field(default=default, metadata={"range": (least, most), "tune": tune})
 

@@ -1,7 +1,5 @@
 """From one file or dataframe to batches of reports."""
 
-from __future__ import annotations
-
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator

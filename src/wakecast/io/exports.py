@@ -1,7 +1,5 @@
 """Hands results to pandas, GeoPandas, MovingPandas and notebooks."""
 
-from __future__ import annotations
-
 import importlib
 from typing import Any
 

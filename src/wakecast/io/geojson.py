@@ -1,7 +1,5 @@
 """Shapes from a user's GeoJSON. Each fault raises one of `GEOJSON_ERRORS`, to which callers add its place."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -85,7 +83,7 @@ def _shape(kind: str, coordinates: Any) -> shapely.Geometry:
 def _points(positions: Any) -> Floats:
     try:
         points = np.array([position[:2] for position in positions], float)
-    except (TypeError, ValueError, LookupError):
+    except TypeError, ValueError, LookupError:
         points = np.zeros(0)
     if points.shape != (len(positions), 2) or not np.isfinite(points).all():
         raise ValueError("its coordinates are not pairs of numbers")

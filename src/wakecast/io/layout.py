@@ -1,20 +1,17 @@
 """What the user says about a source, and what was found or assumed in reading it."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import polars as pl
 
 from wakecast.core.errors import SettingError, require_choice
 from wakecast.core.schema import COLUMNS
 
-Columns: TypeAlias = str | Sequence[str] | Mapping[str, str]
-Scale: TypeAlias = str | Mapping[str, float]
+type Columns = str | Sequence[str] | Mapping[str, str]
+type Scale = str | Mapping[str, float]
 
 SCALED = ("lat", "lon", "sog", "cog", "heading", "length", "width", "to_bow", "to_port", "draught")
 _SKIP = ("", "_", "-")
@@ -114,7 +111,7 @@ def _parse_factor(name: str, value: str | float) -> float:
     numerator, _, denominator = str(value).partition("/")
     try:
         factor = float(numerator) / float(denominator or 1)
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         factor = math.nan
     if factor == 0 or not math.isfinite(factor):
         raise SettingError(f"the scale of {name} must be a factor such as 0.1 or 1/600000, not {value!r}")

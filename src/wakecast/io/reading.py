@@ -9,7 +9,7 @@ import weakref
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Protocol
 
 import polars as pl
 
@@ -33,9 +33,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-ReportSource: TypeAlias = (
-    "PathLike | Sequence[PathLike] | pl.DataFrame | pl.LazyFrame | pd.DataFrame | Reader"
-)
+type ReportSource = PathLike | Sequence[PathLike] | pl.DataFrame | pl.LazyFrame | pd.DataFrame | Reader
 
 # What `read` has returned, by `id`. Checking the units of such a table again could overrule the options
 # that it was read with, or give another answer after its filters.

@@ -1,13 +1,10 @@
 """Filters by place, time and ship, and by the type and length of a ship."""
 
-from __future__ import annotations
-
 import logging
 import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -19,9 +16,9 @@ from wakecast.core.schema import SHIP_TYPES, numbers, ship_type
 
 log = logging.getLogger(__name__)
 
-Box: TypeAlias = str | Sequence[float]
-Ships: TypeAlias = int | str | Iterable[int | str]
-ShipTypes: TypeAlias = int | str | Iterable[int | str]
+type Box = str | Sequence[float]
+type Ships = int | str | Iterable[int | str]
+type ShipTypes = int | str | Iterable[int | str]
 
 # What results say about a ship.
 FACTS = ("name", "vessel_type", "length")
@@ -133,7 +130,7 @@ def parse_box(bbox: Box) -> tuple[float, float, float, float]:
     )
     try:
         west, south, east, north = map(float, _parts(bbox) if isinstance(bbox, str) else bbox)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise wrong from None
     if not (-90 <= south < north <= 90 and abs(west) <= 180 and abs(east) <= 180):
         raise wrong
@@ -177,7 +174,7 @@ def _type_named(word: str) -> str:
 def _length_m(min_length: float | None) -> float:
     try:
         length_m = float(min_length or 0)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         length_m = math.nan
     if not 0 <= length_m < math.inf:
         raise SettingError(f"min_length must be a number of metres, such as 100, not {min_length!r}")

@@ -1,7 +1,5 @@
 """What a source holds for alerts besides its ships' reports: distress beacons, and which ship is our own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 

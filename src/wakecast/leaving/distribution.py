@@ -1,7 +1,5 @@
 """The forecast of stopped ships: the probability and the time of leaving, and paths from the berth."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What earlier stays tell: this ship's anywhere, and those of all ships at this berth."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Training examples: stopped ships, and how long each then stayed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -73,7 +71,7 @@ def sample_stays(
     for batch in batches(len(chosen), _CASES_PER_BATCH):
         kept = chosen[batch]
         rows = cases.row[kept]
-        visibility = Visibility.whole(cases.cutoff_s[kept], first_report_s).reduced(random)
+        visibility = Visibility.whole(cases.cutoff_s[kept], float(first_report_s)).reduced(random)
         own = OwnReports.read(tracks, rows, visibility.reports_from_s)
         features = build_features(own, movements, build_history(tracks, rows, _TIMING), visibility)
         parts.append(Stays(features, observed_s[kept], has_left[kept], weight[kept], tracks.mmsi[rows]))

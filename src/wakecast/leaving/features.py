@@ -1,7 +1,5 @@
 """All that the network is told about a stopped ship."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The time of leaving, as a hazard that is constant within each bin of lead time."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from wakecast.core.arrays import Floats

@@ -1,7 +1,5 @@
 """Fits the network by the likelihood of the times of leaving. A track that ends first is censored there."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The model of leaving, which every forecaster shares."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -87,7 +85,7 @@ class LeavingModel:
 
         `memories` should include that of `tracks`. `history` has a row for each case, and sets the horizon.
         """
-        visibility = Visibility.whole(cases.cutoff_s, tracks.time_s.min(initial=np.inf))
+        visibility = Visibility.whole(cases.cutoff_s, float(tracks.time_s.min(initial=np.inf)))
         own = OwnReports.read(tracks, cases.row, visibility.reports_from_s)
         movements = Movements.of(memories)
         log_hazard = forward(self.weights, build_features(own, movements, history, visibility)).log_hazard

@@ -1,7 +1,5 @@
 """Past departures and arrivals, worked out from route memory."""
 
-from __future__ import annotations
-
 import dataclasses
 import itertools
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """What the ships around a stopped one tell: working boats alongside, and traffic that closes in."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from wakecast.core.arrays import Arrays, Bools, Floats, Ints, expand_ranges, length

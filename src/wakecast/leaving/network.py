@@ -1,7 +1,5 @@
 """The network that turns features into hazards. It is small enough to train in NumPy."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a stopped ship's own reports tell: how long it has lain still, and whether it is stirring."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

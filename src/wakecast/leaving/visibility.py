@@ -1,7 +1,5 @@
 """How much of the past each case may see."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -3,8 +3,6 @@
 A way is a path in the ship's frame, with a point for each tick from the moment of casting off.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -99,7 +97,8 @@ class Ways:
         away_m = length(self.path_m[:, : MOST_TICKS_TO_LEAVE + 1])
         clear = np.argmax(away_m > LEFT_M, axis=1)
         way = np.arange(len(clear))
-        return clear - (away_m[way, clear] - LEFT_M) / (away_m[way, clear] - away_m[way, clear - 1])
+        beyond: Floats = (away_m[way, clear] - LEFT_M) / (away_m[way, clear] - away_m[way, clear - 1])
+        return clear.astype(np.float64) - beyond
 
 
 def choose_ways(berths: Berths, case: Ints, uniform: Floats, ticks: int) -> Ways:

@@ -1,7 +1,5 @@
 """The machine's clock, which is trusted only once a report confirms it."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """The jobs that are failing. One failure must not end a watch that runs for months."""
 
-from __future__ import annotations
-
 import logging
 import threading
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Puts a live watch together from a user's options, and serves it."""
 
-from __future__ import annotations
-
 import logging
 import os
 from collections.abc import Sequence

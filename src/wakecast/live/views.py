@@ -1,7 +1,5 @@
 """The live ships as JSON: in full for programs, and packed for the page."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from typing import Any, Literal

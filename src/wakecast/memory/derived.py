@@ -1,7 +1,5 @@
 """Keeps what is worked out from a route memory for as long as that memory lives."""
 
-from __future__ import annotations
-
 import functools
 import threading
 import weakref
@@ -13,7 +11,7 @@ from wakecast.memory.passages import Passages
 Result = TypeVar("Result")
 
 
-def once_per_memory(derive: Callable[[Passages], Result]) -> Callable[[Passages], Result]:
+def once_per_memory[Result](derive: Callable[[Passages], Result]) -> Callable[[Passages], Result]:
     """Cache a function of a memory. Its result must not refer to the memory's `xyz`, or neither is freed.
 
     `Passages` is a tuple, so that Numba can take it, and so it cannot hold a cache itself.

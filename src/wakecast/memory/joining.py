@@ -1,7 +1,5 @@
 """Finds the passages that go on from where others stop short."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

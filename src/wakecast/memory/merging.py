@@ -1,7 +1,5 @@
 """Adds passages to a route memory, and keeps it within its size."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

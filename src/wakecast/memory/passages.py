@@ -1,7 +1,5 @@
 """Moving tracks, minute by minute, indexed by place."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

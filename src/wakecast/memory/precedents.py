@@ -1,7 +1,5 @@
 """What route memory gives a forecaster, and the rules by which it is chosen."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

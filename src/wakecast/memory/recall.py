@@ -1,7 +1,5 @@
 """The questions that route memory answers: which passages are like this ship's, and how near any came."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Sequence
 from typing import Any

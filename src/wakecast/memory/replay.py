@@ -1,7 +1,5 @@
 """Replays matched passages in the frame of the ship that asked."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -4,8 +4,6 @@ That water is a graph of cells, with an edge for each step that a passage made f
 prefers busy water and the direction in which it was sailed. It crosses unused water only to save much.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -124,7 +122,7 @@ class Router:
         """From each start to the best of the ends, by one search. With no used water, each is straight."""
         ends = KDTree(ends_xyz)
         straight_m, nearest_end = ends.query(starts_xyz)
-        routes = list(map(Route.through, starts_xyz, ends_xyz[nearest_end]))
+        routes = list(map(Route.through, starts_xyz, ends_xyz[nearest_end], strict=True))
         count = len(self.xyz)
         if not count:
             return routes

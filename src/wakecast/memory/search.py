@@ -4,8 +4,6 @@ A k-d tree cannot hide points by time or return one match per passage. So this s
 band by band of latitude, until no further point could beat the worst match so far.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

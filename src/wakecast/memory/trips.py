@@ -3,8 +3,6 @@
 A trip is a way and a pace that a ship may go. It has a position for each tick.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The water that ships have used: a grid of cells, each with the time at which it was first known as used."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

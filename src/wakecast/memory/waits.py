@@ -1,7 +1,5 @@
 """Lengthens the waits in a route memory, so that it serves a longer horizon than it was made for."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from wakecast.memory.derived import once_per_memory

@@ -1,7 +1,5 @@
 """Joins a Ray cluster, or starts one that nothing outside this machine can reach."""
 
-from __future__ import annotations
-
 import logging
 import os
 import socket
@@ -77,7 +75,7 @@ def _node_class() -> type:
         names_used_at_start = Node.start_head_processes.__code__.co_names
         if hasattr(Node, _START_DASHBOARD) and _START_DASHBOARD in names_used_at_start:
             return Node
-    except (ImportError, AttributeError):
+    except ImportError, AttributeError:
         pass
     raise SettingError(
         "wakecast cannot turn off the dashboard of this version of Ray, so Ray was not started: "

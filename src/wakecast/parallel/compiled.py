@@ -25,17 +25,17 @@ CORES = int(vars(numba.config)["NUMBA_NUM_THREADS"])
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, keep the result on disk, and let other threads run meanwhile."""
     return _cached(function, numba.njit(nogil=True, **_OPTIONS)(function))
 
 
-def compiled_sums(function: Function) -> Function:
+def compiled_sums[Function: Callable[..., Any]](function: Function) -> Function:
     """As `compiled`, but sums may be added in any order, which lets the processor add several at once."""
     return _cached(function, numba.njit(nogil=True, fastmath={"reassoc", "contract"}, **_OPTIONS)(function))
 
 
-def _cached(function: Function, dispatcher: Any) -> Function:
+def _cached[Function: Callable[..., Any]](function: Function, dispatcher: Any) -> Function:
     try:
         # What `cache=True` does, with a cache that may fail.
         dispatcher._cache = _OptionalCache(function)  # type: ignore[no-untyped-call]
@@ -66,13 +66,13 @@ def _warn_once_of_no_cache() -> None:
     )
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """For a few lines that only compiled code calls, where a call would cost more than they do."""
     options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
     return cast(Function, numba.njit(**options)(function))
 
 
-def in_threads(job: Callable[[slice], Result], count: int, batch_size: int) -> list[Result]:
+def in_threads[Result](job: Callable[[slice], Result], count: int, batch_size: int) -> list[Result]:
     """Run compiled or NumPy code on batches of rows. Plain threads, as Numba's own clash with torch's."""
     parts = batches(count, batch_size)
     if len(parts) == 1:
@@ -82,7 +82,7 @@ def in_threads(job: Callable[[slice], Result], count: int, batch_size: int) -> l
         return list(pool.map(job, parts))
 
 
-def side_by_side(
+def side_by_side[Result, Other](
     first: Callable[[], Result], second: Callable[[], Other], in_parallel: bool
 ) -> tuple[Result, Other]:
     """Run two different jobs, the second in a thread of its own if they are large enough for that to pay."""

@@ -1,7 +1,5 @@
 """Runs long jobs in several processes of this machine, for work that one thread's lock would hold up."""
 
-from __future__ import annotations
-
 import multiprocessing
 import os
 import signal
@@ -30,7 +28,7 @@ def usable_cores() -> int:
 
 
 @contextmanager
-def worker_processes(
+def worker_processes[Item, Result](
     job: Callable[[Item], Result], count: int, set_up: Callable[[], None]
 ) -> Iterator[Callable[[Sequence[Item]], Iterator[tuple[Item, Result]]]]:
     """Gives a function that yields each item with its result, as soon as that is ready.

@@ -1,7 +1,5 @@
 """Runs a job on many items: here, or on a Ray cluster while one is chosen."""
 
-from __future__ import annotations
-
 import functools
 import os
 from collections import deque
@@ -25,7 +23,7 @@ def on_cluster() -> bool:
     return RAY.get() is not None
 
 
-def parallel_map(
+def parallel_map[Item, Result](
     job: Callable[[Item], Result], items: Iterable[Item], threads: bool = False
 ) -> Iterator[Result]:
     """As `map`, but side by side: on the cluster if there is one, or else with `threads` on this machine.
@@ -41,7 +39,7 @@ def parallel_map(
         yield from map(job, items)
 
 
-def _map_in_threads(job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def _map_in_threads[Item, Result](job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     thread_count = min(os.cpu_count() or 1, _MAX_THREADS)
     with ThreadPoolExecutor(thread_count) as pool:
         futures = (pool.submit(job, item) for item in items)
@@ -49,7 +47,9 @@ def _map_in_threads(job: Callable[[Item], Result], items: Iterable[Item]) -> Ite
             yield future.result()
 
 
-def _map_on_cluster(ray: Any, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def _map_on_cluster[Item, Result](
+    ray: Any, job: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     # The job holds what all items share, and so travels to each worker once.
     job_reference = ray.put(ray.cloudpickle.dumps(job))
     remote = ray.remote(_run_on_worker)
@@ -83,7 +83,7 @@ def _fetch_job(reference: Any) -> Any:
     return ray.cloudpickle.loads(ray.get(reference))
 
 
-def _prefetch(items: Iterable[Item], count: int) -> Iterator[Item]:
+def _prefetch[Item](items: Iterable[Item], count: int) -> Iterator[Item]:
     """The same items, each given out only after `count` more have been made."""
     waiting = deque[Item]()
     for item in items:

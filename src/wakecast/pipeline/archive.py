@@ -1,7 +1,5 @@
 """Reads traffic of any size into bounded memory: the passages from all of it, and the tracks from a part."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import logging

@@ -1,7 +1,5 @@
 """Which ships are forecast, and at which cut-offs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

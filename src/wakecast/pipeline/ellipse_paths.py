@@ -1,7 +1,5 @@
 """Sampled paths for a forecast that has only ellipses, and perhaps other routes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """From reports to a trained and calibrated model."""
 
-from __future__ import annotations
-
 import logging
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The sampled paths of ships in any state, each from the distribution that suits it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Gives a forecaster what it `needs` beyond each ship's own past, alike in training and in use."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

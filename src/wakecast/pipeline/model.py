@@ -1,7 +1,5 @@
 """A forecaster with everything around it that turns raw reports into forecasts."""
 
-from __future__ import annotations
-
 import dataclasses
 from dataclasses import dataclass
 from typing import Any

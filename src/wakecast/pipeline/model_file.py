@@ -1,7 +1,5 @@
 """The model file: a header and named arrays. Files of older formats are brought up to date on reading."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from wakecast.core.arrays import Arrays

@@ -12,8 +12,6 @@ An update changes the speed by at most 1%, with a floor so that a ship can start
 1.5% of a full circle. The paper does not say how long an update lasts, so that is the caller's choice.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

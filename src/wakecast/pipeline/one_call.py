@@ -1,11 +1,8 @@
 """Forecasts in one call, from a model, a model file, or just a model's name."""
 
-from __future__ import annotations
-
 import logging
 import os
 from pathlib import Path
-from typing import TypeAlias
 
 import polars as pl
 
@@ -30,7 +27,7 @@ from wakecast.training.run import Run
 
 log = logging.getLogger(__name__)
 
-ModelChoice: TypeAlias = Model | PathLike
+type ModelChoice = Model | PathLike
 
 
 def name_or_model(choice: ModelChoice) -> str | Model:

@@ -5,8 +5,6 @@ moves the ship along the path, and only the error across takes it off. Measured 
 its size for the whole way.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from wakecast.core.arrays import Floats

@@ -4,8 +4,6 @@ A check is made at every tenth minute, from the forecasts of the hours before it
 then. A case takes the last check before its cut-off, so it does not matter which other cases are asked for.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 

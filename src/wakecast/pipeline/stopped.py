@@ -1,7 +1,5 @@
 """Puts what the model of leaving expects into the forecasts of stopped ships."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

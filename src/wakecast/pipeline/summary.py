@@ -1,7 +1,5 @@
 """How much traffic a model learned from, and how it did."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 

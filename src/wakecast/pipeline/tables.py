@@ -1,7 +1,5 @@
 """Forecasts as tables in degrees, knots and UTC. Each row names its `case`."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The berths and anchorages that ships' stays show."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
@@ -86,7 +84,7 @@ def places_of(tracks: Tracks, memories: Sequence[Passages], cutoff_s: float) -> 
     """The places that the tracks and the memories show at the cut-off, busiest first. There may be none."""
     places = _places_table(stays_of(tracks, memories, cutoff_s), min_visits=1)
     geometries = shapely.from_wkb(places["geometry"].to_numpy())
-    return tuple(map(Place, places["name"], places["kind"], geometries))
+    return tuple(map(Place, places["name"], places["kind"], geometries, strict=True))
 
 
 def _places_table(stays: Stays, min_visits: int) -> pl.DataFrame:

@@ -1,7 +1,5 @@
 """Names for the places that were found."""
 
-from __future__ import annotations
-
 import polars as pl
 
 _LEAST_DECLARATIONS = 2

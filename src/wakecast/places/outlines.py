@@ -1,7 +1,5 @@
 """Polygons round the stays of berths and anchorages. No two overlap."""
 
-from __future__ import annotations
-
 import numpy as np
 import shapely
 

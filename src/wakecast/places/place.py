@@ -1,7 +1,5 @@
 """A named line or area at which ships arrive."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import shapely

@@ -1,7 +1,5 @@
 """What a feature's properties say, as people type them. Each fault is a `ValueError`."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Mapping

@@ -1,13 +1,11 @@
 """Places from whatever form a user has them in."""
 
-from __future__ import annotations
-
 import os
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
@@ -36,8 +34,8 @@ class _HasGeoInterface(Protocol):
     def __geo_interface__(self) -> Mapping[str, Any]: ...
 
 
-_Source: TypeAlias = PathLike | Mapping[str, Any] | _HasGeoInterface | pl.DataFrame | Place
-PlacesLike: TypeAlias = _Source | Sequence[_Source]
+type _Source = PathLike | Mapping[str, Any] | _HasGeoInterface | pl.DataFrame | Place
+type PlacesLike = _Source | Sequence[_Source]
 
 
 def read_places(places: PlacesLike) -> tuple[Place, ...]:

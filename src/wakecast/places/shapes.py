@@ -1,7 +1,5 @@
 """From the shapes that a user drew to a place's geometry. Each fault is a `ValueError`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Groups stays into spots, and spots into berths and anchorages."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Where ships lay still, from tracks and from route memory."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A table of alerts, as the events of a page."""
 
-from __future__ import annotations
-
 import dataclasses
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The table of arrivals as text for the terminal."""
 
-from __future__ import annotations
-
 import datetime as dt
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The scores of arrivals as tables of text."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import polars as pl

@@ -1,7 +1,5 @@
 """The figure of a model's attention."""
 
-from __future__ import annotations
-
 import math
 
 import matplotlib

@@ -3,8 +3,6 @@
 Positions are arrays that end in (lon, lat). A leg is a straight piece of track: [leg, end, (lon, lat)].
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A few forecasts beside what happened. It stands for the page's map, where a figure must be a file."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import matplotlib

@@ -1,7 +1,5 @@
 """Outlines of water or land, cut to the area of a map. A ring is an array [point, (lon, lat)]."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The tables that each result is written as, with the names and types of its ships."""
 
-from __future__ import annotations
-
 import datetime as dt
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What the terminal and the map say of ships whose destination is known."""
 
-from __future__ import annotations
-
 import datetime as dt
 from typing import Any
 

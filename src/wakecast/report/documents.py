@@ -1,7 +1,5 @@
 """Results as tables to put into a paper or a README."""
 
-from __future__ import annotations
-
 import datetime as dt
 
 import polars as pl

@@ -1,7 +1,5 @@
 """A page of events, such as alerts or close passes: a list beside a map that shows the chosen one."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -79,7 +77,11 @@ class _Drawing:
         # A ship's tracks follow each other.
         bounds = run_bounds(tracks.mmsi)
         self._rows_of = dict(
-            zip(tracks.mmsi[bounds[:-1]].tolist(), map(slice, bounds, bounds[1:]), strict=True)
+            zip(
+                tracks.mmsi[bounds[:-1]].tolist(),
+                map(slice, bounds[:-1], bounds[1:], strict=True),
+                strict=True,
+            )
         )
 
     def event(self, event: Event) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """The shapes that show where an abnormal ship was expected."""
 
-from __future__ import annotations
-
 import numpy as np
 import shapely
 

@@ -1,7 +1,5 @@
 """What a GIS shows of each result: tables with a WKB `geometry`, and a row for each feature."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 import polars.selectors as cs

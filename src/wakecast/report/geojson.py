@@ -1,7 +1,5 @@
 """Writes tables that have a WKB `geometry` as GeoJSON (RFC 7946)."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Points and lines as WKB, in longitude and latitude."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 import shapely

@@ -1,7 +1,5 @@
 """Writes tables as GeoParquet 1.1, which is Parquet with a WKB column and a description of it."""
 
-from __future__ import annotations
-
 import json
 from typing import IO
 

@@ -1,7 +1,5 @@
 """Charts of how networks learned."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import matplotlib

@@ -1,7 +1,5 @@
 """Forecasts as JSON values for the pages' scripts, which are in web/scripts."""
 
-from __future__ import annotations
-
 import datetime as dt
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Notes and tables as Markdown and LaTeX. Every cell may be a user's text, and stays text."""
 
-from __future__ import annotations
-
 import html
 import re
 from collections.abc import Mapping, Sequence

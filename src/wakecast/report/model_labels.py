@@ -1,7 +1,5 @@
 """A model's name with what ran under it. A paper's name alone would not tell its frame or size."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from wakecast.forecasters.architecture import CUSTOM, DEFAULT, PAPER, SMALL

@@ -1,7 +1,5 @@
 """HTML pages that hold everything they need, and so work offline."""
 
-from __future__ import annotations
-
 import datetime as dt
 from pathlib import Path
 

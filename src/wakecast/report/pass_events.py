@@ -1,7 +1,5 @@
 """A table of passes, as the events of a page, with both hulls drawn to scale."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

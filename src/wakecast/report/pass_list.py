@@ -1,7 +1,5 @@
 """A table of passes, for the terminal."""
 
-from __future__ import annotations
-
 import datetime as dt
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The places that were found, as text for the terminal."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from wakecast.report.tables import Table, with_hidden_count

@@ -1,7 +1,5 @@
 """The look of all charts, and those by lead time. A chart is its axes, for a page or for a file."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """The chart of the probabilities of arrival against what happened."""
 
-from __future__ import annotations
-
 import matplotlib
 import polars as pl
 from matplotlib.axes import Axes

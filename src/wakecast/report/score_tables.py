@@ -1,7 +1,5 @@
 """The scores of an evaluation as tables of text, for the terminal, the page, Markdown and LaTeX."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import polars as pl

@@ -1,9 +1,7 @@
 """The lines and regions that a map draws for each forecast."""
 
-from __future__ import annotations
-
 from collections import defaultdict
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -23,8 +21,8 @@ DEGREE_DECIMALS = 5
 _MAX_POINTS_PER_LINE = 60
 _LEADS_PER_SHIP = 3
 
-PackedLine: TypeAlias = list[int]
-RecordsByCase: TypeAlias = dict[int, list[dict[str, Any]]]
+type PackedLine = list[int]
+type RecordsByCase = dict[int, list[dict[str, Any]]]
 
 
 class ShipShapes:

@@ -1,7 +1,5 @@
 """Results as tables of text, which the terminal and the HTML pages both show."""
 
-from __future__ import annotations
-
 import datetime as dt
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Writes tables as an Excel workbook that is ready to read, sort and filter."""
 
-from __future__ import annotations
-
 import datetime as dt
 import functools
 import logging

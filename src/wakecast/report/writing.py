@@ -1,7 +1,5 @@
 """Writes a result in the format that the file's name asks for."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path

@@ -1,7 +1,5 @@
 """How much work a study gets, and the jobs that this makes of each arm."""
 
-from __future__ import annotations
-
 import dataclasses
 import math
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What a network costs to keep and to run."""
 
-from __future__ import annotations
-
 import copy
 
 import torch

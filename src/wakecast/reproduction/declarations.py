@@ -1,11 +1,8 @@
 """The terms in which a paper's study is declared."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import TypeAlias
 
 from matplotlib.axes import Axes
 
@@ -18,7 +15,7 @@ PAPER_FRAME = "paper"
 SHIP_FRAME = "ship"
 
 # Draws charts, as SVG.
-Figure: TypeAlias = Callable[[Scores], list[Axes]]
+type Figure = Callable[[Scores], list[Axes]]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """The public function `reproduce`. It can be imported without PyTorch."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import polars as pl

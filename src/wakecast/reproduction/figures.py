@@ -1,7 +1,5 @@
 """The papers' figures, drawn from the first seed. Tracks and cases are drawn at random, never picked."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

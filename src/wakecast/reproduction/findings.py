@@ -1,7 +1,5 @@
 """What one experiment found."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from wakecast.reproduction.declarations import Experiment

@@ -4,8 +4,6 @@ Each is a function of means over cases, so that one table of terms serves for th
 cases, and for resampling. Arrays are [case, step, field], and the first two fields are the position.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The notes at the top of a report: data, training, what was scaled down, and what is not as in the paper."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 

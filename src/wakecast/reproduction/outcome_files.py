@@ -1,7 +1,5 @@
 """Keeps the outcome of each finished job on disk, so that a study can resume."""
 
-from __future__ import annotations
-
 import dataclasses
 from importlib.metadata import version
 from pathlib import Path

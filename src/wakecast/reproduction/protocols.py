@@ -1,7 +1,5 @@
 """How each paper picks and splits its traffic. Where one splits at random, we split by time."""
 
-from __future__ import annotations
-
 import datetime as dt
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a reproduction found, as tables and as files."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path

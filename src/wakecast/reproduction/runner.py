@@ -1,7 +1,5 @@
 """Runs a declared study: every arm on every subject, and gathers what each experiment found."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -3,8 +3,6 @@
 Each outcome goes to disk as soon as it is ready, and what is on disk is not done again.
 """
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The outcomes of one experiment, as metrics with their uncertainty."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -93,7 +91,7 @@ class Scores:
         for by_seed in (numerator[:, 0], denominator[:, 0]):
             seeds = len(by_seed)
             if seeds > 1:
-                sources.append(_Noise(by_seed.var(ddof=1) / seeds, seeds - 1))
+                sources.append(_Noise(float(by_seed.var(ddof=1)) / seeds, seeds - 1))
         margin = _margin(sources)
         logs = np.minimum([observed, observed - margin, observed + margin], _MAX_LOG_RATIO)
         return Ratio(*np.exp(logs).tolist())
@@ -111,7 +109,7 @@ class Scores:
         parts = []
         for subject, chosen in self._parts(where):
             _, block = np.unique(self.cases[subject].block[chosen], return_inverse=True)
-            counts = _block_counts(block.max() + 1, resamples)[:, block]
+            counts = _block_counts(int(block.max()) + 1, resamples)[:, block]
             weights = counts / counts.sum(axis=1, keepdims=True)
             outcomes = self.outcomes[subject, label]
             part = np.array([metric.combine(weights @ metric.terms(outcome)[chosen]) for outcome in outcomes])

@@ -4,8 +4,6 @@ Rows are steps, in order. The first two numeric columns take the place of the po
 the others take the place of the motion.
 """
 
-from __future__ import annotations
-
 import math
 from pathlib import Path
 

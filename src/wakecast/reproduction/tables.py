@@ -1,7 +1,5 @@
 """The tables of one experiment."""
 
-from __future__ import annotations
-
 import math
 
 from wakecast.core.arrays import Floats
@@ -72,7 +70,7 @@ def _cell(by_seed: Floats) -> str:
     mean = by_seed.mean()
     if math.isnan(mean):
         return ""
-    mean_format, deviation_format = _number_formats(mean)
+    mean_format, deviation_format = _number_formats(float(mean))
     deviation = by_seed.std(ddof=1) if len(by_seed) > 1 else 0
     if deviation > _ROUNDING_SHARE * abs(mean):
         return f"{mean:{mean_format}} ± {deviation:{deviation_format}}"

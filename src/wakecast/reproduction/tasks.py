@@ -1,7 +1,5 @@
 """What a worker does: train some jobs of one arm side by side, and test them."""
 
-from __future__ import annotations
-
 import dataclasses
 import time
 from collections.abc import Sequence

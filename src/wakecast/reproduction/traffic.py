@@ -1,7 +1,5 @@
 """Traffic as the subject of an experiment: trained on up to a moment, and tested after it."""
 
-from __future__ import annotations
-
 import dataclasses
 import time
 from functools import cached_property

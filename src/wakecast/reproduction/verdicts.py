@@ -1,7 +1,5 @@
 """Judges a claim by the 95% interval of each ratio that it speaks of, from runs that converged."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

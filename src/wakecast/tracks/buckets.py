@@ -4,8 +4,6 @@ A ship's whole record is then in one bucket, so its tracks run on across files, 
 side by side.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """From a table of raw reports to tracks."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections import Counter
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Groups trips into typical routes."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -9,8 +9,6 @@ upside down, so the usual one is used; course is measured round the circle; and 
 than five minutes are dropped, since a spline across hours swings miles wide.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

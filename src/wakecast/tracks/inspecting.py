@@ -1,7 +1,5 @@
 """What a source holds, and what would become of it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,10 +1,8 @@
 """From whatever a user gives as reports, to tracks. Every function that takes reports comes through here."""
 
-from __future__ import annotations
-
 import logging
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -19,7 +17,7 @@ from wakecast.tracks.tracks import Tracks
 
 log = logging.getLogger(__name__)
 
-Reports: TypeAlias = "ReportSource | Tracks"
+type Reports = ReportSource | Tracks
 
 
 def clean(
@@ -147,14 +145,14 @@ def _reports_until(reports: pl.DataFrame, at: Moment) -> pl.DataFrame:
     """Reports with no time stay, to be counted when they are dropped."""
     known = reports.filter((pl.col("time") <= to_datetime(moment_s(at, "at"))).fill_null(True))
     if reports["time"].count() and not known["time"].count():
-        raise _too_early(at, unix_seconds(reports["time"].drop_nulls()).min())
+        raise _too_early(at, float(unix_seconds(reports["time"].drop_nulls()).min()))
     return known
 
 
 def _tracks_until(tracks: Tracks, at: Moment) -> Tracks:
     known = tracks.time_s <= moment_s(at, "at")
     if not known.any():
-        raise _too_early(at, tracks.time_s.min())
+        raise _too_early(at, float(tracks.time_s.min()))
     return _with_signals_until(tracks.select(known), at)
 
 

@@ -1,7 +1,5 @@
 """The ships that were near a ship at its cut-off, from a grid over space sorted by time."""
 
-from __future__ import annotations
-
 import dataclasses
 from typing import NamedTuple
 

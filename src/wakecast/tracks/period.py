@@ -1,7 +1,5 @@
 """The period that reports cover. A lone time stamp, far from all the others, does not stretch it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

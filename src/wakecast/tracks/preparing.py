@@ -1,7 +1,5 @@
 """Cleans an archive of any size into one Parquet file of tracks."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 from collections import Counter

@@ -1,7 +1,5 @@
 """Choosing the cases to learn from, and keeping them apart from the cases to validate and test on."""
 
-from __future__ import annotations
-
 import itertools
 from typing import NamedTuple
 

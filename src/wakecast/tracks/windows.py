@@ -1,7 +1,5 @@
 """The one builder of histories, for training, scoring and prediction alike."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The state of an unfinished training run, on disk."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field

@@ -1,7 +1,5 @@
 """From a few earlier forecasts and their truth, how to correct the next ones. All is per node of the path."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

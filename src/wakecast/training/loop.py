@@ -1,7 +1,5 @@
 """The one training loop: seeded, stopped early, resumable."""
 
-from __future__ import annotations
-
 import logging
 import math
 from collections import deque

@@ -4,8 +4,6 @@ Adam scales each weight by itself, so it crawls where inputs are almost equal, a
 are. An orthogonal step moves as far in a matrix's weak directions as in its strong ones.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from typing import Any
 

@@ -1,10 +1,7 @@
 """What the trainer needs from a network, and how arrays, weights and seeds reach PyTorch."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeAlias
 
 import torch
 from torch import Tensor, nn
@@ -12,7 +9,7 @@ from torch import Tensor, nn
 from wakecast.core.arrays import Arrays
 from wakecast.core.errors import SettingError, first_line
 
-Batch: TypeAlias = dict[str, Tensor]
+type Batch = dict[str, Tensor]
 
 
 class Network(nn.Module):

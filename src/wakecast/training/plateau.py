@@ -7,8 +7,6 @@ At the third stall the run has converged: neither more batches nor a lower rate 
 The rate falls only after a stall. A schedule that falls by the clock would flatten any curve at its end.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """How a network is trained: batches, rates and when to stop."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 

@@ -4,8 +4,6 @@ A small network's step is hundreds of tiny kernels, and Python takes longer to l
 takes to run it. A graph launches them all at once.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import torch

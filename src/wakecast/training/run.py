@@ -1,7 +1,5 @@
 """The options of one training run, and what it reports. This file does not need PyTorch."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,13 +1,10 @@
 """The steps of training: taken one by one on any device, or replayed from a recording on a GPU."""
 
-from __future__ import annotations
-
 import copy
 import itertools
 import math
 from collections.abc import Callable, Generator, Iterator, Mapping, Sized
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import torch
 from torch import Tensor, nn
@@ -19,7 +16,7 @@ from wakecast.training.recipe import PLATEAU, Recipe
 from wakecast.training.replay import Replay
 
 # Pauses wherever another network may take a turn. Returns the mean loss, or NaN if a step failed.
-EpochInTurns: TypeAlias = Generator[None, None, float]
+type EpochInTurns = Generator[None, None, float]
 
 _VALIDATION_BATCH_SIZE = 512
 # The weights are averaged over about this share of an epoch.

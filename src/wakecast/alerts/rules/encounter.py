@@ -1,7 +1,5 @@
 """Two ships that will collide or pass dangerously close, unless one of them acts."""
 
-from __future__ import annotations
-
 import datetime as dt
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What a collision warning says. It gives no more digits than a forecast knows."""
 
-from __future__ import annotations
-
 import datetime as dt
 from typing import Any
 

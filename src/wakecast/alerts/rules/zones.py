@@ -1,7 +1,5 @@
 """Ships that will enter, have entered or have left a place that asks for these alerts."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Signs that two ships struck each other. Reports a minute apart seldom show the contact itself."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

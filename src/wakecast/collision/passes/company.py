@@ -1,7 +1,5 @@
 """Tells ships that mean to be close from ships that pass: tows, tugs, pilots, echoes and berthing."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from wakecast.collision.passes.measuring import HEAVY_M, Passes

@@ -1,7 +1,5 @@
 """The public function that lists the near misses in recorded traffic."""
 
-from __future__ import annotations
-
 import logging
 
 import numpy as np
@@ -128,7 +126,7 @@ def _is_closest_of_its_pass(timeline: Timeline, found: Passes) -> Bools:
 def _log_gaps(timeline: Timeline) -> None:
     """An empty list must not be taken for safe traffic if the reports are too rare to tell."""
     moving_s = timeline.leg_s * timeline.tracks.moving
-    share = moving_s[timeline.is_gap].sum() / max(moving_s.sum(), 1)
+    share = moving_s[timeline.is_gap].sum() / max(float(moving_s.sum()), 1)
     if share >= _NOTABLE_SHARE_IN_GAPS:
         log.warning(
             "Not searched: %s of the time under way, where a ship's reports are more than %s apart",

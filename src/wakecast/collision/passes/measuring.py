@@ -1,7 +1,5 @@
 """How much water there was between two hulls, and how well that is known."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

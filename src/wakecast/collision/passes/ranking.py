@@ -1,7 +1,5 @@
 """How serious a pass was: against the passes around it, by speed and size, and by what followed."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What ships do all the time at a place, and so is no sign of trouble there."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.spatial import KDTree
 

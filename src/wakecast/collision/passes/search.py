@@ -1,7 +1,5 @@
 """Finds each time that two ships were nearest to each other, roughly and quickly."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Ranked passes as a table, with no more digits than are known."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Where a ship was at any time of its track, and how well its reports tell that."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

@@ -1,7 +1,5 @@
 """`tune`: searches a model's settings, judged on validation data only."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Runs the trials of a search, and prunes those that fall behind."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import logging

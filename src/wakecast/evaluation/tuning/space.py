@@ -1,7 +1,5 @@
 """The settings of a model that are searched, and their ranges."""
 
-from __future__ import annotations
-
 import dataclasses
 import math
 from collections.abc import Mapping

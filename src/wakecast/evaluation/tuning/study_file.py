@@ -1,7 +1,5 @@
 """Keeps the trials of a search in an SQLite file, so that it can be resumed."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager

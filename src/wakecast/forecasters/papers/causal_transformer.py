@@ -3,8 +3,6 @@
 A state is four bins: latitude, longitude, speed and course.
 """
 
-from __future__ import annotations
-
 import math
 
 import torch

@@ -1,7 +1,5 @@
 """Makes a forecaster of a plain `nn.Module`, which then runs in both frames like the papers' networks."""
 
-from __future__ import annotations
-
 import dataclasses
 import inspect
 from collections.abc import Mapping

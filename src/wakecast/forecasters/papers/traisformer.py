@@ -5,8 +5,6 @@ classifies the next state, and paths are sampled from it step by step. The loss 
 coarser bins, so that a near miss costs less than a far one.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass

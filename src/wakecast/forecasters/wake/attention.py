@@ -1,7 +1,5 @@
 """Labels the weights that `wake` gives to past passages."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from wakecast.core.arrays import Floats, length

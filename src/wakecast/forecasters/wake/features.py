@@ -7,8 +7,6 @@ one scale suits the first minute and the last. Nothing here says where on Earth 
 brought to a size of about 1, mostly by `squash` with the unit below which it is linear.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from wakecast.core.arrays import Arrays, Floats, join, length, squash

@@ -1,7 +1,5 @@
 """`wake`: shows the network a ship and the passages before it, and trusts it as far as validation does."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Tells paths that share a route, at whatever speed, from paths that fork."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from wakecast.core.arrays import Bools, Floats, Ints

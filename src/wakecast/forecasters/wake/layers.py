@@ -1,7 +1,5 @@
 """The network's layers: their sizes, and what their output channels mean. Their names are keys in files."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The network as PyTorch trains it: its loss, and the augmentation of its examples."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Opens the `wake` of older model formats, whose networks are today's with some parts missing."""
 
-from __future__ import annotations
-
 import dataclasses
 from typing import Any
 

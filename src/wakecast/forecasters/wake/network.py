@@ -10,13 +10,11 @@ makes two estimates of it, at all nodes at once, and blends them.
 `lateness` is a node's lead as a share of the horizon.
 """
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,7 +24,7 @@ from wakecast.core.backend import NUMPY, Array, Backend
 from wakecast.forecasters.wake import layers
 from wakecast.memory.precedents import BEYOND, STEADY
 
-Inputs: TypeAlias = Mapping[str, Array]
+type Inputs = Mapping[str, Array]
 
 _SHIP_INPUTS = ("ship_vectors", "ship_facts", "optional_vectors", "optional_facts", "mirrored", "horizon")
 

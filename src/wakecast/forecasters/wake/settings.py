@@ -1,7 +1,5 @@
 """The settings of `wake`, and what follows from the timing that it is asked for."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

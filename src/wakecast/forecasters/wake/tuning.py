@@ -1,7 +1,5 @@
 """Tunes `wake`'s two networks to a user's traffic: first the path's, and then the mixture's."""
 
-from __future__ import annotations
-
 import logging
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The weights of `wake`'s two networks, and the base weights that the package comes with."""
 
-from __future__ import annotations
-
 import functools
 from pathlib import Path
 from typing import NamedTuple

@@ -4,14 +4,13 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
 
 from wakecast.core.errors import OutputError, system_failure
 from wakecast.io.files.protection import protect_inputs, protect_reports, protect_reports_from
 from wakecast.io.files.remote import check_bucket, is_remote, spell_path, uploading
 from wakecast.io.files.scratch import scratch_path
 
-PathLike: TypeAlias = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 _PERMISSION_BITS = 0o777
 _NEW_FILE_MODE = 0o666  # before the umask

@@ -64,7 +64,7 @@ def _is_same_file(path: Path, source: Path) -> bool:
     try:
         source_status = os.fstat(sys.stdin.fileno()) if source == _STANDARD_INPUT else source.stat()
         return os.path.samestat(path.stat(), source_status)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

@@ -1,7 +1,5 @@
 """Tells from its start whether a file holds reports, so that no output replaces it."""
 
-from __future__ import annotations
-
 import re
 import zipfile
 import zlib
@@ -50,7 +48,7 @@ def holds_reports(path: Path) -> bool:
         if _ARCHIVE.match(start):
             return True
         return not _PAGE_OR_MODEL.match(start) and _text_holds_reports(start)
-    except (InputError, OSError, pl.exceptions.PolarsError):
+    except InputError, OSError, pl.exceptions.PolarsError:
         return False
 
 
@@ -66,7 +64,7 @@ def own_result_kind(path: Path) -> str | None:
             if not sheets or any(map(_rows_hold_reports, sheets)):
                 return None
             return own_output_kind(sheets[0][0]) if sheets[0] else None
-    except (InputError, OSError, pl.exceptions.PolarsError):
+    except InputError, OSError, pl.exceptions.PolarsError:
         return None
     sample = start.decode("utf-8-sig", errors="replace")
     if _JSON.match(sample):
@@ -85,7 +83,7 @@ def _own_sheets(path: Path) -> list[list[Sequence[str]]]:
             book.load_sheet(name, header_row=None, n_rows=_ROWS_TO_JUDGE, dtypes="string")
             for name in book.sheet_names
         ]
-    except (KeyError, RuntimeError, zipfile.BadZipFile, zlib.error, fastexcel.FastExcelError):
+    except KeyError, RuntimeError, zipfile.BadZipFile, zlib.error, fastexcel.FastExcelError:
         return []
     return [list(sheet.to_polars().fill_null("").rows()) for sheet in sheets]
 

@@ -1,7 +1,5 @@
 """Files in S3. They pass through a scratch folder, so that the rest of the package knows only local ones."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

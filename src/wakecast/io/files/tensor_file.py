@@ -1,7 +1,5 @@
 """Versioned files of arrays under a JSON header, in the safetensors format. Opening one runs no code."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import re
@@ -49,7 +47,7 @@ class TensorFormat:
             return self._read_checked(path)
         except ModelFileError:
             raise
-        except (SafetensorError, KeyError, ValueError, TypeError, RecursionError):
+        except SafetensorError, KeyError, ValueError, TypeError, RecursionError:
             raise self._damage_error(path) from None
 
     def _read_checked(self, path: Path) -> tuple[dict[str, Any], Arrays]:
@@ -96,11 +94,11 @@ def digest(text: str, *sets: Arrays) -> str:
     return hashed.hexdigest()
 
 
-def flatten(groups: Mapping[str, Mapping[str, Part]]) -> dict[str, Part]:
+def flatten[Part](groups: Mapping[str, Mapping[str, Part]]) -> dict[str, Part]:
     return {f"{prefix}/{name}": part for prefix, parts in groups.items() for name, part in parts.items()}
 
 
-def group(flat: Mapping[str, Part]) -> dict[str, dict[str, Part]]:
+def group[Part](flat: Mapping[str, Part]) -> dict[str, dict[str, Part]]:
     """The inverse of `flatten`."""
     groups: dict[str, dict[str, Part]] = {}
     for key, part in flat.items():

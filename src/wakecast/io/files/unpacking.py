@@ -3,22 +3,17 @@
 import bz2
 import gzip
 import lzma
-import sys
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from pathlib import Path
 from typing import IO, Any
 
 from wakecast.core.errors import InputError, first_line
 from wakecast.io.files.paths import likely_data
 from wakecast.io.formats.signatures import ZIP, is_workbook, starts_with
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 MAX_UNPACKED_BYTES = 32 * 2**30  # at once
 # AIS tables shrink by 3 to 20 times. The floor lets small, repetitive files through.

@@ -1,7 +1,5 @@
 """Tables that already have types: Parquet, and Polars, pandas and GeoPandas dataframes."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """CSV and other delimited text, as people save it."""
 
-from __future__ import annotations
-
 import contextlib
 import csv
 import itertools

@@ -1,7 +1,5 @@
 """Tells a plain file's format from its content."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """From the bytes of a live feed, NMEA or JSON or neither, to reports."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 

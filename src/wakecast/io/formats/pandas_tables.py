@@ -3,8 +3,6 @@
 Polars' own conversion needs PyArrow, and pandas does not.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Any

@@ -8,8 +8,6 @@ wakecast reads from them the reports as they were heard, so that they give the s
 - The rows are ships only. The reports of distress beacons, and own ship, are in the metadata.
 """
 
-from __future__ import annotations
-
 import base64
 import io
 import json
@@ -79,7 +77,7 @@ def restore_signals(metadata: Mapping[str, str], layout: Layout) -> None:
         layout.own_ships |= set(map(int, stored["own_ships"]))
         if stored["beacons"]:
             layout.beacons.append(beacon_reports([pl.read_parquet(base64.b64decode(stored["beacons"]))]))
-    except (ValueError, TypeError, KeyError, RecursionError, pl.exceptions.PolarsError):
+    except ValueError, TypeError, KeyError, RecursionError, pl.exceptions.PolarsError:
         raise InputError(f"its metadata {SIGNALS_KEY} is damaged") from None
 
 
@@ -108,7 +106,7 @@ def cleaning_of(layout: Layout) -> dict[str, Any] | None:
             "max_speed_kn": float(rules["max_speed_kn"]),
             "fit_gap": bool(rules["fit_gap"]),
         }
-    except (ValueError, TypeError, KeyError, RecursionError):
+    except ValueError, TypeError, KeyError, RecursionError:
         raise InputError(f"cannot read {layout.source}: its metadata {CLEANING_KEY} is damaged") from None
 
 

@@ -1,7 +1,5 @@
 """What every format gives."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 

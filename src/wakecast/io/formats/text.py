@@ -1,7 +1,5 @@
 """A text file's encoding and lines."""
 
-from __future__ import annotations
-
 import re
 import shutil
 from collections.abc import Iterator

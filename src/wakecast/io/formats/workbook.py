@@ -1,7 +1,5 @@
 """Excel workbooks. Each sheet of reports is saved as CSV, and read as one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 

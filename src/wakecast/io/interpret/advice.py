@@ -1,7 +1,5 @@
 """Errors for values in the wrong scale or order. Each names the option that mends the input."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """Numbers, ship ids and words, from cells as people type them."""
 
-from __future__ import annotations
-
 import re
 
 import polars as pl

@@ -1,7 +1,5 @@
 """AIS's message types and its codes for "not available", which become nulls."""
 
-from __future__ import annotations
-
 import functools
 import math
 

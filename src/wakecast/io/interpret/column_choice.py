@@ -1,7 +1,5 @@
 """Chooses a table's report columns: by their names, and by their values where names do not settle it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

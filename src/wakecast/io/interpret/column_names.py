@@ -1,7 +1,5 @@
 """Finds the report columns by what their names mean, in English or Chinese."""
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """A table's first rows, for trying a column out as an id, a time or a number."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Mapping
 

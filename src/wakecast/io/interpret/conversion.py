@@ -1,7 +1,5 @@
 """Turns the batches of one raw table into reports."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 

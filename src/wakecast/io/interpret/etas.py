@@ -1,7 +1,5 @@
 """A ship's declared time of arrival, in UTC. AIS gives it with no year, which sources spell in many ways."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """Positions from a geometry column."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 import polars as pl

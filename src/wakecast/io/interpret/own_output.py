@@ -1,7 +1,5 @@
 """Tells wakecast's own results from reports. A forecast has ships, times and positions too."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from wakecast.core.errors import InputError

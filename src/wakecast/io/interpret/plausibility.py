@@ -1,7 +1,5 @@
 """Checks units, axes, speeds and courses against the positions, before any value is taken for a code."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A sample of a large table that keeps stretches of tracks whole."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 

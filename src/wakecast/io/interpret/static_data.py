@@ -1,7 +1,5 @@
 """Carries a ship's name, type, size and voyage from its static messages to its position reports."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from wakecast.core.schema import STATIC, TIME, VOYAGE

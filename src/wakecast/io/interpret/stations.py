@@ -1,7 +1,5 @@
 """Tells base stations, buoys, beacons and aircraft from ships, by a class field or by their MMSI."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 

@@ -1,7 +1,5 @@
 """Finds where ships sailed straight, to compare what their reports say with what they did."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

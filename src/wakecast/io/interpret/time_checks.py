@@ -1,7 +1,5 @@
 """Tests whether a column's values can be the times of the reports."""
 
-from __future__ import annotations
-
 import datetime as dt
 import re
 

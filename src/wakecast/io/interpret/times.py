@@ -1,7 +1,5 @@
 """A column of times, however it is typed or spelled, as UTC."""
 
-from __future__ import annotations
-
 import re
 import zoneinfo
 from collections.abc import Callable

@@ -3,8 +3,6 @@
 So a dataframe, a file and a folder of small files with the same rows are read alike.
 """
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field

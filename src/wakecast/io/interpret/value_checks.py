@@ -1,7 +1,5 @@
 """Tests whether a column's values can be ships' ids, speeds or courses."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from wakecast.io.interpret import plausibility

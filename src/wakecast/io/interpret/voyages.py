@@ -1,7 +1,5 @@
 """Carries a ship's declared destination, ETA and draught to its later position reports, and to no others."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from wakecast.core.schema import VOYAGE

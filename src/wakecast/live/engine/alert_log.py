@@ -1,7 +1,5 @@
 """A live watch's alerts, posts and snoozes, safe between threads and saved as they change."""
 
-from __future__ import annotations
-
 import copy
 import threading
 import time

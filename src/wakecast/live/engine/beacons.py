@@ -1,7 +1,5 @@
 """The distress beacons that a live watch has heard lately."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import polars as pl

@@ -1,7 +1,5 @@
 """Which ships will reach which places. It has its own thread and pace, so that no forecast waits for it."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass

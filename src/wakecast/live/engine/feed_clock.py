@@ -1,7 +1,5 @@
 """Each feed's own clock, which no other feed and no single wrong stamp can move."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The last hour or so of every ship's reports, in bounded memory."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """Takes what the feeds have heard, records it, and then judges its time stamps feed by feed."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass

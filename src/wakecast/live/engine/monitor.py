@@ -4,8 +4,6 @@
 of the data's clock.
 """
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -105,7 +103,7 @@ class Monitor:
             strides = reports.select(before_end_s // _LONGEST_STRIDE_S).to_series().to_numpy()
             for number in np.unique(strides[strides > 0])[::-1]:
                 stride = reports.filter(strides == number)
-                now_s = min(max(unix_seconds(stride["time"]).max(), self.now_s), delivery.now_s)
+                now_s = min(max(float(unix_seconds(stride["time"]).max()), self.now_s), delivery.now_s)
                 self._advance(stride, now_s, None, heard_s)
             reports = reports.filter(strides == 0)
         self._advance(reports, delivery.now_s, delivery.elapsed_s, heard_s)

@@ -1,7 +1,5 @@
 """Which feed gave each ship's newest report, how late, and how long ago."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 

@@ -1,7 +1,5 @@
 """Which minutes of each ship are still to be checked for abnormal behaviour."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Runs a monitor between its sources and its sinks, in threads."""
 
-from __future__ import annotations
-
 import datetime as dt
 import functools
 import threading

@@ -1,7 +1,5 @@
 """What time it is for each ship, where feeds are late or their clocks differ."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np

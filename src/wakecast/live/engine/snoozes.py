@@ -1,7 +1,5 @@
 """The ships whose alerts an operator has switched off for a time."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

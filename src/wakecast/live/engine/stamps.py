@@ -1,7 +1,5 @@
 """Corrects or drops a feed's time stamps that lie in the future."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 

@@ -1,7 +1,5 @@
 """What a watch keeps across restarts: alerts, posts and snoozes in SQLite, and its passages in a file."""
 
-from __future__ import annotations
-
 import datetime as dt
 import json
 import sqlite3

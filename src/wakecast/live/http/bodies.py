@@ -1,7 +1,5 @@
 """Takes in the bodies of requests, within limits for each one and for all together."""
 
-from __future__ import annotations
-
 import asyncio
 from http import HTTPStatus
 

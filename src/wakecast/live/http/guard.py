@@ -1,7 +1,5 @@
 """Decides who may talk to the server, and how much they may send."""
 
-from __future__ import annotations
-
 import ipaddress
 import secrets
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """A service's status, in the format that Prometheus scrapes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

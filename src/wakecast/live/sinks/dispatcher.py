@@ -1,7 +1,5 @@
 """Sends an outbox to a sink in order, and tries again when that fails."""
 
-from __future__ import annotations
-
 import json
 import logging
 import threading

@@ -1,7 +1,5 @@
 """The posts that wait for one sink, oldest first."""
 
-from __future__ import annotations
-
 import threading
 from collections import deque
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Keeps what a watch hears, in one CSV file for each UTC day."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Posts alerts to a URL. All of the URL but its host is often a secret, and is never shown."""
 
-from __future__ import annotations
-
 import logging
 import ssl
 from contextvars import ContextVar
@@ -56,12 +54,12 @@ class Webhook(Sink):
                 "POST", self._url, json=message, timeout=_TIMEOUT_S, verify=self._tls, follow_redirects=False
             ) as response:
                 return response.status_code
-        except (httpx.RemoteProtocolError, httpx.InvalidURL):
+        except httpx.RemoteProtocolError, httpx.InvalidURL:
             # Their text quotes the answer, which may quote the URL.
             raise OutputError(f"the webhook at {self._host} gave no valid HTTP answer") from None
         except httpx.HTTPError as error:
             raise OutputError(f"cannot reach the webhook at {self._host}: {first_line(error)}") from None
-        except (ImportError, ValueError):
+        except ImportError, ValueError:
             raise OutputError(f"cannot reach the webhook at {self._host}: check the proxy settings") from None
         finally:
             _is_posting.reset(token)

@@ -4,8 +4,6 @@ Users report that it blocks an address for days if it retries every minute or tw
 a socket left unclosed holds one of the account's three slots for two days.
 """
 
-from __future__ import annotations
-
 import json
 import logging
 import os
@@ -63,7 +61,7 @@ class AisstreamSource(Source):
         self._url = url
         try:
             self._proxy = get_proxy(parse_uri(url))
-        except (InvalidURI, ValueError):
+        except InvalidURI, ValueError:
             raise SettingError("the address of aisstream.io must be a ws:// or wss:// URL") from None
 
     def backoff(self) -> Backoff:
@@ -86,7 +84,7 @@ class AisstreamSource(Source):
                     yield from self._messages(stream)
                 finally:
                     _close(stream)
-        except (BusyError, PermanentError):
+        except BusyError, PermanentError:
             raise
         except InvalidStatus as error:
             raise _refusal(error.response) from None
@@ -114,7 +112,7 @@ class AisstreamSource(Source):
         try:
             if self._proxy:
                 parse_proxy(self._proxy)
-        except (InvalidProxy, ValueError):
+        except InvalidProxy, ValueError:
             # Any part of an address that cannot be parsed may be the password.
             raise PermanentError(
                 "the proxy in the environment cannot be used: write it as http://USER:PASSWORD@HOST:PORT"
@@ -164,7 +162,7 @@ def _error_in(message: bytes) -> str:
     try:
         fields = json.loads(message)
         return str(fields.get("error") or fields.get("Error") or "")
-    except (ValueError, AttributeError, RecursionError):
+    except ValueError, AttributeError, RecursionError:
         return ""
 
 
@@ -187,6 +185,6 @@ def _retry_after_s(header: str) -> float:
     try:
         date = parsedate_tz(header)
         wait_s = mktime_tz(date) - time.time() if date else float(header)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return 0.0
     return min(wait_s, _LONGEST_RETRY_AFTER_S) if wait_s > 0 else 0.0

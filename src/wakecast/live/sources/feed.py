@@ -1,7 +1,5 @@
 """Reads one source in a thread of its own, opens it again when it fails, and knows its health."""
 
-from __future__ import annotations
-
 import itertools
 import logging
 import threading

@@ -1,7 +1,5 @@
 """Plays recorded reports as if they were being heard. Unlike a `Source`, it also sets the clock."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections import Counter

@@ -1,13 +1,10 @@
 """The one place that ships are bound for, from whatever form a user has it in."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import shapely
@@ -19,7 +16,7 @@ from wakecast.core.geodesy import EARTH_RADIUS_M, to_xyz
 from wakecast.places.place import Place
 from wakecast.places.reading import PlacesLike, read_places
 
-DestinationLike: TypeAlias = PlacesLike | Sequence[float]
+type DestinationLike = PlacesLike | Sequence[float]
 
 _UNNAMED = "Destination"
 _LEAST_EDGES_OF_CIRCLE = 12

@@ -1,7 +1,5 @@
 """Works out the voyages of ships to their destination, from all that is known of the traffic."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A predictor whose ships are all bound for one place. Those that are there keep the model's forecast."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any

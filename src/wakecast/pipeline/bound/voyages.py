@@ -1,7 +1,5 @@
 """The distribution of ships bound for a place. A draw takes a way, and gets there at a drawn time."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 

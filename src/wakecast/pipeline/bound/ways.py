@@ -1,7 +1,5 @@
 """The ways by which each ship may get to its destination: past trips, a route, and the straight line."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -3,8 +3,6 @@
 Positions are complex numbers here: metres ahead, plus metres to starboard times i.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

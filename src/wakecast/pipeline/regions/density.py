@@ -5,8 +5,6 @@ expectation-maximisation, and split in two for as long as that pays. Each is a S
 outlier does not widen it.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from wakecast.core.arrays import Floats

@@ -1,7 +1,5 @@
 """A user's land polygons."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

@@ -1,7 +1,5 @@
 """From drawn positions to the outline of the smallest area that holds a share of them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The land around one ship."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

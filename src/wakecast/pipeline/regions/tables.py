@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from numbers import Integral
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from wakecast.pipeline.predictor import Predictor
 
 # Text may hold several, with commas between them.
-Leads: TypeAlias = Duration | Iterable[Duration]
+type Leads = Duration | Iterable[Duration]
 
 MAX_SAMPLES = 10_000
 MAX_SAMPLE_ROWS = 100_000_000

@@ -5,8 +5,6 @@ with what it attends over. That is `time`, `feature` or `neighbour`. It is follo
 of the output has weights of its own, or by `by time` if each step of the past has.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 

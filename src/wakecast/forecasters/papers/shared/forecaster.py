@@ -1,7 +1,5 @@
 """The forecaster around a paper's network. A model adds only its settings and its layers."""
 
-from __future__ import annotations
-
 import dataclasses
 import math
 import sys

@@ -1,7 +1,5 @@
 """A frame decides what a network's numbers mean, so that any network runs in any frame."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

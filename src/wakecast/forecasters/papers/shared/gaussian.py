@@ -3,8 +3,6 @@
 Its three numbers follow the means in a network's output: two log deviations, then a correlation.
 """
 
-from __future__ import annotations
-
 import math
 
 import torch

@@ -1,7 +1,5 @@
 """Layers that several papers use. Sequences are [case, step, channel]."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import torch

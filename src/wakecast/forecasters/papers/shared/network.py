@@ -1,7 +1,5 @@
 """Joins a network's layers to a frame."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 

@@ -1,7 +1,5 @@
 """The papers' own frame: absolute values, scaled to 0..1, with a squared-error or likelihood loss."""
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 from torch import Tensor

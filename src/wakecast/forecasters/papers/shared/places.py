@@ -1,7 +1,5 @@
 """Tells a network where a ship is, and which way it points there."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 import torch

@@ -1,7 +1,5 @@
 """Records the weights of attention while a network runs, so that no network needs code to return them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Rolling forecasts: a few steps at a time, each fed back as if it had happened."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from wakecast.core.arrays import Floats, length

@@ -1,7 +1,5 @@
 """The settings that all the papers' networks share, and how each paper changes them."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass

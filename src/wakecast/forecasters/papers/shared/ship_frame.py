@@ -4,8 +4,6 @@ The network forecasts at the spline nodes of the timing. It gives the departure 
 by the lead: in metres a second, so that near and far leads have outputs of the same size.
 """
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 from torch import Tensor

@@ -1,7 +1,5 @@
 """A paper's network at its small size or at the paper's own, in either frame."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """What the mixture's network is shown: the path network's inputs and outputs, and the lines around it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

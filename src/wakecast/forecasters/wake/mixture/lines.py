@@ -4,8 +4,6 @@ A case has its forecast's own line, a straight line ahead, and the line of each 
 vertices in the ship's frame, and goes straight on beyond both of its ends.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

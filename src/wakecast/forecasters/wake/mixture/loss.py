@@ -1,7 +1,5 @@
 """The mixture as PyTorch trains it, by the log score: the negative log likelihood of where the ship went."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional

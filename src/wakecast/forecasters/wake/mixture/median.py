@@ -1,7 +1,5 @@
 """Moves the path network's forecast towards the mixture's median, the point of least mean error."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from wakecast.core.arrays import Floats

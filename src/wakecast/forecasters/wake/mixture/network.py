@@ -8,8 +8,6 @@ independent and logistic. A component's weight is the same at every lead, so it 
 Coordinates are divided by the lead, so they are in m/s. Along a line, zero is the forecast's own run.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -4,8 +4,6 @@ A path keeps one line and one pace. It also keeps one quantile along the line an
 that is early at first is early throughout.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -5,8 +5,6 @@ junction it hooks, or runs between the branches. Such a path is replaced by the 
 has the least expected error.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from wakecast.core.arrays import Bools, Floats, Ints, length

@@ -1,7 +1,5 @@
 """Runs the mixture's network on some cases, and gives its components in metres."""
 
-from __future__ import annotations
-
 import functools
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """One decoder for files and live feeds: bytes in, in pieces of any size, and raw tables out."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Splits the lines of a log into the sentence and the cells before and after it."""
 
-from __future__ import annotations
-
 import csv
 import re
 

@@ -1,7 +1,5 @@
 """A text file with a sentence on each line, and perhaps a header."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path

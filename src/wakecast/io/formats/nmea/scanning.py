@@ -1,7 +1,5 @@
 """Numbers, words and checksums in a line's bytes. Each function reads only from `start` up to `stop`."""
 
-from typing import TypeAlias
-
 import numpy as np
 import numpy.typing as npt
 
@@ -9,7 +7,7 @@ from wakecast.core.arrays import Ints
 from wakecast.parallel.compiled import inlined
 
 # An array with named fields.
-Records: TypeAlias = npt.NDArray[np.void]
+type Records = npt.NDArray[np.void]
 
 COMMA, STAR, POINT, COLON, PLUS, MINUS, SPACE = b",*.:+- "
 NO_CHECKSUM = -1

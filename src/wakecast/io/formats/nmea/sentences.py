@@ -1,7 +1,5 @@
 """From lines of text to whole messages, each with its time."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Finds the columns beside a sentence that say when, and by which station, it was heard."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

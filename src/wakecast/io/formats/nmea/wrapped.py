@@ -4,8 +4,6 @@ The wrapper's times are read as any table's are. Each is then put before its sen
 gives a plain log for the decoder.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import polars as pl

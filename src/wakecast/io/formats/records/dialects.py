@@ -1,7 +1,5 @@
 """What the keys and units of aisstream.io, AIS-catcher, gpsd, AISHub and pyais mean."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from wakecast.core.schema import TIME

@@ -1,7 +1,5 @@
 """From flat records to the columns of reports, with their times in UTC."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import re

@@ -1,7 +1,5 @@
 """A file of JSON: a value on each line, objects one after another, or one document."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path

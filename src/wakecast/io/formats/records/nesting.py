@@ -1,7 +1,5 @@
 """From nested JSON to flat records: one column for each innermost key, and envelopes opened."""
 
-from __future__ import annotations
-
 import functools
 from collections import defaultdict
 from typing import Any

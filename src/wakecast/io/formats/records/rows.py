@@ -1,7 +1,5 @@
 """Small steps on the rows of flat records, of which each has only some of the keys."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from wakecast.core.schema import TIME

@@ -1,11 +1,9 @@
 """The shape of a line of JSON, which is the type of each key, and one schema for many shapes."""
 
-from __future__ import annotations
-
 import functools
 import json
 from collections import Counter, defaultdict
-from typing import Any, TypeAlias
+from typing import Any
 
 import polars as pl
 
@@ -16,8 +14,8 @@ MAX_DEPTH = 20
 TOO_DEEP = f"its JSON is nested more than {MAX_DEPTH} deep"
 
 # The keys that lead to a value. None stands for the items of a list.
-KeyPath: TypeAlias = tuple[str | None, ...]
-Shape: TypeAlias = frozenset[tuple[KeyPath, type]]
+type KeyPath = tuple[str | None, ...]
+type Shape = frozenset[tuple[KeyPath, type]]
 
 _SCALARS = {int: pl.Float64, float: pl.Float64, str: pl.String, bool: pl.Boolean}
 # These are never objects or lists, however many lines say so.
@@ -35,7 +33,7 @@ def _shape(text: str) -> Shape | None:
     try:
         value = json.loads(text)
         return frozenset(_types(value, ())) if isinstance(value, dict) else None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

@@ -5,8 +5,6 @@ So each line is first reduced to its shape, which is the line with its values bl
 few shapes, and those tell which lines are sound and what type each key has.
 """
 
-from __future__ import annotations
-
 import codecs
 import functools
 import io
