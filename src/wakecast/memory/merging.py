@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from wakecast.core.arrays import Bools, Ints, length, run_bounds
+from wakecast.core.arrays import Ints, length, run_bounds
+from wakecast.memory.forgetting import least_crowded
 from wakecast.memory.passages import TICK_S, Passages, passage_of_each_point
 
 MAX_MINUTES = 4_000_000
@@ -39,7 +40,8 @@ def merged(parts: Iterable[pl.DataFrame], max_minutes: int = MAX_MINUTES) -> Pas
     minutes = minutes.filter(is_new.fill_null(True))
     passage = _number_passages(minutes)
     if len(minutes) > max_minutes:
-        kept = _least_crowded(minutes, passage, max_minutes)
+        cell = minutes.select(pl.col(_XYZ) // _CELL_M).to_numpy()
+        kept = least_crowded(cell, minutes["time_s"].to_numpy(), passage, np.ones(len(cell)), max_minutes)
         minutes = minutes.filter(kept)
         passage = passage[kept]
 
@@ -66,16 +68,3 @@ def _number_passages(minutes: pl.DataFrame) -> Ints:
     starts_a_passage = np.ones(len(minutes), bool)
     starts_a_passage[1:] = is_other_ship | skips_a_tick | is_too_far
     return np.cumsum(starts_a_passage)
-
-
-def _least_crowded(minutes: pl.DataFrame, passage: Ints, most: int) -> Bools:
-    """Passages with most newer ones through the same water go first, so quiet water keeps its past."""
-    visits = minutes.select(pl.col(_XYZ) // _CELL_M, "time_s", passage=passage)
-    visits = visits.group_by(*_XYZ, "passage").agg(pl.max("time_s"), pl.len())
-    ranked = (
-        visits.with_columns(newer=pl.col("time_s").rank("min", descending=True).over(_XYZ))
-        .group_by("passage")
-        .agg(pl.median("newer"), -pl.max("time_s"), pl.sum("len"))
-        .sort("newer", "time_s", "passage")
-    )
-    return np.isin(passage, ranked.filter(pl.col("len").cum_sum() <= most)["passage"].to_numpy())

@@ -8,6 +8,8 @@ from wakecast.core.arrays import Arrays, Bools, Floats, Ints, run_bounds
 from wakecast.core.geodesy import to_lat_lon
 from wakecast.core.interpolation import interpolate
 from wakecast.core.schema import numbers, ship_numbers, ship_type
+from wakecast.memory.forgetting import least_crowded
+from wakecast.tracks.rates import LONG_GAP_S
 from wakecast.tracks.resampling import make_grid
 from wakecast.tracks.tracks import Tracks
 
@@ -15,7 +17,13 @@ TICK_S = 60.0
 # Points are sorted by band of latitude, then by longitude: key = band * BAND_STRIDE + longitude + 180.
 BAND_DEG = 0.002
 BAND_STRIDE = 512.0
+# An hourly report makes sixty points, so years of sparse traffic would not fit in memory.
+MAX_MINUTES_IN_LONG_GAPS = 2_000_000
 
+# About an hour's sailing.
+_SPARSE_CELL_M = 25_000.0
+# A ship that never stops is kept or forgotten in parts of this length.
+_LONGEST_PART_S = 10 * 86_400.0
 _PER_POINT = ("xyz", "known_s", "moving")
 _PER_PASSAGE = ("start_s", "mmsi", "ship_type", "length_m")
 
@@ -48,7 +56,7 @@ class Passages(NamedTuple):
         is_known = next_usable <= tracks.last_row(rows[:-1])
         legs = np.flatnonzero((moved_lately[:-1] | tracks.moving[1:]) & is_known)
 
-        left, time_s = make_grid(tracks, TICK_S, legs)
+        left, time_s = make_grid(tracks, TICK_S, _within_size(tracks, legs))
         skips_a_tick = np.diff(time_s, prepend=-np.inf) != TICK_S
         starts_a_track = np.diff(tracks.track[left], prepend=-1) != 0
         bounds = run_bounds(np.cumsum(skips_a_tick | starts_a_track))
@@ -90,6 +98,22 @@ class Passages(NamedTuple):
 
 def passage_of_each_point(bounds: Ints) -> Ints:
     return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+
+
+def _within_size(tracks: Tracks, legs: Ints) -> Ints:
+    """All short legs, and the long ones of as many passages as fit."""
+    span_s = tracks.time_s[legs + 1] - tracks.time_s[legs]
+    is_long = span_s > LONG_GAP_S
+    minutes = span_s[is_long] / TICK_S
+    if minutes.sum() <= MAX_MINUTES_IN_LONG_GAPS:
+        return legs
+    time_s = tracks.time_s[legs]
+    starts_a_passage = (np.diff(legs, prepend=-1) != 1) | (np.diff(time_s // _LONGEST_PART_S, prepend=0) != 0)
+    passage = np.cumsum(starts_a_passage)[is_long]
+    cell = tracks.xyz[legs[is_long]] // _SPARSE_CELL_M
+    is_kept = ~is_long
+    is_kept[is_long] = least_crowded(cell, time_s[is_long], passage, minutes, MAX_MINUTES_IN_LONG_GAPS)
+    return legs[is_kept]
 
 
 def _check(state: Arrays) -> None:

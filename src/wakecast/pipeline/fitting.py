@@ -28,6 +28,7 @@ from wakecast.pipeline.summary import TrainingRecord
 from wakecast.tracks import cleaning
 from wakecast.tracks.cleaning import Cleaning
 from wakecast.tracks.loading import Reports
+from wakecast.tracks.rates import LONG_GAP_S, is_mostly_sparse, on_dense_track
 from wakecast.tracks.splits import Split, at_most, halve_by_voyage, learnable_rows, split_by_time
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases, build_truth
@@ -39,6 +40,7 @@ log = logging.getLogger(__name__)
 MIN_CASES = 100
 
 _CASES_PER_VALIDATION_CASE = 8
+_LEAST_REPORTS_PER_HORIZON = 6
 # With nothing to learn, more of the traffic can size the ellipses.
 _CALIBRATING_SHARE = 0.5
 # Cases times their steps of history and horizon: long windows are fewer, so memory stays bounded.
@@ -113,13 +115,21 @@ def fit(blank: Model, traffic: Tracks | Archive, run: Run) -> Model:
     record = TrainingRecord(**vars(archive.summary), seed=run.seed)
     model = replace(blank, cleaning=archive.tracks.cleaning, memory=memory, record=record)
 
+    is_sparse = forecaster.pretrained and _is_too_sparse_to_tune(archive.tracks, model.timing)
+    if is_sparse:
+        dense = archive.tracks.select(on_dense_track(archive.tracks))
+        builder = InputBuilder(forecaster.needs, blank.timing, dense, recent=memory)
+
     validation_share = _CALIBRATING_SHARE if _keeps_weights(model, run) else run.validation_share
     try:
-        split = split_for_training(archive.tracks, model.timing, validation_share)
+        split = split_for_training(builder.tracks, model.timing, validation_share)
     except TooLittleDataError as error:
         if not forecaster.pretrained:
             raise
-        log.warning("Keeping the base weights and their ellipses, as there is %s", error)
+        if is_sparse:
+            log.info("Ships here are heard rarely: %s learns their routes, and keeps its weights", model.name)
+        else:
+            log.warning("Keeping the base weights and their ellipses, as there is %s", error)
         return model
 
     random = np.random.default_rng(run.seed)
@@ -127,13 +137,13 @@ def fit(blank: Model, traffic: Tracks | Archive, run: Run) -> Model:
     validation = builder.examples(validation_rows)
     if forecaster.learns:
         model = _learned(model, _training_examples(model, builder, split, run, random), validation, run)
-    truth_m = build_truth(archive.tracks, validation_rows, validation.history.frames, model.timing.leads_s)
+    truth_m = build_truth(builder.tracks, validation_rows, validation.history.frames, model.timing.leads_s)
     record = _with_validation_errors(record, model, replace(validation, truth_m=truth_m))
 
     if model.leaving is not None:
         # It needs no PyTorch, so it is tuned whenever the user asked for tuning.
         model = replace(
-            model, leaving=model.leaving.fitted(archive.tracks, builder.memories, split, asked_run)
+            model, leaving=model.leaving.fitted(builder.tracks, builder.memories, split, asked_run)
         )
     if forecaster.pretrained and not _keeps_weights(model, run):
         model = replace(model, arriving=_tuned_arrivals(Predictor(model, builder), split, run))
@@ -181,6 +191,11 @@ def _possible_run(model: Model, run: Run) -> Run:
         require_train_extra(f"training {model.name}")
     log.info("%s keeps its base weights. To also tune them to your waters, %s", model.name, INSTALL_TRAIN)
     return replace(run, epochs=0)
+
+
+def _is_too_sparse_to_tune(tracks: Tracks, timing: Timing) -> bool:
+    """Base weights would only unlearn from the straight lines between rare reports."""
+    return is_mostly_sparse(tracks, max(LONG_GAP_S, timing.horizon_s / _LEAST_REPORTS_PER_HORIZON))
 
 
 def _keeps_weights(model: Model, run: Run) -> bool:
