@@ -90,7 +90,7 @@ def test_predict_counts_what_it_leaves_out(run):
     assert code == 0
     assert "309" in out
     assert "300 " not in out
-    assert "not heard within 10m (see --max-age): 1" in log
+    assert "not heard lately (see --max-age, or wakecast locate): 1" in log
 
 
 @pytest.mark.parametrize(

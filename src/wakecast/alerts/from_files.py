@@ -27,6 +27,7 @@ from wakecast.pipeline.one_call import ModelChoice, ready_model
 from wakecast.pipeline.retiming import reaching
 from wakecast.places.reading import PlacesLike
 from wakecast.tracks.loading import Reports, load_tracks
+from wakecast.tracks.rates import is_mostly_sparse
 from wakecast.tracks.tracks import Tracks
 
 log = logging.getLogger(__name__)
@@ -208,6 +209,8 @@ def _alert_table(
 def _log_summary(tracks: Tracks, alert_count: int) -> None:
     if tracks.dropped:
         log.info("Reports dropped: %s", spell_counts(tracks.dropped))
+    if is_mostly_sparse(tracks):
+        log.info("Ships here are heard rarely. Each is checked only in the 10 minutes after a report")
     hours = ship_hours(tracks)
     summary = f"Alerts: {alert_count:,} in {hours:,.1f} ship-hours under way"
     if hours >= _LEAST_HOURS_FOR_A_RATE:

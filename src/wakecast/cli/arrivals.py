@@ -6,7 +6,7 @@ from typer import Option
 
 from wakecast.cli.options import Files, Json, PlacesFile, PlaceTexts, Reading, given_places
 from wakecast.cli.output import say, show_json
-from wakecast.cli.predict import At, MaxAge, Model
+from wakecast.cli.predict import At, MaxAge, Model, describe_max_age
 from wakecast.cli.results import Results, TableOut
 from wakecast.core.clock import say_duration, spell_moment
 from wakecast.forecasters.registry import DEFAULT
@@ -27,7 +27,7 @@ def arrivals(
     model: Model = DEFAULT,
     out: TableOut = None,
     at: At = None,
-    max_age: MaxAge = "10m",
+    max_age: MaxAge = "auto",
     min_probability: MinProbability = 0.01,
     json: Json = False,
 ) -> None:
@@ -65,7 +65,7 @@ def arrivals(
     if json:
         show_json(table)
     elif table.is_empty():
-        say(f"No ship that was heard in the last {max_age} is likely to arrive {period}.")
+        say(f"No ship that was heard {describe_max_age(max_age)} is likely to arrive {period}.")
     elif not out:
         title = f"Arrivals {period}" if given else f"Where each ship is probably bound, {period}"
         terminal.show([arrival_board(table, title, _TERMINAL_ROWS, results.zone, one_per_ship=not given)])

@@ -36,7 +36,12 @@ At = Annotated[
     ),
 ]
 MaxAge = Annotated[
-    str, Option(metavar="DURATION|none", help="Leave out ships whose last report is older than this.")
+    str,
+    Option(
+        metavar="DURATION|auto|none",
+        help="Leave out ships whose last report is older than this. "
+        "auto is 10m, or up to 4h for a ship that is heard rarely.",
+    ),
 ]
 Every = Annotated[
     str | None, Option(metavar="DURATION", help="Forecast again at this interval, up to the cut-off.")
@@ -73,7 +78,7 @@ def predict(
     model: Model = DEFAULT,
     out: Out = None,
     at: At = None,
-    max_age: MaxAge = "10m",
+    max_age: MaxAge = "auto",
     every: Every = None,
     to: To = None,
     places: PlacesFile = None,
@@ -130,6 +135,10 @@ def predict(
         terminal.show([bound_table(prediction, _TERMINAL_ROWS, results.zone)])
 
 
+def describe_max_age(max_age: str) -> str:
+    return "lately" if max_age == "auto" else f"within {max_age}"
+
+
 def _require_forecasts(
     prediction: wakecast.Prediction, max_age: str, every: str | None, results: Results
 ) -> None:
@@ -139,7 +148,8 @@ def _require_forecasts(
     when = f"any multiple of {every} up to {cutoff}" if every else cutoff
     ship = "such ship" if any(results.picks().values()) else "ship"
     raise TooLittleDataError(
-        f"no {ship} was heard within {max_age} before {when}: change --at, or give --max-age none"
+        f"no {ship} was heard {describe_max_age(max_age)} before {when}: "
+        "change --at, give --max-age none, or use wakecast locate"
     )
 
 
@@ -147,7 +157,9 @@ def _log_counts(prediction: wakecast.Prediction, max_age: str, zone: dt.tzinfo) 
     if prediction.left_out:
         left_out = f"{prediction.left_out:,}"
         log.info(
-            "Ships left out because they were not heard within %s (see --max-age): %s", max_age, left_out
+            "Ships left out because they were not heard %s (see --max-age, or wakecast locate): %s",
+            describe_max_age(max_age),
+            left_out,
         )
     forecasts = f"{len(prediction.cases):,}"
     log.info("Forecasts: %s, from reports up to %s", forecasts, spell_moment(prediction.cutoff_s, zone))

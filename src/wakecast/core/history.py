@@ -41,6 +41,7 @@ class History(Rows):
         ship_type: An index into `wakecast.core.schema.SHIP_TYPES`.
         length_m: The ship's length, or NaN if it is not reported.
         tracked_s: How far back the track goes. Before that, the past continues the first report's motion.
+            It is zero for a moving ship that was silent for the whole history, and for over 75 minutes.
         report_gap_s: The time since the report before.
         past_m: The positions at `timing.lags_s`, as `[case, lag, 2]`.
         past_velocity_m_s: The velocities at those lags, as `[case, lag, 2]`.

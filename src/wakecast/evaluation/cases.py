@@ -1,6 +1,6 @@
 """The cases that models are scored on, and what kind each is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -10,15 +10,31 @@ from wakecast.core.geodesy import angle_deg, wrap_180
 from wakecast.core.history import STATES, UNDER_WAY, History
 from wakecast.core.schema import SHIP_TYPES
 from wakecast.core.timing import Timing
+from wakecast.tracks.rates import LONG_GAP_S, is_mostly_sparse, moving_gaps_s
 from wakecast.tracks.splits import at_most
 from wakecast.tracks.tracks import Tracks
-from wakecast.tracks.windows import Cases, build_history, build_truth, cases_at, regular_cutoffs_s
+from wakecast.tracks.windows import (
+    Cases,
+    build_history,
+    build_truth,
+    cases_at,
+    is_truth_trusted,
+    regular_cutoffs_s,
+)
 
 CUTOFF_EVERY_S = 300.0
 MAX_UNDER_WAY_CASES = 20_000
 MAX_OTHER_CASES = 5000
 MOTIONS = ("straight", "turning", "sharp change")
 STRAIGHT, TURNING, SHARP_CHANGE = range(len(MOTIONS))
+
+_SPARSE_HORIZON_S = 3 * 3600.0
+_SPARSE_STEPS_S = (1800.0, 3600.0, 5400.0)
+_SHARE_OF_GAPS_IN_A_STEP = 0.75
+# A step that ends a little before the next report still has truth.
+_GAP_PER_STEP = 1.1
+_STEPS_CHECKED = 12
+_LEAST_TRUSTED_SHARE = 0.75
 
 _LEGS = 10
 _TURNING_DEG = 20.0
@@ -43,14 +59,36 @@ def draw_cases(tracks: Tracks, allowed: Bools, timing: Timing, random: np.random
     rows = cases.row
     has_whole_horizon = tracks.remaining_s(rows) >= timing.horizon_s
     cases = cases[has_whole_horizon & allowed[rows]]
+    share = 1.0
+    if is_mostly_sparse(tracks):
+        cases = cases[_has_trusted_truth(tracks, cases.row, timing)]
+        # Such data span years and need long horizons, where each case costs more.
+        share = min(Timing().horizon_s / timing.horizon_s, 1)
     is_under_way = tracks.state[cases.row] == UNDER_WAY
     kept = [
-        at_most(np.flatnonzero(is_under_way), MAX_UNDER_WAY_CASES, random),
-        at_most(np.flatnonzero(~is_under_way), MAX_OTHER_CASES, random),
+        at_most(np.flatnonzero(is_under_way), round(share * MAX_UNDER_WAY_CASES), random),
+        at_most(np.flatnonzero(~is_under_way), round(share * MAX_OTHER_CASES), random),
     ]
     cases = cases[np.concatenate(kept)]
     frames = build_history(tracks, cases.row, timing).frames
     return CasesWithTruth(cases, build_truth(tracks, cases.row, frames, timing.leads_s))
+
+
+def timing_for_sparse(tracks: Tracks, timing: Timing) -> Timing | None:
+    """Steps that reach the next report, if most reports are too far apart to score this timing. Else None."""
+    gap_s = moving_gaps_s(tracks)
+    if not len(gap_s) or np.median(gap_s) <= max(LONG_GAP_S, timing.horizon_s / 2):
+        return None
+    usual_s = np.quantile(gap_s, _SHARE_OF_GAPS_IN_A_STEP) / _GAP_PER_STEP
+    step_s = next((step_s for step_s in _SPARSE_STEPS_S if step_s >= usual_s), _SPARSE_HORIZON_S)
+    return replace(timing, horizon_s=_SPARSE_HORIZON_S, step_s=step_s)
+
+
+def _has_trusted_truth(tracks: Tracks, rows: Ints, timing: Timing) -> Bools:
+    """At the horizon, and at most steps before it."""
+    every = -(-len(timing.leads_s) // _STEPS_CHECKED)
+    is_trusted = is_truth_trusted(tracks, rows, timing.leads_s[::-every][::-1])
+    return is_trusted[:, -1] & (is_trusted.mean(axis=1) >= _LEAST_TRUSTED_SHARE)
 
 
 def classify(history: History, truth_m: Floats) -> pl.DataFrame:

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from wakecast.core.clock import Duration, Moment
+from wakecast.core.clock import Duration, Moment, say_duration
 from wakecast.core.errors import SettingError, TooLittleDataError
 from wakecast.core.schema import numbers
 from wakecast.evaluation.arrival_cases import ArrivalTask
 from wakecast.evaluation.arrival_scoreboard import ArrivalScoreboard
 from wakecast.evaluation.arrival_scores import summarise_arrivals
 from wakecast.evaluation.candidates import Candidates
+from wakecast.evaluation.cases import timing_for_sparse
 from wakecast.evaluation.displacement import DEFAULT_SAMPLES, check_samples
 from wakecast.evaluation.folds import plan_folds, scoring_only, why_no_cases
 from wakecast.evaluation.result import Evaluation
@@ -23,6 +24,7 @@ from wakecast.pipeline.mpc import check_updates
 from wakecast.pipeline.one_call import ModelChoice
 from wakecast.places.reading import PlacesLike, require_near_traffic
 from wakecast.tracks.loading import Reports, apply_reading_options, load_tracks_to_score
+from wakecast.tracks.rates import is_mostly_sparse
 from wakecast.training.run import Run
 
 MAX_SEEDS = 100
@@ -69,8 +71,8 @@ def evaluate(
         split: `"time"` scores the last fifth of the reports. `"ship"` also leaves the scored ships out of
             training.
         folds: How many periods, or groups of ships, to train for and score in turn.
-        horizon: How far ahead to forecast, as for `train`.
-        step: The time between the points of a forecast.
+        horizon: How far ahead to forecast, as for `train`. On sparse data the default is 3 hours.
+        step: The time between the points of a forecast. On sparse data the default fits the reports.
         history: How far back a model looks.
         max_gap: A longer silence ends a track, as for `clean`.
         epochs: The most passes over the training examples. By default each model has its own number.
@@ -184,8 +186,8 @@ def compare(
         split: `"time"` scores the last fifth of the reports. `"ship"` also leaves the scored ships out of
             training.
         folds: How many periods, or groups of ships, to train for and score in turn.
-        horizon: How far ahead to forecast, as for `train`.
-        step: The time between the points of a forecast.
+        horizon: How far ahead to forecast, as for `train`. On sparse data the default is 3 hours.
+        step: The time between the points of a forecast. On sparse data the default fits the reports.
         history: How far back a model looks.
         max_gap: A longer silence ends a track, as for `clean`.
         epochs: The most passes over the training examples. By default each model has its own number.
@@ -246,7 +248,14 @@ def compare(
         encoding=encoding,
     )
     tracks = load_tracks_to_score(source, cleaning)
+    sparse_timing = timing_for_sparse(tracks, candidates.timing) if horizon is step is None else None
+    if sparse_timing:
+        candidates = replace(candidates, timing=sparse_timing)
     planned_folds, method = plan_folds(tracks, candidates, split, folds, seed)
+    if sparse_timing:
+        method += f" Ships are heard rarely, so the steps are {say_duration(sparse_timing.step_s)} apart."
+    if is_mostly_sparse(tracks):
+        method += " Only forecasts with reports near enough to check them are scored."
     if ship_filter:
         planned_folds = scoring_only(planned_folds, tracks.mmsi[ship_filter.passes(tracks.reports)])
         method += f" Only ships {ship_filter} are scored."

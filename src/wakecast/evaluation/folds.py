@@ -9,6 +9,7 @@ from wakecast.core.arrays import Bools, Ints
 from wakecast.core.clock import spell_duration, spell_moment
 from wakecast.core.errors import SettingError
 from wakecast.evaluation.candidates import Candidates
+from wakecast.evaluation.cases import timing_for_sparse
 from wakecast.forecasters import registry
 from wakecast.tracks.splits import Fold, make_folds
 from wakecast.tracks.tracks import Tracks
@@ -43,6 +44,8 @@ def scoring_only(folds: Iterable[FoldTracks], mmsi: Ints) -> Iterable[FoldTracks
 def why_no_cases(tracks: Tracks, candidates: Candidates) -> str:
     horizon = spell_duration(candidates.timing.horizon_s)
     reason = f"nothing to score: no ship is under way and tracked for {horizon}"
+    if timing_for_sparse(tracks, candidates.timing):
+        return f"nothing to score: reports are too far apart to check {horizon} ahead. Set no horizon or step"
     if outside_training(tracks, candidates).all():
         return f"{reason} in the part of these reports that is scored"
     start = spell_moment(min(record.start_s for record in candidates.records))

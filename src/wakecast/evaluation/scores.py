@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
     error_m: Floats
     inside: Bools
     area_km2: Floats
-    off_water: Bools
+    off_water: Floats
     best_of_n_m: Floats  # the error of whichever of its routes came nearest, known only afterwards
     # These score a forecast that ends at the step.
     ade_m: Floats
@@ -45,7 +45,7 @@ class Outcome(NamedTuple):
         return {name: arrays[name][:, -1] for name in METRICS}
 
 
-def measure(forecast: Forecast, truth_m: Floats, off_water: Bools, samples: SampleErrors) -> Outcome:
+def measure(forecast: Forecast, truth_m: Floats, off_water: Floats, samples: SampleErrors) -> Outcome:
     major_m, minor_m, _ = forecast.ellipses()
     error_m = length(forecast.path_m - truth_m)
     return Outcome(

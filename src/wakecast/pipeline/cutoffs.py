@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakecast.core.arrays import Bools
+from wakecast.core.arrays import Bools, Floats
 from wakecast.core.clock import Duration, Moment, duration_s
 from wakecast.io.selection import ShipFilter, Ships
 from wakecast.tracks.loading import cutoff_of
+from wakecast.tracks.rates import fitted_max_age_s
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases, cases_at, regular_cutoffs_s
+
+FITTED_MAX_AGE = "auto"
 
 
 class Selection(NamedTuple):
@@ -25,7 +28,7 @@ class Cutoffs:
     """The user's choices, checked before any report is read."""
 
     at: Moment | None
-    max_age_s: float
+    max_age_s: float | None  # None fits it to each ship
     every_s: float | None
     mmsi: Ships | None
     ship_filter: ShipFilter
@@ -39,9 +42,8 @@ class Cutoffs:
         mmsi: Ships | None,
         ship_filter: ShipFilter | None = None,
     ) -> Cutoffs:
-        max_age_s = np.inf if max_age is None else duration_s(max_age, "max_age")
         every_s = None if every is None else duration_s(every, "every")
-        return cls(at, max_age_s, every_s, mmsi, ship_filter or ShipFilter())
+        return cls(at, _parse_max_age_s(max_age), every_s, mmsi, ship_filter or ShipFilter())
 
     def select(self, tracks: Tracks) -> Selection:
         asked = tracks.of_ships(self.mmsi)
@@ -53,14 +55,25 @@ class Cutoffs:
             cutoffs_s = np.array([cutoff_s])
         else:
             cutoffs_s = regular_cutoffs_s(tracks.period.start_s, cutoff_s, self.every_s)
-        return Selection(tracks, asked, cases_at(tracks, cutoffs_s, self.max_age_s, among=asked), cutoff_s)
+        cases = cases_at(tracks, cutoffs_s, self._max_ages_s(tracks), among=asked)
+        return Selection(tracks, asked, cases, cutoff_s)
+
+    def _max_ages_s(self, tracks: Tracks) -> float | Floats:
+        return fitted_max_age_s(tracks) if self.max_age_s is None else self.max_age_s
 
     def _last_cutoff_s(self, tracks: Tracks, asked: Bools) -> float:
         cutoff_s = cutoff_of(tracks, self.at)
         if self.at is not None or self.mmsi is None:
             return cutoff_s
         # Ships that were picked get a forecast, also if the file goes on for long without them.
-        heard_s = tracks.time_s[asked & (tracks.time_s <= cutoff_s)]
-        if len(heard_s) and heard_s.max() < cutoff_s - self.max_age_s:
-            return float(heard_s.max())
+        heard = asked & (tracks.time_s <= cutoff_s)
+        expires_s = (tracks.time_s + self._max_ages_s(tracks))[heard]
+        if heard.any() and expires_s.max() < cutoff_s:
+            return float(tracks.time_s[heard].max())
         return cutoff_s
+
+
+def _parse_max_age_s(max_age: Duration | None) -> float | None:
+    if max_age is None:
+        return np.inf
+    return None if max_age == FITTED_MAX_AGE else duration_s(max_age, "max_age")

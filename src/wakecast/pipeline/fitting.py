@@ -31,7 +31,7 @@ from wakecast.tracks.loading import Reports
 from wakecast.tracks.rates import LONG_GAP_S, is_mostly_sparse, on_dense_track
 from wakecast.tracks.splits import Split, at_most, halve_by_voyage, learnable_rows, split_by_time
 from wakecast.tracks.tracks import Tracks
-from wakecast.tracks.windows import Cases, build_truth
+from wakecast.tracks.windows import Cases, build_truth, is_truth_trusted
 from wakecast.training.calibration import fit_stretch
 from wakecast.training.run import Epoch, Run
 
@@ -248,7 +248,7 @@ def _stopped_examples(predictor: Predictor, split: Split, most: int, random: np.
         is_away = np.zeros(examples.truth_m.shape[:2], bool)
         is_away[examples.history.state == STOPPED] = may_be_away(leaving, timing.leads_s)
         examples.truth_m[is_away] = np.nan
-    return examples
+    return _with_trusted_truth(examples, tracks, rows, timing)
 
 
 def _training_examples(
@@ -272,7 +272,14 @@ def _served_examples(model: Model, builder: InputBuilder, rows: Ints) -> Example
     """With the truth at the steps that are served. The forecaster may have a timing of its own."""
     examples = builder.examples(rows)
     truth_m = build_truth(builder.tracks, rows, examples.history.frames, model.timing.leads_s)
-    return replace(examples, truth_m=truth_m)
+    return _with_trusted_truth(replace(examples, truth_m=truth_m), builder.tracks, rows, model.timing)
+
+
+def _with_trusted_truth(examples: Examples, tracks: Tracks, rows: Ints, timing: Timing) -> Examples:
+    """The straight lines between rare reports would make the ellipses too small."""
+    if is_mostly_sparse(tracks):
+        examples.truth_m[~is_truth_trusted(tracks, rows, timing.leads_s)] = np.nan
+    return examples
 
 
 def _fit_ellipses(model: Model, moving: Examples, stopped: Examples) -> Floats:

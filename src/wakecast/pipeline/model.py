@@ -99,7 +99,7 @@ class Model:
         horizon: Duration | None = None,
         step: Duration | None = None,
         at: Moment | None = None,
-        max_age: Duration | None = "10m",
+        max_age: Duration | None = "auto",
         every: Duration | None = None,
         mpc: int = 0,
         mmsi: Ships | None = None,
@@ -116,6 +116,7 @@ class Model:
             at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
                 By default it is the newest report.
             max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
+                `"auto"` is 10 minutes, or up to 4 hours for a ship that is heard rarely.
             every: Repeat at each multiple of this duration up to the cut-off, and add the column `cutoff`.
             mpc: Correct each path by model predictive control, with this many changes per step.
             mmsi: The ships to forecast. The other ships still serve as route memory.
@@ -160,7 +161,7 @@ class Model:
         horizon: Duration | None = None,
         step: Duration | None = None,
         at: Moment | None = None,
-        max_age: Duration | None = "10m",
+        max_age: Duration | None = "auto",
         every: Duration | None = None,
         mpc: int = 0,
         mmsi: Ships | None = None,
@@ -177,6 +178,7 @@ class Model:
             at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
                 By default it is the newest report.
             max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
+                `"auto"` is 10 minutes, or up to 4 hours for a ship that is heard rarely.
             every: Repeat at each multiple of this duration up to the cut-off, and add the column `cutoff`.
             mpc: Correct each path by model predictive control, with this many changes per step.
             mmsi: The ships to forecast. The other ships still serve as route memory.
@@ -215,7 +217,7 @@ class Model:
         *,
         within: Duration = "3h",
         at: Moment | None = None,
-        max_age: Duration | None = "10m",
+        max_age: Duration | None = "auto",
         min_probability: float = LEAST_PROBABILITY,
         mmsi: Ships | None = None,
         ship_type: ShipTypes | None = None,
@@ -231,6 +233,7 @@ class Model:
             at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
                 By default it is the newest report.
             max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
+                `"auto"` is 10 minutes, or up to 4 hours for a ship that is heard rarely.
             min_probability: Less probable arrivals are left out.
             mmsi: The ships to ask about. The other ships still serve as route memory.
             ship_type: Ask only about these types, such as `"cargo,tanker"`, or these AIS type codes.
@@ -266,7 +269,7 @@ class Model:
         reports: Reports,
         *,
         at: Moment | None = None,
-        max_age: Duration | None = "10m",
+        max_age: Duration | None = "auto",
         every: Duration | None = None,
         mmsi: Ships | None = None,
         ship_type: ShipTypes | None = None,
@@ -278,6 +281,7 @@ class Model:
             reports: Files, a dataframe or `Tracks`. Give up to a few hours of all traffic.
             at: The cut-off, as for `predict`. By default it is the newest report.
             max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
+                `"auto"` is 10 minutes, or up to 4 hours for a ship that is heard rarely.
             every: Repeat at each multiple of this duration up to the cut-off.
             mmsi: The ships to ask about. The other ships still serve as neighbours and route memory.
             ship_type: Ask only about these types, such as `"cargo,tanker"`, or these AIS type codes.

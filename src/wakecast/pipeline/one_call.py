@@ -66,7 +66,7 @@ def forecast(
     horizon: Duration | None = None,
     step: Duration | None = None,
     at: Moment | None = None,
-    max_age: Duration | None = "10m",
+    max_age: Duration | None = "auto",
     every: Duration | None = None,
     mpc: int = 0,
     mmsi: Ships | None = None,
@@ -87,6 +87,7 @@ def forecast(
         at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
             By default it is the newest report.
         max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
+            `"auto"` is 10 minutes, or up to 4 hours for a ship that is heard rarely.
         every: Repeat at each multiple of this duration up to the cut-off, and add the column `cutoff`.
         mpc: Correct each path by model predictive control, with this many changes per step.
         mmsi: The ships to forecast. The other ships still serve as route memory.
@@ -140,7 +141,7 @@ def predict(
     horizon: Duration | None = None,
     step: Duration | None = None,
     at: Moment | None = None,
-    max_age: Duration | None = "10m",
+    max_age: Duration | None = "auto",
     every: Duration | None = None,
     mpc: int = 0,
     mmsi: Ships | None = None,
@@ -161,6 +162,7 @@ def predict(
         at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
             By default it is the newest report.
         max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
+            `"auto"` is 10 minutes, or up to 4 hours for a ship that is heard rarely.
         every: Repeat at each multiple of this duration up to the cut-off, and add the column `cutoff`.
         mpc: Correct each path by model predictive control, with this many changes per step.
         mmsi: The ships to forecast. The other ships still serve as route memory.
@@ -206,7 +208,7 @@ def arrivals(
     *,
     within: Duration = "3h",
     at: Moment | None = None,
-    max_age: Duration | None = "10m",
+    max_age: Duration | None = "auto",
     min_probability: float = LEAST_PROBABILITY,
     mmsi: Ships | None = None,
     ship_type: ShipTypes | None = None,
@@ -223,6 +225,7 @@ def arrivals(
         at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
             By default it is the newest report.
         max_age: Ships that were silent for longer at the cut-off are left out. None keeps all.
+            `"auto"` is 10 minutes, or up to 4 hours for a ship that is heard rarely.
         min_probability: Less probable arrivals are left out.
         mmsi: The ships to ask about. The other ships still serve as route memory.
         ship_type: Ask only about these types, such as `"cargo,tanker"`, or these AIS type codes.

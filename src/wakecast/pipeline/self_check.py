@@ -14,9 +14,10 @@ from wakecast.core.forecast import Forecast
 from wakecast.core.history import UNDER_WAY, History
 from wakecast.core.seeds import hashed
 from wakecast.core.timing import Timing
+from wakecast.tracks.rates import usual_gap_s
 from wakecast.tracks.sampling import first_at_or_after
 from wakecast.tracks.tracks import Tracks
-from wakecast.tracks.windows import Cases, build_truth, cases_at
+from wakecast.tracks.windows import Cases, build_truth, cases_at, is_truth_trusted
 from wakecast.training.correction import Correction, Trials, fit_correction, shrunk_m
 
 CHECK_EVERY_S = 600.0
@@ -66,10 +67,14 @@ def run_checks(ask: Ask, tracks: Tracks, timing: Timing, cutoffs_s: Floats) -> S
     trials = Trials(**join([dict(vars(part)) for part in parts]))
     starts = np.searchsorted(cases.cutoff_s, moments_s - window_s)
     stops = np.searchsorted(cases.cutoff_s, moments_s)
-    found = [
-        fit_correction(trials[start:stop], timing.nodes_s, moment_s)
-        for start, stop, moment_s in zip(starts, stops, moments_s, strict=True)
-    ]
+    is_rare = usual_gap_s(tracks, cases.row) > 0
+    is_trusted = is_truth_trusted(tracks, cases.row, timing.nodes_s)
+    # Where most ships are heard rarely, the straight lines between reports would shrink the ellipses.
+    trusted = replace(trials, known_s=np.where(is_trusted, trials.known_s, np.inf))
+    found = []
+    for start, stop, moment_s in zip(starts, stops, moments_s, strict=True):
+        is_sparse = is_rare[start:stop].sum() > (stop - start) / 2
+        found.append(fit_correction((trusted if is_sparse else trials)[start:stop], timing.nodes_s, moment_s))
     return SelfChecks(moments_s, Correction(**join([dict(vars(one)) for one in found])))
 
 

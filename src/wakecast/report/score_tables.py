@@ -31,7 +31,7 @@ def summary_table(evaluation: Evaluation) -> Table:
                 _format_interval(scores["gain"], scores["gain_low"], scores["gain_high"], ".2f"),
                 f"{scores['coverage']:.0%}",
                 f"{scores['area_km2']:,.2f}",
-                f"{scores['off_water']:.0%}",
+                "" if scores["off_water"] is None else f"{scores['off_water']:.0%}",
                 "" if training_s is None else f"{training_s:.0f} s",
             ]
         )

@@ -7,6 +7,7 @@ import polars as pl
 
 from wakecast.core.clock import say_duration
 from wakecast.pipeline.prediction import Prediction
+from wakecast.tracks.rates import LONG_GAP_S
 
 _TRIALS_SHOWN = 10
 _WHOLE_NUMBERS_FROM = 1000
@@ -88,8 +89,16 @@ def forecast_table(prediction: Prediction, max_rows: int, zone: dt.tzinfo = dt.U
         for end in ends.head(max_rows).iter_rows(named=True)
     ]
     advice = "For every step, add -o FILE.xlsx, .csv or .geojson. For a map, add -o FILE.html."
+    span = f"{say_duration(prediction.timing.horizon_s)} ahead"
+    age_s = prediction.cases.cutoff_s - prediction.tracks.time_s[prediction.cases.row]
+    if (age_s > LONG_GAP_S).any():
+        span = f"{say_duration(prediction.timing.horizon_s)} after each ship's last report"
+        advice = (
+            f"The reports are up to {format_silence(age_s.max())} old, so some times may have passed. "
+            f"For where every ship is at one moment, use wakecast locate. {advice}"
+        )
     return Table(
-        title=f"{say_duration(prediction.timing.horizon_s)} ahead, by {prediction.model_name}",
+        title=f"{span}, by {prediction.model_name}",
         header=["ship", f"time, {zone}", "lat", "lon", "kn", "course", "90% within, m"],
         rows=rows,
         note=with_hidden_count(advice, len(ends) - max_rows),
@@ -132,6 +141,15 @@ def format_probability(probability: float) -> str:
     if probability > 1 - _ONE_PER_CENT:
         return "over 99%"
     return f"{probability:.0%}"
+
+
+def format_silence(silence_s: float) -> str:
+    """Such as "25 min", "5 h 07 min" or "3 d 2 h"."""
+    hours, minutes = divmod(int(silence_s // 60), 60)
+    days, hours = divmod(hours, 24)
+    if days:
+        return f"{days} d {hours} h"
+    return f"{hours} h {minutes:02} min" if hours else f"{minutes} min"
 
 
 def _format_cell(cell: object) -> str:

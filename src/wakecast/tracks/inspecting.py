@@ -16,9 +16,11 @@ from wakecast.io.layout import Columns, Layout, Scale
 from wakecast.io.selection import Box, ShipFilter, Ships, ShipTypes
 from wakecast.tracks.cleaning import Cleaning
 from wakecast.tracks.loading import Reports, apply_reading_options, tracks_of
+from wakecast.tracks.rates import LONG_GAP_S, is_mostly_sparse, max_age_for_s, usual_gap_s
 from wakecast.tracks.tracks import Tracks
 
 _NAME_WIDTH = 12
+_SAID_IN_HOURS_S = 2 * 3600
 # A smaller share would be shown as 0%.
 _MIN_SHOWN_SHARE = 0.005
 
@@ -61,7 +63,8 @@ class Inspection(Drawable):
 
         Returns:
             The keys `layouts, reports, skipped, dropped, ships, tracks`. If there are tracks, also
-                `period, outside_period, bbox, gaps_s, motion`.
+                `period, outside_period, bbox, gaps_s, sparse, motion`. `sparse` has the `ships` that are
+                heard rarely, their usual `gap_s`, and the `max_age_s` that is chosen for them, or is None.
         """
         tracks = self.tracks
         table = tracks.table
@@ -82,6 +85,7 @@ class Inspection(Drawable):
             "outside_period": int(is_outside_period.sum()),
             "bbox": _bounding_box(table),
             "gaps_s": _usual_gaps_s(tracks),
+            "sparse": _sparse_figures(tracks),
             "motion": dict(zip(STATES, state_shares.tolist(), strict=True)),
         }
 
@@ -122,14 +126,33 @@ class Inspection(Drawable):
         sampling = ""
         if figures["gaps_s"]:
             median_s, longer_s = figures["gaps_s"]
-            sampling = f"every {median_s:.0f} s from a moving ship; nine in ten within {longer_s:.0f} s"
+            sampling = (
+                f"every {_say_gap(median_s)} from a moving ship; nine in ten within {_say_gap(longer_s)}"
+            )
         return {
             "ships": f"{figures['ships']:,}, in {figures['tracks']:,} tracks",
             "period": " to ".join(spell_moment(moment.timestamp()) for moment in figures["period"]),
             "odd times": spell_counts({"far outside that period": figures["outside_period"]}),
             "area": f"{edges} (west, south, east, north)",
             "sampling": sampling,
+            **self._sparse_facts(figures),
             "motion": ", ".join(states),
+        }
+
+    def _sparse_facts(self, figures: dict[str, Any]) -> dict[str, str]:
+        sparse = figures["sparse"]
+        if sparse is None:
+            return {}
+        tracks = self.tracks
+        choices = [f"forecast them for about {_say_gap(sparse['max_age_s'])} after a report"]
+        if tracks.cleaning.fit_gap:
+            choices.insert(0, "keep their tracks whole")
+        if is_mostly_sparse(tracks):
+            choices.append("do not tune wake on them")
+        ships = f"{sparse['ships']:,} of {figures['ships']:,} ships"
+        return {
+            "sparse": f"{ships} are heard rarely, about every {_say_gap(sparse['gap_s'])}",
+            "chosen": "; ".join(choices),
         }
 
 
@@ -219,6 +242,27 @@ def _bounding_box(table: pl.DataFrame) -> list[float]:
     west_index = (east_index + 1) % len(lon)
     edges = [wrap_180(lon[west_index]), lat.min(), lon[east_index], lat.max()]
     return [float(edge) for edge in edges]
+
+
+def _sparse_figures(tracks: Tracks) -> dict[str, float] | None:
+    """Of the ships that were heard rarely at most of their reports: their number, and two medians."""
+    gap_s = usual_gap_s(tracks, np.arange(len(tracks)))
+    ships = (
+        pl.DataFrame({"mmsi": tracks.mmsi, "gap_s": gap_s})
+        .group_by("mmsi")
+        .agg(pl.col("gap_s").quantile(0.5, "higher"))
+        .filter(pl.col("gap_s") > 0)
+    )
+    if ships.is_empty():
+        return None
+    median_s = np.median(numbers(ships, "gap_s"))
+    return {"ships": len(ships), "gap_s": float(median_s), "max_age_s": float(max_age_for_s(median_s))}
+
+
+def _say_gap(gap_s: float) -> str:
+    if gap_s < LONG_GAP_S:
+        return f"{gap_s:.0f} s"
+    return f"{gap_s / 60:.0f} min" if gap_s < _SAID_IN_HOURS_S else f"{gap_s / 3600:.2g} h"
 
 
 def _usual_gaps_s(tracks: Tracks) -> list[float] | None:

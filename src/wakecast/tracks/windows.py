@@ -10,10 +10,15 @@ from wakecast.core.geodesy import KNOT_M_S, Frames, angle_deg, rotation
 from wakecast.core.history import SPEED_UNKNOWN, History
 from wakecast.core.schema import numbers, ship_type
 from wakecast.core.timing import Timing
+from wakecast.tracks.rates import LONG_GAP_S
 from wakecast.tracks.sampling import sample, step_back
 from wakecast.tracks.tracks import Tracks
 
 MAX_CASES = 50_000_000
+
+_LONGEST_USEFUL_GAP_S = 75 * 60.0
+# Truth may be interpolated while the likely error of that is at most this share of a forecast's.
+_MOST_INTERPOLATION_ERROR = 0.2
 
 
 @dataclass(frozen=True)
@@ -35,16 +40,22 @@ def regular_cutoffs_s(start_s: float, end_s: float, every_s: float) -> Floats:
     return np.arange(first, last + 1) * every_s
 
 
-def cases_at(tracks: Tracks, cutoffs_s: Floats, max_age_s: float, among: Bools | None = None) -> Cases:
-    """At each of the sorted cut-offs, the last usable report of every ship heard within `max_age_s`."""
+def cases_at(
+    tracks: Tracks, cutoffs_s: Floats, max_age_s: float | Floats, among: Bools | None = None
+) -> Cases:
+    """At each of the sorted cut-offs, the last usable report of every ship heard within `max_age_s`.
+
+    That is one age for all, or one for each report.
+    """
     # Most reports are overtaken before the first cut-off or come after the last, and need no search.
     is_candidate = tracks.current_until_s > cutoffs_s.min(initial=np.inf)
     is_candidate &= tracks.time_s <= cutoffs_s.max(initial=-np.inf)
     rows = np.flatnonzero(is_candidate if among is None else is_candidate & among)
+    expires_s = tracks.time_s[rows] + np.broadcast_to(max_age_s, len(tracks))[rows]
     start = np.searchsorted(cutoffs_s, tracks.time_s[rows], side="left")
     stop = np.minimum(
         np.searchsorted(cutoffs_s, tracks.current_until_s[rows], side="left"),
-        np.searchsorted(cutoffs_s, tracks.time_s[rows] + max_age_s, side="right"),
+        np.searchsorted(cutoffs_s, expires_s, side="right"),
     )
     if (stop - start).sum() > MAX_CASES:
         raise SettingError(f"that makes more than {MAX_CASES:,} forecasts: use fewer cut-offs or fewer ships")
@@ -55,7 +66,11 @@ def cases_at(tracks: Tracks, cutoffs_s: Floats, max_age_s: float, among: Bools |
 def build_history(tracks: Tracks, rows: Ints, timing: Timing) -> History:
     """Each ship as known at the given report. No later report is read."""
     last = tracks.reports[rows]
-    first = tracks.first_row(rows)
+    gap_s = tracks.time_s[rows] - tracks.time_s[np.maximum(rows - 1, tracks.first_row(rows))]
+    # The straight line from a report of hours ago would look like a turn just now.
+    is_past_unseen = gap_s > max(_LONGEST_USEFUL_GAP_S, timing.history_s)
+    is_past_unseen &= tracks.moving[rows] & ~tracks.derived_sog[rows]
+    first = np.where(is_past_unseen, rows, tracks.first_row(rows))
     course_deg = np.nan_to_num(numbers(last, "cog"))
     frames = Frames.at(numbers(last, "lat"), numbers(last, "lon"), course_deg)
     tracked_s = tracks.time_s[rows] - tracks.time_s[first]
@@ -81,7 +96,7 @@ def build_history(tracks: Tracks, rows: Ints, timing: Timing) -> History:
         ship_type=ship_type(numbers(last, "vessel_type")),
         length_m=numbers(last, "length"),
         tracked_s=np.minimum(tracked_s, timing.lags_s[-1]),
-        report_gap_s=tracks.time_s[rows] - tracks.time_s[np.maximum(rows - 1, first)],
+        report_gap_s=gap_s,
         past_m=past_m - unseen_s * opening_m_s,
         past_velocity_m_s=np.where(unseen_s > 0, opening_m_s, velocity_m_s),
         frames=frames,
@@ -98,6 +113,26 @@ def build_truth(
     known_s = tracks.time_s[last] - tracks.time_s[rows]
     truth_m[leads_s > known_s[:, None]] = np.nan
     return truth_m
+
+
+def is_truth_trusted(tracks: Tracks, rows: Ints, leads_s: Floats) -> Bools:
+    """[case, lead]: whether a report lies near enough to that time to say where the ship was.
+
+    Only times are read: trusting the legs that look straight would leave just the easy cases. Both errors are
+    those of a ship that changes its velocity at random.
+    """
+    due_s = tracks.time_s[rows, None] + leads_s
+    # Each track gets its own stretch of one rising axis, so that one search finds the next report.
+    stretch_s = tracks.time_s.max(initial=0) - tracks.time_s.min(initial=0) + leads_s[-1] + 1
+    axis_s = tracks.time_s + stretch_s * tracks.track
+    after = np.searchsorted(axis_s, axis_s[rows, None] + leads_s)
+    has_report_after = after <= tracks.last_row(rows)[:, None]
+    after = np.minimum(after, len(tracks) - 1)
+    before_s = tracks.time_s[after - 1]
+    span_s = np.maximum(tracks.time_s[after] - before_s, 1)
+    interpolation_error = (due_s - before_s) * (tracks.time_s[after] - due_s) / np.sqrt(span_s)
+    is_near = interpolation_error <= _MOST_INTERPOLATION_ERROR * leads_s**1.5
+    return has_report_after & (is_near | (span_s <= LONG_GAP_S))
 
 
 def build_fixes(

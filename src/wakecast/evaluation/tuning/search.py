@@ -107,7 +107,9 @@ class Search:
             return
         record = result.model.record
         if record is None or not record.validation_cases:
-            raise TooLittleDataError("too little data to tune: there is none to spare for validation")
+            raise TooLittleDataError(
+                "too little data to tune: it takes more reports, at most 10 minutes apart"
+            )
         log.info("Trial %d: off by %s m", trial.number, f"{record.validation_error_m:,.1f}")
         self._study.tell(trial, record.validation_error_m)
         if self._study.best_trial.number == trial.number:

@@ -40,6 +40,8 @@ _USUAL_SPEED_M_S = 4
 _CREEPING_M_S = 0.2
 _NEW_TRACK_S = 120
 _USUAL_REPORT_GAP_S = 30
+# After hours of silence, a ship is shown as a new one with this gap, for which the ellipses hold nine in ten.
+_GAP_OF_UNSEEN_PAST_S = 300
 _USUAL_LENGTH_M = 50
 _USUAL_LOG_MISMATCH = 1.5
 _JUST_NOW_S = 1800
@@ -108,12 +110,16 @@ def _ship_inputs(history: History) -> Arrays:
         squash(legs_m_s - velocity_m_s, _OWN_LEG_M_S),
         squash(reported_m_s - velocity_m_s, _OWN_VELOCITY_M_S),
     ]
+    has_no_past = history.tracked_s == 0
+    gap_s = np.where(
+        has_no_past, np.minimum(history.report_gap_s, _GAP_OF_UNSEEN_PAST_S), history.report_gap_s
+    )
     facts = [
         history.speed_m_s / _USUAL_SPEED_M_S - 1,
         np.log(history.speed_m_s + _CREEPING_M_S) - 1,
         history.tracked_s / lags_s[-1],
         np.exp(-history.tracked_s / _NEW_TRACK_S),
-        np.log1p(history.report_gap_s / _USUAL_REPORT_GAP_S) - 1,
+        np.log1p(gap_s / _USUAL_REPORT_GAP_S) - 1,
         *squash(length(legs_m_s) - history.speed_m_s[:, None], _OWN_SPEED_M_S).T,
     ]
     return {"ship_vectors": np.concatenate(vectors, axis=1), "ship_facts": np.stack(facts, axis=-1)}

@@ -48,7 +48,7 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
         responses={429: {"model": schemas.Problem}},
     )
     async def forecast(
-        request: Request, at: str | None = None, max_age: str = "10m", regions: Regions = None
+        request: Request, at: str | None = None, max_age: str = "auto", regions: Regions = None
     ) -> Response:
         """Forecast from the reports in the body, as `wakecast predict` would. They are not kept."""
         body = await request.body()
