@@ -13,7 +13,7 @@ import polars as pl
 import shapely
 
 from wakecast.io.geojson import shapes_in
-from wakecast.report.coastline import BUNDLED, UNITS_PER_DEGREE
+from wakecast.places.seas import BUNDLED, UNITS_PER_DEGREE
 
 COMPRESSION_LEVEL = 19
 

@@ -28,7 +28,8 @@ from wakecast.io.files.tensor_file import flatten
 from wakecast.pipeline.one_call import ready_model
 from wakecast.pipeline.predictor import Predictor
 from wakecast.tracks.windows import Cases, cases_at, regular_cutoffs_s
-from wakecast.training.loop import train_network, weights_of
+from wakecast.training.loop import train_network
+from wakecast.training.network import weights_of
 from wakecast.training.recipe import Recipe
 from wakecast.training.run import Run
 

@@ -16,7 +16,7 @@ from wakecast.core.schema import numbers, ship_type
 from wakecast.pipeline.predictor import Predictor
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import cases_at
-from wakecast.training.loop import Batch, Network, seeded
+from wakecast.training.network import Batch, Network, seeded
 from wakecast.training.torch_backend import torch_backend
 
 _REGION_DEG = 0.5

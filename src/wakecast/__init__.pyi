@@ -42,6 +42,7 @@ from .pipeline.model import Model as Model
 from .pipeline.model import load as load
 from .pipeline.one_call import arrivals as arrivals
 from .pipeline.one_call import forecast as forecast
+from .pipeline.one_call import locate as locate
 from .pipeline.one_call import predict as predict
 from .pipeline.prediction import Prediction as Prediction
 from .places.finding import find_places as find_places

@@ -12,7 +12,7 @@ from wakecast.core.errors import SettingError
 from wakecast.core.interpolation import weights
 
 # The longest of each span, in seconds and in steps.
-LIMITS = {"horizon": (12 * 3600, 720), "history": (48 * 3600, 2880)}
+LIMITS = {"horizon": (24 * 3600, 1440), "history": (48 * 3600, 2880)}
 MAX_NODES = 12
 
 
@@ -21,7 +21,7 @@ class Timing:
     """How far a model looks back and ahead, and in what steps.
 
     Attributes:
-        horizon_s: How far ahead it forecasts: a whole number of steps, up to 12 hours and 720 steps.
+        horizon_s: How far ahead it forecasts: a whole number of steps, up to 24 hours and 1,440 steps.
         step_s: The time between the points of a forecast or a history. It is at least one second.
         history_s: How far back it looks: up to 48 hours and 2,880 steps.
 

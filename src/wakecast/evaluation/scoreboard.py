@@ -33,6 +33,7 @@ from wakecast.evaluation.water import UsedWater
 from wakecast.forecasters.registry import BASELINE
 from wakecast.parallel.workers import parallel_map
 from wakecast.pipeline.fitting import fit
+from wakecast.pipeline.long_range import predictor_for
 from wakecast.pipeline.model import Model
 from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.predictor import Predictor
@@ -147,7 +148,7 @@ class Scoreboard:
         under_way = scores.filter(by="state", group=STATES[UNDER_WAY])
         best = variants[under_way.sort("error_m", maintain_order=True)["model"][0]]
         last_cutoff_s = float(cases.cutoff_s.max())
-        return Predictor.of(best.model, tracks).prediction(cases, last_cutoff_s, repeated=True, mpc=best.mpc)
+        return predictor_for(best.model, tracks).prediction(cases, last_cutoff_s, repeated=True, mpc=best.mpc)
 
     def _add_run(
         self, fold: FoldTracks, drawn: CasesWithTruth, run: Run, labels: Sequence[str]
@@ -159,7 +160,7 @@ class Scoreboard:
         variants = self._variants(models)
         subset = Subset.of(fold.scored, drawn, self._seed)
         for label, (model, mpc) in variants.items():
-            predictor = Predictor.of(model, fold.scored)
+            predictor = predictor_for(model, fold.scored)
             # The MPC correction changes only the served path.
             samples = SampleErrors.missing(drawn)
             if not mpc:

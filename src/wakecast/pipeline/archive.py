@@ -14,6 +14,7 @@ import polars as pl
 from wakecast.core.schema import join_reports
 from wakecast.forecasters.protocol import Forecaster
 from wakecast.io.files.scratch import scratch_folder
+from wakecast.longrange.voyages import MAX_FIXES, Fixes, VoyageMemory
 from wakecast.memory.merging import MAX_MINUTES, merged, to_minutes
 from wakecast.memory.passages import Passages
 from wakecast.parallel.workers import parallel_map
@@ -37,6 +38,11 @@ class Archive:
     tracks: Tracks
     summary: TrafficSummary
     memory: Passages | None = None  # of all the traffic, where `tracks` is only a part
+    all_voyages: VoyageMemory | None = None  # likewise
+
+    @property
+    def voyages(self) -> VoyageMemory:
+        return self.all_voyages or VoyageMemory.from_tracks(self.tracks)
 
     @classmethod
     def of(cls, tracks: Tracks) -> Archive:
@@ -49,6 +55,7 @@ class _Group(NamedTuple):
     summary: TrafficSummary
     sample: pl.DataFrame
     minutes: pl.DataFrame | None
+    fixes: Fixes | None
 
 
 def read_archive(reports: Reports, cleaning: Cleaning, forecaster: Forecaster) -> Archive:
@@ -110,6 +117,7 @@ def _sampled(buckets: Buckets, in_sample: pl.Expr, cleaning: Cleaning, forecaste
     summaries = []
     samples: list[pl.DataFrame] = []
     minutes: list[pl.DataFrame] = []
+    fixes: list[Fixes] = []
     for group in parallel_map(reduce, map(buckets.take, buckets.groups()), threads=True):
         summaries.append(group.summary)
         # Even one period of the world's traffic is too much, and is cut down to some of the ships.
@@ -117,13 +125,18 @@ def _sampled(buckets: Buckets, in_sample: pl.Expr, cleaning: Cleaning, forecaste
             samples.append(group.sample)
         if group.minutes is not None:
             minutes.append(group.minutes)
+        if group.fixes is not None:
+            fixes.append(group.fixes)
+        if sum(map(len, fixes)) > 2 * MAX_FIXES:
+            fixes = [VoyageMemory.merged(fixes).fixes]
         if sum(map(len, minutes)) > 2 * MAX_MINUTES:
             minutes = [to_minutes(merged(minutes))]
 
     tracks = to_tracks(join_reports(samples), cleaning)
     summary = sum(summaries[1:], summaries[0])
     log.info("Training uses %s of the %s reports", f"{len(tracks):,}", f"{summary.reports:,}")
-    return Archive(tracks, summary, merged(minutes) if minutes else None)
+    voyages = VoyageMemory.merged(fixes) if fixes else None
+    return Archive(tracks, summary, merged(minutes) if minutes else None, voyages)
 
 
 def _reduce_group(
@@ -131,4 +144,5 @@ def _reduce_group(
 ) -> _Group:
     tracks = to_tracks(reports, cleaning, allow_empty=True)
     minutes = None if horizon_s is None else to_minutes(Passages.from_tracks(tracks, horizon_s))
-    return _Group(TrafficSummary.of(tracks), reports.filter(in_sample), minutes)
+    fixes = None if horizon_s is None else VoyageMemory.from_tracks(tracks).fixes
+    return _Group(TrafficSummary.of(tracks), reports.filter(in_sample), minutes, fixes)

@@ -16,6 +16,7 @@ from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.forecasters.protocol import Needs
 from wakecast.io.files.atomic import PathLike, check_output
+from wakecast.longrange.tuning import fitted as fitted_long_range
 from wakecast.memory.merging import MAX_MINUTES, merged, to_minutes
 from wakecast.pipeline.archive import Archive, read_archive
 from wakecast.pipeline.arrivals import traffic_of
@@ -114,6 +115,10 @@ def fit(blank: Model, traffic: Tracks | Archive, run: Run) -> Model:
         memory = merged([to_minutes(memory)])
     record = TrainingRecord(**vars(archive.summary), seed=run.seed)
     model = replace(blank, cleaning=archive.tracks.cleaning, memory=memory, record=record)
+    if forecaster.needs.passages:
+        model = replace(model, voyages=archive.voyages)
+    if model.voyages and forecaster.pretrained and asked_run.epochs != 0:
+        model = replace(model, long_range=fitted_long_range(model.voyages, asked_run))
 
     is_sparse = forecaster.pretrained and _is_too_sparse_to_tune(archive.tracks, model.timing)
     if is_sparse:

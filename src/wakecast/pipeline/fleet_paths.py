@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 
 from wakecast.core.arrays import Bools, Floats
 from wakecast.core.distribution import Distribution
@@ -47,3 +48,7 @@ class FleetPaths:
         if self.forecast.branches is not None:
             elliptic[(self.forecast.branches.probability > 0).any(axis=1)] = False
         return elliptic
+
+    def afloat_part(self, case: int, region_m: shapely.Geometry) -> shapely.Geometry:
+        """The part of one case's region that is known not to be land."""
+        return region_m

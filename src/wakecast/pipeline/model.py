@@ -17,6 +17,8 @@ from wakecast.forecasters.protocol import Forecaster
 from wakecast.io.files.atomic import PathLike
 from wakecast.io.selection import ShipFilter, Ships, ShipTypes
 from wakecast.leaving.model import LeavingModel
+from wakecast.longrange.model import LongRangeModel
+from wakecast.longrange.voyages import VoyageMemory
 from wakecast.memory.merging import merged, to_minutes
 from wakecast.memory.passages import Passages
 from wakecast.pipeline.archive import read_archive
@@ -31,6 +33,8 @@ from wakecast.pipeline.attention import Attention, attention_of
 from wakecast.pipeline.bound.destination import DestinationLike, read_destination
 from wakecast.pipeline.bound.predictor import BoundPredictor
 from wakecast.pipeline.cutoffs import Cutoffs
+from wakecast.pipeline.locating import located_table
+from wakecast.pipeline.long_range import NEAR, predictor_for
 from wakecast.pipeline.model_file import StoredModel, read_model, write_model
 from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.predictor import Predictor
@@ -59,6 +63,8 @@ class Model:
         arriving: Says when ships reach places, if training tuned that. With None, the base weights do.
         curve: The numbers in `losses`, as `[epoch, 3]`.
         passing: The weights that give the odds of a close pass, if training tuned them.
+        voyages: The whole voyages that it remembers, for `locate` and for forecasts past three hours.
+        long_range: Weighs those voyages, if training tuned that. With None, the base weights do.
     """
 
     name: str
@@ -72,6 +78,8 @@ class Model:
     arriving: ArrivalModel | None = None
     curve: Floats | None = None
     passing: Arrays | None = None
+    voyages: VoyageMemory | None = None
+    long_range: LongRangeModel | None = None
 
     def __repr__(self) -> str:
         trained = f"trained until {spell_moment(self.record.end_s)}" if self.record else "untrained"
@@ -111,7 +119,8 @@ class Model:
 
         Args:
             reports: Files, a dataframe or `Tracks`. Give up to a few hours of all traffic.
-            horizon: How far ahead to forecast, up to 3 hours or the model's own horizon. By default its own.
+            horizon: How far ahead to forecast, by default the model's own horizon. `wake` goes up to 24 hours,
+                and the others to 3 hours or their own horizon.
             step: The time between forecast positions. By default the model's own.
             at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
                 By default it is the newest report.
@@ -173,7 +182,8 @@ class Model:
 
         Args:
             reports: Files, a dataframe or `Tracks`. Give up to a few hours of all traffic.
-            horizon: How far ahead to forecast, up to 3 hours or the model's own horizon. By default its own.
+            horizon: How far ahead to forecast, by default the model's own horizon. `wake` goes up to 24 hours,
+                and the others to 3 hours or their own horizon.
             step: The time between forecast positions. By default the model's own.
             at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
                 By default it is the newest report.
@@ -204,9 +214,11 @@ class Model:
         destination = None if to is None else read_destination(to)
         cutoffs = Cutoffs.parse(at, max_age, every, mmsi, ShipFilter.parse(ship_type, min_length))
         selection = cutoffs.select(load_tracks(reports, self.cleaning, at))
-        predictor = Predictor.of(model, selection.tracks)
+        predictor = predictor_for(model, selection.tracks)
         if destination is not None:
-            predictor = BoundPredictor.to(destination, predictor, selection.cutoff_s)
+            predictor = BoundPredictor.to(
+                destination, Predictor.of(model, selection.tracks), selection.cutoff_s
+            )
         prediction = predictor.prediction(selection.cases, selection.cutoff_s, every is not None, mpc)
         return dataclasses.replace(prediction, asked=selection.asked, destination=destination)
 
@@ -304,6 +316,48 @@ class Model:
         selection = cutoffs.select(load_tracks(reports, self.cleaning, at))
         return attention_of(Predictor.of(self, selection.tracks), selection.cases)
 
+    def locate(
+        self,
+        reports: Reports,
+        *,
+        at: Moment | None = None,
+        max_age: Duration | None = None,
+        mmsi: Ships | None = None,
+        ship_type: ShipTypes | None = None,
+        min_length: float | None = None,
+        regions: bool = False,
+    ) -> pl.DataFrame:
+        """Say where every ship is at one moment, however long it has not been heard.
+
+        Args:
+            reports: Files, a dataframe or `Tracks`. Give a day or two of all traffic.
+            at: The moment, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
+                By default it is that of the newest report.
+            max_age: Ships that have been silent for longer are left out. By default none is.
+            mmsi: The ships to locate. The other ships still show where ships go.
+            ship_type: Locate only these types, such as `"cargo,tanker"`, or these AIS type codes.
+            min_length: Locate only ships that are at least this many metres long.
+            regions: Add the smallest area that holds each ship nine times in ten.
+
+        Returns:
+            One row per ship: `mmsi, name, time, lat, lon`, the 90% ellipse as `major_m, minor_m, bearing_deg`,
+                and the last report as `heard, unheard_s, heard_lat, heard_lon`. With `regions`, also `geometry`
+                as WKB in longitude and latitude, and `area_km2`.
+
+        Raises:
+            InputError: The reports cannot be read.
+            SettingError: An argument is wrong.
+            TooLittleDataError: There is no usable report before that moment.
+
+        Example:
+            >>> reports = wakecast.read(wakecast.sample_reports(), start="2020-12-07T10:00")
+            >>> table = wakecast.train(reports, "routes").locate(reports, at="2020-12-07T14:00")
+        """
+        cutoffs = Cutoffs.parse(at, max_age, None, mmsi, ShipFilter.parse(ship_type, min_length))
+        selection = cutoffs.select(load_tracks(reports, self.cleaning, at))
+        near = retimed_model(self, NEAR) if self.timing.horizon_s > NEAR.horizon_s else self
+        return located_table(Predictor.of(near, selection.tracks), selection.cases, regions)
+
     def remember(self, reports: Reports) -> Model:
         """Add traffic to the route memory, without training again.
 
@@ -330,7 +384,8 @@ class Model:
         archive = read_archive(reports, self.cleaning, self.forecaster)
         added = archive.memory or Predictor.of(self, archive.tracks).builder.recent
         minutes = [to_minutes(memory) for memory in (self.memory, added) if memory]
-        return dataclasses.replace(self, memory=merged(minutes))
+        voyages = [memory.fixes for memory in (self.voyages, archive.voyages) if memory is not None]
+        return dataclasses.replace(self, memory=merged(minutes), voyages=VoyageMemory.merged(voyages))
 
     def save(self, path: PathLike) -> None:
         """Write the model to one file. With a route memory, that file holds tracks from the training data.
@@ -355,6 +410,8 @@ class Model:
             "arriving": {} if self.arriving is None else self.arriving.weights,
             "losses": {} if self.curve is None else {"curve": self.curve},
             "passing": self.passing or {},
+            "voyages": self.voyages.state() if self.voyages else {},
+            "long_range": {} if self.long_range is None else self.long_range.state(),
         }
         write_model(path, StoredModel(header_of(self), parts))
 
@@ -418,4 +475,6 @@ def _restore(stored: StoredModel) -> Model:
         arriving=ArrivalModel.restore(parts["arriving"]) if "arriving" in parts else None,
         curve=parts["losses"]["curve"] if "losses" in parts else None,
         passing=restore_odds(parts["passing"]) if "passing" in parts else None,
+        voyages=VoyageMemory.restore(parts["voyages"]) if "voyages" in parts else None,
+        long_range=LongRangeModel.restore(parts["long_range"]) if "long_range" in parts else None,
     )

@@ -19,6 +19,7 @@ from wakecast.pipeline.fitting import fit, untrained
 from wakecast.pipeline.model import Model, load
 from wakecast.pipeline.mpc import check_updates
 from wakecast.pipeline.prediction import Prediction
+from wakecast.pipeline.retiming import is_long_range
 from wakecast.places.reading import PlacesLike
 from wakecast.tracks.cleaning import Cleaning
 from wakecast.tracks.loading import Reports, load_tracks
@@ -115,7 +116,10 @@ def forecast(
     to = None if to is None else read_destination(to)
     Cutoffs.parse(at, max_age, every, mmsi, ShipFilter.parse(ship_type, min_length))
     if isinstance(chosen, str):
-        chosen = untrained(chosen, Timing().changed(horizon=horizon, step=step), Cleaning())
+        timing = Timing().changed(horizon=horizon, step=step)
+        chosen = untrained(
+            chosen, Timing() if is_long_range(chosen, timing.horizon_s) else timing, Cleaning()
+        )
         if chosen.forecaster.needs_training:
             reports = load_tracks(reports, chosen.cleaning, at)
             chosen = _trained_on(reports, chosen, is_repeated=every is not None)
@@ -257,6 +261,55 @@ def arrivals(
         mmsi=mmsi,
         ship_type=ship_type,
         min_length=min_length,
+    )
+
+
+def locate(
+    reports: Reports,
+    model: ModelChoice = registry.DEFAULT,
+    *,
+    at: Moment | None = None,
+    max_age: Duration | None = None,
+    mmsi: Ships | None = None,
+    ship_type: ShipTypes | None = None,
+    min_length: float | None = None,
+    regions: bool = False,
+) -> pl.DataFrame:
+    """Say where every ship is at one moment, however long it has not been heard.
+
+    Args:
+        reports: Files, a dataframe or `Tracks`. Give a day or two of all traffic.
+        model: A `Model`, a model file or a name. A trained `wake` adds the voyages that it remembers.
+        at: The moment, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
+            By default it is that of the newest report.
+        max_age: Ships that have been silent for longer are left out. By default none is.
+        mmsi: The ships to locate. The other ships still show where ships go.
+        ship_type: Locate only these types, such as `"cargo,tanker"`, or these AIS type codes.
+        min_length: Locate only ships that are at least this many metres long.
+        regions: Add the smallest area that holds each ship nine times in ten.
+
+    Returns:
+        One row per ship: `mmsi, name, time, lat, lon`, the 90% ellipse as `major_m, minor_m, bearing_deg`,
+            and the last report as `heard, unheard_s, heard_lat, heard_lon`. With `regions`, also `geometry`
+            as WKB in longitude and latitude, and `area_km2`.
+
+    Raises:
+        InputError: The reports cannot be read.
+        SettingError: An argument is wrong.
+        TooLittleDataError: There is no usable report before that moment.
+
+    Example:
+        >>> reports = wakecast.read(wakecast.sample_reports(), start="2020-12-07", end="2020-12-07T12:00")
+        >>> table = wakecast.locate(reports, at="2020-12-07T14:00")
+    """
+    return ready_model(model).locate(
+        reports,
+        at=at,
+        max_age=max_age,
+        mmsi=mmsi,
+        ship_type=ship_type,
+        min_length=min_length,
+        regions=regions,
     )
 
 

@@ -12,13 +12,16 @@ from wakecast.core.clock import Duration, duration_s, spell_duration
 from wakecast.core.errors import SettingError
 from wakecast.core.interpolation import weights
 from wakecast.core.timing import LIMITS, Timing
-from wakecast.forecasters.retimed import retimed
+from wakecast.forecasters import registry
+from wakecast.forecasters.retimed import ReadOff, retimed
 from wakecast.memory.waits import with_long_waits
 
 if TYPE_CHECKING:
     from wakecast.pipeline.model import Model
 
-LONGEST_HORIZON_S = 3 * 3600.0
+LONGEST_HORIZON_S = 3 * 3600.0  # past this, `wake` forecasts by whole voyages
+
+_LONG_STEP_S = 600.0
 
 
 def asked_timing(model: Model, horizon: Duration | None, step: Duration | None) -> Timing:
@@ -26,6 +29,8 @@ def asked_timing(model: Model, horizon: Duration | None, step: Duration | None) 
     own = model.timing
     horizon_s = own.horizon_s if horizon is None else duration_s(horizon, "horizon")
     step_s = own.step_s if step is None else duration_s(step, "step")
+    if step is None and horizon_s > max(own.horizon_s, LONGEST_HORIZON_S) and horizon_s % _LONG_STEP_S == 0:
+        step_s = max(step_s, _LONG_STEP_S)
     return _with_leads(own, horizon_s, step_s)
 
 
@@ -37,12 +42,13 @@ def retimed_model(model: Model, asked: Timing) -> Model:
     timing = _with_leads(own, asked.horizon_s, asked.step_s)
     check_reach(model, timing.horizon_s)
     memory = model.memory
-    if memory and timing.horizon_s > own.horizon_s:
+    is_long = is_long_range(model.name, timing.horizon_s)
+    if memory and timing.horizon_s > own.horizon_s and not is_long:
         memory = with_long_waits(memory)
     by_lead = weights(own.leads_s, timing.leads_s, "linear")
     return replace(
         model,
-        forecaster=retimed(model.forecaster, timing),
+        forecaster=ReadOff(model.forecaster, timing) if is_long else retimed(model.forecaster, timing),
         memory=memory,
         stretch=None if model.stretch is None else by_lead @ model.stretch,
     )
@@ -53,16 +59,24 @@ def reaching(model: Model, lead: Duration | None, option: str) -> Model:
     timing = model.timing
     if lead is None or duration_s(lead, option) <= timing.horizon_s:
         return model
+    if duration_s(lead, option) > LONGEST_HORIZON_S:
+        raise SettingError(
+            f"{option} can be at most {spell_duration(max(timing.horizon_s, LONGEST_HORIZON_S))} ahead"
+        )
     steps = math.ceil(duration_s(lead, option) / timing.step_s)
     return retimed_model(model, replace(timing, horizon_s=steps * timing.step_s))
 
 
+def is_long_range(name: str, horizon_s: float) -> bool:
+    return name == registry.DEFAULT and horizon_s > LONGEST_HORIZON_S
+
+
 def check_reach(model: Model, horizon_s: float) -> None:
     longest_s = max(model.timing.horizon_s, LONGEST_HORIZON_S)
-    if horizon_s > longest_s:
+    if horizon_s > longest_s and not is_long_range(model.name, horizon_s):
         raise SettingError(
             f"this model forecasts at most {spell_duration(longest_s)} ahead. "
-            f"For {spell_duration(horizon_s)}, train one with that horizon"
+            f"For {spell_duration(horizon_s)}, use wake, or train one with that horizon"
         )
 
 

@@ -1,14 +1,9 @@
 """Outlines of water or land, cut to the area of a map. A ring is an array [point, (lon, lat)]."""
 
-from pathlib import Path
-
 import numpy as np
-import polars as pl
 
 from wakecast.core.arrays import Floats, Ints, run_bounds
-
-BUNDLED = Path(__file__).parent.parent / "data" / "seas.parquet"
-UNITS_PER_DEGREE = 1000
+from wakecast.places.seas import bundled_seas
 
 LON = 0
 LAT = 1
@@ -23,7 +18,7 @@ _INSIDE_ZONE = 4
 def outline(south_west: Floats, north_east: Floats, rings: list[Floats] | None = None) -> list[Floats]:
     """The rings, or else the bundled seas, between two corners, whose longitudes may pass 180."""
     if rings is None:
-        points, ring_of_point = _bundled_seas()
+        points, ring_of_point = bundled_seas()
     else:
         points = np.concatenate(rings)
         ring_of_point = np.repeat(np.arange(len(rings)), [len(ring) for ring in rings])
@@ -36,13 +31,6 @@ def outline(south_west: Floats, north_east: Floats, rings: list[Floats] | None =
             shifted = points + np.array([shift_deg, 0])
             cut_rings += _cut(shifted, ring_of_point, south_west, north_east)
     return cut_rings
-
-
-def _bundled_seas() -> tuple[Floats, Ints]:
-    """All points, and the number of the ring that each belongs to."""
-    seas = pl.read_parquet(BUNDLED, glob=False)
-    points = seas.select(pl.col("lon_step", "lat_step").cum_sum() / UNITS_PER_DEGREE)
-    return points.to_numpy(), seas["opens_ring"].cum_sum().to_numpy()
 
 
 def _cut(points: Floats, ring_of_point: Ints, south_west: Floats, north_east: Floats) -> list[Floats]:

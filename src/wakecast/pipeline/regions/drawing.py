@@ -10,6 +10,7 @@ import numpy as np
 
 from wakecast.core.arrays import Floats, batches
 from wakecast.core.history import History
+from wakecast.pipeline.fleet_paths import FleetPaths
 from wakecast.pipeline.regions.coasting import coast
 from wakecast.pipeline.regions.land import Land
 from wakecast.pipeline.regions.shore import Shore
@@ -32,9 +33,13 @@ class Drawn:
     """The paths of one batch of cases."""
 
     rows: slice
-    history: History
+    fleet: FleetPaths
     paths_m: Floats  # [case, count, lead, 2]
     shores: list[Shore | None]
+
+    @property
+    def history(self) -> History:
+        return self.fleet.history
 
 
 def draw_batches(
@@ -60,7 +65,7 @@ def draw_batches(
                 if shore is not None:
                     own_m[:count] = _afloat(shore, own_m, count)
             paths_m = paths_m[:, :count, np.searchsorted(drawn_leads_s, leads_s)]
-        yield Drawn(rows, fleet.history, paths_m, shores)
+        yield Drawn(rows, fleet, paths_m, shores)
 
 
 def _afloat(shore: Shore, paths_m: Floats, count: int) -> Floats:

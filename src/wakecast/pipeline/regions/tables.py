@@ -159,7 +159,8 @@ def _drawn_regions(
         shares = np.where(drawn.history.moving[case], levels[lead], COVERAGE)
         shapes_m = np.empty(len(case), object)
         for row, share in enumerate(shares):
-            shapes_m[row] = Cloud.of(drawn.paths_m[case[row], :, lead[row]]).outline(share)
+            outline_m = Cloud.of(drawn.paths_m[case[row], :, lead[row]]).outline(share)
+            shapes_m[row] = drawn.fleet.afloat_part(case[row], outline_m)
         shores = [drawn.shores[number] for number in case]
         yield _rows(chosen[drawn.rows][case], lead, shapes_m, drawn.history.frames[case], shores)
 
