@@ -22,7 +22,9 @@ def voyage(mmsi, start_h, *, origin=ATLANTIC, hours=30, every_s=HOUR):
     north_m = SPEED * np.minimum(seconds, 6 * HOUR)
     east_m = SPEED * np.clip(seconds - 6 * HOUR, 0, 6 * HOUR)
     motion = {"sog": np.where(seconds < 12 * HOUR, 12.0, 0.0), "cog": np.where(seconds < 6 * HOUR, 0.0, 90.0)}
-    return reports(seconds + start_h * HOUR, north_m, east_m, mmsi=mmsi, origin=origin, vessel_type=70, **motion)
+    return reports(
+        seconds + start_h * HOUR, north_m, east_m, mmsi=mmsi, origin=origin, vessel_type=70, **motion
+    )
 
 
 def lane(origin=ATLANTIC, hours=30):

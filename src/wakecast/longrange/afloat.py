@@ -26,7 +26,7 @@ def is_afloat(memories: Sequence[VoyageMemory], xyz: Floats) -> Bools:
 
 
 def first_afloat(memories: Sequence[VoyageMemory], frames: Frames, *choices_m: Floats) -> Floats:
-    """For each point [case, ..., 2], its first choice that is afloat; or else where a ship was, near the last."""
+    """For each point [case, ..., 2], its first choice that is afloat; or else the nearest used water."""
     points_m = choices_m[0].copy()
     waiting = np.indices(points_m.shape[:-1]).reshape(points_m.ndim - 1, -1)
     xyz = np.zeros((0, 3))

@@ -28,7 +28,7 @@ _SMALLER_ERROR = 0.4
 
 @dataclass(frozen=True)
 class LongPaths:
-    """The paths of some ships at one cut-off. The network weighs their components at a few leads, the nodes."""
+    """The paths of some ships at one cut-off. Their components are weighed at a few leads, the nodes."""
 
     model: LongRangeModel
     memories: Sequence[VoyageMemory]

@@ -30,7 +30,7 @@ _CASES_AT_ONCE = 500
 _POSITION_ERROR_M = 15.0
 _NEAREST_CENTRES = 6
 _SMALLER_ERROR = 0.4
-# After a day, a ship may have gone in any direction: at this share of its speed, or this much if that is more.
+# After a day, a ship may have gone in any direction: at this share of its speed, or at least this fast.
 _LATER_SHARE_OF_SPEED = 0.8
 _LATER_LEAST_M_S = 2.0
 # A ship's frame reaches no further.

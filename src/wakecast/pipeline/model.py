@@ -119,8 +119,8 @@ class Model:
 
         Args:
             reports: Files, a dataframe or `Tracks`. Give up to a few hours of all traffic.
-            horizon: How far ahead to forecast, by default the model's own horizon. `wake` goes up to 24 hours,
-                and the others to 3 hours or their own horizon.
+            horizon: How far ahead to forecast, by default the model's own horizon. `wake` goes up to
+                24 hours, and the others to 3 hours or their own horizon.
             step: The time between forecast positions. By default the model's own.
             at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
                 By default it is the newest report.
@@ -182,8 +182,8 @@ class Model:
 
         Args:
             reports: Files, a dataframe or `Tracks`. Give up to a few hours of all traffic.
-            horizon: How far ahead to forecast, by default the model's own horizon. `wake` goes up to 24 hours,
-                and the others to 3 hours or their own horizon.
+            horizon: How far ahead to forecast, by default the model's own horizon. `wake` goes up to
+                24 hours, and the others to 3 hours or their own horizon.
             step: The time between forecast positions. By default the model's own.
             at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
                 By default it is the newest report.
@@ -340,9 +340,9 @@ class Model:
             regions: Add the smallest area that holds each ship nine times in ten.
 
         Returns:
-            One row per ship: `mmsi, name, time, lat, lon`, the 90% ellipse as `major_m, minor_m, bearing_deg`,
-                and the last report as `heard, unheard_s, heard_lat, heard_lon`. With `regions`, also `geometry`
-                as WKB in longitude and latitude, and `area_km2`.
+            One row per ship: `mmsi, name, time, lat, lon`, and the 90% ellipse as `major_m, minor_m,
+                bearing_deg`. The last report is `heard, unheard_s, heard_lat, heard_lon`. `regions` adds
+                `geometry`, as WKB in longitude and latitude, and `area_km2`.
 
         Raises:
             InputError: The reports cannot be read.

@@ -83,6 +83,7 @@ def forecast(
             weights, with the reports' own past as its memory. A model that needs training learns from the
             reports up to the cut-off.
         horizon: How far ahead to forecast. By default 30 minutes, or a trained model's own horizon.
+            `wake` goes up to 24 hours.
             A trained model reaches 3 hours, or its own horizon if that is longer.
         step: The time between forecast positions. By default 1 minute, or a trained model's own step.
         at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
@@ -161,6 +162,7 @@ def predict(
             weights, with the reports' own past as its memory. A model that needs training learns from the
             reports up to the cut-off.
         horizon: How far ahead to forecast. By default 30 minutes, or a trained model's own horizon.
+            `wake` goes up to 24 hours.
             A trained model reaches 3 hours, or its own horizon if that is longer.
         step: The time between forecast positions. By default 1 minute, or a trained model's own step.
         at: The cut-off, such as `"2024-01-31T12:00"` (UTC if no zone). Later reports are not used.
@@ -289,9 +291,9 @@ def locate(
         regions: Add the smallest area that holds each ship nine times in ten.
 
     Returns:
-        One row per ship: `mmsi, name, time, lat, lon`, the 90% ellipse as `major_m, minor_m, bearing_deg`,
-            and the last report as `heard, unheard_s, heard_lat, heard_lon`. With `regions`, also `geometry`
-            as WKB in longitude and latitude, and `area_km2`.
+        One row per ship: `mmsi, name, time, lat, lon`, and the 90% ellipse as `major_m, minor_m,
+            bearing_deg`. The last report is `heard, unheard_s, heard_lat, heard_lon`. `regions` adds
+            `geometry`, as WKB in longitude and latitude, and `area_km2`.
 
     Raises:
         InputError: The reports cannot be read.
