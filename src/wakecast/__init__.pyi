@@ -37,10 +37,13 @@ from .live.sinks.protocol import Sink as Sink
 from .live.sources.protocol import Source as Source
 from .parallel.cluster import cluster as cluster
 from .pipeline.attention import Attention as Attention
+from .pipeline.filled import FilledFile as FilledFile
 from .pipeline.fitting import train as train
 from .pipeline.model import Model as Model
 from .pipeline.model import load as load
 from .pipeline.one_call import arrivals as arrivals
+from .pipeline.one_call import fill as fill
+from .pipeline.one_call import fill_to_file as fill_to_file
 from .pipeline.one_call import forecast as forecast
 from .pipeline.one_call import locate as locate
 from .pipeline.one_call import predict as predict

@@ -57,6 +57,7 @@ def prepared(folder):
 
 JOBS = {
     "prepare": prepared,
+    "fill": lambda _: wakecast.fill(TRAFFIC.filter(pl.col("time").dt.minute() > 20)),
     "predict": lambda _: wakecast.predict(TRAFFIC, every="5m"),
     "encounters": lambda _: wakecast.encounters(TRAFFIC),
     "anomalies": lambda _: wakecast.anomalies(TRAFFIC),

@@ -11,6 +11,8 @@ from wakecast.core.arrays import Floats, Ints
 TIME = pl.Datetime("us", "UTC")
 REQUIRED = ("mmsi", "time", "lat", "lon")
 STATIC = ("vessel_type", "length", "width", "name", "to_bow", "to_port")
+# The column that marks the rows which `fill` made up.
+FILLED = "filled"
 # What a ship declares for one voyage.
 VOYAGE = ("destination", "eta", "draught")
 COLUMNS: dict[str, pl.DataType] = {

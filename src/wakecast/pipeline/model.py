@@ -12,6 +12,8 @@ from wakecast.core.arrays import Arrays, Floats
 from wakecast.core.clock import Duration, Moment, spell_duration, spell_moment
 from wakecast.core.errors import ModelFileError, SettingError, first_line
 from wakecast.core.timing import Timing
+from wakecast.filling.archive import Request
+from wakecast.filling.rows import Limits
 from wakecast.forecasters import registry
 from wakecast.forecasters.protocol import Forecaster
 from wakecast.io.files.atomic import PathLike
@@ -33,6 +35,7 @@ from wakecast.pipeline.attention import Attention, attention_of
 from wakecast.pipeline.bound.destination import DestinationLike, read_destination
 from wakecast.pipeline.bound.predictor import BoundPredictor
 from wakecast.pipeline.cutoffs import Cutoffs
+from wakecast.pipeline.filled import filled_table
 from wakecast.pipeline.locating import located_table
 from wakecast.pipeline.long_range import NEAR, predictor_for
 from wakecast.pipeline.model_file import StoredModel, read_model, write_model
@@ -275,6 +278,46 @@ class Model:
         predictor = Predictor.of(self, selection.tracks)
         asked = places_for(predictor, given, selection.cutoff_s)
         return arrival_table(predictor, selection.cases, asked, within_s, min_probability)
+
+    def fill(
+        self,
+        reports: Reports,
+        *,
+        step: Duration = "1m",
+        shortest: Duration = "5m",
+        longest: Duration = "12h",
+        mmsi: Ships | None = None,
+        ship_type: ShipTypes | None = None,
+        min_length: float | None = None,
+    ) -> pl.DataFrame:
+        """Fill the gaps in tracks, along the routes that ships take.
+
+        Args:
+            reports: Files, a dataframe or `Tracks`. Give all the traffic, since it shows the routes.
+            step: The time between filled rows. They fall on its whole multiples.
+            shortest: Only a silence that is longer than this is a gap.
+            longest: A longer silence stays open. At most 12 hours.
+            mmsi: Give only these ships. The other ships still show the routes.
+            ship_type: Give only these types, such as `"cargo,tanker"`, or these AIS type codes.
+            min_length: Give only ships that are at least this many metres long.
+
+        Returns:
+            The columns of `Tracks.table`, with `filled`, and the 90% ellipse as `major_m, minor_m,
+                bearing_deg`, which is zero for a report. A `track` runs on through its filled gaps.
+
+        Raises:
+            InputError: The reports cannot be read.
+            SettingError: An argument is wrong, or the table would have more than 50 million rows.
+            TooLittleDataError: There is no usable report.
+
+        Example:
+            >>> reports = wakecast.read(wakecast.sample_reports(), start="2020-12-07T20:00")
+            >>> table = wakecast.train(reports, "routes").fill(reports)
+        """
+        request = Request(
+            Limits.parse(step, shortest, longest), mmsi, ShipFilter.parse(ship_type, min_length)
+        )
+        return filled_table(reports, self.cleaning, self.memory, request)
 
     def attention(
         self,

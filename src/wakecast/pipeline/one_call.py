@@ -9,12 +9,15 @@ import polars as pl
 from wakecast.core.clock import Duration, Moment
 from wakecast.core.errors import SettingError, TooLittleDataError, require_choice
 from wakecast.core.timing import Timing
+from wakecast.filling.archive import Request
+from wakecast.filling.rows import Limits
 from wakecast.forecasters import registry
 from wakecast.io.files.atomic import PathLike
 from wakecast.io.selection import ShipFilter, Ships, ShipTypes
 from wakecast.pipeline.arrivals import LEAST_PROBABILITY
 from wakecast.pipeline.bound.destination import DestinationLike, read_destination
 from wakecast.pipeline.cutoffs import Cutoffs
+from wakecast.pipeline.filled import FilledFile, write_filled
 from wakecast.pipeline.fitting import fit, untrained
 from wakecast.pipeline.model import Model, load
 from wakecast.pipeline.mpc import check_updates
@@ -313,6 +316,98 @@ def locate(
         min_length=min_length,
         regions=regions,
     )
+
+
+def fill(
+    reports: Reports,
+    model: ModelChoice = registry.DEFAULT,
+    *,
+    step: Duration = "1m",
+    shortest: Duration = "5m",
+    longest: Duration = "12h",
+    mmsi: Ships | None = None,
+    ship_type: ShipTypes | None = None,
+    min_length: float | None = None,
+) -> pl.DataFrame:
+    """Fill the gaps in tracks, along the routes that ships take.
+
+    Args:
+        reports: Files, a dataframe or `Tracks`. Give all the traffic, since it shows the routes.
+        model: A `Model` or a model file, whose remembered routes are used too.
+        step: The time between filled rows. They fall on its whole multiples.
+        shortest: Only a silence that is longer than this is a gap.
+        longest: A longer silence stays open. At most 12 hours.
+        mmsi: Give only these ships. The other ships still show the routes.
+        ship_type: Give only these types, such as `"cargo,tanker"`, or these AIS type codes.
+        min_length: Give only ships that are at least this many metres long.
+
+    Returns:
+        The columns of `Tracks.table`, with `filled`, and the 90% ellipse as `major_m, minor_m,
+            bearing_deg`, which is zero for a report. A `track` runs on through its filled gaps.
+
+    Raises:
+        InputError: The reports cannot be read.
+        SettingError: An argument is wrong, or the table would have more than 50 million rows.
+        TooLittleDataError: There is no usable report.
+        ModelFileError: The model file cannot be opened.
+
+    Example:
+        >>> reports = wakecast.read(wakecast.sample_reports(), start="2020-12-07T20:00")
+        >>> wakecast.fill(reports).filter(filled=True)
+    """
+    return ready_model(model).fill(
+        reports,
+        step=step,
+        shortest=shortest,
+        longest=longest,
+        mmsi=mmsi,
+        ship_type=ship_type,
+        min_length=min_length,
+    )
+
+
+def fill_to_file(
+    reports: Reports,
+    out: PathLike,
+    model: ModelChoice = registry.DEFAULT,
+    *,
+    step: Duration = "1m",
+    shortest: Duration = "5m",
+    longest: Duration = "12h",
+    mmsi: Ships | None = None,
+    ship_type: ShipTypes | None = None,
+    min_length: float | None = None,
+) -> FilledFile:
+    """Write the table of `fill` to a Parquet file, without holding it all in memory.
+
+    Args:
+        reports: Files, a dataframe or `Tracks`. Give all the traffic, since it shows the routes.
+        out: The file to write. Scratch files, of about 100 bytes a report, go beside it.
+        model: A `Model` or a model file, whose remembered routes are used too.
+        step: The time between filled rows. They fall on its whole multiples.
+        shortest: Only a silence that is longer than this is a gap.
+        longest: A longer silence stays open. At most 12 hours.
+        mmsi: Give only these ships. The other ships still show the routes.
+        ship_type: Give only these types, such as `"cargo,tanker"`, or these AIS type codes.
+        min_length: Give only ships that are at least this many metres long.
+
+    Returns:
+        The path, and counts of the rows and gaps.
+
+    Raises:
+        InputError: The reports cannot be read.
+        SettingError: An argument is wrong.
+        TooLittleDataError: There is no usable report.
+        ModelFileError: The model file cannot be opened.
+        OutputError: The file cannot be written, or its name does not end in `.parquet`.
+
+    Example:
+        >>> reports = wakecast.read(wakecast.sample_reports(), start="2020-12-07T20:00")
+        >>> wakecast.fill_to_file(reports, "tracks.parquet").gaps
+    """
+    request = Request(Limits.parse(step, shortest, longest), mmsi, ShipFilter.parse(ship_type, min_length))
+    chosen = ready_model(model)
+    return write_filled(reports, out, chosen.cleaning, chosen.memory, request)
 
 
 def _trained_on(tracks: Tracks, blank: Model, is_repeated: bool) -> Model:

@@ -52,13 +52,19 @@ class Buckets:
 
     def take(self, numbers: list[int]) -> pl.DataFrame:
         """Remove the reports of these buckets, from memory and from disk, and return them."""
-        parts = [self.blank]
+        reports = self.read(numbers)
         for number in numbers:
             for path in self.spilled[number]:
-                parts.append(pl.read_ipc(path.read_bytes()))
                 path.unlink()
-            parts += self.held[number]
             self.held[number] = []
+        return reports
+
+    def read(self, numbers: list[int]) -> pl.DataFrame:
+        """The reports of these buckets, which keep them."""
+        parts = [self.blank]
+        for number in numbers:
+            parts += [pl.read_ipc(path.read_bytes()) for path in self.spilled[number]]
+            parts += self.held[number]
         return join_reports(parts).rechunk()
 
     def _spill(self) -> None:

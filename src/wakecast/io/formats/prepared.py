@@ -5,6 +5,7 @@ wakecast reads from them the reports as they were heard, so that they give the s
 - A derived speed or course is marked, and is read as missing.
 - A resampled row already knows the report after it. So it also carries the last real report at or before
   its time, and that is read in place of the interpolated values.
+- A row that `fill` made is marked, and is skipped.
 - The rows are ships only. The reports of distress beacons, and own ship, are in the metadata.
 """
 
@@ -19,10 +20,13 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from wakecast.core.errors import InputError
+from wakecast.core.schema import FILLED
 from wakecast.io.layout import Layout
 from wakecast.io.signals import Signals, beacon_reports
 
-VERSION = 3
+VERSION = 4
+# Earlier releases can read a file with no filled rows, and must refuse one that has some.
+_UNFILLED_VERSION = 3
 VERSION_KEY = "wakecast.tracks.version"
 CLEANING_KEY = "wakecast.tracks.cleaning"
 SIGNALS_KEY = "wakecast.tracks.signals"
@@ -53,7 +57,8 @@ def write_tracks(
         except Exception as error:  # Polars would wrap it in one of its own.
             failures.append(error)
 
-    metadata = {VERSION_KEY: str(VERSION), CLEANING_KEY: json.dumps(cleaning), SIGNALS_KEY: _as_text(signals)}
+    version = VERSION if FILLED in schema else _UNFILLED_VERSION
+    metadata = {VERSION_KEY: str(version), CLEANING_KEY: json.dumps(cleaning), SIGNALS_KEY: _as_text(signals)}
     with path.open("wb") as file:
         register_io_source(source, schema=schema).sink_parquet(file, compression="lz4", metadata=metadata)
     if failures:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from wakecast.core.errors import InputError
+from wakecast.core.schema import FILLED
 from wakecast.io.interpret.unit_factors import FOOT_M, KM_H_KN, M_S_KN, MPH_KN, RADIAN_DEG
 from wakecast.io.layout import Hints
 
@@ -37,6 +38,7 @@ _NAMES = {
     },
     # These only help to make the others.
     "geometry": "geometry geom wkt",
+    "filled": "filled",
     "message": "messagetype messageid msgtype msgid aistype",
     "station": "typeofmobile",
     "class": "mobiletype stationtype stationclass targettype targetclass transceiverclass transponderclass "
@@ -128,7 +130,8 @@ def _meaning(name: str) -> _Meaning | None:
 def find_columns(header: Sequence[str], hints: Hints) -> dict[str, int]:
     """The place in the header of each column that it has, by names alone."""
     if hints.in_order:
-        return {name: place for place, name in enumerate(hints.in_order[: len(header)]) if name in _NAMES}
+        named = {name: place for place, name in enumerate(hints.in_order[: len(header)]) if name in _NAMES}
+        return named | ({FILLED: header.index(FILLED)} if FILLED in header else {})
     found = {column: places[0] for column, places in candidates(header, hints).items()}
     if "time" not in found and "date" in found:
         found["time"] = found.pop("date")

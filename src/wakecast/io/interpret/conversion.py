@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from wakecast.core.errors import InputError
-from wakecast.core.schema import COLUMNS, REQUIRED, STATIC, VOYAGE
+from wakecast.core.schema import COLUMNS, FILLED, REQUIRED, STATIC, VOYAGE
 from wakecast.io.interpret import cells, codes
 from wakecast.io.interpret.column_names import CLASS_COLUMNS, stated_factor, stated_zone
 from wakecast.io.interpret.etas import eta_from_parts, read_etas
@@ -15,6 +15,10 @@ from wakecast.io.interpret.stations import NO_SHIP, Stations, is_beacon_mmsi, is
 from wakecast.io.interpret.times import TimeReader, format_advice, whole_times
 from wakecast.io.interpret.voyages import DECLARES_VOYAGE
 from wakecast.io.layout import SCALED, Hints, Layout
+
+FILLED_ROW = "filled row"
+# As databases, GIS programs and spreadsheets in several languages save it.
+_TRUE = r"(?i)^\s*(true|t|yes|y|-?1(\.0*)?|wahr|vrai|verdadero|verdadeiro|vero|waar|sand|sann|истина)\s*$"
 
 # The distances from the antenna that add up to each size.
 _SIDES = {"length": ("to_bow", "to_stern"), "width": ("to_port", "to_starboard")}
@@ -90,7 +94,7 @@ class Interpreter:
         return finished(batch, self._stations.among([batch.reports], surely_mmsis=self.trusted))
 
     def typed(self, raw: pl.DataFrame) -> Batch:
-        raw = _assembled(raw)
+        raw = _assembled(self._without_filled_rows(raw))
         columns: dict[str, pl.Series] = {}
         for name in COLUMNS:
             if name in raw.columns:
@@ -111,6 +115,14 @@ class Interpreter:
             trusted=self.trusted,
             mmsis_by_definition=self.trusted and message is not None,
         )
+
+    def _without_filled_rows(self, raw: pl.DataFrame) -> pl.DataFrame:
+        if FILLED not in raw.columns or raw[FILLED].dtype.is_nested():
+            return raw
+        is_filled = raw[FILLED].cast(pl.String).str.contains(_TRUE).fill_null(False)
+        if count := int(is_filled.sum()):
+            self.layout.skipped[FILLED_ROW] += count
+        return raw.filter(~is_filled)
 
     def _position_reports(
         self, table: pl.DataFrame, raw: pl.DataFrame, message: pl.Series | None, static: pl.DataFrame | None

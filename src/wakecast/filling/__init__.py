@@ -1,0 +1,1 @@
+"""Fills the gaps in tracks, along the routes that ships take."""
