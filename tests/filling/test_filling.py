@@ -44,7 +44,7 @@ def test_a_gap_follows_the_route_of_other_ships(origin):
     assert rows["time"].to_list() == [minute(count) for count in range(6, 43)]
     # The straight line is 3 km from the bend.
     assert error_m(rows, ship).max() < 300
-    assert (error_m(rows, ship) < rows["major_m"]).all()
+    assert (error_m(rows, ship) < rows["major_m"].to_numpy()).all()
     assert rows["sog"].median() == pytest.approx(9, abs=0.5)
     assert rows["cog"][-3] == pytest.approx(90, abs=5)
 

@@ -13,9 +13,9 @@ _NOISE_M = 10.0
 # The first features of a candidate say how well it lies in the water and fits the time.
 _PATH_FEATURES = 13
 # A ship that lay still: the radius for a fix's noise, for each metre that it shifted, and for its swinging.
-_STILL_NOISE_M = 6.0
-_STILL_SHIFT_SHARE = 0.6
-_STILL_SWING_M = 10.0
+_STILL_NOISE_M = 2.0
+_STILL_SHIFT_SHARE = 0.7
+_STILL_SWING_M = 2.0
 
 
 class Scatter(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from wakecast.core.schema import FILLED
 from wakecast.io.interpret.column_names import find_columns
 from wakecast.io.layout import Hints
 
@@ -79,7 +80,7 @@ def schema_of(line_counts: Counter[Shape]) -> dict[str, Any]:
             item = dtype((*path, None)) if (*path, None) in votes else None
             return None if item is None else pl.List(item)
         # Messages have many flags. They say nothing that we use, and take time to read.
-        return None if kind is bool and path[-1] != "scaled" else _SCALARS[kind]
+        return None if kind is bool and path[-1] not in ("scaled", FILLED) else _SCALARS[kind]
 
     return fields(())
 
