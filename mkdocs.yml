@@ -36,6 +36,7 @@ nav:
       - models.md
       - evaluation.md
       - alerts.md
+      - locating.md
       - collisions.md
       - passes.md
       - live.md
