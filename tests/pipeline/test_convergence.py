@@ -89,7 +89,8 @@ def test_a_run_is_the_same_alone_beside_another_and_after_a_break(tmp_path):
     epochs = []
     resumed = training(0, checkpoint=tmp_path / "run", on_epoch=epochs.append)
     resumed.complete()
-    assert len(epochs) == 4
+    assert [epoch.number for epoch in epochs] == list(range(1, alone.progress.epochs_done + 1))
+    assert [epoch.training_loss for epoch in epochs] == alone.progress.losses
     assert resumed.progress.scores == alone.progress.scores
 
 

@@ -19,8 +19,15 @@ from wakecast.training.trainers import draw_batches
 TRAFFIC = fairway(12)
 
 
+def trained(reports=TRAFFIC, **options):
+    return wakecast.train(reports, **{"horizon": "5m", "epochs": 3, "width": 24} | options)
+
+
 def weights(reports=TRAFFIC, **options):
-    model = wakecast.train(reports, **{"horizon": "5m", "epochs": 3, "width": 24} | options)
+    return weights_in(trained(reports, **options))
+
+
+def weights_in(model):
     return np.concatenate([part.ravel() for part in model.forecaster.state().values()])
 
 
@@ -49,7 +56,10 @@ def test_the_seed_decides_the_result_and_not_the_order_of_rows():
 
 def test_a_resumed_run_ends_as_an_unbroken_one(interrupted, caplog):
     with caplog.at_level("INFO", "wakecast"):
-        assert np.array_equal(weights(checkpoint=interrupted), weights())
+        resumed = trained(checkpoint=interrupted)
+    unbroken = trained()
+    assert np.array_equal(weights_in(resumed), weights_in(unbroken))
+    assert resumed.losses.equals(unbroken.losses)
     assert "Resuming after epoch 1" in caplog.text
     assert not interrupted.exists()
 

@@ -135,7 +135,8 @@ def train(tmp_path, monkeypatch):
     monkeypatch.setattr("wakecast.reproduction.budget.RATES", (1e-6, 0.2))
 
     def train(arms, batches):
-        experiment = Experiment("", subjects=None, arms=arms, metrics=[], headline=True)
+        claims = [claim(than=[arm.label for arm in arms[1:]])]
+        experiment = Experiment("", subjects=None, arms=arms, metrics=[], claims=claims, headline=True)
         empty = {"interpolation": "", "experiments": [], "untestable": {}, "notes": []}
         study = Study("dqe-stien", "", batches=batches, smaller={"hidden": 4, "convolution": False}, **empty)
         budget = Budget.of(study, device="cpu")

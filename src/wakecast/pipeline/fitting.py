@@ -102,8 +102,11 @@ def untrained(name: str, timing: Timing, rules: Cleaning, /, **settings: object)
     return Model(name, registry.create(name, timing, settings), rules, leaving=base_leaving(name))
 
 
-def fit(blank: Model, traffic: Tracks | Archive, run: Run) -> Model:
-    """Train the forecaster of a blank model, in place, and return the model that serves it."""
+def fit(blank: Model, traffic: Tracks | Archive, run: Run, *, paths_only: bool = False) -> Model:
+    """Train the forecaster of a blank model, in place, and return the model that serves it.
+
+    `paths_only` leaves out what only ellipses, arrivals and warnings need.
+    """
     archive = traffic if isinstance(traffic, Archive) else Archive.of(traffic)
     forecaster = blank.forecaster
     asked_run = run
@@ -142,6 +145,8 @@ def fit(blank: Model, traffic: Tracks | Archive, run: Run) -> Model:
     validation = builder.examples(validation_rows)
     if forecaster.learns:
         model = _learned(model, _training_examples(model, builder, split, run, random), validation, run)
+    if paths_only:
+        return model
     truth_m = build_truth(builder.tracks, validation_rows, validation.history.frames, model.timing.leads_s)
     record = _with_validation_errors(record, model, replace(validation, truth_m=truth_m))
 

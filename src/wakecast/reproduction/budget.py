@@ -43,6 +43,7 @@ _TO_CONVERGE = {
 class Budget:
     study: Study
     full: bool  # the paper's sizes
+    quick: bool  # the default budget
     batches: int  # the most for one network; it stops sooner if it converges
     seeds: int
     main_only: bool
@@ -64,6 +65,7 @@ class Budget:
         return cls(
             study=study,
             full=full,
+            quick=is_quick,
             batches=batches or (_FULL_BATCHES if full else study.batches),
             seeds=seeds or (_OTHER_SEEDS if is_quick else _HEADLINE_SEEDS),
             main_only=main_only or is_quick,
@@ -82,12 +84,8 @@ class Budget:
         """One for each seed. What is no network of the papers is only a yardstick, and runs once."""
         if not is_network(arm.name):
             return [self._job(arm, dict(arm.settings), seed=0)]
-        if experiment.headline:
-            seeds = self.seeds
-        else:
-            seeds = min(self.seeds, _OTHER_SEEDS) if experiment.claims else 1
         settings = self._settings(arm, experiment, self.batches) | {"learning_rate": rate or RATES[0]}
-        return [self._job(arm, settings, seed) for seed in range(seeds)]
+        return [self._job(arm, settings, seed) for seed in range(self._count_seeds(arm, experiment))]
 
     def trials(self, arm: Arm, experiment: Experiment) -> list[Job]:
         """The search of the learning rate: one short job for each of `RATES`."""
@@ -105,6 +103,13 @@ class Budget:
             f"at most {_TRAINING_CASES:,} windows train and {self.test_cases:,} test",
             f"wake trains for {_WAKE_EPOCHS} epochs",
         ]
+
+    def _count_seeds(self, arm: Arm, experiment: Experiment) -> int:
+        """Seeds are for verdicts. Only a main table on a chosen budget has them for its other rows too."""
+        is_compared = any(arm.label in claim.labels for claim in experiment.claims)
+        if experiment.headline:
+            return self.seeds if is_compared or not self.quick else 1
+        return min(self.seeds, _OTHER_SEEDS) if is_compared else 1
 
     def _job(self, arm: Arm, settings: dict[str, Any], seed: int) -> Job:
         run = Run(seed=seed, device=self.device, progress=False, validation_share=self.study.validation_share)

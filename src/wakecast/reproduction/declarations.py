@@ -1,7 +1,7 @@
 """The terms in which a paper's study is declared."""
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 
 from matplotlib.axes import Axes
@@ -60,6 +60,10 @@ class Claim:
     where: str | None = None  # one subject, or one group of cases, in place of all
 
     @property
+    def labels(self) -> list[str]:
+        return list(dict.fromkeys([*self.lower, *self.than]))
+
+    @property
     def pairs(self) -> list[tuple[str, str]]:
         if len(self.lower) == 1 or len(self.than) == 1:
             return list(itertools.product(self.lower, self.than))
@@ -85,6 +89,9 @@ class Experiment:
     def frame_of(self, arm: Arm) -> object:
         return arm.settings.get("frame", self.frame)
 
+    def without(self, labels: Collection[str]) -> Experiment:
+        return replace(self, arms=[arm for arm in self.arms if arm.label not in labels])
+
     def in_ship_frame(self) -> Experiment:
         """The same networks, cases and claims. Arms that are tied to a frame are left out."""
         arms = [arm for arm in self.arms if "frame" not in arm.settings]
@@ -104,6 +111,7 @@ class Study:
     notes: Sequence[str]  # where the protocol departs from the paper's, and why
     batches: int  # the most for one network, by default
     smaller: Mapping[str, object]  # the settings of a scaled-down run
+    skipped_by_default: Collection[str] = ()  # arms; the others then have the time to converge
     batch_size: int = 64
     smaller_batch_size: int = 64
     validation_share: float = 0.15

@@ -182,10 +182,11 @@ def precision_lost(full: str, *ablations: str) -> Figure:
 
         axes = new_axes("PRR on each ship", "per cent worse than the full model", "")
         axes.axvline(0, color="black", linewidth=0.8)
-        for row, label in enumerate(ablations):
+        tried = [label for label in ablations if label in scores.labels]
+        for row, label in enumerate(tried):
             ratios = by_ship(label) / by_ship(full)
             axes.plot(100 * (ratios - 1), np.full(len(ratios), row), "D", color=COLOURS[1], alpha=0.7)
-        axes.set_yticks(range(len(ablations)), ablations)
+        axes.set_yticks(range(len(tried)), tried)
         return [axes]
 
     return draw

@@ -26,7 +26,7 @@ def notes_on(data: StudyData, budget: Budget, findings: list[Finding]) -> dict[s
     about_data += dict.fromkeys(note for finding in findings for note in finding.subject_notes)
 
     notes = {"Data": about_data, "Training": _training(budget, findings)}
-    if far_behind := _far_behind(findings[0]):
+    if far_behind := _far_behind(*findings[:2]):
         notes["Far behind dead reckoning"] = far_behind
     if not data.full:
         full_command = f"`wakecast reproduce {budget.study.model} --full`"
@@ -59,16 +59,25 @@ def _training(budget: Budget, findings: list[Finding]) -> list[str]:
     return lines
 
 
-def _far_behind(main: Finding) -> list[str]:
-    """The networks of the main experiment that have many times the error of dead reckoning."""
-    scores = main.scores
-    reckoned_m = scores.values(BASELINE, DISTANCE).mean()
-    errors_m = {label: scores.values(label, DISTANCE).mean() for label in scores.labels}
-    return [
-        f"{label} is off by {error_m:,.0f} m, and dead reckoning by {reckoned_m:,.0f} m"
-        for label, error_m in errors_m.items()
-        if error_m > _FAR_BEHIND * reckoned_m
-    ]
+def _far_behind(main: Finding, in_ship_frame: Finding) -> list[str]:
+    """The networks of the main experiment that have many times the error of dead reckoning.
+
+    The same network in the ship frame tells whether its frame is the reason.
+    """
+    reckoned_m = main.scores.values(BASELINE, DISTANCE).mean()
+    lines = []
+    for label in main.scores.labels:
+        error_m = main.scores.values(label, DISTANCE).mean()
+        if not error_m > _FAR_BEHIND * reckoned_m:
+            continue
+        line = f"{label} is off by {error_m:,.0f} m, and dead reckoning by {reckoned_m:,.0f} m"
+        if not main.scores.converged(label).all():
+            line += "; it is undertrained"
+        if label in in_ship_frame.scores.labels:
+            ship_frame_m = in_ship_frame.scores.values(label, DISTANCE).mean()
+            line += f"; in the ship frame it is off by {ship_frame_m:,.0f} m"
+        lines.append(line)
+    return lines
 
 
 def _describe(tracks: Tracks) -> list[str]:

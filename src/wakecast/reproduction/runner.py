@@ -34,7 +34,11 @@ class Runner:
 
     def run_study(self) -> Reproduction:
         study = self.budget.study
-        findings = [Finding.empty(experiment, self._is_wanted(experiment)) for experiment in study.in_frames]
+        skipped = study.skipped_by_default if self.data.quick else ()
+        findings = [
+            Finding.empty(experiment.without(skipped), self._is_wanted(experiment))
+            for experiment in study.in_frames
+        ]
         tests = [(finding, *test) for finding in findings if finding.was_run for test in self._tests(finding)]
         if not any(finding is findings[0] for finding, _, _ in tests):
             raise self._lack_of_data(findings[0])

@@ -59,7 +59,7 @@ def _note(scores: Scores) -> str:
     seeds = max(map(len, scores.outcomes.values()))
     if seeds == 1:
         return f"{count:,} cases, one seed."
-    return f"{count:,} cases. Mean ± standard deviation over {seeds} seeds."
+    return f"{count:,} cases. Mean ± standard deviation over {seeds} seeds, or one run."
 
 
 def _column(scores: Scores, metric: Metric, where: str | None = None) -> list[str]:

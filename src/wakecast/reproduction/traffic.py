@@ -100,7 +100,8 @@ class Traffic:
         training, _ = self._tracks_for(job)
         tracks, rows = self._test_rows(job, cases)
         started_s = time.perf_counter()
-        model = fit(untrained(job.model, job.timing, Cleaning(), **job.settings), training, job.run)
+        blank = untrained(job.model, job.timing, Cleaning(), **job.settings)
+        model = fit(blank, training, job.run, paths_only=True)
         costs = {TRAINING_S.name: time.perf_counter() - started_s}
 
         forecaster = model.forecaster

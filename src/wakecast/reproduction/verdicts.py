@@ -49,9 +49,9 @@ def judge_size(ratio: Ratio, by: float) -> str:
 def judge(claim: Claim, finding: Finding) -> Verdict:
     scores = finding.scores
     frame = finding.experiment.frame
-    if not finding.was_run:
-        return Verdict(claim.text, NOT_RUN, "only the main experiment was run", frame)
-    labels = list(dict.fromkeys([*claim.lower, *claim.than]))
+    labels = claim.labels
+    if not (finding.was_run and set(labels) <= set(scores.planned_labels)):
+        return Verdict(claim.text, NOT_RUN, "it takes --full or --batches, without --main-only", frame)
     if any(math.isnan(scores.values(label, claim.metric, claim.where).mean()) for label in labels):
         return Verdict(claim.text, UNTESTABLE, _why_untestable(claim, finding), frame)
 

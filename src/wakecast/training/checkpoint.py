@@ -24,6 +24,7 @@ class Progress:
     best_epoch: int
     best_score: float
     scores: list[float] = field(default_factory=list)  # on validation data, from epoch 0
+    losses: list[float] = field(default_factory=list)  # on training data, from epoch 1
 
 
 @dataclass(frozen=True)

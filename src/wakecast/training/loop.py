@@ -97,6 +97,8 @@ class Training:
         recipe = self.recipe
         trainer = self._new_trainer(replay)
         self.progress = progress = self._starting_progress(trainer)
+        for number in range(1, len(progress.losses) + 1):
+            self._report_epoch(number)
         total_batches = recipe.epochs * recipe.epoch_batches
         batches_done = progress.epochs_done * recipe.epoch_batches
         with progress_bar("Training", total_batches, self.run.progress, batches_done) as advance:
@@ -148,14 +150,18 @@ class Training:
         progress = self.progress
         progress.epochs_done += 1
         progress.scores.append(score)
+        progress.losses.append(loss)
         if score < progress.best_score:
             progress.best_epoch = progress.epochs_done
             progress.best_score = score
             self.network.load_state_dict(trainer.averaged.state_dict())
         if self._checkpoint:
             self._checkpoint.save(progress)
+        self._report_epoch(progress.epochs_done)
+
+    def _report_epoch(self, number: int) -> None:
         if self.run.on_epoch:
-            self.run.on_epoch(Epoch(progress.epochs_done, loss, score))
+            self.run.on_epoch(Epoch(number, self.progress.losses[number - 1], self.progress.scores[number]))
 
 
 def _report_divergence(progress: Progress) -> None:

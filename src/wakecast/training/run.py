@@ -29,6 +29,7 @@ class Run:
         validation_share: The share of the cases, from the newest, kept for validation and calibration.
         max_cases: The most training examples to use. If there are more, they are sampled.
         on_epoch: Called after each epoch, with its number, training loss and validation score.
+            A resumed run first repeats the calls for its earlier epochs.
 
     Raises:
         SettingError: The seed or the number of epochs is not a whole number in range.

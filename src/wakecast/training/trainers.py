@@ -41,7 +41,6 @@ class Trainer:
         self.averaged = copy.deepcopy(network).to(device).eval()
         self.weights: list[Tensor] = list(self.latest.parameters())
         self.averaged_weights: list[Tensor] = list(self.averaged.parameters())
-        self.buffer_pairs = list(zip(self.averaged.buffers(), self.latest.buffers(), strict=True))
         self.optimisers = self._new_optimisers(recipe.learning_rate)
 
     def train_epoch(self, epoch: int, seed: int, stalls: int, advance: Callable[[], None]) -> EpochInTurns:
@@ -62,6 +61,9 @@ class Trainer:
     @torch.no_grad()
     def validate(self) -> float:
         """The mean score of the averaged weights."""
+        # Such as the statistics of batch normalisation, which are running averages already.
+        for averaged_buffer, buffer in zip(self.averaged.buffers(), self.latest.buffers(), strict=True):
+            averaged_buffer.copy_(buffer)
         validation = self.data.validation
         total_score = 0.0
         for rows in batches(count_cases(validation), _VALIDATION_BATCH_SIZE):
@@ -113,9 +115,6 @@ class Trainer:
             averaged_steps = min(step, _AVERAGED_EPOCHS * self.recipe.epoch_batches)
             share_of_latest = min(1 / averaged_steps, 1.0)
         torch._foreach_lerp_(self.averaged_weights, self.weights, share_of_latest)
-        # Such as the statistics of batch normalisation, which are running averages already.
-        for averaged_buffer, buffer in self.buffer_pairs:
-            averaged_buffer.copy_(buffer)
 
 
 class ReplayingTrainer(Trainer):

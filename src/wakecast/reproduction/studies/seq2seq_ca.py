@@ -25,6 +25,7 @@ STUDY = Study(
     interpolation="quadratic",
     batches=2400,
     smaller={"hidden": 32},
+    skipped_by_default=[*OTHERS, FIXED],
     batch_size=256,
     experiments=[
         Experiment(
