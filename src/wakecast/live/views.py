@@ -15,13 +15,14 @@ from wakecast.core.errors import SettingError
 from wakecast.core.geodesy import to_lat_lon
 from wakecast.core.schema import COLUMNS, SHIP_TYPES, VOYAGE
 from wakecast.io.selection import Box, conditions
+from wakecast.live.engine.lost_ships import Located, LostShips
 from wakecast.live.engine.monitor import Monitor
 from wakecast.memory.passages import Passages
 from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.regions.tables import steps_of
 from wakecast.places.place import Place
 from wakecast.report.basemap import basemap_data, sailed_legs
-from wakecast.report.geojson import AREA_DIGITS, region_geometries
+from wakecast.report.geojson import AREA_DIGITS, as_records, region_geometries
 from wakecast.report.map_data import ships_data
 from wakecast.report.ship_shapes import DEGREE_DECIMALS, ShipShapes
 from wakecast.tracks.cleaning import beacon_tracks
@@ -77,10 +78,7 @@ def vessels_json(prediction: Prediction) -> bytes:
 def vessels_with_regions(prediction: Prediction, leads: str) -> list[dict[str, Any]]:
     """As `vessels_json`, and each ship has its `regions` at these leads."""
     steps = steps_of(leads, prediction.timing)
-    if len(prediction.cases) * len(steps) > MAX_REGIONS_PER_REQUEST:
-        raise SettingError(
-            f"a request may ask for up to {MAX_REGIONS_PER_REQUEST:,} regions: use fewer ships or leads"
-        )
+    _require_few_regions(len(prediction.cases) * len(steps))
     vessels = [vessel | {"regions": []} for vessel in json.loads(vessels_json(prediction))]
     regions = prediction.region_steps(steps)
     facts = regions.select("case", _iso_time(), pl.col("area_km2").round_sig_figs(AREA_DIGITS))
@@ -88,6 +86,22 @@ def vessels_with_regions(prediction: Prediction, leads: str) -> list[dict[str, A
         case = region.pop("case")
         vessels[case]["regions"].append(region | {"geometry": geometry})
     return vessels
+
+
+def lost_ships(lost: LostShips, bbox: Box | None, mmsi: str | None, regions: bool) -> list[dict[str, Any]]:
+    """A list of `schemas.LostShip`, the most recently heard first."""
+    filters = conditions(bbox, None, None, mmsi)
+    located = lost.located
+    if located is None:
+        return []
+    ships = located.table.with_row_index()[lost.unheard_rows(located)].filter(True, *filters)
+    if regions and len(ships):
+        _require_few_regions(len(ships))
+        ships = ships.hstack(located.regions(ships["index"].to_numpy()))
+    rounded = ships.drop("index").with_columns(
+        pl.col("lat", "lon").round(6), pl.col("major_m", "minor_m", "bearing_deg", "unheard_s").round(1)
+    )
+    return as_records(rounded)
 
 
 def positions_json(prediction: Prediction) -> bytes:
@@ -135,15 +149,25 @@ def scene(prediction: Prediction, bbox: Box | None, selected: list[str], middle_
     }
 
 
-def chart(monitor: Monitor) -> dict[str, Any] | None:
+def chart(monitor: Monitor, lost: Located | None = None) -> dict[str, Any] | None:
     """For the page: the coast around the ships, and the water that they and earlier ships have used."""
     snapshot = monitor.snapshot
     tracks = snapshot.prediction.tracks if snapshot else beacon_tracks(monitor.beacons.table)
+    # Where ships are heard rarely, most are lost at any moment.
+    if lost and len(lost.cases) > (len(snapshot.prediction.cases) if snapshot else 0):
+        tracks = lost.predictor.builder.tracks
     if not len(tracks):
         return None
     memories = [monitor.model.memory, monitor.learned, monitor.recent]
     remembered_legs = [_legs_of(memory) for memory in memories if memory]
     return basemap_data(tracks, None, np.concatenate([sailed_legs(tracks), *remembered_legs]))
+
+
+def _require_few_regions(count: int) -> None:
+    if count > MAX_REGIONS_PER_REQUEST:
+        raise SettingError(
+            f"a request may ask for up to {MAX_REGIONS_PER_REQUEST:,} regions: use fewer ships or leads"
+        )
 
 
 def _last_reports(prediction: Prediction) -> pl.DataFrame:

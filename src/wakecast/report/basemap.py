@@ -12,6 +12,7 @@ from wakecast.core.arrays import Floats
 from wakecast.core.geodesy import EARTH_RADIUS_M, angle_deg, unit_vector, wrap_180
 from wakecast.pipeline.regions.land import Land
 from wakecast.report.coastline import LAT, LON, outline
+from wakecast.tracks.rates import is_mostly_sparse, next_gap_s
 from wakecast.tracks.resampling import make_grid
 from wakecast.tracks.tracks import Tracks
 
@@ -55,15 +56,18 @@ def basemap_data(tracks: Tracks, land: Land | None, legs: Floats) -> dict[str, A
 
 
 def sailed_legs(tracks: Tracks) -> Floats:
-    """About one leg a minute of every moving ship."""
-    moving_rows = np.flatnonzero(tracks.moving & ~tracks.stray)
-    rows = np.unique(make_grid(tracks, _LEG_STEP_S, moving_rows).left)
+    """About one leg a minute of every moving ship. In sparse data, a dot at each of its reports too."""
+    moving = tracks.moving & ~tracks.stray
+    ends_a_run = next_gap_s(tracks) > _MAX_LEG_S
+    ticked = make_grid(tracks, _LEG_STEP_S, np.flatnonzero(moving & ~ends_a_run)).left
+    rows = np.union1d(ticked, np.flatnonzero(moving & ends_a_run))
     start = rows[:-1]
     end = rows[1:]
     same_track = tracks.track[start] == tracks.track[end]
     is_leg = same_track & (tracks.time_s[end] - tracks.time_s[start] <= _MAX_LEG_S)
     positions = _positions(tracks)
-    return np.stack([positions[start[is_leg]], positions[end[is_leg]]], axis=1)
+    dots = np.flatnonzero(moving & ends_a_run & is_mostly_sparse(tracks))
+    return np.stack([positions[np.r_[start[is_leg], dots]], positions[np.r_[end[is_leg], dots]]], axis=1)
 
 
 def report_dots(tracks: Tracks) -> Floats:

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -50,6 +50,8 @@ class Event:
     start_s: float
     end_s: float
     shapes: Sequence[Shape] = ()
+    when: str = ""  # is listed in place of its time
+    is_faint: bool = False  # on the map of all events
 
 
 @dataclass(frozen=True)
@@ -60,13 +62,16 @@ class Events:
     summary: str
     events: Sequence[Event]  # at most `MAX_EVENTS`
     tracks: Tracks
+    # For the legend: what an event's `place`, a `dot` and a `faintDot` stand for, where that is not plain.
+    labels: dict[str, str] = field(default_factory=dict)
 
 
 def events_data(listed: Events, land: Land | None, zone: dt.tzinfo) -> dict[str, Any]:
     """As JSON values for the page's script."""
     basemap = basemap_data(listed.tracks, land, sailed_legs(listed.tracks))
     drawing = _Drawing(listed.tracks, basemap["middleLon"], zone)
-    return {"basemap": basemap, "events": [drawing.event(event) for event in listed.events]}
+    events = [drawing.event(event) for event in listed.events]
+    return {"basemap": basemap, "events": events, "labels": listed.labels}
 
 
 class _Drawing:
@@ -89,7 +94,8 @@ class _Drawing:
         return {
             "title": event.title,
             "text": event.text,
-            "time": spell_moment(event.time_s, self._zone),
+            "time": event.when or spell_moment(event.time_s, self._zone),
+            "isFaint": event.is_faint,
             "position": {"lat": round(event.lat, DEGREE_DECIMALS), "lon": round(lon, DEGREE_DECIMALS)},
             "ships": [self._ship(ship, event, lon) for ship in event.ships],
             "shapes": [_shape(shape, lon) for shape in event.shapes],

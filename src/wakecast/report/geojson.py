@@ -9,7 +9,7 @@ import polars as pl
 import polars.selectors as cs
 import shapely
 
-from wakecast.report.geometry import DEGREE_DECIMALS, GEOMETRY, shapes_of
+from wakecast.report.geometry import DEGREE_DECIMALS, GEOMETRY, has_shapes, shapes_of
 
 AREA_DIGITS = 3
 ISO_TIME = "iso:strict"
@@ -41,6 +41,14 @@ def rounded_regions(regions: pl.DataFrame) -> Any:
 def region_geometries(regions: pl.DataFrame) -> list[dict[str, Any]]:
     """The column `geometry` as GeoJSON."""
     return [json.loads(text) for text in shapely.to_geojson(rounded_regions(regions))]
+
+
+def as_records(table: pl.DataFrame) -> list[dict[str, Any]]:
+    """The rows, with any regions as GeoJSON."""
+    if not has_shapes(table):
+        return table.to_dicts()
+    records = table.with_columns(pl.col("area_km2").round_sig_figs(AREA_DIGITS)).to_dicts()
+    return [row | {GEOMETRY: shape} for row, shape in zip(records, region_geometries(table), strict=True)]
 
 
 def _feature_texts(layers: Sequence[pl.DataFrame]) -> Iterator[str]:

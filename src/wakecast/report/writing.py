@@ -1,5 +1,6 @@
 """Writes a result in the format that the file's name asks for."""
 
+import datetime as dt
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,6 +31,7 @@ from wakecast.report.features import layers_of
 from wakecast.report.geojson import write_geojson
 from wakecast.report.geometry import DEGREE_DECIMALS, GEOMETRY, has_shapes, shapes_of
 from wakecast.report.geoparquet import write_parquet
+from wakecast.report.locations import location_events
 from wakecast.report.pages import page_of
 from wakecast.report.pass_events import pass_events
 from wakecast.tracks.cleaning import Cleaning
@@ -63,9 +65,9 @@ def write(
     Args:
         result: A `Prediction`, `Evaluation`, `Inspection` or `Tracks`, or a table of Polars, pandas or Arrow.
         path: Its name ends in `.xlsx`, `.csv` or `.parquet` for a table, `.geojson` or `.geoparquet` for
-            a GIS, or `.html` for a page with a map. Of tables, only alerts and passes have a page. For a
-            GIS, a table needs `lat` and `lon`, or WKB in the column `geometry`. An `Evaluation`, or a
-            table of up to 1,000 rows, can also be `.tex` for LaTeX or `.md` for Markdown.
+            a GIS, or `.html` for a page with a map. Of tables, only alerts, passes and those of `locate`
+            have a page. For a GIS, a table needs `lat` and `lon`, or WKB in the column `geometry`. An
+            `Evaluation`, or a table of up to 1,000 rows, can also be `.tex` for LaTeX or `.md` for Markdown.
         land: A GeoJSON file of polygons, to draw in place of the bundled coastline. A forecast's paths
             and regions are kept out of them, as by `Prediction.bounded_by`.
         routes: Also write a forecast's other routes to its table or features. A map always shows them.
@@ -73,7 +75,7 @@ def write(
             A map shows these in place of its usual three.
         local_time: A zone such as `"Asia/Shanghai"` or `"+08:00"`, for the times in a workbook or a page.
             The other formats are read by programs, and stay in UTC.
-        reports: For a page of alerts or passes, the reports in which they were found.
+        reports: For a page of a table, the reports that it was made from.
         model: For a page of alerts, the model that found them. It shows where the ships were expected.
 
     Raises:
@@ -89,11 +91,11 @@ def write(
         >>> wakecast.write(prediction, "map.html")
     """
     result = _writable(result)
+    zone = parse_zone(local_time)
     if reports is not None and isinstance(result, pl.DataFrame) and is_page(path):
-        result = _events_of(result, reports, model)
+        result = _events_of(result, reports, model, zone)
     suffix = _check_format(path, type(result))
     check_regions(path, type(result), regions)
-    zone = parse_zone(local_time)
     polygons = None
     if land is not None:
         _protect_shapes(path, land)
@@ -153,7 +155,9 @@ def check_regions(path: PathLike | None, kind: type, regions: Leads | None) -> N
         )
 
 
-def _events_of(table: pl.DataFrame, reports: Reports, model: ModelChoice) -> Events:
+def _events_of(table: pl.DataFrame, reports: Reports, model: ModelChoice, zone: dt.tzinfo) -> Events:
+    if own_output_kind(table.columns) == "locations":
+        return location_events(table, load_tracks(reports, Cleaning()), zone)
     if own_output_kind(table.columns) == "passes":
         return pass_events(table, load_tracks(reports, Cleaning()))
     model = ready_model(model)
@@ -177,9 +181,7 @@ def _check_format(path: PathLike, kind: type) -> str:
         return suffix
     message = f"cannot write {path}: its name must end in {', '.join(allowed[:-1])} or {allowed[-1]}"
     if suffix == _PAGE:
-        message += (
-            "; for a map, use forecast() in place of predict(), or give alerts or passes their reports="
-        )
+        message += "; for a map, use forecast() in place of predict(), or give alerts, passes or locations their reports="
     raise OutputError(message)
 
 

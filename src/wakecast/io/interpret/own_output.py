@@ -10,6 +10,7 @@ _MARKS = (
     ("forecasts", {"issued", "twin"}),
     ("forecasts", {"issued", "major_m"}),
     ("forecasts", {"mmsi", "issued", "time", "lat", "lon"}),
+    ("locations", {"major_m", "heard", "unheard_s"}),
     ("alerts", {"opened", "closed", "reason"}),
     ("passes", {"mmsi_a", "mmsi_b", "clearance_m", "rank"}),
     ("encounters", {"mmsi_a", "mmsi_b", "closest_m"}),

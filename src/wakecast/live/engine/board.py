@@ -1,6 +1,5 @@
 """Which ships will reach which places. It has its own thread and pace, so that no forecast waits for it."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ import polars as pl
 from wakecast.core.errors import InputError, OutputError
 from wakecast.core.schema import numbers
 from wakecast.live.engine.monitor import Monitor
+from wakecast.live.engine.pace import Pace
 from wakecast.pipeline.arrivals import arrival_table
 from wakecast.pipeline.prediction import Prediction
 from wakecast.places.place import Place
@@ -16,11 +16,7 @@ from wakecast.places.reading import require_near_traffic
 
 ARRIVALS = "forecast of arrivals"
 
-_EVERY_S = 10.0
-# After a round it rests this many times as long, which leaves the forecasts most of the machine.
 _REST_FACTOR = 4.0
-# The first round may take a minute, since it compiles.
-_LONGEST_REST_S = 30.0
 
 
 @dataclass(frozen=True)
@@ -36,8 +32,7 @@ class Board:
         self.within_s = within_s
         self._arrivals: Arrivals | None = None
         self._heard_s: float | None = None  # of the snapshot that the last round used
-        self._finished_s = -float("inf")  # on the monotonic clock
-        self._took_s = 0.0
+        self._pace = Pace(_REST_FACTOR)
 
     @property
     def arrivals(self) -> Arrivals | None:
@@ -51,27 +46,21 @@ class Board:
         return self.monitor.now_s - arrivals.cutoff_s
 
     def refresh_if_due(self) -> None:
-        """Every few seconds, by the machine's clock or by the data's, whichever is faster."""
-        rested_s = time.monotonic() - self._finished_s
         arrivals = self.arrivals
-        is_old = arrivals is None or max(rested_s, self.age_s(arrivals)) >= _EVERY_S
-        if is_old and rested_s >= min(_REST_FACTOR * self._took_s, _LONGEST_REST_S):
+        if self._pace.is_due(None if arrivals is None else self.age_s(arrivals)):
             self.refresh()
 
     def refresh(self) -> None:
         snapshot = self.monitor.snapshot
         if snapshot is None or snapshot.heard_s == self._heard_s:
             return
-        started_s = time.monotonic()
         prediction = snapshot.prediction
         with self.monitor.problems.surviving("check of places"):
             self._warn_of_swapped_coordinates(prediction)
-        with self.monitor.problems.surviving(ARRIVALS):
+        with self._pace.round(), self.monitor.problems.surviving(ARRIVALS):
             table = arrival_table(prediction.predictor, prediction.cases, self.places, self.within_s)
             self._arrivals = Arrivals(table, prediction.cutoff_s)
             self._heard_s = snapshot.heard_s
-        self._finished_s = time.monotonic()
-        self._took_s = self._finished_s - started_s
 
     def _warn_of_swapped_coordinates(self, prediction: Prediction) -> None:
         """A live watch learns where its ships are only after it has started."""

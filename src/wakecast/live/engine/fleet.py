@@ -1,12 +1,12 @@
 """The last hour or so of every ship's reports, in bounded memory."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
 
-from wakecast.core.arrays import Ints
+from wakecast.core.arrays import Bools, Ints
 from wakecast.core.schema import join_reports, ship_numbers, time_column, unix_seconds
 from wakecast.live.engine.ship_times import ShipTimes
 
@@ -14,6 +14,7 @@ MAX_REPORTS = 4_000_000
 
 # Keeps apart two ships with one MMSI, and a jump from the reports around it.
 _CELL_DEG = 0.02
+_MAX_EXPIRED_PARTS = 600
 
 
 class Fleet:
@@ -23,10 +24,17 @@ class Fleet:
         self.every_s = every_s
         self.reports: pl.DataFrame | None = None
         self.dropped = Counter[str]()
+        # What it has let go of, until the search for lost ships takes it.
+        self.expired = deque[pl.DataFrame](maxlen=_MAX_EXPIRED_PARTS)
 
     def add(self, reports: pl.DataFrame | None, times: ShipTimes) -> None:
         """Take reports, and let go of those that are old by their own ship's time."""
-        known = self.last(self.keep_s, times)
+        known = self.reports
+        if known is not None:
+            is_kept = _is_within(known, self.keep_s, times)
+            if not is_kept.all():
+                self.expired.append(known.filter(~is_kept))
+                known = known.filter(is_kept)
         if reports is None:
             self.reports = known
             return
@@ -62,5 +70,9 @@ class Fleet:
 
 
 def _within(reports: pl.DataFrame, span_s: float, times: ShipTimes) -> pl.DataFrame:
+    return reports.filter(_is_within(reports, span_s, times))
+
+
+def _is_within(reports: pl.DataFrame, span_s: float, times: ShipTimes) -> Bools:
     present_s = times.of(ship_numbers(reports["mmsi"])) if len(times.ships) else times.now_s
-    return reports.filter(unix_seconds(reports["time"]) >= present_s - span_s)
+    return unix_seconds(reports["time"]) >= present_s - span_s

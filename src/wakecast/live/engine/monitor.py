@@ -129,6 +129,7 @@ class Monitor:
             if scene:
                 self._learn(scene.recent, self.times, delay_s=0)
             self.fleet.reports = None
+            self.fleet.expired.clear()
             self.beacons.clear()
             self.roster = Roster(self.fleet.keep_s)
             self.times = ShipTimes()
@@ -144,6 +145,13 @@ class Monitor:
         """Start afresh, as when a replay begins again."""
         self.clear()
         self.log.close_all()
+
+    def take_reports(self) -> tuple[ShipTimes, pl.DataFrame | None, list[pl.DataFrame]]:
+        """The times, the fleet's reports, and those that it has let go of since this was last called."""
+        with self._changing_ships:
+            expired = list(self.fleet.expired)
+            self.fleet.expired.clear()
+            return self.times, self.fleet.reports, expired
 
     def alerts(self, after_revision: int = -1) -> list[Alert]:
         return self.log.alerts(after_revision)

@@ -15,6 +15,7 @@ from wakecast.core.clock import Duration
 from wakecast.core.errors import InputError, OutputError
 from wakecast.live.engine.board import Board
 from wakecast.live.engine.intake import Delivery, Intake
+from wakecast.live.engine.lost_ships import LostShips
 from wakecast.live.engine.monitor import FORECAST, Monitor
 from wakecast.live.engine.roster import on_time
 from wakecast.live.engine.snoozes import Snooze
@@ -49,6 +50,7 @@ class Service:
     ) -> None:
         self.monitor = monitor
         self.board = board
+        self.lost = LostShips(monitor)
         self.time_zone = time_zone  # of the page
         self.replay = replay
         self.sinks = sinks
@@ -83,6 +85,7 @@ class Service:
         workers = [
             threading.Thread(target=self._repeat, args=["update", self.tick]),
             threading.Thread(target=self._repeat, args=["anomaly thread", self.monitor.check_minutes]),
+            threading.Thread(target=self._repeat, args=["lost ships", self.lost.refresh_if_due]),
         ]
         if self.board:
             workers.append(threading.Thread(target=self._repeat, args=["board", self.board.refresh_if_due]))

@@ -28,6 +28,7 @@ def status_of(service: Service) -> dict[str, Any]:
         "state": _state(service, feeds, problems),
         "model": monitor.model.name,
         **_forecasts(service),
+        **_lost(service),
         **_arrivals(service),
         **_time_zone(service),
         "tick_s": round(service.tick_took_s, 3),
@@ -63,7 +64,8 @@ def _state(service: Service, feeds: list[dict[str, Any]], problems: dict[str, st
 def _forecasts(service: Service) -> dict[str, Any]:
     snapshot = service.monitor.snapshot
     if snapshot is None:
-        return {"time": None, "ships": 0, "moving": 0, "forecast_age_s": None}
+        time_now = to_datetime(service.monitor.now_s) if service.lost.located else None
+        return {"time": time_now, "ships": 0, "moving": 0, "forecast_age_s": None}
     history, _ = snapshot.prediction.batches[0]
     # A snapshot is as good as new for as long as there is nothing to add to it.
     age_s = time.monotonic() - max(snapshot.heard_s, service.up_to_date_s)
@@ -73,6 +75,13 @@ def _forecasts(service: Service) -> dict[str, Any]:
         "moving": int(history.moving.sum()),
         "forecast_age_s": round(age_s, 2),
     }
+
+
+def _lost(service: Service) -> dict[str, Any]:
+    located = service.lost.located
+    if located is None:
+        return {"lost_ships": 0, "lost_time": None}
+    return {"lost_ships": len(service.lost.unheard_rows(located)), "lost_time": to_datetime(located.cutoff_s)}
 
 
 def _arrivals(service: Service) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from wakecast.live.http.endpoints import (
     arrivals,
     forecast,
     health,
+    lost,
     page,
     quiet,
     replay,
@@ -49,7 +50,7 @@ def make_app(service: Service, access: Access) -> FastAPI:
     )
     app.add_middleware(Guard, access=access)
     app.add_exception_handler(WakecastError, _as_bad_request)
-    for group in (vessels, forecast, arrivals, alerts, quiet, stream, replay, page):
+    for group in (vessels, lost, forecast, arrivals, alerts, quiet, stream, replay, page):
         group.add_endpoints(app, service)
     health.add_endpoints(app, service, private=bool(access.token))
     return app

@@ -13,6 +13,7 @@ from wakecast.live.engine.service import Service
 _GAUGES = (
     ("ships", "ships", "Ships heard in the last ten minutes"),
     ("moving_ships", "moving", "Those of them that move"),
+    ("lost_ships", "lost_ships", "Ships last heard between ten minutes and six hours ago"),
     (
         "forecast_age_seconds",
         "forecast_age_s",

@@ -74,6 +74,34 @@ class Vessel(BaseModel):
     regions: list[Region] | None = Field(None, description="Only if the request asks for them")
 
 
+class LostShip(BaseModel):
+    """A ship that is no longer heard. Its position is an estimate, and not a report."""
+
+    mmsi: int | str
+    name: str | None
+    time: dt.datetime = Field(description="The watch's time when it was located")
+    lat: float
+    lon: float
+    major_m: float = Field(
+        description="With minor_m, the half-axes of the ellipse that holds the ship 9 times in 10"
+    )
+    minor_m: float
+    bearing_deg: float = Field(description="Of the major axis, from north")
+    heard: dt.datetime = Field(
+        description="The time of its last report, which was at heard_lat and heard_lon"
+    )
+    unheard_s: float
+    heard_lat: float
+    heard_lon: float
+    vessel_type: int | None
+    length: float | None
+    twin: int = Field(description="Numbers ships that share an MMSI")
+    geometry: dict[str, Any] | None = Field(
+        None, description="Its 90% region as GeoJSON, if that is asked for"
+    )
+    area_km2: float | None = None
+
+
 class Arrival(BaseModel):
     """A ship and a place that it may reach. The times hold if it gets there."""
 

@@ -21,7 +21,7 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
 
     @app.get("/page/chart", include_in_schema=False)
     def chart() -> Response:
-        return json_response(views.chart(service.monitor))
+        return json_response(views.chart(service.monitor, service.lost.located))
 
     @app.get("/page/scene", include_in_schema=False)
     def scene(

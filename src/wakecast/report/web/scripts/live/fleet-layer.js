@@ -1,7 +1,7 @@
 /** Draws all ships on one canvas, which stays quick with ten thousand of them. */
 
 import { drawPlaceNames, drawPlaces } from "wakecast/live/place-drawing.js";
-import { drawBeacon, drawOwnShip } from "wakecast/live/symbols.js";
+import { drawBeacon, drawLostShips, drawOwnShip } from "wakecast/live/symbols.js";
 import { resetCanvas, traceLine } from "wakecast/shared/canvas.js";
 import { toRadians } from "wakecast/shared/geometry.js";
 import { COLORS } from "wakecast/shared/styles.js";
@@ -36,6 +36,7 @@ const EDGE_MARGIN_PX = 20;
 
 // With more ships in view, they are drawn smaller and without an outline.
 const MAX_FULL_SIZE_SHIPS = 2000;
+const MAX_FULL_SIZE_LOST_SHIPS = 300;
 const FULL_SIZE = { scale: 1, outlined: true };
 const SMALL_SIZE = { scale: 0.55, outlined: false };
 const MAX_NAMED_SHIPS = 60;
@@ -84,6 +85,7 @@ function drawNames(context, ships) {
 export const FleetLayer = L.Layer.extend({
   initialize() {
     this.ships = [];
+    this.lostShips = [];
     this.pastLines = [];
     this.forecastLines = [];
     this.alerts = [];
@@ -105,7 +107,7 @@ export const FleetLayer = L.Layer.extend({
 
   /** The ship nearest to a pixel of the map, if one is near enough to be clicked. */
   shipAt(pixel) {
-    const near = this.ships.filter((ship) => ship.pixel?.distanceTo(pixel) < CLICK_RADIUS_PX);
+    const near = [...this.ships, ...this.lostShips].filter((ship) => ship.pixel?.distanceTo(pixel) < CLICK_RADIUS_PX);
     near.sort((a, b) => a.pixel.distanceTo(pixel) - b.pixel.distanceTo(pixel));
     return near[0];
   },
@@ -117,7 +119,7 @@ export const FleetLayer = L.Layer.extend({
     this.canvas.style.height = `${size.y}px`;
     const context = resetCanvas(this.canvas, size.x, size.y);
 
-    for (const ship of this.ships) {
+    for (const ship of [...this.ships, ...this.lostShips]) {
       ship.pixel = this.toPixel(ship.position);
     }
     const places = [...this.places, ...this.exemptZones];
@@ -158,6 +160,8 @@ export const FleetLayer = L.Layer.extend({
     const stopped = visible.filter((ship) => ship.courseDeg === null);
     const moving = visible.filter((ship) => ship.courseDeg !== null);
     const size = visible.length <= MAX_FULL_SIZE_SHIPS ? FULL_SIZE : SMALL_SIZE;
+    const lost = this.lostShips.filter((ship) => view.contains(ship.pixel));
+    drawLostShips(context, lost, (lost.length <= MAX_FULL_SIZE_LOST_SHIPS ? FULL_SIZE : SMALL_SIZE).scale);
 
     context.strokeStyle = "white";
     context.lineWidth = 1;

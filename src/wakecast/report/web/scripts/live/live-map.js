@@ -2,6 +2,7 @@
 
 import { isDistress } from "wakecast/live/alert-list.js";
 import { FleetLayer, TYPE_COLORS } from "wakecast/live/fleet-layer.js";
+import { drawLostShip } from "wakecast/live/lost-ships.js";
 import { OwnShipFollower } from "wakecast/live/own-ship.js";
 import { readPlace } from "wakecast/live/place-drawing.js";
 import { CoastLayer } from "wakecast/shared/coast-layer.js";
@@ -16,6 +17,7 @@ const LEGEND_LINES = ["passage", "route", "past", "deadReckoning", "forecast"];
 const ZOOMS = {
   start: { maxZoom: 13, paddingPx: 30 },
   forecast: { maxZoom: 13, paddingPx: 150 },
+  lostShip: { maxZoom: 13, paddingPx: 40 },
   place: { maxZoom: 13, paddingPx: 30 },
   alertOfOneShip: { maxZoom: 13, paddingPx: 80 },
   alertOfTwoShips: { maxZoom: 14, paddingPx: 80 },
@@ -33,6 +35,12 @@ function shipTypeLegend() {
   const legend = element("div", ...entries);
   legend.className = "types";
   return legend;
+}
+
+function lostShipLegend() {
+  const entry = legendEntry("lost ship, at its likeliest position", {});
+  Object.assign(entry.firstChild, { className: "lost", textContent: "?" });
+  return entry;
 }
 
 function wrapLongitude(lon, middleLon = 0) {
@@ -63,7 +71,7 @@ export class LiveMap {
     this.#fleet.addTo(this.#map);
     this.#selectedLayer.addTo(this.#map);
     this.#legend = addLegend(this.#map, LEGEND_LINES);
-    this.#legend.prepend(shipTypeLegend());
+    this.#legend.prepend(shipTypeLegend(), lostShipLegend());
     this.zoomToPlace("");
 
     this.#map.on("moveend", onMove);
@@ -78,6 +86,10 @@ export class LiveMap {
 
   get ships() {
     return this.#fleet.ships;
+  }
+
+  get lostShips() {
+    return this.#fleet.lostShips;
   }
 
   get middleLon() {
@@ -125,6 +137,18 @@ export class LiveMap {
     }
   }
 
+  /** Call it after `setScene`. Both lists hold items of `/api/lost`, and the `selected` ones have regions. */
+  setLostShips(ships, selected) {
+    const positionOf = ({ lat, lon }) => this.#toPosition(lat, lon);
+    const heard = new Set(this.ships.map((ship) => ship.mmsi));
+    this.#fleet.lostShips = ships
+      .map((ship) => ({ mmsi: String(ship.mmsi), name: ship.name, type: "lost", position: positionOf(ship) }))
+      .filter((ship) => !heard.has(ship.mmsi));
+    for (const ship of selected) {
+      this.#selectedLayer.addLayer(this.#drawLostShip(ship));
+    }
+  }
+
   setBeacons(beacons) {
     const located = beacons.filter((beacon) => beacon.lat !== null);
     this.#fleet.beacons = located.map((beacon) => ({ ...beacon, position: this.#toPosition(beacon.lat, beacon.lon) }));
@@ -148,6 +172,11 @@ export class LiveMap {
     this.#follower.stop();
     const centres = ship.leads.map(({ lat, lon }) => L.latLng(lat, lon));
     zoomTo(this.#map, L.latLngBounds([L.latLng(ship.position), ...centres]), ZOOMS.forecast);
+  }
+
+  zoomToLostShip(ship) {
+    this.#follower.stop();
+    zoomTo(this.#map, this.#drawLostShip(ship).getBounds(), ZOOMS.lostShip);
   }
 
   /** With "", it shows all places. */
@@ -177,6 +206,10 @@ export class LiveMap {
     const ships = this.ships.filter((ship) => mmsis.includes(ship.mmsi));
     const positions = [this.#toPosition(alert.lat, alert.lon), ...ships.map((ship) => ship.position)];
     zoomTo(this.#map, L.latLngBounds(positions), ships.length > 1 ? ZOOMS.alertOfTwoShips : ZOOMS.alertOfOneShip);
+  }
+
+  #drawLostShip(ship) {
+    return drawLostShip(ship, (lat, lon) => this.#toPosition(lat, lon));
   }
 
   #zoomToPlaces(name, otherPositions) {

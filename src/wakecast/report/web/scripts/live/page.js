@@ -4,6 +4,7 @@ import { isDistress, MAX_ALERTS, showAlerts } from "wakecast/live/alert-list.js"
 import { ArrivalBoard } from "wakecast/live/arrival-board.js";
 import { setZone } from "wakecast/live/clock.js";
 import { LiveMap, mmsisOf } from "wakecast/live/live-map.js";
+import { LostShips } from "wakecast/live/lost-ships.js";
 import { ReplayControls } from "wakecast/live/replay-controls.js";
 import { followStatus, getJson, sendJson } from "wakecast/live/server.js";
 import { showShipDetails } from "wakecast/live/ship-details.js";
@@ -17,6 +18,7 @@ const STATUS_MAX_AGE_MS = 20_000;
 const STATUS_CHECK_MS = 2000;
 
 const replayControls = new ReplayControls();
+const lostShips = new LostShips();
 const search = new ShipSearch(selectSearchResult);
 
 // There is no map until the first ship has been heard.
@@ -135,9 +137,12 @@ function sceneQuery() {
 async function refreshScene() {
   const scene = await getJson(`page/scene?${sceneQuery()}`);
   const selectedShips = scene?.selected ?? [];
+  const lost = await lostShips.all(latestStatus);
+  const selectedLost = await lostShips.withRegions(selectedMmsis);
   liveMap.setScene(scene, latestStatus.own);
-  search.setShips(liveMap.ships);
-  showShipDetails(selectedShips, () => select([]));
+  liveMap.setLostShips(lost, selectedLost);
+  search.setShips([...liveMap.ships, ...liveMap.lostShips]);
+  showShipDetails(selectedShips, selectedLost, () => select([]));
   const nameOf = (mmsi) => liveMap.ships.find((ship) => ship.mmsi === mmsi)?.name;
   // One slip on own ship's button would silence every collision alert.
   const others = selectedMmsis.filter((mmsi) => mmsi !== String(latestStatus.own));
@@ -148,6 +153,11 @@ async function refreshScene() {
   if (shipToZoomTo) {
     mmsiToZoomTo = null;
     liveMap.zoomToForecast(shipToZoomTo);
+  }
+  const lostToZoomTo = selectedLost.find((ship) => String(ship.mmsi) === mmsiToZoomTo);
+  if (lostToZoomTo) {
+    mmsiToZoomTo = null;
+    liveMap.zoomToLostShip(lostToZoomTo);
   }
 }
 

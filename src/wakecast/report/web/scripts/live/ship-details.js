@@ -2,9 +2,13 @@
 
 import { formatTime } from "wakecast/live/clock.js";
 import { button, byId, element, replaceChildrenIfChanged } from "wakecast/shared/dom.js";
-import { formatArea, formatPercent } from "wakecast/shared/format.js";
+import { formatAge, formatArea, formatPercent } from "wakecast/shared/format.js";
 
 const POSITION_DECIMALS = 5;
+
+function formatPosition(lat, lon) {
+  return `${lat.toFixed(POSITION_DECIMALS)}, ${lon.toFixed(POSITION_DECIMALS)}`;
+}
 
 /** Each known fact's text, by its heading. */
 function listFacts({ report, detail, leaving, leads, routes, passages }) {
@@ -26,7 +30,7 @@ function listFacts({ report, detail, leaving, leads, routes, passages }) {
   if (report.eta) {
     facts.set("Declared ETA", formatTime(report.eta));
   }
-  facts.set("Position", `${report.lat.toFixed(POSITION_DECIMALS)}, ${report.lon.toFixed(POSITION_DECIMALS)}`);
+  facts.set("Position", formatPosition(report.lat, report.lon));
   facts.set("Last report", formatTime(report.time));
 
   const { lead, region } = leads.at(-1);
@@ -43,16 +47,31 @@ function listFacts({ report, detail, leaving, leads, routes, passages }) {
   return facts;
 }
 
-function describeShip(ship, onClose) {
-  const heading = element("h2", button(onClose, "Close"), ship.report.name ?? "Name not received yet");
+/** `ship` is an item of `/api/lost`, with its region. */
+function listFactsOfLost(ship) {
+  return new Map([
+    ["MMSI", ship.mmsi],
+    ["Lost", `last heard ${formatAge(ship.unheard_s)}`],
+    ["Last report", formatTime(ship.heard)],
+    ["Last position", formatPosition(ship.heard_lat, ship.heard_lon)],
+    ["Probably at", formatPosition(ship.lat, ship.lon)],
+    ["Region", `90% within ${formatArea(ship.area_km2)}`],
+  ]);
+}
+
+function describeShip(shipName, facts, onClose) {
+  const heading = element("h2", button(onClose, "Close"), shipName ?? "Name not received yet");
   const list = element("dl");
-  for (const [name, text] of listFacts(ship)) {
+  for (const [name, text] of facts) {
     list.append(element("dt", name), element("dd", text));
   }
   return [heading, list];
 }
 
-export function showShipDetails(ships, onClose) {
-  const key = JSON.stringify(ships.map((ship) => ship.report));
-  replaceChildrenIfChanged(byId("details"), key, () => ships.flatMap((ship) => describeShip(ship, onClose)));
+export function showShipDetails(ships, lostShips, onClose) {
+  const key = JSON.stringify([ships.map((ship) => ship.report), lostShips.map((ship) => [ship.mmsi, ship.time])]);
+  replaceChildrenIfChanged(byId("details"), key, () => [
+    ...ships.flatMap((ship) => describeShip(ship.report.name, listFacts(ship), onClose)),
+    ...lostShips.flatMap((ship) => describeShip(ship.name, listFactsOfLost(ship), onClose)),
+  ]);
 }

@@ -44,7 +44,8 @@ function feedBadge(feed) {
 
 export function showStatus(status) {
   byId("clock").textContent = status.time ? formatTime(status.time) : "No ship has been heard yet";
-  byId("counts").textContent = `${formatNumber(status.ships)} ships, ${formatNumber(status.moving)} moving`;
+  const lost = status.lost_ships > 0 ? `, ${formatNumber(status.lost_ships)} lost` : "";
+  byId("counts").textContent = `${formatNumber(status.ships)} ships, ${formatNumber(status.moving)} moving${lost}`;
   byId("feeds").replaceChildren(...status.feeds.map(feedBadge));
 
   const feedProblems = status.feeds.filter((feed) => feed.state in FEED_PROBLEMS).map(describeFeedProblem);

@@ -5,17 +5,19 @@ import { SearchList } from "wakecast/saved/search-list.js";
 import { CoastLayer } from "wakecast/shared/coast-layer.js";
 import { byId, element, readMapData } from "wakecast/shared/dom.js";
 import { toBounds } from "wakecast/shared/geometry.js";
-import { addLegendOf, usedWaterEntry } from "wakecast/shared/legend.js";
+import { addLegendOf, legendEntry, usedWaterEntry } from "wakecast/shared/legend.js";
 import { createMap, zoomTo } from "wakecast/shared/map.js";
-import { USED_WATER_STYLE } from "wakecast/shared/styles.js";
+import { COLORS, USED_WATER_STYLE } from "wakecast/shared/styles.js";
 
 const OVERVIEW_ZOOM = { maxZoom: 13, paddingPx: 40 };
 const EVENT_ZOOM = { maxZoom: 17, paddingPx: 40 };
 const DOT_STYLE = { color: "white", weight: 1.5, fillColor: "#b3261e", fillOpacity: 1, radius: 6 };
+const FAINT_DOT_STYLE = { ...DOT_STYLE, fillColor: COLORS.stoppedShip, radius: 4 };
+const MARK_SWATCH = { width: "11px", height: "11px", borderRadius: "50%", boxSizing: "border-box" };
 
-const { basemap, events } = readMapData();
+const { basemap, events, labels } = readMapData();
 const map = createMap(basemap);
-const overview = L.featureGroup(events.map(drawDot));
+const overview = L.featureGroup(events.toSorted((a, b) => b.isFaint - a.isFaint).map(drawDot));
 const selectedLayer = L.layerGroup().addTo(map);
 const legend = addLegendOf(map, []);
 const list = new SearchList(events, { searchText: headline, describe, onSelect: select });
@@ -35,14 +37,24 @@ function describe(event) {
 }
 
 function drawDot(event) {
-  const dot = L.circleMarker(event.position, DOT_STYLE).bindTooltip(element("span", headline(event)));
+  const style = event.isFaint ? FAINT_DOT_STYLE : DOT_STYLE;
+  const dot = L.circleMarker(event.position, style).bindTooltip(element("span", headline(event)));
   return dot.on("click", () => select(event));
+}
+
+/** The legend's entry for a round mark, or none if the page has no label for it. */
+function markEntries(label, swatch) {
+  return label ? [legendEntry(label, { ...MARK_SWATCH, ...swatch })] : [];
 }
 
 function showAll() {
   list.highlight(null);
   selectedLayer.clearLayers();
-  legend.replaceChildren(usedWaterEntry());
+  legend.replaceChildren(
+    ...markEntries(labels.dot, { background: DOT_STYLE.fillColor }),
+    ...markEntries(labels.faintDot, { background: FAINT_DOT_STYLE.fillColor }),
+    usedWaterEntry(),
+  );
   overview.addTo(map);
   zoomTo(map, events.length > 0 ? overview.getBounds() : toBounds(basemap.traffic), OVERVIEW_ZOOM);
 }
@@ -54,7 +66,8 @@ function select(event) {
   overview.remove();
   const drawn = drawEvent(event, basemap);
   selectedLayer.clearLayers().addLayer(drawn);
-  legend.replaceChildren(...eventLegend(event), usedWaterEntry());
+  const place = markEntries(labels.place, { border: `2px solid ${DOT_STYLE.fillColor}` });
+  legend.replaceChildren(...eventLegend(event), ...place, usedWaterEntry());
   zoomTo(map, drawn.getBounds(), EVENT_ZOOM);
 }
 
