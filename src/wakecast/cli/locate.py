@@ -30,7 +30,7 @@ Regions = Annotated[
     bool,
     Option(
         "--regions",
-        help="Add the area that holds each ship 9 times in 10. A map, .geojson and .geoparquet always have it.",
+        help="Add the area that holds each ship 9 times in 10. Maps and GIS files always have it.",
     ),
 ]
 

@@ -124,6 +124,11 @@ class LongRangePredictor(Predictor):
         return (cases[rows] for rows in batches(len(cases), size))
 
 
+def near_model(model: Model) -> Model:
+    """The model for the ships that `located_table` finds by their forecast."""
+    return retimed_model(model, NEAR) if model.timing.horizon_s > NEAR.horizon_s else model
+
+
 def predictor_for(model: Model, tracks: Tracks) -> Predictor:
     """The predictor that suits the model's horizon."""
     if not is_long_range(model.name, model.timing.horizon_s):

@@ -37,7 +37,7 @@ from wakecast.pipeline.bound.predictor import BoundPredictor
 from wakecast.pipeline.cutoffs import Cutoffs
 from wakecast.pipeline.filled import filled_table
 from wakecast.pipeline.locating import located_table
-from wakecast.pipeline.long_range import NEAR, predictor_for
+from wakecast.pipeline.long_range import near_model, predictor_for
 from wakecast.pipeline.model_file import StoredModel, read_model, write_model
 from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.predictor import Predictor
@@ -398,8 +398,7 @@ class Model:
         """
         cutoffs = Cutoffs.parse(at, max_age, None, mmsi, ShipFilter.parse(ship_type, min_length))
         selection = cutoffs.select(load_tracks(reports, self.cleaning, at))
-        near = retimed_model(self, NEAR) if self.timing.horizon_s > NEAR.horizon_s else self
-        return located_table(Predictor.of(near, selection.tracks), selection.cases, regions)
+        return located_table(Predictor.of(near_model(self), selection.tracks), selection.cases, regions)
 
     def remember(self, reports: Reports) -> Model:
         """Add traffic to the route memory, without training again.

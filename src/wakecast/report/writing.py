@@ -181,7 +181,7 @@ def _check_format(path: PathLike, kind: type) -> str:
         return suffix
     message = f"cannot write {path}: its name must end in {', '.join(allowed[:-1])} or {allowed[-1]}"
     if suffix == _PAGE:
-        message += "; for a map, use forecast() in place of predict(), or give alerts, passes or locations their reports="
+        message += "; for a map, use forecast() in place of predict(), or give the table its reports="
     raise OutputError(message)
 
 
