@@ -13,7 +13,6 @@ from wakecast.core.errors import TooLittleDataError
 from wakecast.forecasters.registry import DEFAULT
 
 _TERMINAL_ROWS = 50
-_SUFFIXES_WITH_REGIONS = (".html", ".geojson", ".geoparquet")
 
 At = Annotated[
     str | None,
@@ -30,7 +29,7 @@ Regions = Annotated[
     bool,
     Option(
         "--regions",
-        help="Add the area that holds each ship 9 times in 10. Maps and GIS files always have it.",
+        help="Add the area that holds each ship 9 times in 10. A map always shows it.",
     ),
 ]
 
@@ -51,7 +50,7 @@ def locate(
     from wakecast.report import terminal, writing
     from wakecast.report.events import Events
     from wakecast.report.geojson import as_records
-    from wakecast.report.locations import location_list
+    from wakecast.report.locations import location_list, with_regions_to_search
     from wakecast.tracks.loading import cutoff_of, load_tracks
 
     if out:
@@ -63,7 +62,7 @@ def locate(
         at=at,
         max_age=None if max_age.lower() == "none" else max_age,
         mmsi=reading.mmsi,
-        regions=regions or (out is not None and out.suffix.lower() in _SUFFIXES_WITH_REGIONS),
+        regions=regions,
         **results.picks(),
     )
     if table.is_empty():
@@ -72,7 +71,9 @@ def locate(
     terminal.log_dropped(tracks.dropped)
 
     if out:
-        results.write(table, out, reports=tracks)
+        needs_regions = writing.is_page(out) and not regions
+        shown = with_regions_to_search(table, chosen, tracks) if needs_regions else table
+        results.write(shown, out, reports=tracks)
     if json:
         show_json(as_records(table))
     elif not out:

@@ -30,6 +30,7 @@ from wakecast.tracks.cleaning import beacon_tracks
 # With more moving ships than this in view, their lines would only hide them.
 MAX_SHIPS_WITH_LINES = 600
 MAX_REGIONS_PER_REQUEST = 1000
+MAX_LOST_REGIONS_PER_REQUEST = 50
 
 _FIELDS = (
     "mmsi",
@@ -78,7 +79,10 @@ def vessels_json(prediction: Prediction) -> bytes:
 def vessels_with_regions(prediction: Prediction, leads: str) -> list[dict[str, Any]]:
     """As `vessels_json`, and each ship has its `regions` at these leads."""
     steps = steps_of(leads, prediction.timing)
-    _require_few_regions(len(prediction.cases) * len(steps))
+    if len(prediction.cases) * len(steps) > MAX_REGIONS_PER_REQUEST:
+        raise SettingError(
+            f"a request may ask for up to {MAX_REGIONS_PER_REQUEST:,} regions: use fewer ships or leads"
+        )
     vessels = [vessel | {"regions": []} for vessel in json.loads(vessels_json(prediction))]
     regions = prediction.region_steps(steps)
     facts = regions.select("case", _iso_time(), pl.col("area_km2").round_sig_figs(AREA_DIGITS))
@@ -96,7 +100,10 @@ def lost_ships(lost: LostShips, bbox: Box | None, mmsi: str | None, regions: boo
         return []
     ships = located.table.with_row_index()[lost.unheard_rows(located)].filter(True, *filters)
     if regions and len(ships):
-        _require_few_regions(len(ships))
+        if len(ships) > MAX_LOST_REGIONS_PER_REQUEST:
+            raise SettingError(
+                f"a request gets the regions of up to {MAX_LOST_REGIONS_PER_REQUEST} ships: filter them"
+            )
         ships = ships.hstack(located.regions(ships["index"].to_numpy()))
     rounded = ships.drop("index").with_columns(
         pl.col("lat", "lon").round(6), pl.col("major_m", "minor_m", "bearing_deg", "unheard_s").round(1)
@@ -161,13 +168,6 @@ def chart(monitor: Monitor, lost: Located | None = None) -> dict[str, Any] | Non
     memories = [monitor.model.memory, monitor.learned, monitor.recent]
     remembered_legs = [_legs_of(memory) for memory in memories if memory]
     return basemap_data(tracks, None, np.concatenate([sailed_legs(tracks), *remembered_legs]))
-
-
-def _require_few_regions(count: int) -> None:
-    if count > MAX_REGIONS_PER_REQUEST:
-        raise SettingError(
-            f"a request may ask for up to {MAX_REGIONS_PER_REQUEST:,} regions: use fewer ships or leads"
-        )
 
 
 def _last_reports(prediction: Prediction) -> pl.DataFrame:

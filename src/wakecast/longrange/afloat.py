@@ -15,6 +15,8 @@ from wakecast.places.seas import at_sea
 # The bundled seas lack rivers and many harbours. This near to a remembered ship, there is water.
 _USED_M = 700.0
 _GRID_LINES = 160
+# A wider region, as after days of silence, would need more tiles of the seas than are kept.
+_WIDEST_CUT_M = 1_500_000.0
 
 
 def is_afloat(memories: Sequence[VoyageMemory], xyz: Floats) -> Bools:
@@ -52,6 +54,8 @@ def afloat_part(
 ) -> shapely.Geometry:
     """A region in one ship's frame, without the land in it."""
     west, south, east, north = shape_m.bounds
+    if max(east - west, north - south) > _WIDEST_CUT_M:
+        return shape_m
     x_m = np.linspace(west, east, _GRID_LINES)
     y_m = np.linspace(south, north, _GRID_LINES)
     grid_m = np.stack(np.meshgrid(x_m, y_m), axis=-1)

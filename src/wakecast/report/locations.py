@@ -13,9 +13,10 @@ from wakecast.core.geodesy import Frames
 from wakecast.core.polygons import ellipses, to_degrees
 from wakecast.core.schema import numbers
 from wakecast.longrange.examples import LONGEST_LEAD_S
+from wakecast.pipeline.model import Model
 from wakecast.report.basemap import lon_near
 from wakecast.report.events import MAX_EVENTS, Event, Events, Shape, Ship
-from wakecast.report.geometry import has_shapes, shapes_of
+from wakecast.report.geometry import GEOMETRY, has_shapes, shapes_of
 from wakecast.report.tables import Table, format_ship, format_silence, with_hidden_count
 from wakecast.tracks.rates import LONG_GAP_S
 from wakecast.tracks.tracks import Tracks
@@ -23,6 +24,10 @@ from wakecast.tracks.tracks import Tracks
 _NEEDED = {"mmsi", "time", "lat", "lon", "major_m", "minor_m", "bearing_deg"}
 _NEEDED |= {"heard", "unheard_s", "heard_lat", "heard_lon"}
 _TRACK_SHOWN_S = 3 * 3600.0
+_MAX_REGIONS = 150
+_NEEDS_NO_SEARCH_M = 500.0
+_IS_KNOWN = (pl.col("unheard_s") <= LONG_GAP_S) | (pl.col("major_m") < _NEEDS_NO_SEARCH_M)
+_IS_LONG_GONE = pl.col("unheard_s") > LONGEST_LEAD_S
 _M_PER_KM = 1000
 _LABELS = {"place": "likeliest position", "dot": "not heard", "faintDot": "heard, or gone for over a day"}
 _PAST_A_DAY = "After a day of silence, the position is that of the 24th hour, and only the region grows."
@@ -67,23 +72,34 @@ def location_events(located: pl.DataFrame, tracks: Tracks, zone: dt.tzinfo = dt.
     if len(located):
         summary += " Pick one to see where to search."
     shown = _silent_first(located).head(MAX_EVENTS)
-    regions = shapes_of(shown) if has_shapes(shown) else _ellipses(shown)
+    regions = _ellipses(shown)
+    if has_shapes(shown):
+        regions = np.where(shown[GEOMETRY].is_null(), regions, shapes_of(shown))
     events = [_event(ship, region, zone) for ship, region in zip(shown.to_dicts(), regions, strict=True)]
     title = f"Ships at {spell_moment(events[0].time_s, zone)}" if events else "Ships"
     return Events(title, summary, events, tracks, labels=_LABELS)
 
 
+def with_regions_to_search(located: pl.DataFrame, model: Model, tracks: Tracks) -> pl.DataFrame:
+    """Regions are slow, so only the first ships that need a search get one. The rest have ellipses."""
+    sought = _silent_first(located).filter(~_IS_LONG_GONE, ~_IS_KNOWN).head(_MAX_REGIONS)
+    if sought.is_empty():
+        return located
+    regions = model.locate(tracks, at=sought["time"][0], mmsi=sought["mmsi"].to_list(), regions=True)
+    keys = ["mmsi", "twin"]
+    return located.join(regions.select(*keys, GEOMETRY, "area_km2"), keys, "left", maintain_order="left")
+
+
 def _silent_first(located: pl.DataFrame) -> pl.DataFrame:
-    """The ships lost in the last day, newest first. Then those that are heard, and those long gone."""
-    unheard_s = pl.col("unheard_s")
-    return located.sort(unheard_s > LONGEST_LEAD_S, unheard_s <= LONG_GAP_S, unheard_s, maintain_order=True)
+    """The ships that need a search, newest first. Then those whose place is known, and those long gone."""
+    return located.sort(_IS_LONG_GONE, _IS_KNOWN, "unheard_s", maintain_order=True)
 
 
 def _event(ship: dict[str, Any], region: shapely.Geometry, zone: dt.tzinfo) -> Event:
     unheard_s = ship["unheard_s"]
     heard_s = ship["heard"].timestamp()
     is_heard = unheard_s <= LONG_GAP_S
-    size = f"{_say_number(ship['area_km2'])} km²" if "area_km2" in ship else f"{_say_half_axes(ship)} km"
+    size = f"{_say_number(ship['area_km2'])} km²" if ship.get("area_km2") else f"{_say_half_axes(ship)} km"
     text = (
         f"Probably at {ship['lat']:.4f}, {ship['lon']:.4f}; 90% within {size}. "
         f"Last heard at {ship['heard_lat']:.4f}, {ship['heard_lon']:.4f}."

@@ -60,13 +60,13 @@ class LostShips:
         self._pace = Pace(_REST_FACTOR)
         self._past: pl.DataFrame | None = None  # older than the fleet's reports, and thinned
         self._located: Located | None = None
-        self._done: tuple[float, pl.DataFrame | None] = (-np.inf, None)  # the last round's time and reports
+        self._times = ShipTimes()  # of the last round
 
     @property
     def located(self) -> Located | None:
         """The last round's, unless the clock has gone back, as when a replay has begun again."""
         located = self._located
-        return None if located is None or located.cutoff_s > self.monitor.now_s else located
+        return None if located is None or self._times.now_s > self.monitor.now_s else located
 
     def unheard_rows(self, located: Located) -> Ints:
         """The rows of the ships that have not been heard again since that round."""
@@ -75,10 +75,8 @@ class LostShips:
         return np.flatnonzero(~np.isin(ship_numbers(located.table["mmsi"]), heard))
 
     def refresh_if_due(self) -> None:
-        done_s, done_reports = self._done
-        now_s = self.monitor.now_s
-        has_changed = now_s != done_s or self.monitor.fleet.reports is not done_reports
-        if has_changed and self._pace.is_due(abs(now_s - done_s)):
+        times = self.monitor.times
+        if times is not self._times and self._pace.is_due(abs(times.now_s - self._times.now_s)):
             self.refresh()
 
     def refresh(self) -> None:
@@ -87,7 +85,7 @@ class LostShips:
             self._remember(expired, times.now_s)
             held = [reports for reports in (self._past, recent) if reports is not None]
             self._located = self._locate(join_reports(held), times) if held else None
-            self._done = (times.now_s, recent)
+            self._times = times
 
     def _remember(self, expired: list[pl.DataFrame], now_s: float) -> None:
         held = expired if self._past is None else [self._past, *expired]
@@ -98,32 +96,34 @@ class LostShips:
             self._past = past.filter(_is_last_of_its_span()).tail(_MAX_PAST_REPORTS)
 
     def _locate(self, reports: pl.DataFrame, times: ShipTimes) -> Located | None:
-        reports = reports.filter(unix_seconds(reports["time"]) <= times.now_s).sort("time")
-        is_lost = _is_lost(reports, times)
+        snapshot = self.monitor.snapshot
+        # While no feed sends anything, the watch's time stands still, but each ship's goes on.
+        moment_s = times.now_s if snapshot else float(times.present_s.max(initial=times.now_s))
+        reports = reports.filter(unix_seconds(reports["time"]) <= moment_s).sort("time")
+        is_lost = _is_lost(reports, times, moment_s)
         if not is_lost.any():
             return None
         lost_ships = ship_numbers(reports["mmsi"])[is_lost]
         reports = reports.filter(pl.Series(is_lost) | _is_last_of_its_span())
         tracks = to_tracks(reports, self._model.cleaning, allow_empty=True)
-        cases = cases_at(tracks, np.array([times.now_s]), KEPT_S, among=np.isin(tracks.mmsi, lost_ships))
+        cases = cases_at(tracks, np.array([moment_s]), KEPT_S, among=np.isin(tracks.mmsi, lost_ships))
         if not len(cases):
             return None
         cases = cases[np.argsort(-tracks.time_s[cases.row], kind="stable")[:MAX_LOST_SHIPS]]
 
-        snapshot = self.monitor.snapshot
         predictor = Predictor.of(self._model, tracks, self.monitor.learned, self.monitor.recent)
         predictor = replace(predictor, checks=snapshot.prediction.predictor.checks if snapshot else None)
         voyaging = Voyaging.of(self._model, tracks)
         table = located_table(predictor, cases, voyaging=voyaging)
-        return Located(table, times.now_s, predictor, voyaging, cases)
+        return Located(table, moment_s, predictor, voyaging, cases)
 
 
 def _is_last_of_its_span() -> pl.Expr:
     return pl.struct("mmsi", pl.col("time").dt.epoch("s") // _PAST_EVERY_S).is_last_distinct()
 
 
-def _is_lost(reports: pl.DataFrame, times: ShipTimes) -> Bools:
+def _is_lost(reports: pl.DataFrame, times: ShipTimes, moment_s: float) -> Bools:
     """By each ship's own clock, so that the ships of a late feed are not taken for lost."""
     heard_s = unix_seconds(reports.select(pl.max("time").over("mmsi")).to_series())
-    unheard_s = np.minimum(times.of(ship_numbers(reports["mmsi"])), times.now_s) - heard_s
-    return (unheard_s > MAX_AGE_S) & (times.now_s - heard_s <= KEPT_S)
+    unheard_s = times.of(ship_numbers(reports["mmsi"])) - heard_s
+    return (unheard_s > MAX_AGE_S) & (moment_s - heard_s <= KEPT_S)

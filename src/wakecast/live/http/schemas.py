@@ -79,7 +79,7 @@ class LostShip(BaseModel):
 
     mmsi: int | str
     name: str | None
-    time: dt.datetime = Field(description="The watch's time when it was located")
+    time: dt.datetime = Field(description="The moment that the position is for")
     lat: float
     lon: float
     major_m: float = Field(

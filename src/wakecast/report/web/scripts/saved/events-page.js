@@ -56,7 +56,8 @@ function showAll() {
     usedWaterEntry(),
   );
   overview.addTo(map);
-  zoomTo(map, events.length > 0 ? overview.getBounds() : toBounds(basemap.traffic), OVERVIEW_ZOOM);
+  const positions = events.filter((event) => !event.isFaint).map((event) => event.position);
+  zoomTo(map, positions.length > 0 ? L.latLngBounds(positions) : toBounds(basemap.traffic), OVERVIEW_ZOOM);
 }
 
 function select(event) {
