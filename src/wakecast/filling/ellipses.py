@@ -10,6 +10,8 @@ from wakecast.filling.gaps import Gaps
 from wakecast.filling.network import ellipse_factors
 
 _NOISE_M = 10.0
+# The network is a little too sure in waters that it did not learn from.
+_NEW_WATERS_FACTOR = 1.1
 # The first features of a candidate say how well it lies in the water and fits the time.
 _PATH_FEATURES = 13
 # A ship that lay still: the radius for a fix's noise, for each metre that it shifted, and for its swinging.
@@ -68,8 +70,8 @@ def scatter_of(gaps: Gaps, paths_m: Points, candidates: Candidates, probability:
 
 def sized(weights: Arrays, scatter: Scatter) -> Ellipses:
     size, elongation = np.moveaxis(ellipse_factors(weights, scatter.features), -1, 0)
-    along_m = scatter.along_m * np.exp(size + elongation)
-    across_m = scatter.across_m * np.exp(size - elongation)
+    along_m = _NEW_WATERS_FACTOR * scatter.along_m * np.exp(size + elongation)
+    across_m = _NEW_WATERS_FACTOR * scatter.across_m * np.exp(size - elongation)
     along = np.where(along_m >= across_m, scatter.along, 1j * scatter.along)
     return Ellipses(np.maximum(along_m, across_m), np.minimum(along_m, across_m), along)
 

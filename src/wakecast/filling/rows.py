@@ -144,7 +144,7 @@ def _rows(
         stopped=is_stopped,
         major_m=between(ellipses.major_m),
         minor_m=between(ellipses.minor_m),
-        bearing_deg=bearing_deg(along) % 180,
+        bearing_deg=bearing_deg(along).round(1) % 180,
     )
     return rows.cast(heard.schema)
 
