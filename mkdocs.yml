@@ -28,6 +28,7 @@ nav:
       - data.md
       - messages.md
       - tracks.md
+      - filling.md
       - scale.md
   - Forecasts and alerts:
       - forecasting.md

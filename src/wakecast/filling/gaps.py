@@ -84,7 +84,7 @@ def as_pairs(points: Points) -> Floats:
 def find_gaps(tracks: Tracks, voyages: Voyages, shortest_s: float) -> Gaps:
     rows = voyages.row
     place = np.flatnonzero((np.diff(voyages.voyage) == 0) & (np.diff(tracks.time_s[rows]) > shortest_s))
-    ends = place[:, None] + [START, END]
+    ends = np.column_stack([place, place + 1])
     end_rows = rows[ends]
     start_rows = end_rows[:, START]
     lat = numbers(tracks.reports, "lat")[end_rows]

@@ -116,7 +116,7 @@ def _rows(
     node = (tick * step_s - gaps.time_s[gap, START]) / leg_s
     left: Ints = np.minimum(node.astype(np.int64), legs - 1)
 
-    def between(values: Floats | Points) -> Floats:
+    def between[Values: (Floats, Points)](values: Values) -> Values:
         return values[gap, left] + (node - left) * (values[gap, left + 1] - values[gap, left])
 
     frames = gaps.frames[gap]

@@ -2,6 +2,7 @@
 
 import heapq
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -65,7 +66,7 @@ class Water:
 
     def routes(self, end_xyz: Floats, longest_m: Floats) -> tuple[Ints, Ints]:
         """The router's nodes from start to end of each gap, end to end, and their bounds. Some have none."""
-        routes = [np.empty(0, np.int64)] * len(end_xyz)
+        routes: list[Ints] = [np.empty(0, np.int64)] * len(end_xyz)
         count = min(_ENTRIES, len(self.router.xyz))
         if count:
             entry_m, entries = self.router.tree.query(end_xyz, np.arange(count) + 1)
@@ -120,7 +121,7 @@ def _search(
                 least = cost + _UNUSED_WATER_COST * entry_m[START, rank]
                 best = node
         for link in range(indptr[node], indptr[node + 1]):
-            source = np.int64(sources[link])
+            source: Any = np.int64(sources[link])
             if source not in next_node:
                 total = cost + costs[link]
                 further_m = run_m + _apart_m(xyz, node, source)
