@@ -29,6 +29,7 @@ nav:
       - messages.md
       - tracks.md
       - filling.md
+      - sparse.md
       - scale.md
   - Forecasts and alerts:
       - forecasting.md
