@@ -13,7 +13,7 @@ from polars.testing import assert_frame_equal
 from ray.cluster_utils import Cluster
 
 import wakecast
-from wakecast.alerts import reviewing
+from wakecast.alerts import expected_water, reviewing
 from wakecast.core.errors import InputError
 from wakecast.parallel.cluster import without_dashboard
 from wakecast.parallel.workers import parallel_map
@@ -44,7 +44,7 @@ def address():
 def small_batches(monkeypatch):
     monkeypatch.setattr(predictor, "_STEPS_PER_BATCH", 6000)
     monkeypatch.setattr(buckets, "_ROWS_AT_ONCE", 400)
-    monkeypatch.setattr(reviewing, "_FORECASTS_AT_ONCE", 500)
+    monkeypatch.setattr(expected_water, "_FORECASTS_AT_ONCE", 500)
     monkeypatch.setattr(reviewing, "_REPORTS_AT_ONCE", 500)
 
 
