@@ -255,8 +255,8 @@ def _sparse_figures(tracks: Tracks) -> dict[str, float] | None:
     )
     if ships.is_empty():
         return None
-    median_s = np.median(numbers(ships, "gap_s"))
-    return {"ships": len(ships), "gap_s": float(median_s), "max_age_s": float(max_age_for_s(median_s))}
+    median_s = float(np.median(numbers(ships, "gap_s")))
+    return {"ships": len(ships), "gap_s": median_s, "max_age_s": float(max_age_for_s(median_s))}
 
 
 def _say_gap(gap_s: float) -> str:

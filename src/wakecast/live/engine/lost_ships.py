@@ -71,7 +71,11 @@ class LostShips:
     def unheard_rows(self, located: Located) -> Ints:
         """The rows of the ships that have not been heard again since that round."""
         snapshot = self.monitor.snapshot
-        heard = snapshot.prediction.tracks.mmsi[snapshot.prediction.cases.row] if snapshot else []
+        heard = (
+            snapshot.prediction.tracks.mmsi[snapshot.prediction.cases.row]
+            if snapshot
+            else np.zeros(0, np.int64)
+        )
         return np.flatnonzero(~np.isin(ship_numbers(located.table["mmsi"]), heard))
 
     def refresh_if_due(self) -> None:
