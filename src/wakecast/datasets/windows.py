@@ -185,7 +185,7 @@ def windows(
         validation=WindowSet(builder.examples(validation_rows), mmsi[validation_rows], framing),
         test=WindowSet(test, fold.scored.reports["mmsi"][test_rows], framing),
         validation_start=dt.datetime.fromtimestamp(float(earlier.at_s), dt.UTC),
-        test_start=dt.datetime.fromtimestamp(fold.scored.time_s[fold.allowed].min(), dt.UTC),
+        test_start=dt.datetime.fromtimestamp(float(fold.scored.time_s[fold.allowed].min()), dt.UTC),
         timing=timing,
         _framing=framing,
     )

@@ -31,7 +31,7 @@ def first_afloat(memories: Sequence[VoyageMemory], frames: Frames, *choices_m: F
     """For each point [case, ..., 2], its first choice that is afloat; or else the nearest used water."""
     points_m = choices_m[0].copy()
     waiting = np.indices(points_m.shape[:-1]).reshape(points_m.ndim - 1, -1)
-    xyz = np.zeros((0, 3))
+    xyz: Floats = np.zeros((0, 3))
     for choice_m in choices_m:
         points_m[*waiting] = choice_m[*waiting]
         xyz = frames[waiting[0]].unproject(points_m[*waiting][:, None])[:, 0]

@@ -63,12 +63,12 @@ def make_examples(
 ) -> Arrays:
     """With `sees_later_ships`, one day of traffic can stand for a longer past. A ship never sees its own."""
     rows, lead_s, truth_xyz = pick_cases(memory, period_s, count, random)
-    parts = []
+    parts: list[Arrays] = []
     for batch in batches(len(rows), _CASES_AT_ONCE) if len(rows) else ():
         ships = memory.fixes[rows[batch]]
         frames = frames_of(ships)
         cutoff_s = ships.time_s + (np.inf if sees_later_ships else 0)
-        ways, analogue = find_ways([memory], ships, frames, cutoff_s, lead_s[batch].max())
+        ways, analogue = find_ways([memory], ships, frames, cutoff_s, float(lead_s[batch].max()))
         inputs = network_inputs(ships, frames, ways, analogue, lead_s[batch])
         parts.append(
             inputs

@@ -3,7 +3,10 @@
 Each way gives two components: as it was sailed, and at this ship's pace.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from wakecast.core.arrays import Arrays, Floats, Ints, length, squash
 from wakecast.core.geodesy import Frames
@@ -48,7 +51,7 @@ def network_inputs(ships: Fixes, frames: Frames, ways: Ways, analogue: Fixes, le
     unguided = np.maximum(1 - ways.guided_s[:, way] / time_s, 0) * (way < ANALOGUES)
     ending = ways.ending[:, way]
 
-    def of_analogue(values: Floats) -> Floats:
+    def of_analogue(values: NDArray[Any]) -> NDArray[Any]:
         return values.reshape(count, WAYS, *values.shape[1:])[:, way]
 
     def differs(name: str) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakecast.core.arrays import Floats, Ints
+from wakecast.core.arrays import Bools, Floats, Ints
 from wakecast.core.seeds import hashed
 from wakecast.longrange.analogues import NONE
 from wakecast.longrange.voyages import VoyageMemory
@@ -100,7 +100,11 @@ def _joined(memories: Sequence[VoyageMemory], ends: _Cursors, broken: Ints, know
 
 @compiled
 def _follow(
-    arrays: tuple[Floats, ...], voyages: Ints, cursors: _Cursors, known_s: Floats, followed: Followed
+    arrays: tuple[Floats, Floats, Floats, Bools, Bools],
+    voyages: Ints,
+    cursors: _Cursors,
+    known_s: Floats,
+    followed: Followed,
 ) -> None:
     time_s, xyz, velocity_m_s, under_way, goes_on = arrays
     room = followed.xyz.shape[1]

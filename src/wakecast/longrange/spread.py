@@ -34,7 +34,7 @@ def draw_components(weight: Floats, count: int, start: Floats) -> tuple[Ints, Fl
 
 def along_course(error_m: Floats, course: Floats) -> Floats:
     """Errors (along, across) as offsets in the ship's frame."""
-    return error_m[..., :1] * course + error_m[..., 1:] * course[..., ::-1] * np.float32([-1, 1])
+    return error_m[..., :1] * course + error_m[..., 1:] * course[..., ::-1] * np.array([-1, 1], np.float32)
 
 
 def holding_ellipses(offsets_m: Floats) -> Floats:

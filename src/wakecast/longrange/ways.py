@@ -84,7 +84,7 @@ def find_ways(
     last_m_s[:, STRAIGHT] = own_m_s
     filled = followed.ticks.reshape(count, WAYS)
     offset_m = -path_m[:, :, 0].copy()
-    sideways_m_s = (own_m_s[:, None] - in_frame(analogue.velocity_m_s)) * np.float32([0, 1])
+    sideways_m_s = (own_m_s[:, None] - in_frame(analogue.velocity_m_s)) * np.array([0, 1], np.float32)
     _complete(path_m, filled, last_m_s.astype(np.float32), offset_m, sideways_m_s)
     _stop_at_the_coast(path_m, filled, last_m_s, frames)
 

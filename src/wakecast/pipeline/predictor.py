@@ -131,8 +131,11 @@ class Predictor:
         return np.concatenate([self.paths(part).is_elliptic(leads_s) for part in self._in_batches(cases)])
 
     def _in_batches(self, cases: Cases) -> Iterator[Cases]:
-        timing = self.model.timing
-        size = _STEPS_PER_BATCH // (len(timing.leads_s) + len(timing.lags_s))
+        # The forecaster may work in finer steps than are served.
+        steps = max(
+            len(timing.leads_s) + len(timing.lags_s) for timing in (self.model.timing, self.builder.timing)
+        )
+        size = _STEPS_PER_BATCH // steps
         load = np.where(self.builder.tracks.moving[cases.row], 1, _LOAD_OF_STOPPED_CASE)
         starts = run_bounds(np.cumsum(load) // size)[1:-1]
         return (cases[start:stop] for start, stop in itertools.pairwise([0, *starts, len(cases)]))

@@ -136,7 +136,7 @@ def cutoff_of(tracks: Tracks, at: Moment | None) -> float:
             "Reports not used, because their time is far ahead of all others: %d (up to %s). Give --at to "
             "use them",
             later,
-            spell_moment(tracks.time_s.max()),
+            spell_moment(float(tracks.time_s.max())),
         )
     return cutoff_s
 
