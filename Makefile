@@ -13,7 +13,7 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(READY)
 	$(BIN)/wakecast demo
 
-test: $(READY)
+test: $(READY) $(NODE_READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # The plain install, without extras, at the lowest version of each dependency that pyproject.toml allows.
