@@ -1,4 +1,5 @@
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from traffic import apart_m, as_nmea, meeting, minute, round_the_bend, straight
 import wakecast
 from wakecast.alerts.scene import Scene
 from wakecast.core.errors import OutputError, SettingError
+from wakecast.live.alert_views import page_alerts
 from wakecast.live.engine import store
 from wakecast.live.machine_clock import MachineClock
 from wakecast.live.serving import make_service
@@ -103,8 +105,11 @@ def test_stores_of_earlier_releases_open(version, tmp_path):
         ("jump", 5),
     ]
     assert len(monitor.learned.mmsi) > 10
-    assert len(monitor.log.outbox) == {1: 0, 2: 18, 3: 18}[version]
+    assert len(monitor.log.outbox) == {1: 0, 2: 18, 3: 18, 4: 18}[version]
     assert [snooze.mmsi for snooze in monitor.log.snoozes()] == ([257000001] if version >= 3 else [])
+    assert (monitor.alerts()[0].record()["hulls"] is None) == (version < 4)
+    [oldest] = [alert for alert in page_alerts(monitor, None)["listed"] if alert["id"] == 1]
+    assert not re.search("TCPA|apart now", oldest["reason"])
     monitor.acknowledge(1)
     assert monitor.store.alerts() == monitor.alerts()
 

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +18,7 @@ from wakecast.core.errors import SettingError
 _REOPEN_S = 600.0
 # How far a check may be ahead of a ship's time.
 _MAX_LEAD_S = 720.0
+_NAME_COLUMNS = (("mmsi", "name"), ("other_mmsi", "other_name"))
 
 type Finding = dict[str, Any]
 # By MMSI, what time it is for each ship. The alerts of a ship that is heard late close as much later.
@@ -53,13 +54,18 @@ class Alert:
         involved = (self.latest["mmsi"], self.latest.get("other_mmsi"))
         return [mmsi for mmsi in involved if mmsi is not None]
 
+    @property
+    def shown(self) -> Finding:
+        """An open alert says how things stand, and a closed one how bad they got."""
+        return self.latest if self.is_open else self.worst
+
     def has_covered(self, time_s: float) -> bool:
         """Whether it is closed, and has told of this time. After a restart, a feed may repeat itself."""
         return self.closed_s is not None and time_s <= self.updated_s
 
     def record(self, at_its_worst: bool = False) -> dict[str, Any]:
-        """As users see it. An open alert says how things stand, and a closed one how bad they got."""
-        finding = dict(self.latest if self.is_open and not at_its_worst else self.worst)
+        """As users see it."""
+        finding = dict(self.worst if at_its_worst else self.shown)
         del finding["cutoff_s"]
         score = finding.pop("score")
         return {
@@ -151,11 +157,21 @@ class AlertBook:
             if str(mmsi) in map(str, alert.ships) and not self.rules[alert.kind].urgent:
                 self._close(alert, alert.updated_s)
 
-    def acknowledge(self, alert_id: int) -> Alert:
+    def acknowledge(self, alert_id: int, acknowledged: bool = True) -> Alert:
         alert = self.alerts[alert_id]
-        alert.acknowledged = True
+        alert.acknowledged = acknowledged
         self._mark_changed(alert)
         return alert
+
+    def nameless_ships(self) -> set[int | str]:
+        return {finding[mmsi] for _, finding, mmsi, _ in self._missing_names()}
+
+    def give_names(self, names: Mapping[str, str]) -> None:
+        """A ship sends its name only every six minutes. `names` are by MMSI as text."""
+        for alert, finding, mmsi, name in self._missing_names():
+            if str(finding[mmsi]) in names:
+                finding[name] = names[str(finding[mmsi])]
+                self._mark_changed(alert)
 
     def forget_oldest(self, max_alerts: int) -> None:
         """Drop the oldest closed alerts, until this many are left in all."""
@@ -166,6 +182,13 @@ class AlertBook:
         finished_ids = [alert_id for alert_id in self.alerts if alert_id not in current_ids]
         for alert_id in finished_ids[:excess]:
             del self.alerts[alert_id]
+
+    def _missing_names(self) -> Iterator[tuple[Alert, Finding, str, str]]:
+        """Each with the columns of the MMSI and of the name."""
+        for alert in self.alerts.values():
+            for finding, (mmsi, name) in itertools.product((alert.latest, alert.worst), _NAME_COLUMNS):
+                if finding.get(name, "") is None and finding.get(mmsi) is not None:
+                    yield alert, finding, mmsi, name
 
     def _take(self, finding: Finding, open_counts: Counter[str]) -> None:
         rule = self.rules[finding["kind"]]

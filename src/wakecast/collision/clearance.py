@@ -30,9 +30,15 @@ class Motion(NamedTuple):
 class Approaches(Rows):
     clearance_m: Floats  # between the hulls; negative where they overlap
     time_s: Floats  # of that, after the cut-off
-    place_m: Points  # half way between the antennas then
+    position_m: Points  # [pair, ship], of the antennas then
+    bow: Points  # [pair, ship], then
     velocity_m_s: Points  # [pair, ship], then
     antennas_m: Floats  # the least distance between the reported positions
+
+    @property
+    def place_m(self) -> Points:
+        """Half way between the antennas."""
+        return self.position_m.mean(axis=1)
 
 
 def closest_approaches(motion: Motion, hulls: Hulls) -> Approaches:
@@ -52,7 +58,8 @@ def closest_approaches(motion: Motion, hulls: Hulls) -> Approaches:
     return Approaches(
         clearance_m=lines_m - hulls.beam_m.mean(axis=1),
         time_s=motion.ticks_s[leg] + share * leg_s,
-        place_m=(start_m + share[:, None] * legs_m).mean(axis=1),
+        position_m=start_m + share[:, None] * legs_m,
+        bow=motion.bow[pair, :, leg],
         velocity_m_s=legs_m / leg_s[:, None],
         antennas_m=antennas_m,
     )

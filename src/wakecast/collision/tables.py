@@ -6,7 +6,8 @@ import polars as pl
 from wakecast.collision.clearance import Approaches
 from wakecast.collision.colregs import KINDS, gives_way, meeting_kinds
 from wakecast.collision.meetings import Meetings
-from wakecast.core.arrays import Bools
+from wakecast.collision.outlines import placed_hulls
+from wakecast.core.arrays import Bools, Ints
 from wakecast.core.geodesy import KNOT_M_S, to_lat_lon
 from wakecast.core.schema import numbers, time_column
 from wakecast.tracks.tracks import Tracks
@@ -18,7 +19,7 @@ def meeting_table(
     tracks: Tracks, meetings: Meetings, approach: Approaches, in_channel: Bools
 ) -> pl.DataFrame:
     """A row for each pair. Ship `a` has the lower MMSI, so that a pair always has one order."""
-    order = np.argsort(tracks.mmsi[meetings.row], axis=1)
+    order = _by_mmsi(tracks, meetings)
     reports = tracks.reports[meetings.row.ravel()]
     ships = reports.select("mmsi", name="name" if "name" in reports.columns else pl.lit(None, pl.String))
     a, b = (ships[2 * np.arange(len(meetings)) + side] for side in order.T)
@@ -48,3 +49,14 @@ def meeting_table(
             "cutoff": time_column(meetings.cutoff_s),
         }
     )
+
+
+def hull_pairs(tracks: Tracks, meetings: Meetings, approach: Approaches) -> pl.Series:
+    """For each row of `meeting_table`, a list of the hulls of ships `a` and `b` at their closest."""
+    hulls = placed_hulls(meetings, approach.position_m, approach.bow).to_struct()
+    a, b = (hulls.gather(2 * np.arange(len(meetings)) + side) for side in _by_mmsi(tracks, meetings).T)
+    return pl.DataFrame({"a": a, "b": b}).select(pl.concat_list("a", "b")).to_series()
+
+
+def _by_mmsi(tracks: Tracks, meetings: Meetings) -> Ints:
+    return np.argsort(tracks.mmsi[meetings.row], axis=1)

@@ -4,15 +4,14 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import shapely
 
 from wakecast.collision.meetings import Meetings
+from wakecast.collision.outlines import hull_outline, placed_hulls
 from wakecast.collision.sailed import sailed_motion
 from wakecast.core.arrays import Ints, length
 from wakecast.core.errors import OutputError
 from wakecast.core.geodesy import KNOT_M_S, to_xyz
 from wakecast.core.schema import ship_numbers, unix_seconds
-from wakecast.report.basemap import lon_near
 from wakecast.report.events import MAX_EVENTS, Event, Events, Shape, Ship
 from wakecast.report.pass_list import pass_title
 from wakecast.report.tables import format_ship
@@ -60,29 +59,20 @@ def _event(row: dict[str, Any], outlines: list[Shape]) -> Event:
 
 
 def _outlines(passes: pl.DataFrame, tracks: Tracks) -> list[list[Shape]]:
-    """Each hull as it was measured: its centre line, widened by half the beam."""
     rows = np.column_stack([_nearest_reports(passes, tracks, side) for side in "ab"])
     meetings = Meetings.of(tracks, rows, unix_seconds(passes["closest_time"]))
     motion = sailed_motion(tracks, meetings, _TICKS_S)
-    hulls = meetings.hulls
-    bow = motion.bow[..., 0]
-    middle_m = motion.position_m[..., 0] + bow * (hulls.ahead_m + 1j * hulls.starboard_m)
-    ends_m = middle_m[..., None] + (bow * (hulls.length_m - hulls.beam_m) / 2)[..., None] * np.array([-1, 1])
-    lines = shapely.linestrings(np.stack([ends_m.real, ends_m.imag], axis=-1))
-    outlines = shapely.buffer(lines, hulls.beam_m / 2, quad_segs=4)
+    hulls = placed_hulls(meetings, motion.position_m[..., 0], motion.bow[..., 0])
 
     def shape(index: int, ship: int) -> Shape:
-        lat, lon = meetings.plane[index : index + 1].locate(
-            shapely.get_coordinates(outlines[index, ship])[None]
-        )
-        polygon = shapely.Polygon(np.column_stack([lon_near(lon[0], lon[0, 0]), lat[0]]))
-        label = f"hull, {hulls.length_m[index, ship]:.0f} m"
-        if hulls.is_assumed[index, ship]:
+        hull = hulls.row(2 * index + ship, named=True)
+        label = f"hull, {hull['length_m']:.0f} m"
+        if meetings.hulls.is_assumed[index, ship]:
             label += " assumed"
-        if bow[index, ship] == 0:
+        if hull["heading"] is None:
             label += "; heading unknown, so only its beam is drawn"
         # Shapes with one label share an entry of the legend.
-        return Shape("hull", polygon, f"{('first', 'second')[ship]} {label}", ship)
+        return Shape("hull", hull_outline(hull), f"{('first', 'second')[ship]} {label}", ship)
 
     return [[shape(index, 0), shape(index, 1)] for index in range(len(passes))]
 

@@ -15,7 +15,7 @@ from wakecast.alerts.scene import MAX_AGE_S, Scene
 from wakecast.collision.danger import Converging, Encounters, route_approaches
 from wakecast.collision.meetings import with_known_motion
 from wakecast.collision.odds import check_distance, close_pass_probability, pairings_at_risk
-from wakecast.collision.tables import meeting_table
+from wakecast.collision.tables import hull_pairs, meeting_table
 from wakecast.core.errors import SettingError
 from wakecast.core.geodesy import KNOT_M_S
 from wakecast.tracks.windows import Cases
@@ -73,6 +73,7 @@ class EncounterRule(Rule):
         "probability",
         "close_m",
         "size_assumed",
+        "hulls",
     )
     priority = 1
     abnormal = False
@@ -105,13 +106,13 @@ class EncounterRule(Rule):
         score = np.maximum(encounters.score(), np.where(encounters.is_plain_danger, self.level, 0))
         found = encounters[score >= LEAST_SCORE]
         meetings = found.meetings
-        return meeting_table(
-            scene.tracks, meetings, found.if_nobody_acts, found.room.in_channel
-        ).with_columns(
+        approach = found.if_nobody_acts
+        return meeting_table(scene.tracks, meetings, approach, found.room.in_channel).with_columns(
             score=score[score >= LEAST_SCORE],
             probability=close_pass_probability(scene.predictor, ships, meetings, self.ahead_s),
             close_m=meetings.close_m,
             by_limit=False,
+            hulls=hull_pairs(scene.tracks, meetings, approach),
         )
 
     def _over_the_limit(self, scene: Scene, ships: Cases, limit: Limit) -> pl.DataFrame:
@@ -130,4 +131,5 @@ class EncounterRule(Rule):
             probability=probability[counts],
             close_m=within_m[counts],
             by_limit=True,
+            hulls=hull_pairs(scene.tracks, meetings, on_route),
         )

@@ -1,6 +1,7 @@
 """What a collision warning says. It gives no more digits than a forecast knows."""
 
 import datetime as dt
+import re
 from typing import Any
 
 import polars as pl
@@ -17,6 +18,8 @@ _STEP_M = 10
 _STEP_PERCENT = 5
 # A ship that must give way should have done so by this long before the closest approach.
 _OVERDUE_S = 180
+# The second form is in the alerts that earlier releases stored.
+_TIMES = re.compile(r", TCPA [^,]+, at [\d:]+ UTC[-+\d:]*|(?<= apart) (now|in [^,]+)(?=,)")
 
 
 def with_reasons(meetings: pl.DataFrame, time_zone: dt.tzinfo) -> pl.DataFrame:
@@ -28,6 +31,11 @@ def with_reasons(meetings: pl.DataFrame, time_zone: dt.tzinfo) -> pl.DataFrame:
     )
     reasons = [_reason(meeting, time_zone) for meeting in rounded.iter_rows(named=True)]
     return rounded.with_columns(reason=pl.Series(reasons, dtype=pl.String))
+
+
+def without_times(reason: str) -> str:
+    """Without the TCPA and the time of the closest approach, for a reader who may see it much later."""
+    return _TIMES.sub("", reason, count=1)
 
 
 def _reason(meeting: dict[str, Any], time_zone: dt.tzinfo) -> str:

@@ -12,7 +12,7 @@ import polars as pl
 
 from wakecast.alerts.book import Alert, AlertBook, TimesByShip
 from wakecast.alerts.protocol import Rule
-from wakecast.alerts.screening import Screen, Suppressed
+from wakecast.alerts.screening import Screen, Suppressed, is_among
 from wakecast.core.errors import SettingError
 from wakecast.core.schema import ship_numbers
 from wakecast.live.engine.fleet import Fleet
@@ -86,9 +86,22 @@ class AlertLog:
             for book in self._books:
                 book.expire(self._times_by_mmsi(book.ships(), times), also_ahead=not self._in_grace())
 
-    def acknowledge(self, alert_id: int) -> Alert:
+    def expire_restored(self, wall_s: float) -> None:
+        if not self._in_grace():
+            with self._changing():
+                self.book.expire(dict.fromkeys(self.book.ships(), wall_s), also_ahead=False)
+
+    def acknowledge(self, alert_id: int, acknowledged: bool = True) -> Alert:
         with self._changing():
-            return self.book.acknowledge(alert_id)
+            return self.book.acknowledge(alert_id, acknowledged)
+
+    def take_names(self, reports: pl.DataFrame) -> None:
+        """Name the ships whose alerts opened before their names were heard."""
+        with self._changing():
+            nameless = self.book.nameless_ships()
+            if nameless and "name" in reports.columns:
+                theirs = reports.filter(is_among(reports["mmsi"], nameless), pl.col("name").is_not_null())
+                self.book.give_names(dict(theirs.select(pl.col("mmsi").cast(pl.String), "name").rows()))
 
     def close_all(self) -> None:
         """Also end every snooze."""

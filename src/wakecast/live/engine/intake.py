@@ -43,6 +43,14 @@ class Intake:
         self._static = StaticData()
         self._incomplete = Counter[str]()
         self._now_s = -np.inf
+        self._moved_at_s = machine.steady_s
+
+    @property
+    def present_s(self) -> float:
+        """The newest stamp plus the time since it came. Before the first, the machine's time."""
+        if not np.isfinite(self._now_s):
+            return self.machine.wall_s
+        return self._now_s + self.machine.steady_s - self._moved_at_s
 
     @property
     def dropped(self) -> Counter[str]:
@@ -65,8 +73,9 @@ class Intake:
         admitted = _not_empty([clock.admit(reports) for clock, reports in by_feed if len(reports)])
         running = [clock for clock in self.clocks if clock.idle_s <= MAX_AGE_S]
         newest_s = max((clock.newest_s for clock in running), default=-np.inf)
-        if np.isfinite(newest_s):
+        if np.isfinite(newest_s) and newest_s != self._now_s:
             self._now_s = newest_s
+            self._moved_at_s = self.machine.steady_s
         return Delivery(
             reports=_with_beacons_marked(pl.concat(admitted, how="diagonal_relaxed")) if admitted else None,
             now_s=self._now_s,

@@ -122,6 +122,11 @@ class Monitor:
                     self._checked_minutes = minutes
                     self._checked_elapsed_s = elapsed_s
 
+    def expire_restored(self, wall_s: float) -> None:
+        """Until the first report comes, only the machine's clock can end the alerts from the store."""
+        self.log.expire_restored(wall_s)
+        self.beacons.restore(self.log.alerts())
+
     def clear(self) -> None:
         """Forget the ships, having learned what can be learned from them."""
         with self._checking:
@@ -191,6 +196,8 @@ class Monitor:
             self.beacons.expire(self.times)
         with self.problems.surviving(FORECAST):
             self._forecast(before, heard_s)
+            if ships is not None:
+                self.log.take_names(ships)
 
     def _forecast(self, before: ShipTimes, heard_s: float) -> None:
         times = self.times

@@ -74,6 +74,13 @@ class Service:
     def feeds(self) -> Sequence[Feed]:
         return self.intake.feeds
 
+    @property
+    def present_s(self) -> float:
+        """The time by which things grow old. Unlike the monitor's, it goes on while no report comes."""
+        if not self.replay:
+            return self.intake.present_s
+        return self.monitor.now_s if np.isfinite(self.monitor.now_s) else self.replay.now_s
+
     @contextmanager
     def running(self) -> Iterator[None]:
         # These wait on other machines, which must not be able to keep the process alive.
@@ -122,6 +129,8 @@ class Service:
             self.reports += count
             self._refreshed_s = steady_s
             self._check_screen()
+        elif not np.isfinite(delivery.now_s):
+            self.monitor.expire_restored(self.present_s)
         self.monitor.log.save()
         if FORECAST not in self.monitor.problems:
             self.up_to_date_s = started_s

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections import Counter
 from typing import TYPE_CHECKING, Any
@@ -27,6 +26,7 @@ def status_of(service: Service) -> dict[str, Any]:
     return {
         "state": _state(service, feeds, problems),
         "model": monitor.model.name,
+        "now": to_datetime(round(service.present_s)),
         **_forecasts(service),
         **_lost(service),
         **_arrivals(service),
@@ -87,16 +87,16 @@ def _lost(service: Service) -> dict[str, Any]:
 def _arrivals(service: Service) -> dict[str, Any]:
     board = service.board
     arrivals = board.arrivals if board else None
+    age_s = None if arrivals is None else round(service.present_s - arrivals.cutoff_s, 1)
     return {
         "places": len(board.places) if board else 0,
         "arrivals_within_s": board.within_s if board else None,
-        "arrivals_age_s": round(board.age_s(arrivals), 1) if board and arrivals else None,
+        "arrivals_age_s": age_s,
     }
 
 
 def _time_zone(service: Service) -> dict[str, Any]:
-    now_s = service.monitor.now_s
-    offset = utc_offset(service.time_zone, to_datetime(now_s if math.isfinite(now_s) else time.time()))
+    offset = utc_offset(service.time_zone, to_datetime(service.present_s))
     return {"time_zone": spell_offset(offset), "utc_offset_s": offset.total_seconds()}
 
 

@@ -23,6 +23,8 @@ _MIGRATIONS = (
     "CREATE TABLE alerts (id INTEGER PRIMARY KEY, alert TEXT)",
     "CREATE TABLE posts (id INTEGER PRIMARY KEY, body BLOB)",
     "CREATE TABLE snoozes (mmsi PRIMARY KEY, name TEXT, since_s REAL, until_s REAL)",
+    """UPDATE alerts SET alert = json_insert(alert, '$.latest.hulls', NULL, '$.worst.hulls', NULL)
+    WHERE iif(json_valid(alert), json_extract(alert, '$.latest.kind'), NULL) = 'encounter'""",
 )
 VERSION = len(_MIGRATIONS)
 MAX_ALERTS = 5000

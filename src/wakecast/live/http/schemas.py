@@ -125,7 +125,17 @@ class Arrival(BaseModel):
     draught: float | None
     twin: int = Field(description="Numbers ships that share an MMSI")
     cutoff: dt.datetime = Field(description="The watch's time when this row was computed")
-    age_s: float = Field(description="How far the watch's time has moved on since then")
+    age_s: float = Field(description="The time that has passed since then")
+
+
+class Hull(BaseModel):
+    """A hull at the closest approach, if nobody acts. Its position is that of its middle."""
+
+    lat: float
+    lon: float
+    heading: float | None
+    length_m: float
+    beam_m: float
 
 
 class Alert(BaseModel):
@@ -154,6 +164,7 @@ class Alert(BaseModel):
     size_assumed: Who | None = None
     closest_m: float | None = Field(None, description="The CPA between the reported positions")
     closest_time: dt.datetime | None = None
+    hulls: list[Hull] | None = Field(None, description="Those of mmsi and other_mmsi")
     place: str | None = None
     place_time: dt.datetime | None = Field(None, description="When it entered or left, or is likely to enter")
     earliest: dt.datetime | None = None

@@ -47,7 +47,8 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
         if current is None:
             return json_response([])
         chosen = current.table.filter(filters).head(limit)
-        return json_response(views.arrivals_json(chosen, current.cutoff_s, board.age_s(current)))
+        age_s = service.present_s - current.cutoff_s
+        return json_response(views.arrivals_json(chosen, current.cutoff_s, age_s))
 
     @app.get("/api/places", response_model=dict[str, Any])
     def list_places() -> Response:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import FastAPI, Query, Response
 from fastapi.responses import HTMLResponse
 
-from wakecast.live import views
+from wakecast.live import alert_views, views
 from wakecast.live.engine.service import Service
 from wakecast.live.http.responses import json_response
 from wakecast.live.http.schemas import Bbox
@@ -22,6 +22,10 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
     @app.get("/page/chart", include_in_schema=False)
     def chart() -> Response:
         return json_response(views.chart(service.monitor, service.lost.located))
+
+    @app.get("/page/alerts", include_in_schema=False)
+    def alerts(opened: int | None = None) -> Response:
+        return json_response(alert_views.page_alerts(service.monitor, opened))
 
     @app.get("/page/scene", include_in_schema=False)
     def scene(
