@@ -60,7 +60,7 @@ def test_regions_come_only_when_asked_for(client, monkeypatch):
     [ship] = TypeAdapter(list[schemas.Vessel]).validate_json(answer.content)
     for region, step in zip(ship.regions, [ship.forecast[9], ship.forecast[29]], strict=True):
         assert region.time == step.time
-        assert shapely.contains_xy(shapely.geometry.shape(region.geometry), step.lon, step.lat)
+        assert shapely.contains_xy(shapely.geometry.shape(dict(region.geometry)), step.lon, step.lat)
     posted = client.post("/api/forecast?regions=30m", content=TRAFFIC.write_csv())
     assert [len(ship["regions"]) for ship in posted.json()] == [1, 1, 1]
     assert client.get("/api/vessels?mmsi=99&regions=30m").json() == []

@@ -17,6 +17,7 @@ from wakecast.core.schema import COLUMNS, SHIP_TYPES, VOYAGE
 from wakecast.io.selection import Box, conditions
 from wakecast.live.engine.lost_ships import Located, LostShips
 from wakecast.live.engine.monitor import Monitor
+from wakecast.live.engine.snapshot import Snapshot
 from wakecast.memory.passages import Passages
 from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.regions.tables import steps_of
@@ -157,9 +158,8 @@ def scene(prediction: Prediction, bbox: Box | None, selected: list[str], middle_
     }
 
 
-def chart(monitor: Monitor, lost: Located | None = None) -> dict[str, Any] | None:
+def chart(monitor: Monitor, snapshot: Snapshot | None, lost: Located | None = None) -> dict[str, Any] | None:
     """For the page: the coast around the ships, and the water that they and earlier ships have used."""
-    snapshot = monitor.snapshot
     tracks = snapshot.prediction.tracks if snapshot else beacon_tracks(monitor.beacons.table)
     # Where ships are heard rarely, most are lost at any moment.
     if lost and len(lost.cases) > (len(snapshot.prediction.cases) if snapshot else 0):

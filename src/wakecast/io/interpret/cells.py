@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from wakecast.core.errors import InputError
+from wakecast.io.files.spreadsheets import without_formula_guard
 
 _LONGEST_QUOTE = 40
 _LARGEST_EXACT_FLOAT32 = 2**24
@@ -141,8 +142,7 @@ def to_names(column: pl.Series) -> pl.Series:
 def to_destinations(column: pl.Series) -> pl.Series:
     # Far fewer than the rows, since ships repeat themselves.
     spellings = column.cast(pl.String).drop_nulls().unique()
-    # A CSV that is safe for spreadsheets has an apostrophe before what looks like a formula.
-    text = to_names(spellings.str.replace("^'([=+@-])", "$1"))
+    text = to_names(without_formula_guard(spellings))
     text = _null_where(text, text.str.contains(_MISSING))
     if text.equals(spellings):
         return column.cast(pl.String)

@@ -103,11 +103,12 @@ class AlertLog:
                 theirs = reports.filter(is_among(reports["mmsi"], nameless), pl.col("name").is_not_null())
                 self.book.give_names(dict(theirs.select(pl.col("mmsi").cast(pl.String), "name").rows()))
 
-    def close_all(self) -> None:
-        """Also end every snooze."""
+    def discard_all(self) -> None:
+        """Close and forget every alert, and end every snooze."""
         with self._changing():
             for book in self._books:
                 book.close_all()
+                book.forget_oldest(0)
             self._snoozes.clear()
 
     def snoozes(self) -> list[Snooze]:

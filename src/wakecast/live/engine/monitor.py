@@ -37,7 +37,7 @@ from wakecast.pipeline.model import Model
 from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.self_check import SelfChecks, last_check_s
 from wakecast.tracks.cleaning import to_tracks
-from wakecast.tracks.windows import regular_cutoffs_s
+from wakecast.tracks.windows import Cases, regular_cutoffs_s
 
 FORECAST = "forecast"
 _ANOMALY_CHECK = "anomaly check"
@@ -64,9 +64,9 @@ class Monitor:
         self.minute_rules = minute_rules
         self.store = store
         timing = model.forecaster.needs.timing or model.timing
-        self._history_s = max(timing.history_s, MAX_AGE_S) + 2 * CHECK_EVERY_S
+        self.history_s = max(timing.history_s, MAX_AGE_S) + 2 * CHECK_EVERY_S
         self.fleet = Fleet(
-            keep_s=self._history_s + LOOKS_BACK_S + 2 * _LONGEST_STRIDE_S,
+            keep_s=self.history_s + LOOKS_BACK_S + 2 * _LONGEST_STRIDE_S,
             every_s=min(timing.step_s, CHECK_EVERY_S),
         )
         self.roster = Roster(self.fleet.keep_s)
@@ -133,23 +133,22 @@ class Monitor:
             scene = self._scene(self.fleet.last(self.fleet.keep_s, self.times))
             if scene:
                 self._learn(scene.recent, self.times, delay_s=0)
-            self.fleet.reports = None
-            self.fleet.expired.clear()
-            self.beacons.clear()
-            self.roster = Roster(self.fleet.keep_s)
-            self.times = ShipTimes()
-            self.snapshot = None
-            self.recent = None
-            self._self_checks = None
-            self._schedule = None
-            self._checked_minutes = []
-            self._checked_s = -np.inf
-            self._learned_s = -np.inf
+            self._forget_ships()
 
     def restart(self) -> None:
-        """Start afresh, as when a replay begins again."""
-        self.clear()
-        self.log.close_all()
+        """Start afresh, as when a replay jumps. What was learned goes too, or it would be learned twice."""
+        with self._checking:
+            self._forget_ships()
+            self.learned = None
+            self.log.discard_all()
+
+    def predict_from(self, reports: pl.DataFrame | None, moment_s: float) -> Prediction | None:
+        """The forecasts of another moment, from the reports up to it. The watch itself is not changed."""
+        scene = self._scene(reports)
+        cases = ShipTimes(moment_s).cases(scene.tracks) if scene else None
+        if not scene or not cases:
+            return None
+        return self._prediction(scene, cases, moment_s, scene.predictor.checked(np.array([moment_s])).checks)
 
     def take_reports(self) -> tuple[ShipTimes, pl.DataFrame | None, list[pl.DataFrame]]:
         """The times, the fleet's reports, and those that it has let go of since this was last called."""
@@ -163,6 +162,21 @@ class Monitor:
 
     def acknowledge(self, alert_id: int) -> Alert:
         return self.log.acknowledge(alert_id)
+
+    def _forget_ships(self) -> None:
+        with self._changing_ships:
+            self.fleet.reports = None
+            self.fleet.expired.clear()
+            self.beacons.clear()
+            self.roster = Roster(self.fleet.keep_s)
+            self.times = ShipTimes()
+            self.snapshot = None
+            self.recent = None
+            self._self_checks = None
+            self._schedule = None
+            self._checked_minutes = []
+            self._checked_s = -np.inf
+            self._learned_s = -np.inf
 
     def _correct_fast_clocks(self, wall_s: float, elapsed_s: Mapping[int, float]) -> None:
         with self._changing_ships:
@@ -203,21 +217,10 @@ class Monitor:
         times = self.times
         since_s = min(max(before.now_s, times.now_s - _LONGEST_STRIDE_S), times.now_s)
         recent = self.recent if abs(times.now_s - self._checked_s) <= _REUSE_PASSAGES_S else None
-        scene = self._scene(self.fleet.last(times.now_s - since_s + self._history_s, times), recent)
+        scene = self._scene(self.fleet.last(times.now_s - since_s + self.history_s, times), recent)
         cases = times.cases(scene.tracks) if scene else None
         if scene and cases:
-            history, forecast = scene.forecast(cases)
-            predictor = replace(scene.predictor, checks=self._self_checks)
-            prediction = Prediction(
-                self.model.name,
-                self.model.timing,
-                scene.tracks,
-                cases,
-                [(history, predictor.refined(cases, history, forecast))],
-                times.now_s,
-                repeated=False,
-                predictor=predictor,
-            )
+            prediction = self._prediction(scene, cases, times.now_s, self._self_checks)
             self.snapshot = Snapshot(prediction, heard_s)
             rule = self.encounter_rule
             tables = [rule.find_among(scene, cases)]
@@ -226,6 +229,20 @@ class Monitor:
         else:
             self.snapshot = None
         self.log.expire(times)
+
+    def _prediction(self, scene: Scene, cases: Cases, now_s: float, checks: SelfChecks | None) -> Prediction:
+        history, forecast = scene.forecast(cases)
+        predictor = replace(scene.predictor, checks=checks)
+        return Prediction(
+            self.model.name,
+            self.model.timing,
+            scene.tracks,
+            cases,
+            [(history, predictor.refined(cases, history, forecast))],
+            now_s,
+            repeated=False,
+            predictor=predictor,
+        )
 
     def _encounters_since(self, scene: Scene, before: ShipTimes) -> list[pl.DataFrame]:
         """Where a ship's clock runs fast, as when a log is sent at once, no minute goes unchecked."""

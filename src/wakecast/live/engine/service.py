@@ -15,8 +15,11 @@ from wakecast.core.clock import Duration
 from wakecast.core.errors import InputError, OutputError
 from wakecast.live.engine.board import Board
 from wakecast.live.engine.intake import Delivery, Intake
+from wakecast.live.engine.look_back import LookBack
 from wakecast.live.engine.lost_ships import LostShips
 from wakecast.live.engine.monitor import FORECAST, Monitor
+from wakecast.live.engine.played_times import PlayedTimes
+from wakecast.live.engine.recording import Recording
 from wakecast.live.engine.roster import on_time
 from wakecast.live.engine.snoozes import Snooze
 from wakecast.live.engine.status import status_of
@@ -24,6 +27,7 @@ from wakecast.live.machine_clock import MachineClock
 from wakecast.live.sinks.dispatcher import Dispatcher
 from wakecast.live.sinks.outbox import Outbox
 from wakecast.live.sinks.protocol import Sink, implements
+from wakecast.live.sinks.recorder import Recorder
 from wakecast.live.sources.feed import Feed
 from wakecast.live.sources.replay import Replay
 
@@ -62,7 +66,10 @@ class Service:
         self.tick_took_s = 0.0
         self.up_to_date_s = self.started_s  # when the forecasts were last known to be up to date
         self._refreshed_s = -np.inf
-        self._restarts = 0
+        self.look_back = None if replay else LookBack(monitor, _recording_among(sinks))
+        self._played_times = PlayedTimes()
+        if replay:
+            monitor.log.book.listeners.append(self._played_times.announce)
         self._dispatchers: list[Dispatcher] = []
         # Only the webhook's outbox is stored.
         self.webhook = self._dispatch(webhook, monitor.log.outbox) if webhook else None
@@ -92,7 +99,7 @@ class Service:
         workers = [
             threading.Thread(target=self._repeat, args=["update", self.tick]),
             threading.Thread(target=self._repeat, args=["anomaly thread", self.monitor.check_minutes]),
-            threading.Thread(target=self._repeat, args=["lost ships", self.lost.refresh_if_due]),
+            threading.Thread(target=self._repeat, args=["lost ships", lambda: self.lost.refresh_if_due()]),
         ]
         if self.board:
             workers.append(threading.Thread(target=self._repeat, args=["board", self.board.refresh_if_due]))
@@ -132,6 +139,8 @@ class Service:
         elif not np.isfinite(delivery.now_s):
             self.monitor.expire_restored(self.present_s)
         self.monitor.log.save()
+        if self.replay:
+            self.replay.confirm_shown()
         if FORECAST not in self.monitor.problems:
             self.up_to_date_s = started_s
         self.ticked_s = started_s
@@ -166,14 +175,17 @@ class Service:
         """From here on, the sink is sent every alert that opens or closes."""
         dispatcher = Dispatcher(sink, outbox, self.monitor.problems)
         self._dispatchers.append(dispatcher)
-        self.monitor.log.book.listeners.append(outbox.add)
+        announcer = self._played_times if self.replay else self.monitor.log.book
+        announcer.listeners.append(outbox.add)
         return dispatcher
 
     def _play(self, replay: Replay) -> Delivery:
-        reports, now_s, restarts = replay.take()
-        if restarts != self._restarts:
-            self._restarts = restarts
+        reports, now_s, jumped = replay.take(self.monitor.fleet.keep_s)
+        if jumped:
+            left_s = self.monitor.now_s
             self.monitor.restart()
+            self._played_times.jump(left_s, now_s)
+            self.lost = LostShips(self.monitor)
         return Delivery(on_time(reports) if len(reports) else None, now_s, {0: now_s})
 
     def _repeat(self, name: str, job: Callable[[], None]) -> None:
@@ -191,3 +203,7 @@ class Service:
                     job()
         self.monitor.log.save()
         self.close()
+
+
+def _recording_among(sinks: Sequence[Sink]) -> Recording | None:
+    return next((Recording(sink.folder) for sink in sinks if isinstance(sink, Recorder)), None)

@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from http import HTTPStatus
-from typing import Any
 
 from fastapi import FastAPI, Request, Response
 
@@ -18,17 +17,17 @@ from wakecast.live.http.endpoints import (
     health,
     lost,
     page,
+    past,
     quiet,
     replay,
     stream,
     vessels,
 )
 from wakecast.live.http.guard import Access, Guard
+from wakecast.live.http.openapi import describe_access
 from wakecast.live.http.responses import refusal
 
-_REFUSALS: dict[int | str, dict[str, Any]] = {
-    code: {"model": schemas.Problem} for code in (400, 401, 403, 413)
-}
+_REFUSALS = schemas.problems(400, 401, 403, 408, 413)
 
 
 def make_app(service: Service, access: Access) -> FastAPI:
@@ -47,12 +46,14 @@ def make_app(service: Service, access: Access) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         responses=_REFUSALS,
+        servers=[{"url": "."}],  # wherever the description was found, with any prefix of a proxy
     )
     app.add_middleware(Guard, access=access)
     app.add_exception_handler(WakecastError, _as_bad_request)
-    for group in (vessels, lost, forecast, arrivals, alerts, quiet, stream, replay, page):
+    for group in (vessels, lost, forecast, arrivals, alerts, quiet, stream, replay, past, page):
         group.add_endpoints(app, service)
     health.add_endpoints(app, service, private=bool(access.token))
+    describe_access(app, needs_token=bool(access.token))
     return app
 
 

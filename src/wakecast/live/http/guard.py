@@ -8,20 +8,20 @@ from http import HTTPStatus
 from urllib.parse import urlsplit
 
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wakecast.core.errors import SettingError
 from wakecast.live.http.bodies import BodyLimits
 from wakecast.live.http.responses import refusal
+from wakecast.live.http.sign_in import ASK_FOR_TOKEN, TOKEN_CHANGED, SignIn
 
 TOKEN = "WAKECAST_TOKEN"
 MAX_BODY_BYTES = 16 * 2**20
 MAX_HELD_BYTES = 8 * MAX_BODY_BYTES
 MIN_TOKEN_LENGTH = 16
+OPEN_TO_ALL = "/healthz"
 
-_COOKIE = "wakecast-token"
-_OPEN_TO_ALL = "/healthz"
 _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"x-frame-options", b"DENY"),
@@ -59,6 +59,7 @@ class Guard:
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self.app = app
         self.access = access
+        self.sign_in = SignIn(access.token)
         self.limited_app = BodyLimits(app, MAX_BODY_BYTES, MAX_HELD_BYTES)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -71,13 +72,10 @@ class Guard:
             await send(message)
 
         # What is open to all reads no body, so nobody without the token can use up the room for bodies.
-        app = self.app if scope["path"] == _OPEN_TO_ALL else self.limited_app
-        answer = self._turn_away(Request(scope)) or app
+        app = self.app if scope["path"] == OPEN_TO_ALL else self.limited_app
+        request = Request(scope, receive)
+        answer = self._check_host_and_origin(request) or await self._check_token(request) or app
         return await answer(scope, receive, with_headers)
-
-    def _turn_away(self, request: Request) -> Response | None:
-        """The answer to a request that must not reach the application."""
-        return self._check_host_and_origin(request) or self._sign_in(request) or self._check_token(request)
 
     def _check_host_and_origin(self, request: Request) -> Response | None:
         host = request.headers.get("host", "").lower()
@@ -90,29 +88,32 @@ class Guard:
             return refusal(
                 HTTPStatus.BAD_REQUEST, "this server does not answer to that Host: see --allow-host"
             )
-        if origin != host:
+        # A proxy may change the Host. No page can forge the browser's own word that the origin is the same.
+        if origin != host and request.headers.get("sec-fetch-site") != "same-origin":
             return refusal(HTTPStatus.FORBIDDEN, "pages from another Origin may not use this server")
         return None
 
-    def _sign_in(self, request: Request) -> Response | None:
-        """Move a browser's token from the address bar to a cookie, which scripts cannot read."""
-        token = request.query_params.get("token", "")
-        if not (self.access.token and request.scope["path"] == "/" and self.access.admits(token)):
+    async def _check_token(self, request: Request) -> Response | None:
+        path = request.scope["path"]
+        if not self.access.token or path == OPEN_TO_ALL:
             return None
-        welcome = RedirectResponse("./", HTTPStatus.SEE_OTHER)
-        welcome.set_cookie(_COOKIE, self.access.token, httponly=True, samesite="strict")
-        return welcome
-
-    def _check_token(self, request: Request) -> Response | None:
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        token = bearer if scheme.lower() == "bearer" else request.cookies.get(_COOKIE, "")
-        if request.scope["path"] == _OPEN_TO_ALL or self.access.admits(token):
+        has_bearer = scheme.lower() == "bearer"
+        is_admitted = self.access.admits(bearer) if has_bearer else self.sign_in.is_signed_in(request)
+        if path == "/":
+            answer = await self.sign_in.answer_attempt(request)
+            # The form's body has been read, so that request can go no further.
+            needs_form = not is_admitted or request.method == "POST"
+            return answer or (self.sign_in.form(request) if needs_form else None)
+        if is_admitted:
             return None
-        return refusal(
-            HTTPStatus.UNAUTHORIZED,
-            "give the token: as Authorization: Bearer TOKEN, or in a browser as /?token=TOKEN",
-            {"WWW-Authenticate": "Bearer"},
-        )
+        if has_bearer:
+            detail = "that is not this server's token: it may have been changed"
+        elif self.sign_in.had_other_token(request):
+            detail = TOKEN_CHANGED
+        else:
+            detail = "give the token as Authorization: Bearer TOKEN, or open / in a browser and sign in"
+        return refusal(HTTPStatus.UNAUTHORIZED, detail, ASK_FOR_TOKEN)
 
 
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

@@ -4,7 +4,7 @@ import datetime as dt
 from typing import Annotated, Any, Literal
 
 from fastapi import Query
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from wakecast.live.sources.replay import MAX_SPEED
 
@@ -12,6 +12,15 @@ MAX_ARRIVALS = 100_000
 
 Bbox = Annotated[str | None, Query(description="WEST,SOUTH,EAST,NORTH in degrees")]
 Regions = Annotated[str | None, Query(description="Also give each ship's regions at these leads: 10m,30m")]
+
+
+def _in_utc(time: dt.datetime) -> dt.datetime:
+    """A time with no zone is in UTC, as everywhere in wakecast."""
+    return time if time.tzinfo else time.replace(tzinfo=dt.UTC)
+
+
+Time = Annotated[dt.datetime, AfterValidator(_in_utc)]
+At = Annotated[Time | None, Query(description="An earlier moment of a live watch, in place of now")]
 
 Who = Literal["a", "b", "both", "neither"]
 
@@ -40,12 +49,19 @@ class Route(BaseModel):
     path: list[Point]
 
 
+class Geometry(BaseModel):
+    """As in GeoJSON."""
+
+    type: Literal["Point", "MultiPoint", "LineString", "MultiLineString", "Polygon", "MultiPolygon"]
+    coordinates: list[Any] = Field(description="Pairs of longitude and latitude, nested as the type says")
+
+
 class Region(BaseModel):
     """The smallest area that holds the ship 9 times in 10."""
 
     time: dt.datetime
     area_km2: float
-    geometry: dict[str, Any] = Field(description="A GeoJSON Polygon or MultiPolygon")
+    geometry: Geometry = Field(description="A Polygon or MultiPolygon")
 
 
 class Vessel(BaseModel):
@@ -96,9 +112,7 @@ class LostShip(BaseModel):
     vessel_type: int | None
     length: float | None
     twin: int = Field(description="Numbers ships that share an MMSI")
-    geometry: dict[str, Any] | None = Field(
-        None, description="Its 90% region as GeoJSON, if that is asked for"
-    )
+    geometry: Geometry | None = Field(None, description="Its 90% region as GeoJSON, if that is asked for")
     area_km2: float | None = None
 
 
@@ -136,6 +150,29 @@ class Hull(BaseModel):
     heading: float | None
     length_m: float
     beam_m: float
+
+
+class Place(BaseModel):
+    name: str
+    kind: str
+    alerts: list[str] = Field(description="The kinds of alert that it asks for")
+
+
+class ExemptZone(BaseModel):
+    name: str
+    kind: str
+    exempt: list[str] = Field(description="The kinds of alert that are not raised in it")
+
+
+class Feature[Properties](BaseModel):
+    type: Literal["Feature"]
+    properties: Properties
+    geometry: Geometry
+
+
+class FeatureCollection[Properties](BaseModel):
+    type: Literal["FeatureCollection"]
+    features: list[Feature[Properties]]
 
 
 class Alert(BaseModel):
@@ -199,7 +236,25 @@ class ReplayControl(BaseModel):
     paused: bool | None = None
     speed: float | None = Field(None, gt=0, le=MAX_SPEED)
     restart: bool = False
+    time: Time | None = Field(None, description="Go to this moment, or to the replay's nearer end")
+
+
+class Past(BaseModel):
+    start: dt.datetime | None = Field(description="Null until a ship has been heard")
+    end: dt.datetime | None
+    recorded: bool = Field(description="Whether the watch has a recording, or only its memory")
+
+
+class Moment(BaseModel):
+    time: dt.datetime
+    ships: int = Field(description="Heard in the ten minutes before it")
+    alerts: list[Alert] = Field(description="Those that were open then, each as `/api/alerts` gives it now")
 
 
 class Problem(BaseModel):
     detail: str
+
+
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """The `responses` of an endpoint that may refuse with these statuses."""
+    return {int(status): {"model": Problem} for status in statuses}

@@ -1,7 +1,7 @@
 """The places of the watch, and the ships that will reach them."""
 
 from http import HTTPStatus
-from typing import Annotated, Any
+from typing import Annotated
 
 import polars as pl
 from fastapi import FastAPI, HTTPException, Query, Response
@@ -22,9 +22,7 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
     names = {place.name for place in places}
     places_json = views.places_json(places)
 
-    @app.get(
-        "/api/arrivals", response_model=list[schemas.Arrival], responses={409: {"model": schemas.Problem}}
-    )
+    @app.get("/api/arrivals", response_model=list[schemas.Arrival], responses=schemas.problems(409))
     def arrivals(
         place: Annotated[
             list[str] | None, Query(max_length=MAX_NAMED_PLACES, description="A name. Can be repeated")
@@ -50,7 +48,7 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
         age_s = service.present_s - current.cutoff_s
         return json_response(views.arrivals_json(chosen, current.cutoff_s, age_s))
 
-    @app.get("/api/places", response_model=dict[str, Any])
+    @app.get("/api/places", response_model=schemas.FeatureCollection[schemas.Place])
     def list_places() -> Response:
         """The places, as a GeoJSON FeatureCollection. Each has its `name`, `kind` and `alerts`."""
         return json_response(places_json)

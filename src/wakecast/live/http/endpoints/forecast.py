@@ -45,7 +45,7 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
         "/api/forecast",
         response_model=list[schemas.Vessel],
         openapi_extra={"requestBody": _REPORTS},
-        responses={429: {"model": schemas.Problem}},
+        responses=schemas.problems(429),
     )
     async def forecast(
         request: Request, at: str | None = None, max_age: str = "auto", regions: Regions = None

@@ -7,8 +7,9 @@ from fastapi.responses import HTMLResponse
 
 from wakecast.live import alert_views, views
 from wakecast.live.engine.service import Service
+from wakecast.live.http.endpoints.past import snapshot_at
 from wakecast.live.http.responses import json_response
-from wakecast.live.http.schemas import Bbox
+from wakecast.live.http.schemas import At, Bbox
 from wakecast.report.pages import render
 
 
@@ -20,8 +21,9 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
         return HTMLResponse(page)
 
     @app.get("/page/chart", include_in_schema=False)
-    def chart() -> Response:
-        return json_response(views.chart(service.monitor, service.lost.located))
+    def chart(at: At = None) -> Response:
+        lost = None if at else service.lost.located
+        return json_response(views.chart(service.monitor, snapshot_at(service, at), lost))
 
     @app.get("/page/alerts", include_in_schema=False)
     def alerts(opened: int | None = None) -> Response:
@@ -32,6 +34,7 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
         bbox: Bbox = None,
         selected: Annotated[list[str] | None, Query(max_length=2)] = None,
         middle: Annotated[float, Query(ge=-180, le=180)] = 0,
+        at: At = None,
     ) -> Response:
-        snapshot = service.monitor.snapshot
+        snapshot = snapshot_at(service, at)
         return json_response(snapshot and views.scene(snapshot.prediction, bbox, selected or [], middle))

@@ -27,7 +27,7 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
         """Close a ship's alerts, and raise none that involves it for this long."""
         return json_response(service.snooze(mmsi, request.duration).record())
 
-    @app.delete(_SNOOZE, response_model=schemas.Snooze, responses={404: {"model": schemas.Problem}})
+    @app.delete(_SNOOZE, response_model=schemas.Snooze, responses=schemas.problems(404))
     def end_snooze(mmsi: str) -> Response:
         """End a snooze now. An alert whose cause still lasts opens again."""
         try:
@@ -35,7 +35,7 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
         except KeyError:
             raise HTTPException(HTTPStatus.NOT_FOUND, "that ship is not snoozed") from None
 
-    @app.get("/api/exempt")
+    @app.get("/api/exempt", response_model=schemas.FeatureCollection[schemas.ExemptZone])
     def exempt() -> Response:
         """The exempt zones as GeoJSON. Each lists the kinds of alert that it is `exempt` from."""
         return json_response(views.places_json(log.screen.exempt, "exempt"))

@@ -12,10 +12,18 @@ from pydantic_core import to_json
 from wakecast.live import views
 from wakecast.live.engine.service import Service
 from wakecast.live.engine.snapshot import Snapshot
+from wakecast.live.http import schemas
 
 MAX_STREAMS = 100
 
 _POLL_S = 0.25
+# Or nginx would hold the events back until its buffer is full.
+_UNBUFFERED = {"X-Accel-Buffering": "no"}
+_EVENTS = {
+    "type": "string",
+    "description": "The data of `status` is a Status, that of `alert` an Alert, and that of `vessels` "
+    "a list of Vessel without forecast and alternatives",
+}
 
 
 class _Subscriber:
@@ -56,13 +64,13 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
     @app.get(
         "/api/stream",
         response_class=StreamingResponse,
-        responses={200: {"content": {"text/event-stream": {}}}},
+        responses={200: {"content": {"text/event-stream": {"schema": _EVENTS}}}, **schemas.problems(429)},
     )
     async def stream(vessels: bool = True) -> Response:
         """Server-sent events, each second: `status`, every changed `alert`, and `vessels` in brief."""
         if streams.locked():
             raise HTTPException(HTTPStatus.TOO_MANY_REQUESTS, f"{MAX_STREAMS} streams are open already")
-        return StreamingResponse(events(vessels), media_type="text/event-stream")
+        return StreamingResponse(events(vessels), media_type="text/event-stream", headers=_UNBUFFERED)
 
 
 def _event(name: str, data: bytes) -> bytes:

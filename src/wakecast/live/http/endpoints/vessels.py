@@ -8,8 +8,9 @@ from fastapi import FastAPI, HTTPException, Response
 from wakecast.live import views
 from wakecast.live.engine.service import Service
 from wakecast.live.http import schemas
+from wakecast.live.http.endpoints import past
 from wakecast.live.http.responses import json_response
-from wakecast.live.http.schemas import Bbox, Regions
+from wakecast.live.http.schemas import At, Bbox, Regions
 from wakecast.pipeline.prediction import Prediction
 
 # Regions take time that the watch needs too.
@@ -29,12 +30,16 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
         finally:
             making_regions.release()
 
-    @app.get("/api/vessels", response_model=list[schemas.Vessel], responses={429: {"model": schemas.Problem}})
+    @app.get("/api/vessels", response_model=list[schemas.Vessel], responses=past.REFUSALS)
     def vessels(
-        bbox: Bbox = None, mmsi: str | None = None, moving: bool | None = None, regions: Regions = None
+        bbox: Bbox = None,
+        mmsi: str | None = None,
+        moving: bool | None = None,
+        regions: Regions = None,
+        at: At = None,
     ) -> Response:
         """Every ship heard in the last ten minutes, with its forecast."""
-        snapshot = service.monitor.snapshot
+        snapshot = past.snapshot_at(service, at)
         if snapshot is None:
             return json_response([])
         if bbox is None and mmsi is None and moving is None and regions is None:
