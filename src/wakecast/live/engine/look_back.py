@@ -19,6 +19,8 @@ from wakecast.live.engine.snapshot import Snapshot
 MAX_WAITING = 4
 
 _KEPT_MOMENTS = 4
+# The start of what is in memory moves on while a request for it is under way.
+_SLACK_S = 60.0
 # However fast an operator steps through the past, the watch has the machine to itself half of the time.
 _REST_FACTOR = 1.0
 _LONGEST_REST_S = 5.0
@@ -70,7 +72,7 @@ class LookBack:
         if span_s is None:
             raise SettingError("there is no past to show: no ship has been heard yet")
         start_s, end_s = span_s
-        if not start_s <= moment_s <= end_s:
+        if not start_s - _SLACK_S <= moment_s <= end_s:
             advice = "" if self.recording else ": --record keeps more"
             raise SettingError(
                 f"the watch holds the time from {spell_moment(start_s)} to {spell_moment(end_s)}{advice}"

@@ -38,6 +38,7 @@ class ReplayState(BaseModel):
 class Status(BaseModel):
     state: State
     model: str
+    now: dt.datetime = Field(description="As `time`, but it goes on while no report comes")
     time: dt.datetime | None = Field(description="The watch's time, by the reports' stamps")
     ships: int = Field(description="Heard in the last ten minutes")
     moving: int
