@@ -53,7 +53,7 @@ def measure(waters: Waters, model: wakecast.Model) -> dict[str, float]:
         "share inland": is_inland(table).mean(),
         "heard 12 hours later": len(heard),
         "median error, km": np.median(error_m) / 1000,
-        "share in the region": shapely.contains_xy(regions, heard["true_lon"], heard["true_lat"]).mean(),
+        "share in the region": shapely.contains_xy(regions, heard["true_lon", "true_lat"].to_numpy()).mean(),
     }
 
 

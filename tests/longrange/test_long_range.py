@@ -115,3 +115,11 @@ def test_paths_samples_and_regions_stay_off_the_land():
 def test_no_forecast_stops_at_a_seam(origin, cog):
     table = wakecast.predict(heading_east(origin, cog=cog), horizon="12h")
     assert table["sog"].min() > 8
+
+
+def test_a_speed_from_reports_an_hour_apart_widens_the_ellipse():
+    hourly = voyage(1, 0, hours=4)
+    reported, derived = (
+        wakecast.predict(table)["minor_m"][-1] for table in (hourly, hourly.drop("sog", "cog"))
+    )
+    assert derived > 5000 > reported

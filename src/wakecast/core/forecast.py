@@ -133,3 +133,9 @@ def default_spread_m(history: History, leads_s: Floats | None = None) -> Floats:
     leads_s = history.timing.leads_s if leads_s is None else leads_s
     half_axes_m = _FLOOR_M + growth_m_s[:, None] * leads_s[:, None]
     return half_axes_m[..., None] * np.eye(2)
+
+
+def widened(spread_m: Floats, radius_m: Floats) -> Floats:
+    """The ellipses, with an independent error of this radius added."""
+    circles_m2 = radius_m[..., None, None] ** 2 * np.eye(2)
+    return np.linalg.cholesky(spread_m @ spread_m.swapaxes(-1, -2) + circles_m2)

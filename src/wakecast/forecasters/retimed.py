@@ -6,7 +6,7 @@ import numpy as np
 
 from wakecast.core.arrays import Floats
 from wakecast.core.distribution import Distribution
-from wakecast.core.forecast import Forecast
+from wakecast.core.forecast import Forecast, widened
 from wakecast.core.history import History
 from wakecast.core.interpolation import weights
 from wakecast.core.timing import Timing
@@ -53,7 +53,7 @@ class ReadOff(Forecaster):
         beyond_s = self.timing.leads_s - self.source.timing.horizon_s
         beyond = beyond_s > 0
         unseen_run_m = history.speed_m_s[:, None] * beyond_s[beyond]
-        spread_m[:, beyond] = _widened(spread_m[:, beyond], _SHARE_OF_UNSEEN_RUN * unseen_run_m)
+        spread_m[:, beyond] = widened(spread_m[:, beyond], _SHARE_OF_UNSEEN_RUN * unseen_run_m)
         return replace(own, path_m=path_m, spread_m=spread_m, branches=branches)
 
     def architecture(self) -> Architecture | None:
@@ -79,9 +79,3 @@ def _spread_weights(own: Timing, leads_s: Floats) -> Floats:
     early = np.minimum(leads_s / own.step_s, 1) ** _EARLY_GROWTH
     late = np.maximum(leads_s / own.horizon_s, 1)
     return weights(own.leads_s, leads_s, "linear") * (early * late)[:, None]
-
-
-def _widened(spread_m: Floats, radius_m: Floats) -> Floats:
-    """The ellipses, with an independent error of this radius added."""
-    circles_m2 = radius_m[..., None, None] ** 2 * np.eye(2)
-    return np.linalg.cholesky(spread_m @ spread_m.swapaxes(-1, -2) + circles_m2)

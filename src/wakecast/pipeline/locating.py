@@ -8,7 +8,7 @@ import polars as pl
 import shapely
 
 from wakecast.core.arrays import Floats, Ints, batches, length
-from wakecast.core.forecast import Forecast
+from wakecast.core.forecast import Forecast, widened
 from wakecast.core.geodesy import EARTH_RADIUS_M, angle_deg, compass_axes, wrap_360
 from wakecast.core.history import History
 from wakecast.core.interpolation import weights
@@ -159,9 +159,7 @@ def _by_voyages(voyaging: Voyaging, cases: Cases, history: History, regions: boo
     spread_m = voyaging.model.ellipses(mixture, point_m, lead_s)
     later_m_s = np.maximum(_LATER_SHARE_OF_SPEED * history.speed_m_s, _LATER_LEAST_M_S)
     later_m = np.minimum(later_m_s * (unheard_s - lead_s), _WIDEST_M)
-    spread_m = np.linalg.cholesky(
-        spread_m @ spread_m.swapaxes(1, 2) + later_m[:, None, None] ** 2 * np.eye(2)
-    )
+    spread_m = widened(spread_m, later_m)
 
     region_m = np.full(len(cases), None, object)
     if regions:

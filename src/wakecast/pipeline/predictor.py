@@ -13,7 +13,7 @@ import numpy as np
 
 from wakecast.core.arrays import Bools, Floats, run_bounds
 from wakecast.core.errors import SettingError
-from wakecast.core.forecast import Forecast, default_spread_m
+from wakecast.core.forecast import Forecast, default_spread_m, widened
 from wakecast.core.history import STOPPED, History
 from wakecast.leaving.distribution import Leaving
 from wakecast.memory.passages import Passages
@@ -25,6 +25,7 @@ from wakecast.pipeline.mpc import correct
 from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.self_check import SelfChecks, run_checks
 from wakecast.pipeline.stopped import StoppedForecast
+from wakecast.tracks.cleaning import MAX_GAP_S
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases, build_history
 from wakecast.training.calibration import stretched
@@ -39,6 +40,8 @@ _STEPS_PER_BATCH = 240_000
 # A stopped ship takes this much of the memory and time of a moving one.
 _LOAD_OF_STOPPED_CASE = 0.125
 _CASES_WORTH_A_THREAD = 500
+# Of a velocity that is derived over an hour. It grows as the root of that time.
+_DERIVED_ERROR_M_S = 3.0
 
 
 @dataclass(frozen=True)
@@ -173,7 +176,27 @@ class Predictor:
         return forecast
 
     def _corrected(self, cases: Cases, history: History, forecast: Forecast) -> Forecast:
-        return forecast if self.checks is None else self.checks.applied(history, forecast, cases.cutoff_s)
+        if self.checks is not None:
+            forecast = self.checks.applied(history, forecast, cases.cutoff_s)
+        return (
+            forecast
+            if self.model.stretch is not None
+            else self._with_unknown_motion(cases, history, forecast)
+        )
+
+    def _with_unknown_motion(self, cases: Cases, history: History, forecast: Forecast) -> Forecast:
+        """A speed that is derived from two reports far apart says little about the ship's speed now."""
+        tracks = self.builder.tracks
+        gap_s = (
+            tracks.time_s[cases.row] - tracks.time_s[np.maximum(cases.row - 1, tracks.first_row(cases.row))]
+        )
+        rows = np.flatnonzero(history.moving & tracks.derived_sog[cases.row] & (gap_s > MAX_GAP_S))
+        if not len(rows):
+            return forecast
+        error_m_s = _DERIVED_ERROR_M_S * np.sqrt(gap_s[rows] / 3600)
+        spread_m = forecast.spread_m.copy()
+        spread_m[rows] = widened(spread_m[rows], error_m_s[:, None] * history.timing.leads_s)
+        return dataclasses.replace(forecast, spread_m=spread_m)
 
     def _ask_forecaster(self, history: History) -> Forecast:
         answer = self.model.forecaster.forecast(history)
