@@ -73,7 +73,6 @@ def test_without_a_recording_it_reaches_as_far_as_the_memory(watch):
 
 
 def test_few_moments_are_kept_and_few_requests_wait(watch, monkeypatch):
-    monkeypatch.setattr(look_back, "_KEPT_MOMENTS", 2)
     past = LookBack(watch.service.monitor, None)
     first = past.snapshot(at(196))
     assert past.snapshot(at(196)) is first

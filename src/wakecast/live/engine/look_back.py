@@ -18,12 +18,12 @@ from wakecast.live.engine.snapshot import Snapshot
 
 MAX_WAITING = 4
 
-_KEPT_MOMENTS = 4
+_KEPT_MOMENTS = 2
 # The start of what is in memory moves on while a request for it is under way.
 _SLACK_S = 60.0
-# However fast an operator steps through the past, the watch has the machine to itself half of the time.
-_REST_FACTOR = 1.0
-_LONGEST_REST_S = 5.0
+# However fast an operator steps back, the watch has the machine to itself most of the time.
+_REST_FACTOR = 2.0
+_LONGEST_REST_S = 15.0
 
 
 class BusyError(Exception):

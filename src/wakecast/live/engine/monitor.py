@@ -142,6 +142,12 @@ class Monitor:
             self.learned = None
             self.log.discard_all()
 
+    def remember(self, reports: pl.DataFrame, until_s: float) -> None:
+        """Take the ships' past up to this time, with none of the forecasts that `refresh` would make."""
+        ships, beacons = split_off_beacons(reports)
+        self._take_ships(reports, ships, until_s, None)
+        self._take_beacons(beacons)
+
     def predict_from(self, reports: pl.DataFrame | None, moment_s: float) -> Prediction | None:
         """The forecasts of another moment, from the reports up to it. The watch itself is not changed."""
         scene = self._scene(reports)
@@ -196,6 +202,20 @@ class Monitor:
             self.check_minutes()
         before = self.times
         ships, beacons = split_off_beacons(reports)
+        self._take_ships(reports, ships, now_s, elapsed_s)
+        self._take_beacons(beacons)
+        with self.problems.surviving(FORECAST):
+            self._forecast(before, heard_s)
+            if ships is not None:
+                self.log.take_names(ships)
+
+    def _take_ships(
+        self,
+        reports: pl.DataFrame | None,
+        ships: pl.DataFrame | None,
+        now_s: float,
+        elapsed_s: Mapping[int, float] | None,
+    ) -> None:
         with self._changing_ships:
             if reports is not None:
                 self.roster, set_back = self.roster.with_reports(reports)
@@ -204,14 +224,12 @@ class Monitor:
                 self.roster = self.roster.after(elapsed_s)
             self.times = self.roster.times(now_s)
             self.fleet.add(ships, self.times)
+
+    def _take_beacons(self, beacons: pl.DataFrame | None) -> None:
         with self.problems.surviving("check of distress beacons"):
             if beacons is not None:
                 self.log.enter(self.beacons.hear(beacons), [self.beacons.rule.kind], np.inf, self.times)
             self.beacons.expire(self.times)
-        with self.problems.surviving(FORECAST):
-            self._forecast(before, heard_s)
-            if ships is not None:
-                self.log.take_names(ships)
 
     def _forecast(self, before: ShipTimes, heard_s: float) -> None:
         times = self.times

@@ -9,10 +9,12 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from wakecast.alerts.screening import is_among
 from wakecast.core.clock import Duration
 from wakecast.core.errors import InputError, OutputError
+from wakecast.core.schema import unix_seconds
 from wakecast.live.engine.board import Board
 from wakecast.live.engine.intake import Delivery, Intake
 from wakecast.live.engine.look_back import LookBack
@@ -38,6 +40,8 @@ _SHORTEST_REST_S = 0.02
 _IDLE_REFRESH_S = 10.0
 # For the feeds to close their sockets, and for a post that is under way.
 _PARTING_S = 5.0
+# After a jump in a replay, this is long enough to find the collision risks that are still open.
+_PLAYED_LEAD_UP_S = 180.0
 
 
 class Service:
@@ -182,11 +186,21 @@ class Service:
     def _play(self, replay: Replay) -> Delivery:
         reports, now_s, jumped = replay.take(self.monitor.fleet.keep_s)
         if jumped:
-            left_s = self.monitor.now_s
-            self.monitor.restart()
-            self._played_times.jump(left_s, now_s)
-            self.lost = LostShips(self.monitor)
+            reports = self._jump(reports, now_s)
         return Delivery(on_time(reports) if len(reports) else None, now_s, {0: now_s})
+
+    def _jump(self, lead_up: pl.DataFrame, now_s: float) -> pl.DataFrame:
+        """Start afresh. Most of the lead-up is only remembered, and the rest is returned to be played."""
+        left_s = self.monitor.now_s
+        self.monitor.restart()
+        self._played_times.jump(left_s, now_s)
+        self.lost = LostShips(self.monitor)
+        played_from_s = now_s - _PLAYED_LEAD_UP_S
+        is_played = unix_seconds(lead_up["time"]) > played_from_s
+        if not is_played.all():
+            self.monitor.remember(on_time(lead_up.filter(~is_played)), played_from_s)
+        self.reports += int((~is_played).sum())
+        return lead_up.filter(is_played)
 
     def _repeat(self, name: str, job: Callable[[], None]) -> None:
         while not self.stop.is_set():
