@@ -56,7 +56,7 @@ def test_an_operator_finds_a_lost_ship(browser):
         page = browser.new_page()
         problems = collect_problems(page, allowed=(str(client.base_url), "data:"))
         page.goto(str(client.base_url))
-        expect(page.locator("#counts")).to_have_text("1 ships, 1 moving, 1 lost", timeout=90_000)
+        expect(page.locator("#counts")).to_have_text("1 ship, 1 moving, 1 lost", timeout=90_000)
         page.get_by_role("searchbox").click()
         page.keyboard.type("dark")
         page.locator("#matches button", has_text="lost").click()

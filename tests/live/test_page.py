@@ -23,7 +23,7 @@ def test_an_operator_uses_the_page(browser):
         page = browser.new_page()
         problems = collect_problems(page, allowed=(str(client.base_url), "data:"))
         page.goto(str(client.base_url))
-        page.get_by_text(f"Collision risk: {HOSTILE} and BERTA").click(timeout=90_000)
+        page.locator("#alerts").get_by_text(f"Collision risk: {HOSTILE} and BERTA").click(timeout=90_000)
         page.locator("#details h2", has_text=HOSTILE).wait_for()
         page.get_by_role("button", name="Acknowledge").click()
         page.locator('#alerts [data-state="seen"]').wait_for()
@@ -113,7 +113,7 @@ def test_the_page_works_under_a_path_prefix(browser):
         page.goto(prefixed)
         page.get_by_text("and BERTA").click(timeout=90_000)
         page.locator("#details h2", has_text="BERTA").wait_for()
-        assert page.url == prefixed
+        assert page.url == f"{prefixed}#alert=1"
         assert problems == []
         page.close()
 

@@ -149,7 +149,6 @@ def scene(prediction: Prediction, bbox: Box | None, selected: list[str], middle_
         moving_in_view = np.empty(0, int)
     shapes = ShipShapes(prediction.of(moving_in_view), middle_lon)
     return {
-        "time": to_datetime(prediction.cutoff_s),
         "typeNames": SHIP_TYPES,
         "ships": _ship_columns(prediction),
         "pastLines": shapes.past(_PAST_LINE_S),

@@ -1,8 +1,8 @@
 /** The board of arrivals: its filters, its rows, and how old they are. */
 
-import { formatDay, formatHourAndMinute, formatMinuteAfter, formatZone } from "wakecast/live/clock.js";
+import { formatDayAndMinute, formatHourAndMinute, formatMinuteAfter, formatZone } from "wakecast/live/clock.js";
 import { SteadyRows } from "wakecast/live/steady-rows.js";
-import { byId, element } from "wakecast/shared/dom.js";
+import { byId, element, setText } from "wakecast/shared/dom.js";
 import { formatAge, formatPercent } from "wakecast/shared/format.js";
 
 const MAX_ROWS = 200;
@@ -21,8 +21,7 @@ function describeDeclared({ destination, eta, cutoff }) {
   if (!eta) {
     return destination ?? "";
   }
-  const day = formatDay(eta) === formatDay(cutoff) ? "" : `${formatDay(eta)} `;
-  return [destination, `${day}${formatHourAndMinute(eta)}`].filter(Boolean).join(", ");
+  return [destination, formatDayAndMinute(eta, cutoff)].filter(Boolean).join(", ");
 }
 
 function describeArrival(arrival) {
@@ -54,15 +53,8 @@ function makeRow() {
     return cell;
   });
   const row = element("tr", ...cells);
-  Object.assign(row.querySelector("button"), { type: "button", tabIndex: -1 });
+  row.querySelector("button").type = "button";
   return row;
-}
-
-/** Text that is set anew loses its selection, and a screen reader says it again. */
-function setText(target, text) {
-  if (target.textContent !== text) {
-    target.textContent = text;
-  }
 }
 
 export class ArrivalBoard {
@@ -106,7 +98,7 @@ export class ArrivalBoard {
     }
     const fillRow = (row, arrival) => this.#fillRow(row, arrival, selectedMmsis);
     this.#rows.show(new Map(arrivals.map((arrival) => [keyOf(arrival), arrival])), { makeRow, fillRow });
-    this.#showAge(status.arrivals_age_s);
+    this.showAge(status.arrivals_age_s);
     setText(byId("board-zone"), formatZone());
     setText(byId("board-span"), `in the next ${describeSpan(status.arrivals_within_s)}`);
     setText(byId("board-note"), this.#describeCount(arrivals.length, status));
@@ -124,7 +116,7 @@ export class ArrivalBoard {
     row.setAttribute("aria-current", selectedMmsis.includes(String(arrival.mmsi)));
   }
 
-  #showAge(ageS) {
+  showAge(ageS) {
     const age = ageS === null ? "" : `From ${formatAge(ageS)}`;
     setText(byId("board-age"), this.#rows.isHeld ? `${age}, held` : age);
     byId("board-age").toggleAttribute("data-stale", ageS > STALE_AFTER_S);

@@ -1,17 +1,37 @@
-/** Times as the page shows them: in UTC, or in the zone of `--local-time`. The server sends them in UTC. */
+/** The watch's present, and times as the page shows them. The server sends them in UTC. */
 
 const MINUTE_MS = 60_000;
 
+let present = { timeMs: Date.now(), receivedAt: Date.now(), runs: true };
 let offsetMs = 0;
-let zoneName = "UTC";
 
-export function setZone({ utc_offset_s: offsetS, time_zone: name }) {
-  offsetMs = 1000 * offsetS;
-  zoneName = name;
+/** A live watch's present goes on when the server no longer tells it. A replay's does not. */
+export function setPresent({ now, replay }) {
+  present = { timeMs: Date.parse(now), receivedAt: Date.now(), runs: !replay };
 }
 
-export function formatZone() {
-  return zoneName;
+export function presentTime() {
+  const sinceMs = present.runs ? Date.now() - present.receivedAt : 0;
+  return new Date(present.timeMs + sinceMs).toISOString();
+}
+
+/** Negative for a time that is still to come. */
+export function secondsSince(isoTime) {
+  return (Date.parse(presentTime()) - Date.parse(isoTime)) / 1000;
+}
+
+export function setUtcOffset(offsetS) {
+  offsetMs = 1000 * offsetS;
+}
+
+/** Such as "UTC" or "UTC+5:30". */
+export function formatZone(offsetS = offsetMs / 1000) {
+  const minutes = Math.round(Math.abs(offsetS) / 60);
+  if (minutes === 0) {
+    return "UTC";
+  }
+  const rest = minutes % 60 === 0 ? "" : `:${String(minutes % 60).padStart(2, "0")}`;
+  return `UTC${offsetS < 0 ? "-" : "+"}${Math.floor(minutes / 60)}${rest}`;
 }
 
 /** A date whose UTC fields hold the local time. */
@@ -22,7 +42,7 @@ function toLocal(isoTime) {
 /** "2024-03-01T12:30:05Z" becomes "2024-03-01 12:30:05 UTC". */
 export function formatTime(isoTime) {
   const [date, time] = toLocal(isoTime).toISOString().split("T");
-  return `${date} ${time.slice(0, "hh:mm:ss".length)} ${zoneName}`;
+  return `${date} ${time.slice(0, "hh:mm:ss".length)} ${formatZone()}`;
 }
 
 /** "2024-03-01T12:30:05Z" becomes "12:30". */
@@ -37,7 +57,15 @@ export function formatMinuteAfter(isoTime) {
   return formatHourAndMinute(new Date(minutes * MINUTE_MS).toISOString());
 }
 
-/** "2024-03-01T12:30:05Z" becomes "1 Mar". */
+/** "2024-03-01T12:30:05Z" becomes "1 Mar", or "1 Mar 2024" in another year. */
 export function formatDay(isoTime) {
-  return toLocal(isoTime).toLocaleDateString("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });
+  const date = toLocal(isoTime);
+  const year = date.getUTCFullYear() === toLocal(presentTime()).getUTCFullYear() ? undefined : "numeric";
+  return date.toLocaleDateString("en-GB", { day: "numeric", month: "short", year, timeZone: "UTC" });
+}
+
+/** "2024-03-01T12:30:05Z" becomes "1 Mar 12:30", or "12:30" if `besideTime` is on the same day. */
+export function formatDayAndMinute(isoTime, besideTime = null) {
+  const day = besideTime && formatDay(besideTime) === formatDay(isoTime) ? "" : `${formatDay(isoTime)} `;
+  return day + formatHourAndMinute(isoTime);
 }

@@ -3,6 +3,7 @@
 import { drawPlaceNames, drawPlaces } from "wakecast/live/place-drawing.js";
 import { drawBeacon, drawLostShips, drawOwnShip } from "wakecast/live/symbols.js";
 import { resetCanvas, traceLine } from "wakecast/shared/canvas.js";
+import { formatAge } from "wakecast/shared/format.js";
 import { toRadians } from "wakecast/shared/geometry.js";
 import { COLORS } from "wakecast/shared/styles.js";
 
@@ -18,9 +19,10 @@ export const TYPE_COLORS = {
 };
 const PAST_LINE = { color: `${COLORS.ship}55`, widthPx: 1 };
 const FORECAST_LINE = { color: `${COLORS.forecast}99`, widthPx: 1.3 };
-const ALERT_RING = { newColor: "#e0190c", seenColor: "#e0a030", radiusPx: 13, widthPx: 2 };
-const OPACITY = { moving: 1, stopped: 0.6, stale: 0.4 };
-const STALE_AFTER_S = 240;
+const ALERT_RING = { newColor: "#e0190c", seenColor: "#e0a030", radiusPx: 13, widthPx: 2, unconfirmedDashPx: [3, 4] };
+const OPACITY = { moving: 1, stopped: 0.6 };
+// A ship fades from when its next report is overdue until it is lost. A stopped one reports every three minutes.
+const FADING = { movingFromS: 90, stoppedFromS: 240, untilS: 600, leastShare: 0.25 };
 
 // In pixels from the ship's position.
 const ARROWHEAD = [
@@ -30,7 +32,7 @@ const ARROWHEAD = [
   { ahead: -6, starboard: -5 },
 ];
 const DOT_RADIUS_PX = 2.6;
-const NAME_OFFSET_PX = { x: 10, y: 4 };
+const LABEL = { font: "11px system-ui", gapPx: 10, heightPx: 13 };
 const CLICK_RADIUS_PX = 12;
 const EDGE_MARGIN_PX = 20;
 
@@ -39,7 +41,7 @@ const MAX_FULL_SIZE_SHIPS = 2000;
 const MAX_FULL_SIZE_LOST_SHIPS = 300;
 const FULL_SIZE = { scale: 1, outlined: true };
 const SMALL_SIZE = { scale: 0.55, outlined: false };
-const MAX_NAMED_SHIPS = 60;
+const MAX_LABELLED_SHIPS = 60;
 const MIN_ZOOM_FOR_NAMES = 13;
 // Above Leaflet's tiles (200), and below its vector layers (400), which show the selected ships.
 const PANE_Z_INDEX = 350;
@@ -48,9 +50,20 @@ function colorOf(ship) {
   return TYPE_COLORS[ship.type] ?? TYPE_COLORS.other;
 }
 
+function fadesFromS(ship) {
+  return ship.courseDeg === null ? FADING.stoppedFromS : FADING.movingFromS;
+}
+
+/** The share of its opacity that is left at this age. */
+function freshness(ageS, fromS) {
+  const faded = Math.min(Math.max((ageS - fromS) / (FADING.untilS - fromS), 0), 1);
+  // The first minutes must be plain to see.
+  return 1 - (1 - FADING.leastShare) * Math.sqrt(faded);
+}
+
 function drawStoppedShip(context, ship, size) {
   context.fillStyle = colorOf(ship);
-  context.globalAlpha = OPACITY.stopped;
+  context.globalAlpha = OPACITY.stopped * freshness(ship.ageS, fadesFromS(ship));
   context.beginPath();
   context.arc(ship.pixel.x, ship.pixel.y, DOT_RADIUS_PX * size.scale, 0, 2 * Math.PI);
   context.fill();
@@ -61,7 +74,7 @@ function drawMovingShip(context, ship, size) {
   const sin = size.scale * Math.sin(toRadians(ship.courseDeg));
   const cos = size.scale * Math.cos(toRadians(ship.courseDeg));
   context.fillStyle = colorOf(ship);
-  context.globalAlpha = ship.ageS > STALE_AFTER_S ? OPACITY.stale : OPACITY.moving;
+  context.globalAlpha = OPACITY.moving * freshness(ship.ageS, fadesFromS(ship));
   context.beginPath();
   for (const { ahead, starboard } of ARROWHEAD) {
     context.lineTo(x + ahead * sin + starboard * cos, y - ahead * cos + starboard * sin);
@@ -73,11 +86,19 @@ function drawMovingShip(context, ship, size) {
   context.fill();
 }
 
-function drawNames(context, ships) {
-  context.font = "11px system-ui";
-  context.fillStyle = COLORS.ship;
-  for (const { name, pixel } of ships) {
-    context.fillText(name ?? "", pixel.x + NAME_OFFSET_PX.x, pixel.y + NAME_OFFSET_PX.y);
+/** A ship that fades shows its age at any zoom. A label that would cover another is left out. */
+function drawLabels(context, ships, withNames) {
+  Object.assign(context, { font: LABEL.font, fillStyle: COLORS.ship, textBaseline: "top" });
+  const taken = [];
+  for (const ship of ships) {
+    const age = ship.ageS > fadesFromS(ship) && formatAge(ship.ageS);
+    const text = [withNames && ship.name, age].filter(Boolean).join(", ");
+    const corner = ship.pixel.add([LABEL.gapPx, -LABEL.heightPx / 2]);
+    const box = L.bounds(corner, corner.add([context.measureText(text).width, LABEL.heightPx]));
+    if (text && !taken.some((other) => other.overlaps(box))) {
+      taken.push(box);
+      context.fillText(text, corner.x, corner.y);
+    }
   }
 }
 
@@ -94,6 +115,7 @@ export const FleetLayer = L.Layer.extend({
     this.exemptZones = [];
     this.beacons = [];
     this.ownShip = null;
+    this.linesAgeS = 0;
   },
 
   onAdd(map) {
@@ -124,8 +146,10 @@ export const FleetLayer = L.Layer.extend({
     }
     const places = [...this.places, ...this.exemptZones];
     drawPlaces(context, places, this.map, this.chosenPlace);
+    context.globalAlpha = freshness(this.linesAgeS, FADING.movingFromS);
     this.drawLines(context, this.pastLines, PAST_LINE);
     this.drawLines(context, this.forecastLines, FORECAST_LINE);
+    context.globalAlpha = 1;
     this.drawShips(context);
     this.drawAlerts(context);
     drawPlaceNames(context, places, this.map, this.chosenPlace);
@@ -172,8 +196,8 @@ export const FleetLayer = L.Layer.extend({
       drawMovingShip(context, ship, size);
     }
     context.globalAlpha = 1;
-    if (moving.length <= MAX_NAMED_SHIPS && this.map.getZoom() >= MIN_ZOOM_FOR_NAMES) {
-      drawNames(context, moving);
+    if (moving.length <= MAX_LABELLED_SHIPS) {
+      drawLabels(context, moving, this.map.getZoom() >= MIN_ZOOM_FOR_NAMES);
     }
   },
 
@@ -185,11 +209,13 @@ export const FleetLayer = L.Layer.extend({
       const shipPixels = alert.mmsis.map((mmsi) => pixelsByMmsi.get(mmsi)).filter(Boolean);
       const centres = shipPixels.length > 0 ? shipPixels : [this.toPixel(alert.position)];
       context.strokeStyle = alert.acknowledged ? ALERT_RING.seenColor : ALERT_RING.newColor;
+      context.setLineDash(alert.isUnconfirmed ? ALERT_RING.unconfirmedDashPx : []);
       for (const { x, y } of centres) {
         context.beginPath();
         context.arc(x, y, ALERT_RING.radiusPx, 0, 2 * Math.PI);
         context.stroke();
       }
     }
+    context.setLineDash([]);
   },
 });

@@ -1,12 +1,15 @@
 /** The map of the live page: the coast, the places, the fleet, and the selected ships. */
 
-import { isDistress } from "wakecast/live/alert-list.js";
+import { drawAlert, drawHulls } from "wakecast/live/alert-drawing.js";
+import { isDistress, isUnconfirmed, mmsisOf } from "wakecast/live/alert-text.js";
 import { FleetLayer, TYPE_COLORS } from "wakecast/live/fleet-layer.js";
+import { Framing } from "wakecast/live/framing.js";
 import { drawLostShip } from "wakecast/live/lost-ships.js";
 import { OwnShipFollower } from "wakecast/live/own-ship.js";
 import { readPlace } from "wakecast/live/place-drawing.js";
 import { CoastLayer } from "wakecast/shared/coast-layer.js";
 import { element } from "wakecast/shared/dom.js";
+import { formatAge } from "wakecast/shared/format.js";
 import { toBounds, unpackLine } from "wakecast/shared/geometry.js";
 import { addLegend, legendEntry } from "wakecast/shared/legend.js";
 import { createMap, zoomTo } from "wakecast/shared/map.js";
@@ -19,16 +22,12 @@ const ZOOMS = {
   forecast: { maxZoom: 13, paddingPx: 150 },
   lostShip: { maxZoom: 13, paddingPx: 40 },
   place: { maxZoom: 13, paddingPx: 30 },
-  alertOfOneShip: { maxZoom: 13, paddingPx: 80 },
-  alertOfTwoShips: { maxZoom: 14, paddingPx: 80 },
+  alertOfOneShip: { maxZoom: 13, paddingPx: 60 },
+  alertOfTwoShips: { maxZoom: 16, paddingPx: 60 },
+  hulls: { maxZoom: 18, paddingPx: 50 },
 };
 // Lines are fetched for this much more than the view, as a share of its size, so that a short drag shows them.
 const VIEW_MARGIN = 0.3;
-
-export function mmsisOf(alert) {
-  const mmsis = [alert.mmsi, alert.other_mmsi ?? null];
-  return mmsis.filter((mmsi) => mmsi !== null).map(String);
-}
 
 function shipTypeLegend() {
   const entries = Object.entries(TYPE_COLORS).map(([type, color]) => legendEntry(type, { background: color }));
@@ -54,6 +53,7 @@ export class LiveMap {
   #coast = null;
   #fleet = new FleetLayer();
   #follower;
+  #framing;
   #selectedLayer = L.layerGroup();
 
   /**
@@ -68,6 +68,7 @@ export class LiveMap {
     this.#fleet.places = places.map(read);
     this.#fleet.exemptZones = exemptZones.map(read);
     this.#follower = new OwnShipFollower(this.#map);
+    this.#framing = new Framing(this.#map, () => this.#follower.stop());
     this.#fleet.addTo(this.#map);
     this.#selectedLayer.addTo(this.#map);
     this.#legend = addLegend(this.#map, LEGEND_LINES);
@@ -125,6 +126,7 @@ export class LiveMap {
   setScene(scene, ownMmsi) {
     const unpack = (line) => unpackLine(line, this.#basemap);
     this.#fleet.ships = scene ? this.#readShips(scene) : [];
+    this.#fleet.linesAgeS = 0;
     this.#fleet.pastLines = scene ? scene.pastLines.map(unpack) : [];
     this.#fleet.forecastLines = scene ? scene.forecastLines.map(unpack) : [];
     // If two ships have its MMSI, the one that was heard last is taken.
@@ -134,6 +136,21 @@ export class LiveMap {
     this.#selectedLayer.clearLayers();
     for (const ship of scene?.selected ?? []) {
       this.#selectedLayer.addLayer(drawShip(ship, this.#basemap));
+    }
+  }
+
+  /** A scene's ages are as of the newest report of any ship. This adds the time since then. */
+  setSinceNewestReport(sinceS) {
+    this.#fleet.linesAgeS = sinceS;
+    for (const ship of this.ships) {
+      ship.ageS = ship.sceneAgeS + sinceS;
+    }
+  }
+
+  /** Call it after `setScene`, with `opened` of `page/alerts`. */
+  showOpenedAlert(alert) {
+    if (alert && alert.lat !== null) {
+      this.#selectedLayer.addLayer(drawAlert(alert, (lat, lon) => this.#toPosition(lat, lon)));
     }
   }
 
@@ -161,10 +178,13 @@ export class LiveMap {
       mmsis: mmsisOf(alert),
       position: this.#toPosition(alert.lat, alert.lon),
       acknowledged: alert.acknowledged,
+      isUnconfirmed: isUnconfirmed(alert),
     }));
   }
 
   drawFleet() {
+    const { ships, lostShips, beacons } = this.#fleet;
+    this.#framing.update([...ships, ...lostShips, ...beacons].map(({ position }) => position));
     this.#fleet.draw();
   }
 
@@ -189,9 +209,9 @@ export class LiveMap {
   zoomToArrival({ place, lat, lon }) {
     this.#fleet.chosenPlace = place;
     this.#zoomToPlaces(place, [this.#toPosition(lat, lon)]);
-    this.#map.getContainer().scrollIntoView({ block: "nearest" });
   }
 
+  /** A closed alert's ships have moved on, so only its spot is shown. */
   zoomToAlert(alert) {
     if (alert.place) {
       this.zoomToArrival(alert);
@@ -201,11 +221,15 @@ export class LiveMap {
       return;
     }
     this.#follower.stop();
-    this.#map.getContainer().scrollIntoView({ block: "nearest" });
     const mmsis = mmsisOf(alert);
-    const ships = this.ships.filter((ship) => mmsis.includes(ship.mmsi));
+    const ships = alert.closed ? [] : this.ships.filter((ship) => mmsis.includes(ship.mmsi));
     const positions = [this.#toPosition(alert.lat, alert.lon), ...ships.map((ship) => ship.position)];
-    zoomTo(this.#map, L.latLngBounds(positions), ships.length > 1 ? ZOOMS.alertOfTwoShips : ZOOMS.alertOfOneShip);
+    zoomTo(this.#map, L.latLngBounds(positions), mmsis.length > 1 ? ZOOMS.alertOfTwoShips : ZOOMS.alertOfOneShip);
+  }
+
+  zoomToHulls(alert) {
+    this.#follower.stop();
+    zoomTo(this.#map, drawHulls(alert, (lat, lon) => this.#toPosition(lat, lon)).getBounds(), ZOOMS.hulls);
   }
 
   #drawLostShip(ship) {
@@ -234,6 +258,7 @@ export class LiveMap {
       position: this.#toPosition(columns.lat[row], columns.lon[row]),
       courseDeg: columns.courseDeg[row],
       type: typeNames[columns.typeIndex[row]],
+      sceneAgeS: columns.ageS[row],
       ageS: columns.ageS[row],
     }));
   }
@@ -246,7 +271,8 @@ export class LiveMap {
   #showNameAt(pixel) {
     const ship = this.#fleet.shipAt(pixel);
     const container = this.#map.getContainer();
-    container.title = ship?.name ?? ship?.mmsi ?? "";
+    const age = ship?.ageS === undefined ? "" : `, heard ${formatAge(ship.ageS)}`;
+    container.title = (ship?.name ?? ship?.mmsi ?? "") + age;
     container.style.cursor = ship ? "pointer" : "";
   }
 }

@@ -1,25 +1,39 @@
 /** Starts the live page, and keeps its parts up to date. */
 
-import { isDistress, MAX_ALERTS, showAlerts } from "wakecast/live/alert-list.js";
+import { Alarm } from "wakecast/live/alarm.js";
+import { AlertList } from "wakecast/live/alert-list.js";
+import { isDistress, mmsisOf } from "wakecast/live/alert-text.js";
 import { ArrivalBoard } from "wakecast/live/arrival-board.js";
-import { setZone } from "wakecast/live/clock.js";
-import { LiveMap, mmsisOf } from "wakecast/live/live-map.js";
+import { secondsSince, setPresent } from "wakecast/live/clock.js";
+import { keepFocus } from "wakecast/live/focus.js";
+import { readLink, writeLink } from "wakecast/live/links.js";
+import { LiveMap } from "wakecast/live/live-map.js";
 import { LostShips } from "wakecast/live/lost-ships.js";
 import { ReplayControls } from "wakecast/live/replay-controls.js";
+import { SelectionPanel } from "wakecast/live/selection-panel.js";
 import { followStatus, getJson, sendJson } from "wakecast/live/server.js";
+import { applyZone, startSettings } from "wakecast/live/settings.js";
 import { showShipDetails } from "wakecast/live/ship-details.js";
 import { ShipSearch } from "wakecast/live/ship-search.js";
 import { showSnoozeControls, showSnoozes, showSuppressed } from "wakecast/live/snoozes.js";
-import { showStatus, showWarning } from "wakecast/live/status-bar.js";
+import { describeProblems, showStatus, showWarning, sinceNewestReportS } from "wakecast/live/status-bar.js";
 
 const BASEMAP_MAX_AGE_MS = 120_000;
 const OUTGROWN_BASEMAP_MAX_AGE_MS = 10_000;
 const STATUS_MAX_AGE_MS = 20_000;
-const STATUS_CHECK_MS = 2000;
+// A status comes each second. When none does, the page itself must let things grow old.
+const STATUS_OVERDUE_MS = 2000;
+const AGEING_MS = 1000;
 
 const replayControls = new ReplayControls();
 const lostShips = new LostShips();
-const search = new ShipSearch(selectSearchResult);
+const search = new ShipSearch(selectAndZoom);
+const alarm = new Alarm(openAlert);
+const alertList = new AlertList({ onOpen: openAlert, onAcknowledge: acknowledge, onSort: showAlerts });
+const selectionPanel = new SelectionPanel({
+  onDeselect: () => select([]),
+  onZoomToHulls: () => liveMap?.zoomToHulls(latestAlerts.opened),
+});
 
 // There is no map until the first ship has been heard.
 let liveMap = null;
@@ -30,28 +44,59 @@ let board = null;
 let latestStatus = null;
 let basemapReceivedAt = 0;
 let statusReceivedAt = Date.now();
-let latestAlerts = [];
+let isInContact = true;
+let latestAlerts = null;
+let openedAlertId = null;
+let isAlertZoomDue = false;
 let selectedMmsis = [];
 let mmsiToZoomTo = null;
 let isRefreshing = false;
 let isRefreshDue = false;
 
-function select(mmsis) {
+function select(mmsis, alertId = null) {
   selectedMmsis = mmsis;
+  openedAlertId = alertId;
+  mmsiToZoomTo = null;
+  isAlertZoomDue = alertId !== null;
+  writeLink({ mmsi: mmsis[0], alertId });
+  selectionPanel.reset();
   refresh();
 }
 
-function selectSearchResult(mmsi) {
-  // The zoom has to wait for the ship's forecast.
-  mmsiToZoomTo = mmsi;
-  select([mmsi]);
+function selectOnMap(mmsis) {
+  select(mmsis);
+  if (mmsis.length > 0) {
+    selectionPanel.scrollIntoView();
+  }
 }
 
-function selectAlert({ id }) {
-  // The list keeps its buttons while a ship or a beacon moves on.
-  const alert = latestAlerts.find((latest) => latest.id === id);
-  select(isDistress(alert) ? [] : mmsisOf(alert));
-  liveMap?.zoomToAlert(alert);
+function selectAndZoom(mmsi) {
+  selectOnMap([mmsi]);
+  // The zoom has to wait for the ship's forecast.
+  mmsiToZoomTo = mmsi;
+}
+
+function openAlert(alertId) {
+  select([], alertId);
+}
+
+function followLink() {
+  const { mmsi, alertId } = readLink();
+  if (alertId !== null) {
+    openAlert(alertId);
+  } else if (mmsi !== null) {
+    selectAndZoom(mmsi);
+  }
+}
+
+/** `null` until it has been fetched. */
+function openedAlert() {
+  return latestAlerts?.opened?.id === openedAlertId ? latestAlerts.opened : null;
+}
+
+function findShip(mmsi) {
+  const isIt = (ship) => ship.mmsi === mmsi;
+  return liveMap?.ships.find(isIt) ?? liveMap?.lostShips.find(isIt) ?? { mmsi };
 }
 
 function selectArrival(arrival) {
@@ -69,8 +114,8 @@ async function change(method, path, body) {
   refresh();
 }
 
-function acknowledge(alert) {
-  change("POST", `api/alerts/${alert.id}/acknowledge`);
+function acknowledge(alertId, isSeen) {
+  change(isSeen ? "POST" : "DELETE", `api/alerts/${alertId}/acknowledge`);
 }
 
 function snooze(mmsi, duration) {
@@ -118,7 +163,7 @@ async function refreshBasemap() {
   if (liveMap) {
     liveMap.setBasemap(basemap);
   } else {
-    liveMap = new LiveMap(basemap, areas, { onMove: refresh, onSelect: select });
+    liveMap = new LiveMap(basemap, areas, { onMove: refresh, onSelect: selectOnMap });
   }
 }
 
@@ -141,14 +186,19 @@ async function refreshScene() {
   const selectedLost = await lostShips.withRegions(selectedMmsis);
   liveMap.setScene(scene, latestStatus.own);
   liveMap.setLostShips(lost, selectedLost);
+  liveMap.showOpenedAlert(openedAlert());
   search.setShips([...liveMap.ships, ...liveMap.lostShips]);
   showShipDetails(selectedShips, selectedLost, () => select([]));
-  const nameOf = (mmsi) => liveMap.ships.find((ship) => ship.mmsi === mmsi)?.name;
+  const nameOf = (mmsi) => findShip(mmsi).name;
   // One slip on own ship's button would silence every collision alert.
   const others = selectedMmsis.filter((mmsi) => mmsi !== String(latestStatus.own));
   const named = others.map((mmsi) => ({ mmsi, name: nameOf(mmsi) }));
   showSnoozeControls(named, snooze);
 
+  if (isAlertZoomDue && openedAlert()) {
+    isAlertZoomDue = false;
+    liveMap.zoomToAlert(openedAlert());
+  }
   const shipToZoomTo = selectedShips.find((ship) => String(ship.report.mmsi) === mmsiToZoomTo);
   if (shipToZoomTo) {
     mmsiToZoomTo = null;
@@ -162,18 +212,42 @@ async function refreshScene() {
 }
 
 async function refreshAlerts() {
-  const paths = [`api/alerts?limit=${MAX_ALERTS}`, "api/beacons", "api/snoozes"];
+  const askedId = openedAlertId;
+  const paths = [askedId === null ? "page/alerts" : `page/alerts?opened=${askedId}`, "api/beacons", "api/snoozes"];
   const [alerts, beacons, snoozes] = await Promise.all(paths.map(getJson));
-  latestAlerts = alerts;
-  showAlerts(alerts, { onSelect: selectAlert, onAcknowledge: acknowledge });
+  const isNewlyOpened = alerts.opened && alerts.opened.id !== latestAlerts?.opened?.id;
+  latestAlerts = { ...alerts, askedId, beacons };
+  const opened = openedAlert();
+  if (opened) {
+    // The ships of a closed alert are elsewhere by now.
+    selectedMmsis = opened.closed || isDistress(opened) ? [] : mmsisOf(opened);
+  }
+  alarm.noticeAlerts(alerts.listed);
+  showAlerts();
+  if (isNewlyOpened) {
+    alertList.revealOpened();
+  }
   showSnoozes(snoozes, endSnooze);
-  liveMap?.setAlerts(alerts);
-  liveMap?.setBeacons(beacons);
+}
+
+function showAlerts() {
+  alertList.show(latestAlerts, openedAlertId);
+}
+
+/** The map and the selection, with their ages as of now. */
+function showShips() {
+  liveMap?.setSinceNewestReport(sinceNewestReportS(latestStatus));
+  liveMap?.setAlerts(latestAlerts.listed);
+  liveMap?.setBeacons(latestAlerts.beacons);
+  liveMap?.drawFleet();
+  if (latestAlerts.askedId === openedAlertId) {
+    selectionPanel.show(openedAlertId, openedAlert(), selectedMmsis.map(findShip));
+  }
 }
 
 /** One round of requests at a time: a slow machine shows fewer updates, and never old ones. */
 async function refresh() {
-  if (isRefreshing) {
+  if (isRefreshing || !latestStatus) {
     isRefreshDue = true;
     return;
   }
@@ -183,12 +257,12 @@ async function refresh() {
     if (arePlacesDue) {
       await loadPlaces();
     }
+    await refreshAlerts();
     await refreshBasemap();
     if (liveMap) {
       await refreshScene();
     }
-    await refreshAlerts();
-    liveMap?.drawFleet();
+    showShips();
     if (board) {
       await refreshBoard();
     }
@@ -202,25 +276,53 @@ async function refresh() {
   }
 }
 
-function warnIfStatusIsOld() {
-  if (liveMap && Date.now() - statusReceivedAt > STATUS_MAX_AGE_MS) {
-    showWarning("The server has fallen behind: this map is out of date");
+function warn(text) {
+  showWarning(text);
+  alarm.noticeTrouble(text);
+}
+
+function ageWithoutServer() {
+  const waitedMs = Date.now() - statusReceivedAt;
+  if (!latestAlerts || waitedMs < STATUS_OVERDUE_MS) {
+    return;
+  }
+  if (liveMap && isInContact && waitedMs > STATUS_MAX_AGE_MS) {
+    isInContact = false;
+    warn("The server has fallen behind: this map is out of date");
+  }
+  showStatus(latestStatus, isInContact);
+  showAlerts();
+  showShips();
+  if (latestStatus.arrivals_age_s !== null) {
+    board?.showAge(latestStatus.arrivals_age_s + secondsSince(latestStatus.now));
   }
 }
 
-setInterval(warnIfStatusIsOld, STATUS_CHECK_MS);
+function showLatestStatus() {
+  applyZone(latestStatus.utc_offset_s);
+  showStatus(latestStatus, isInContact);
+  refresh();
+}
+
+keepFocus();
+startSettings(() => latestStatus && showLatestStatus());
+followLink();
+window.addEventListener("hashchange", followLink);
+setInterval(ageWithoutServer, AGEING_MS);
 followStatus({
   onStatus(status) {
     statusReceivedAt = Date.now();
     latestStatus = status;
-    setZone(status);
-    showStatus(status);
+    isInContact = true;
+    setPresent(status);
+    showLatestStatus();
+    warn(describeProblems(status));
     showSuppressed(status);
     replayControls.show(status.replay);
-    refresh();
   },
   onLost() {
     arePlacesDue = true;
-    showWarning("No contact with the server: this map is out of date");
+    isInContact = false;
+    warn("No contact with the server: this map is out of date");
   },
 });

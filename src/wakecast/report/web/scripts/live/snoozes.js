@@ -1,6 +1,6 @@
 /** The buttons that snooze the selected ships, the list of snoozed ships, and what else keeps alerts back. */
 
-import { formatDay, formatHourAndMinute, formatZone } from "wakecast/live/clock.js";
+import { formatDayAndMinute, formatZone } from "wakecast/live/clock.js";
 import { button, byId, element, replaceChildrenIfChanged } from "wakecast/shared/dom.js";
 import { formatNumber } from "wakecast/shared/format.js";
 
@@ -26,8 +26,7 @@ export function showSnoozeControls(ships, onSnooze) {
 }
 
 function makeItem({ mmsi, name, since, until }, onEnd) {
-  const day = formatDay(until) === formatDay(since) ? "" : `${formatDay(until)} `;
-  const text = `Snoozed until ${day}${formatHourAndMinute(until)} ${formatZone()}: ${name ?? mmsi}`;
+  const text = `Snoozed until ${formatDayAndMinute(until, since)} ${formatZone()}: ${name ?? mmsi}`;
   const undo = smallButton(() => onEnd(mmsi), "Undo", `Undo the snooze of ${name ?? mmsi}`);
   return element("p", element("span", text), undo);
 }
@@ -35,7 +34,7 @@ function makeItem({ mmsi, name, since, until }, onEnd) {
 /** `onEnd` gets the MMSI whose snooze is to end. */
 export function showSnoozes(snoozes, onEnd) {
   const makeItems = () => snoozes.map((snooze) => makeItem(snooze, onEnd));
-  replaceChildrenIfChanged(byId("snoozes"), JSON.stringify(snoozes), makeItems);
+  replaceChildrenIfChanged(byId("snoozes"), JSON.stringify([snoozes, formatZone()]), makeItems);
 }
 
 export function showSuppressed({ alert_filters: filters, alerts_suppressed: countsByCause }) {

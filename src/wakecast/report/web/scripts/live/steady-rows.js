@@ -1,40 +1,59 @@
-/** The rows of a table that changes while it is read. They hold their order while someone points at them. */
+/** The rows of a list that changes while it is read. They hold their order while someone points at them. */
 
 // A pointer or a focus that is left there must not hold the order for ever.
-const HOLD_MS = { mouse: 30_000, keys: 30_000, touch: 5000 };
+const HOLD_MS = 30_000;
+const TOUCH_HOLD_MS = 5000;
 const KEY_STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, End: Infinity, Home: -Infinity };
 
 function clamp(index, count) {
   return Math.max(Math.min(index, count - 1), 0);
 }
 
-/** Each row has one button. Tab stops at only one of them, and the arrow keys go to the others. */
+function setTabIndex(row, tabIndex) {
+  for (const button of row?.querySelectorAll("button") ?? []) {
+    button.tabIndex = tabIndex;
+  }
+}
+
+/** Tab stops at the buttons of only one row, and the arrow keys go to the other rows. */
 export class SteadyRows {
   #body;
+  #holdMs;
   #rows = new Map();
-  #heldUntil = { mouse: 0, keys: 0, touch: 0 };
+  #waitingKeys = new Set();
+  #heldUntil = new Map();
   #tabStop = null;
 
-  constructor(body) {
+  constructor(body, holdMs = HOLD_MS) {
     this.#body = body;
+    this.#holdMs = { mouse: holdMs, keys: holdMs, touch: TOUCH_HOLD_MS };
     for (const name of ["pointermove", "pointerdown"]) {
       body.addEventListener(name, (event) => this.#hold(event.pointerType === "mouse" ? "mouse" : "touch"));
     }
     body.addEventListener("touchmove", () => this.#hold("touch"), { passive: true });
     body.addEventListener("wheel", () => this.#hold("mouse"), { passive: true });
-    body.addEventListener("pointerleave", () => this.#release("mouse"));
+    body.addEventListener("pointerleave", () => this.#heldUntil.delete("mouse"));
     body.addEventListener("keydown", (event) => this.#moveFocus(event));
     body.addEventListener("keyup", () => this.#hold("keys"));
-    body.addEventListener("focusin", (event) => this.#setTabStop(event.target));
+    body.addEventListener("focusin", () => this.#setTabStop(body.children[this.#focusIndex()]));
     body.addEventListener("focusout", (event) => {
       if (!body.contains(event.relatedTarget)) {
-        this.#release("keys");
+        this.#heldUntil.delete("keys");
       }
     });
   }
 
   get isHeld() {
-    return Object.values(this.#heldUntil).some((until) => until > Date.now());
+    return [...this.#heldUntil.values()].some((until) => until > Date.now());
+  }
+
+  /** Whether this row came while the order was held, and is not in its place yet. */
+  isWaitingAtEnd(key) {
+    return this.#waitingKeys.has(key);
+  }
+
+  release() {
+    this.#heldUntil.clear();
   }
 
   clear() {
@@ -43,13 +62,16 @@ export class SteadyRows {
   }
 
   /**
-   * `items` is a map from keys to what `fillRow(row, item)` shows.
+   * `items` is a map from keys to what `fillRow(row, item)` shows. The row of `pinnedKey` always keeps its place.
    * While the order is held, new rows go at the end, and those that are gone are only marked.
    */
-  show(items, { makeRow, fillRow }) {
+  show(items, { makeRow, fillRow, pinnedKey = null }) {
+    const pinnedIndex = [...this.#rows.keys()].indexOf(pinnedKey);
     for (const [key, item] of items) {
       if (!this.#rows.has(key)) {
         this.#rows.set(key, this.#body.appendChild(makeRow()));
+        this.#waitingKeys.add(key);
+        setTabIndex(this.#rows.get(key), -1);
       }
       fillRow(this.#rows.get(key), item);
     }
@@ -57,25 +79,28 @@ export class SteadyRows {
       row.toggleAttribute("data-gone", !items.has(key));
     }
     if (!this.isHeld) {
-      this.#putInOrder([...items.keys()]);
+      const keys = [...items.keys()];
+      const isPinned = pinnedIndex >= 0 && items.has(pinnedKey);
+      this.#putInOrder(isPinned ? keys.filter((key) => key !== pinnedKey).toSpliced(pinnedIndex, 0, pinnedKey) : keys);
     }
     if (!this.#tabStop?.isConnected) {
-      this.#setTabStop(this.#buttons()[0]);
+      this.#setTabStop(this.#body.firstElementChild);
     }
   }
 
   #putInOrder(keys) {
+    this.#waitingKeys.clear();
     const rows = keys.map((key) => this.#rows.get(key));
     const shown = [...this.#body.children];
     if (rows.length === shown.length && rows.every((row, index) => row === shown[index])) {
       return;
     }
     const focused = document.activeElement;
-    const focusIndex = this.#buttons().indexOf(focused);
+    const focusIndex = this.#focusIndex();
     this.#rows = new Map(keys.map((key, index) => [key, rows[index]]));
     this.#body.replaceChildren(...rows);
     if (focusIndex >= 0) {
-      const heir = focused.isConnected ? focused : this.#buttons()[clamp(focusIndex, rows.length)];
+      const heir = focused.isConnected ? focused : this.#firstButtonNear(focusIndex);
       heir?.focus({ preventScroll: true });
     }
   }
@@ -84,26 +109,26 @@ export class SteadyRows {
     if (event.key in KEY_STEPS) {
       event.preventDefault();
       this.#hold("keys");
-      const buttons = this.#buttons();
-      buttons[clamp(buttons.indexOf(event.target) + KEY_STEPS[event.key], buttons.length)].focus();
+      this.#firstButtonNear(this.#focusIndex() + KEY_STEPS[event.key]).focus();
     }
   }
 
-  #setTabStop(target) {
-    this.#tabStop?.setAttribute("tabindex", -1);
-    this.#tabStop = target;
-    this.#tabStop?.setAttribute("tabindex", 0);
+  #setTabStop(row) {
+    setTabIndex(this.#tabStop, -1);
+    this.#tabStop = row;
+    setTabIndex(row, 0);
   }
 
-  #buttons() {
-    return [...this.#body.querySelectorAll("button")];
+  #focusIndex() {
+    return [...this.#body.children].findIndex((row) => row.contains(document.activeElement));
+  }
+
+  #firstButtonNear(index) {
+    const rows = this.#body.children;
+    return rows[clamp(index, rows.length)]?.querySelector("button");
   }
 
   #hold(cause) {
-    this.#heldUntil[cause] = Date.now() + HOLD_MS[cause];
-  }
-
-  #release(cause) {
-    this.#heldUntil[cause] = 0;
+    this.#heldUntil.set(cause, Date.now() + this.#holdMs[cause]);
   }
 }

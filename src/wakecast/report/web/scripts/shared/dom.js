@@ -18,6 +18,13 @@ export function button(onClick, ...content) {
   return made;
 }
 
+/** Text that is set anew loses its selection, and a screen reader says it again. */
+export function setText(target, text) {
+  if (target.textContent !== text) {
+    target.textContent = text;
+  }
+}
+
 const shownKeys = new WeakMap();
 
 /** Rebuilds the children only when `key` has changed, so that a click is never lost to a redraw. */

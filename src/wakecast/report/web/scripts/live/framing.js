@@ -1,0 +1,47 @@
+/** "Show all ships". Until the operator moves the map, it also follows traffic that has left the view. */
+
+import { byId } from "wakecast/shared/dom.js";
+import { zoomTo } from "wakecast/shared/map.js";
+
+const ZOOM = { maxZoom: 13, paddingPx: 30 };
+
+export class Framing {
+  #map;
+  #positions = [];
+  #follows = true;
+
+  /** `onShowAll` is called before the map moves for a click. */
+  constructor(map, onShowAll) {
+    this.#map = map;
+    map.on("movestart", () => {
+      this.#follows = false;
+    });
+    for (const id of ["show-all", "none-in-view"]) {
+      byId(id).addEventListener("click", () => {
+        onShowAll();
+        this.#showAll();
+      });
+    }
+    byId("show-all").hidden = false;
+  }
+
+  /** The positions of every ship and beacon. */
+  update(positions) {
+    this.#positions = positions;
+    const view = this.#map.getBounds();
+    const areAllOutside = positions.length > 0 && !positions.some((position) => view.contains(position));
+    if (areAllOutside && this.#follows) {
+      this.#showAll();
+    } else {
+      byId("none-in-view").hidden = !areAllOutside;
+    }
+  }
+
+  #showAll() {
+    if (this.#positions.length > 0) {
+      zoomTo(this.#map, L.latLngBounds(this.#positions), ZOOM);
+    }
+    this.#follows = true;
+    byId("none-in-view").hidden = true;
+  }
+}
