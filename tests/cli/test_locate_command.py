@@ -48,7 +48,7 @@ def test_a_searcher_uses_the_map(locate, browser, tmp_path):
     page.get_by_role("searchbox").click()
     page.keyboard.type("dark")
     page.keyboard.press("Enter")
-    chosen = page.locator('#ships [aria-current="true"]').inner_text()
+    chosen = page.locator("#details").inner_text()
     assert all(text in chosen for text in ("Not heard for 2 h 00 min", "<b>DARK</b>", "km²", "01:00:00 UTC"))
     assert "90% region" in page.locator(".legend").inner_text()
     assert problems == []

@@ -46,7 +46,7 @@ def test_picking_an_event_shows_its_ships_shapes_and_text(visit):
     page.click("#search")
     page.keyboard.type("script")
     page.keyboard.press("Enter")
-    assert page.inner_text('[aria-current="true"] .reason') == HOSTILE
+    assert page.inner_text("#details dd") == HOSTILE
     assert page.locator(".legend div").all_inner_texts()[:3] == ["1", f"2 {HOSTILE}", "its hull"]
     assert page.locator(".lead").all_inner_texts() == ["02:05", "02:12"] * 2
     page.click("#all")
@@ -64,7 +64,7 @@ def test_a_track_across_180_degrees_stays_whole():
 def test_a_map_of_alerts_shows_both_sides_of_a_jump(visit):
     page = visit(wakecast.anomalies(JUMPED), reports=JUMPED)
     page.get_by_role("button", name="Position jump").click()
-    assert "jumped 7.1 km" in page.inner_text(".reason")
+    assert "jumped 7.1 km" in page.inner_text("#details")
     [ship] = json.loads(page.text_content("#map-data"))["events"][0]["ships"]
     assert [ship["clocks"][index] for index in ship["breaks"]] == ["00:21:00"]
 

@@ -56,7 +56,11 @@ def test_a_forecast_map_draws_finds_and_keeps_names_as_text(visit):
     page.keyboard.type("script")
     assert page.locator("#ships li").inner_text().startswith(HOSTILE)
     page.click("#ships button")
-    assert page.locator(".lead").all_inner_texts() == ["+10 min", "+20 min", "+30 min"]
+    assert page.locator(".lead").all_inner_texts() == [
+        "00:19 (+10 min)",
+        "00:29 (+20 min)",
+        "00:39 (+30 min)",
+    ]
     assert pixels(page, ".leaflet-overlay-pane canvas", FORECAST_COLOUR) > 300
     assert pixels(page, ".leaflet-tile", USED_WATER_COLOUR) > 50
 
@@ -82,7 +86,8 @@ def test_a_map_works_in_a_notebooks_sandbox(browser, tmp_path):
     page.goto(notebook.as_uri())
     cell = page.frame_locator("iframe")
     cell.get_by_role("button", name="ANNA").click()
-    cell.get_by_text("+30 min").wait_for()
+    cell.locator(".lead", has_text="+30 min").wait_for()
+    assert cell.get_by_text("Layers").count() == 0
     assert problems == []
 
 
@@ -115,7 +120,7 @@ def test_a_large_map_has_regions_for_its_first_ships_and_says_so(visit, monkeypa
     assert has_regions == [[False], [True, True], [False, False]]
     assert "only the first 1 forecasts have regions" in page.inner_text("aside")
     page.get_by_role("button", name="ANNA").click()
-    assert page.locator(".lead").all_inner_texts() == ["+5 min", "+30 min"]
+    assert page.locator(".lead").all_inner_texts() == ["00:14 (+5 min)", "00:39 (+30 min)"]
 
 
 def test_a_traffic_map_shows_even_a_single_report(visit):
@@ -131,7 +136,7 @@ def test_an_evaluation_shows_what_happened_and_the_scores(visit, trained, later)
     assert page.locator("figure svg").count() == 2
     assert f"{evaluation.summary['gain'][0]:.2f}" in page.locator("table").first.inner_text()
     page.click("#all")
-    assert pixels(page, ".leaflet-overlay-pane canvas", TRUTH_COLOUR) > 10
+    assert pixels(page, "canvas.overview", TRUTH_COLOUR) > 10
 
 
 def test_the_headline_names_the_best_model_and_the_table_has_the_summarys_area(visit, trained, later):
@@ -140,6 +145,6 @@ def test_the_headline_names_the_best_model_and_the_table_has_the_summarys_area(v
     assert best["gain"] > 1
     page = visit(evaluation)
     assert f"routes is off by {best['error_m']:,.0f} m" in page.inner_text("body")
-    assert page.locator("tbody td").nth(4).inner_text() == f"{best['area_km2']:,.2f}"
+    assert page.locator("tbody td").nth(3).inner_text() == f"{best['area_km2']:,.2f}"
     page = visit(wakecast.evaluate(later, trained("dead-reckoning")))
     assert "no model here beats dead reckoning" in page.inner_text("body")

@@ -61,5 +61,9 @@ def test_a_map_draws_a_ship_that_leaves(prediction, browser, tmp_path):
     page.goto((tmp_path / "map.html").as_uri())
     assert "leaves: 80%, about 00:15" in page.locator("#ships button").nth(1).inner_text()
     page.locator("#ships button").nth(1).click()
-    assert page.locator(".lead").all_inner_texts() == ["+10 min", "+20 min", "+30 min"]
+    assert page.locator(".lead").all_inner_texts() == [
+        "00:19 (+10 min)",
+        "00:29 (+20 min)",
+        "00:39 (+30 min)",
+    ]
     page.close()

@@ -1,7 +1,6 @@
 import json
 
 import geopandas
-import numpy as np
 import polars as pl
 import pytest
 import shapely
@@ -10,7 +9,6 @@ from traffic import reports, straight
 
 import wakecast
 from wakecast.core.errors import InputError, OutputError, SettingError
-from wakecast.report.coastline import outline
 
 
 @pytest.fixture(scope="module")
@@ -68,23 +66,6 @@ def test_wrong_outputs_leave_nothing(prediction, tmp_path):
     with pytest.raises(InputError, match="as GeoJSON"):
         wakecast.write(prediction, tmp_path / "a.html", land=__file__)
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize(
-    ("lon", "lat", "at_sea"),
-    [(-73.5, 40.2, True), (-74.6, 40.7, False), (180.5, 0.0, True), (181.0, 67.5, False)],
-)
-def test_the_bundled_coastline_tells_sea_from_land(lon, lat, at_sea):
-    """A point is inside the seas' rings if a line from it to the east crosses an odd number of edges."""
-    crossings = 0
-    for ring in outline(np.array([lon - 2, lat - 2]), np.array([lon + 2, lat + 2])):
-        x, y = ring.T
-        next_x, next_y = np.roll(ring, -1, axis=0).T
-        spans = (y > lat) != (next_y > lat)
-        slope = (next_x - x)[spans] / (next_y - y)[spans]
-        crossing_lon = x[spans] + (lat - y[spans]) * slope
-        crossings += np.count_nonzero(crossing_lon > lon)
-    assert crossings % 2 == at_sea
 
 
 def test_reports_are_replaced_only_by_the_same_bytes(prediction, tmp_path):

@@ -159,12 +159,14 @@ class Reader:
         scale: Scale | None = None,
         encoding: str | None = None,
         signals: Signals | None = None,
+        sources: tuple[str, ...] = (),
     ) -> None:
-        """`signals` are those that an earlier reading took out of this source."""
+        """`signals` and `sources` are those that an earlier reading found for this source."""
         self._filters = conditions(bbox, start, end, mmsi)
         self._has_box = bbox is not None
         self.hints = Hints.parse(columns, scale, time_format, time_zone, encoding)
         self.files = _files_named_by(source)
+        self.sources = sources or tuple(map(_name_of, self.files))
         own_table = _table_of(source)
         self.source = source if own_table is None else own_table
         self._is_checked = own_table is not None or _already_read.get(id(source)) is source
@@ -258,6 +260,11 @@ def _files_named_by(source: object) -> list[Path]:
     if isinstance(source, Sequence) and all(isinstance(name, str | os.PathLike) for name in source):
         return expand(source)
     return []
+
+
+def _name_of(file: Path) -> str:
+    """Without its folders, which a page that is passed on should not give away."""
+    return "standard input" if file == STANDARD_INPUT else file.name
 
 
 def _signals_of(source: object) -> Signals:

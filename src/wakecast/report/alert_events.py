@@ -15,6 +15,7 @@ from wakecast.core.schema import ship_numbers
 from wakecast.pipeline.model import Model
 from wakecast.report.events import MAX_EVENTS, Event, Events, Ship
 from wakecast.report.expectations import expected_shapes
+from wakecast.report.openings import say_kinds
 from wakecast.report.tables import SHIP_SUFFIXES
 from wakecast.tracks.cleaning import beacon_tracks
 from wakecast.tracks.tracks import Tracks
@@ -36,7 +37,7 @@ def alert_events(alerts: pl.DataFrame, tracks: Tracks, model: Model) -> Events:
     time = next((name for name in _TIMES if name in alerts.columns), None)
     if time is None or not set(_NEEDED) <= set(alerts.columns):
         raise OutputError("a map takes a table from anomalies or encounters, with all of its columns")
-    summary = f"Alerts: {len(alerts):,}."
+    summary = f"Alerts: {len(alerts):,}. {say_kinds(alerts['title'])}".strip()
     for alert in alerts.filter(pl.col("lat").is_null()).head(MAX_EVENTS).to_dicts():
         summary += f" {alert['title']} {alert.get('mmsi')} is not on the map: it has sent no position."
     alerts = alerts.drop_nulls("lat")

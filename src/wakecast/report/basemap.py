@@ -20,6 +20,7 @@ _UNITS_PER_DEGREE = 100_000
 _MAX_MERCATOR_LAT = 85
 _MIN_MARGIN_DEG = 1.0
 _POSITIONS_FOR_MIDDLE = 10_000
+_POSITIONS_FOR_DETAIL = 200_000
 # The share of positions that a view may leave out on each side.
 _OUTSIDE_TRAFFIC = 0.001
 _OUTSIDE_BUSIEST = 0.04
@@ -41,7 +42,9 @@ def basemap_data(tracks: Tracks, land: Land | None, legs: Floats) -> dict[str, A
     legs = _centred(legs, middle_lon)
     crosses_seam = np.abs(legs[:, 0, LON] - legs[:, 1, LON]) >= 180
     south_west, north_east = _area(positions, middle_lon)
-    land_rings = None if land is None else land.rings
+    water = _thinned(legs[~crosses_seam]).reshape(-1, 2)
+    ships = np.concatenate([positions[:: 1 + len(positions) // _POSITIONS_FOR_DETAIL], water])
+    rings = outline(south_west, north_east, ships, None if land is None else land.rings)
     return {
         "unitsPerDegree": _UNITS_PER_DEGREE,
         "earthRadiusM": EARTH_RADIUS_M,
@@ -50,8 +53,9 @@ def basemap_data(tracks: Tracks, land: Land | None, legs: Floats) -> dict[str, A
         "traffic": _box_around_most(positions, _OUTSIDE_TRAFFIC),
         "busiest": _box_around_most(positions, _OUTSIDE_BUSIEST),
         "outlineIsLand": land is not None,
-        "outline": [pack_lines(ring) for ring in outline(south_west, north_east, land_rings)],
-        "water": pack_lines(_thinned(legs[~crosses_seam]).reshape(-1, 2)),
+        "outline": pack_lines(rings.points),
+        "ringSizes": rings.sizes.tolist(),
+        "water": pack_lines(water),
     }
 
 
@@ -104,10 +108,10 @@ def _centred(positions: Floats, middle_lon: float) -> Floats:
 
 
 def _area(positions: Floats, middle_lon: float) -> tuple[Floats, Floats]:
-    """The corners of the traffic, with a margin of its own size all round."""
+    """The corners of the traffic, with a margin all round that fills a wide screen."""
     south_west = positions.min(axis=0)
     north_east = positions.max(axis=0)
-    margin_deg = max((north_east - south_west).max(), _MIN_MARGIN_DEG)
+    margin_deg = max((north_east - south_west).max(), _MIN_MARGIN_DEG) * np.array([2, 1])
     return (
         np.maximum(south_west - margin_deg, [middle_lon - 180, -_MAX_MERCATOR_LAT]),
         np.minimum(north_east + margin_deg, [middle_lon + 180, _MAX_MERCATOR_LAT]),

@@ -109,6 +109,7 @@ class _Drawing:
         points = reports.select("lon", "lat").to_numpy()
         return {
             "label": format_ship(*ship),
+            "names": [str(name) for name in ship if name],
             "line": _packed(points, event_lon),
             "clocks": [
                 f"{to_datetime(time_s).astimezone(self._zone):%H:%M:%S}" for time_s in tracks.time_s[rows]

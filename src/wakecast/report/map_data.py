@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from wakecast.core.arrays import Ints
-from wakecast.core.clock import spell_moment
+from wakecast.core.clock import spell_moment, to_datetime
 from wakecast.core.errors import SettingError
 from wakecast.core.schema import SHIP_TYPES
 from wakecast.pipeline.prediction import Prediction
@@ -76,11 +76,14 @@ def ships_data(
         ships.append(
             {
                 "label": _label(report),
+                "names": [str(name) for name in (report.get("name"), report["mmsi"]) if name],
                 "detail": _detail(report, SHIP_TYPES[history.ship_type[case]], moving),
                 "leaving": describe_leaving(report, zone),
                 "arrival": describe_arrival(report, zone),
                 "rank": int(ranks[case]),
                 "issued": spell_moment(history.issued_s[case], zone),
+                "issuedS": float(history.issued_s[case]),
+                "utcOffsetS": _utc_offset_s(history.issued_s[case], zone),
                 "position": {"lat": lat[case], "lon": lon[case]},
                 "moving": moving,
                 "sails": sails[case],
@@ -98,6 +101,11 @@ def _ranks(prediction: Prediction) -> Ints:
     probability = prediction.ships["leave_probability"].fill_null(0).to_numpy()
     listed = np.lexsort([-probability, prediction.ships["stopped"].to_numpy(), ~prediction.sails])
     return np.argsort(listed)
+
+
+def _utc_offset_s(moment_s: float, zone: dt.tzinfo) -> int:
+    offset = to_datetime(moment_s).astimezone(zone).utcoffset()
+    return int(offset.total_seconds()) if offset else 0
 
 
 def _label(report: dict[str, Any]) -> str:

@@ -21,6 +21,7 @@ from wakecast.report.events import Events, events_data
 from wakecast.report.import_map import import_map
 from wakecast.report.map_data import map_data
 from wakecast.report.model_labels import model_labels
+from wakecast.report.openings import forecast_conclusion, say_input, traffic_conclusion
 from wakecast.report.score_tables import breakdown_tables, summary_table
 from wakecast.tracks.inspecting import Inspection
 from wakecast.tracks.tracks import Tracks
@@ -67,6 +68,8 @@ def forecast_page(
     return render(
         "forecast.html",
         prediction=prediction,
+        conclusion=forecast_conclusion(prediction),
+        input=say_input(prediction.tracks),
         horizon=say_duration(prediction.timing.horizon_s),
         cutoff=spell_moment(prediction.cutoff_s, zone),
         dropped=spell_counts(prediction.dropped),
@@ -76,7 +79,11 @@ def forecast_page(
 
 def events_page(events: Events, land: Land | None = None, zone: dt.tzinfo = dt.UTC) -> str:
     return render(
-        "events.html", title=events.title, summary=events.summary, map=events_data(events, land, zone)
+        "events.html",
+        title=events.title,
+        summary=events.summary,
+        input=say_input(events.tracks),
+        map=events_data(events, land, zone),
     )
 
 
@@ -86,7 +93,13 @@ def traffic_page(inspection: Inspection, land: Land | None = None, zone: dt.tzin
         raise TooLittleDataError("there is no usable report to draw")
     legs = np.concatenate([sailed_legs(tracks), report_dots(tracks)])
     facts = {topic: moments_in_zone(text, zone) for topic, text in inspection.facts().items()}
-    return render("traffic.html", facts=facts, map={"basemap": basemap_data(tracks, land, legs)})
+    return render(
+        "traffic.html",
+        conclusion=traffic_conclusion(inspection),
+        input=say_input(tracks),
+        facts=facts,
+        map={"basemap": basemap_data(tracks, land, legs)},
+    )
 
 
 def evaluation_page(
@@ -109,6 +122,7 @@ def evaluation_page(
     return render(
         "evaluation.html",
         title=title,
+        input=say_input(evaluation.sample.tracks),
         method=moments_in_zone(evaluation.method, zone),
         note=note,
         credit=credit,

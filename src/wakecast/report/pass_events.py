@@ -32,6 +32,8 @@ def pass_events(passes: pl.DataFrame, tracks: Tracks) -> Events:
     if not set(passes.columns) >= _NEEDED:
         raise OutputError("a map takes the table from passes with all of its columns")
     summary = f"Passes: {len(passes):,}, the most serious first."
+    for worst in passes.head(1).to_dicts():
+        summary += f" The first: {worst['reason'].rstrip('.')}."
     if len(passes) > MAX_EVENTS:
         summary += f" This page holds the first {MAX_EVENTS:,}."
     if len(passes):

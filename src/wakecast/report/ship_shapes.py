@@ -97,6 +97,7 @@ class ShipShapes:
             drawn.select(
                 "case",
                 lead=lead_names[step_numbers],
+                leadS=leads_s[step_numbers],
                 lat=pl.col("lat").round(DEGREE_DECIMALS),
                 lon=lon_near(drawn["lon"].to_numpy(), self.ship_lon[cases]).round(DEGREE_DECIMALS),
                 majorM=pl.col("major_m").round(),

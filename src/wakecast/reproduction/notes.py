@@ -6,6 +6,7 @@ import polars as pl
 from wakecast.core.errors import spell_counts
 from wakecast.core.schema import numbers
 from wakecast.forecasters.registry import BASELINE
+from wakecast.report.openings import say_input
 from wakecast.reproduction.budget import RATES, TRIAL_BATCHES, Budget
 from wakecast.reproduction.findings import Finding
 from wakecast.reproduction.metrics import DISTANCE
@@ -22,6 +23,8 @@ def notes_on(data: StudyData, budget: Budget, findings: list[Finding]) -> dict[s
     about_data = []
     if data.is_bundled:
         about_data.append("the bundled week of New York Harbor, not the paper's own data")
+    else:
+        about_data.append(say_input(data.tracks))
     about_data += _describe(data.tracks)
     about_data += dict.fromkeys(note for finding in findings for note in finding.subject_notes)
 

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from wakecast.io.files.atomic import PathLike, check_output, replacing
 from wakecast.report.figure_files import save_charts
 from wakecast.report.markup import to_latex, to_markdown
+from wakecast.report.openings import say_kinds
 from wakecast.report.pages import render
 from wakecast.report.plots import STYLE, as_svgs
 from wakecast.report.tables import Table
@@ -96,6 +97,9 @@ class Reproduction:
             )
         return tables
 
+    def _conclusion(self) -> str:
+        return say_kinds(row.verdict.capitalize() for row in self.judged)
+
     def save(self, folder: Path) -> None:
         """Write the files in `FILE_NAMES`, and each chart as PDF and PNG in the folder `figures`."""
         sections = []
@@ -109,7 +113,7 @@ class Reproduction:
 
         page, verdicts, figures, markdown, latex = (folder / name for name in FILE_NAMES)
         texts = {
-            page: render("reproduction.html", result=self, sections=sections),
+            page: render("reproduction.html", result=self, sections=sections, conclusion=self._conclusion()),
             markdown: to_markdown(self.notes, all_tables),
             latex: to_latex(all_tables),
         }

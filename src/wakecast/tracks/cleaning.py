@@ -131,7 +131,8 @@ def with_hmc_lodh(tracks: Tracks) -> Tracks:
     reports, repeats = enhance(tracks.table)
     again = to_tracks(reports, tracks.cleaning)
     dropped = Counter(tracks.dropped) + Counter(again.dropped) + Counter({"repeat while stopped": repeats})
-    return replace(again, dropped=dict(dropped), signals=tracks.signals).marked_as_looking_ahead()
+    again = replace(again, dropped=dict(dropped), signals=tracks.signals, sources=tracks.sources)
+    return again.marked_as_looking_ahead()
 
 
 # What each method does after the standard cleaning.

@@ -82,7 +82,7 @@ def apply_reading_options(
     if isinstance(source, Tracks):
         if not given and _is_cleaned_by(source, cleaning):
             return source, source.cleaning
-        return Reader(source.marked_table, signals=source.signals, **given), cleaning.or_else(source.cleaning)
+        return _reader_of_tracks(source, **given), cleaning.or_else(source.cleaning)
     reader = Reader(source, **given) if given else Reader.of(source)
     return reader, cleaning
 
@@ -94,13 +94,18 @@ def _is_cleaned_by(tracks: Tracks, asked: Cleaning) -> bool:
 def open_reader(traffic: Reports) -> Reader:
     """A reader of the reports as they were heard, also where they come from tracks."""
     if isinstance(traffic, Tracks):
-        return Reader(traffic.marked_table, signals=traffic.signals)
+        return _reader_of_tracks(traffic)
     return Reader.of(traffic)
+
+
+def _reader_of_tracks(tracks: Tracks, **options: Any) -> Reader:
+    return Reader(tracks.marked_table, signals=tracks.signals, sources=tracks.sources, **options)
 
 
 def tracks_of(reader: Reader, reports: pl.DataFrame, cleaning: Cleaning, allow_empty: bool = False) -> Tracks:
     """Clean reports that came from a reader. Those of a prepared file keep its rules and its marks."""
-    tracks = replace(to_tracks(reports, rules_for(reader, cleaning), allow_empty), signals=reader.signals)
+    tracks = to_tracks(reports, rules_for(reader, cleaning), allow_empty)
+    tracks = replace(tracks, signals=reader.signals, sources=reader.sources)
     if any(map(has_looked_ahead, reader.layouts)):
         return tracks.marked_as_looking_ahead()
     return tracks

@@ -48,6 +48,7 @@ class Tracks(Placed):
         derived_sog: Whether each report's speed was derived from positions.
         derived_cog: Whether each report's course was derived from positions or the heading.
         signals: For alerts: the reports of distress `beacons`, and the `own_ships` that sent `!AIVDO`.
+        sources: The names of the files that the reports were read from, without their folders.
 
     Example:
         >>> tracks = wakecast.clean(wakecast.sample_reports())
@@ -65,6 +66,7 @@ class Tracks(Placed):
     derived_sog: Bools
     derived_cog: Bools
     signals: Signals = field(default_factory=Signals)
+    sources: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.reports)

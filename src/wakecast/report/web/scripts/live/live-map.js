@@ -2,6 +2,7 @@
 
 import { drawAlert, drawHulls } from "wakecast/live/alert-drawing.js";
 import { isDistress, isUnconfirmed, mmsisOf } from "wakecast/live/alert-text.js";
+import { formatHourAndMinute } from "wakecast/live/clock.js";
 import { FleetLayer, TYPE_COLORS } from "wakecast/live/fleet-layer.js";
 import { Framing } from "wakecast/live/framing.js";
 import { drawLostShip } from "wakecast/live/lost-ships.js";
@@ -135,7 +136,7 @@ export class LiveMap {
     this.#follower.update(this.#fleet.ownShip?.position ?? null);
     this.#selectedLayer.clearLayers();
     for (const ship of scene?.selected ?? []) {
-      this.#selectedLayer.addLayer(drawShip(ship, this.#basemap));
+      this.#selectedLayer.addLayer(drawShip(ship, this.#basemap, formatHourAndMinute));
     }
   }
 
@@ -242,11 +243,7 @@ export class LiveMap {
     const positions = [...corners, ...otherPositions];
     if (positions.length > 0) {
       this.#follower.stop();
-      // The board leaves the map low, so the legend would cover much of what is shown.
-      const { maxZoom, paddingPx } = ZOOMS.place;
-      const paddingTopLeft = [paddingPx + this.#legend.offsetWidth, paddingPx];
-      const paddingBottomRight = [paddingPx, paddingPx];
-      this.#map.fitBounds(positions, { maxZoom, paddingTopLeft, paddingBottomRight, animate: false });
+      zoomTo(this.#map, L.latLngBounds(positions), ZOOMS.place);
     }
   }
 

@@ -1,6 +1,7 @@
 /** The ships that are no longer heard. Each is an item of `/api/lost`. */
 
 import { getJson } from "wakecast/live/server.js";
+import { asSelection } from "wakecast/shared/legend.js";
 import { COLORS } from "wakecast/shared/styles.js";
 
 const REGION_STYLE = { color: COLORS.forecast, weight: 1, fillOpacity: 0.14, interactive: false };
@@ -32,9 +33,10 @@ export class LostShips {
 export function drawLostShip(ship, toPosition) {
   const lastHeard = toPosition(ship.heard_lat, ship.heard_lon);
   const label = { permanent: true, direction: "top", className: "lead" };
-  return L.featureGroup([
+  const shapes = L.featureGroup([
     L.geoJSON(ship.geometry, { style: REGION_STYLE, coordsToLatLng: ([lon, lat]) => toPosition(lat, lon) }),
     L.polyline([lastHeard, toPosition(ship.lat, ship.lon)], SINCE_STYLE),
     L.circleMarker(lastHeard, { ...LAST_HEARD_STYLE, interactive: false }).bindTooltip("last heard", label),
   ]);
+  return asSelection(shapes, ship.mmsi);
 }

@@ -1,17 +1,13 @@
 /** The panel of facts about the selected ships. */
 
-import { formatTime } from "wakecast/live/clock.js";
-import { button, byId, element, replaceChildrenIfChanged } from "wakecast/shared/dom.js";
-import { formatAge, formatArea, formatPercent } from "wakecast/shared/format.js";
+import { formatHourAndMinute, formatTime } from "wakecast/live/clock.js";
+import { button, byId, element, factList, replaceChildrenIfChanged } from "wakecast/shared/dom.js";
+import { forecastFacts } from "wakecast/shared/forecast-facts.js";
+import { formatAge, formatArea, formatPosition } from "wakecast/shared/format.js";
 
-const POSITION_DECIMALS = 5;
-
-function formatPosition(lat, lon) {
-  return `${lat.toFixed(POSITION_DECIMALS)}, ${lon.toFixed(POSITION_DECIMALS)}`;
-}
-
-/** Each known fact's text, by its heading. */
-function listFacts({ report, detail, leaving, leads, routes, passages }) {
+/** Pairs of a heading and a text, for each known fact. */
+function listFacts(ship) {
+  const { report, detail } = ship;
   const facts = new Map();
   facts.set("MMSI", report.mmsi);
   facts.set("Now", detail);
@@ -30,46 +26,30 @@ function listFacts({ report, detail, leaving, leads, routes, passages }) {
   if (report.eta) {
     facts.set("Declared ETA", formatTime(report.eta));
   }
-  facts.set("Position", formatPosition(report.lat, report.lon));
+  facts.set("Position", formatPosition(L.latLng(report)));
   facts.set("Last report", formatTime(report.time));
-
-  const { lead, region } = leads.at(-1);
-  if (leaving) {
-    facts.set("Leaves", leaving);
-  }
-  facts.set(`In ${lead}`, `90% within ${formatArea(region.areaKm2)}`);
-  if (routes.length > 0) {
-    facts.set("Other routes", routes.map((route) => formatPercent(route.probability)).join(", "));
-  }
-  if (passages.length > 0) {
-    facts.set("Based on", passages.length === 1 ? "1 past passage" : `${passages.length} past passages`);
-  }
-  return facts;
+  return [...facts, ...forecastFacts(ship, formatHourAndMinute)];
 }
 
 /** `ship` is an item of `/api/lost`, with its region. */
 function listFactsOfLost(ship) {
-  return new Map([
+  return [
     ["MMSI", ship.mmsi],
     ["Lost", `last heard ${formatAge(ship.unheard_s)}`],
     ["Last report", formatTime(ship.heard)],
-    ["Last position", formatPosition(ship.heard_lat, ship.heard_lon)],
-    ["Probably at", formatPosition(ship.lat, ship.lon)],
+    ["Last position", formatPosition(L.latLng(ship.heard_lat, ship.heard_lon))],
+    ["Probably at", formatPosition(L.latLng(ship))],
     ["Region", `90% within ${formatArea(ship.area_km2)}`],
-  ]);
+  ];
 }
 
 function describeShip(shipName, facts, onClose) {
   const heading = element("h2", button(onClose, "Close"), shipName ?? "Name not received yet");
-  const list = element("dl");
-  for (const [name, text] of facts) {
-    list.append(element("dt", name), element("dd", text));
-  }
-  return [heading, list];
+  return [heading, factList(facts)];
 }
 
 export function showShipDetails(ships, lostShips, onClose) {
-  const key = JSON.stringify([ships.map((ship) => ship.report), lostShips.map((ship) => [ship.mmsi, ship.time])]);
+  const key = JSON.stringify([ships.map(listFacts), lostShips.map(listFactsOfLost), ships.map((ship) => ship.label)]);
   replaceChildrenIfChanged(byId("details"), key, () => [
     ...ships.flatMap((ship) => describeShip(ship.report.name, listFacts(ship), onClose)),
     ...lostShips.flatMap((ship) => describeShip(ship.name, listFactsOfLost(ship), onClose)),

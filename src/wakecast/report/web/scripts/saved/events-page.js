@@ -1,9 +1,11 @@
 /** Starts a page of events: a list, and a map of all of them or of the chosen one. */
 
+import { clearDetails, showDetails } from "wakecast/saved/details.js";
 import { drawEvent, eventLegend } from "wakecast/saved/event-layer.js";
 import { SearchList } from "wakecast/saved/search-list.js";
 import { CoastLayer } from "wakecast/shared/coast-layer.js";
 import { byId, element, readMapData } from "wakecast/shared/dom.js";
+import { formatPosition } from "wakecast/shared/format.js";
 import { toBounds } from "wakecast/shared/geometry.js";
 import { addLegendOf, legendEntry, usedWaterEntry } from "wakecast/shared/legend.js";
 import { createMap, zoomTo } from "wakecast/shared/map.js";
@@ -20,7 +22,7 @@ const map = createMap(basemap);
 const overview = L.featureGroup(events.toSorted((a, b) => b.isFaint - a.isFaint).map(drawDot));
 const selectedLayer = L.layerGroup().addTo(map);
 const legend = addLegendOf(map, []);
-const list = new SearchList(events, { searchText: headline, describe, onSelect: select });
+const list = new SearchList(events, { namesOf, describe, onSelect: select });
 
 function shipLabels(event) {
   return event.ships.map((ship) => ship.label).join(" and ");
@@ -30,10 +32,12 @@ function headline(event) {
   return `${event.title}: ${shipLabels(event)}`;
 }
 
+function namesOf(event) {
+  return [...event.ships.flatMap((ship) => ship.names), event.title, headline(event)];
+}
+
 function describe(event) {
-  const reason = element("span", event.text);
-  reason.className = "reason";
-  return [element("b", event.title), element("span", shipLabels(event)), element("small", event.time), reason];
+  return [element("b", event.title), element("span", shipLabels(event)), element("small", event.time)];
 }
 
 function drawDot(event) {
@@ -49,6 +53,7 @@ function markEntries(label, swatch) {
 
 function showAll() {
   list.highlight(null);
+  clearDetails();
   selectedLayer.clearLayers();
   legend.replaceChildren(
     ...markEntries(labels.dot, { background: DOT_STYLE.fillColor }),
@@ -62,7 +67,11 @@ function showAll() {
 
 function select(event) {
   list.highlight(event);
-  list.scrollTo(event);
+  showDetails(headline(event), [
+    ["What", event.text],
+    ["When", event.time],
+    ["Where", formatPosition(L.latLng(event.position))],
+  ]);
   // The other events are from other times.
   overview.remove();
   const drawn = drawEvent(event, basemap);
@@ -72,6 +81,6 @@ function select(event) {
   zoomTo(map, drawn.getBounds(), EVENT_ZOOM);
 }
 
-new CoastLayer(basemap, USED_WATER_STYLE).addTo(map);
 byId("all").addEventListener("click", showAll);
 showAll();
+new CoastLayer(basemap, USED_WATER_STYLE).addTo(map);

@@ -1,27 +1,29 @@
 /** Starts the map of a saved forecast or evaluation. */
 
 import { drawDestination } from "wakecast/saved/destination-layer.js";
-import { drawOverview } from "wakecast/saved/overview-layer.js";
+import { clearDetails, showDetails } from "wakecast/saved/details.js";
+import { OverviewLayer } from "wakecast/saved/overview-layer.js";
 import { SearchList } from "wakecast/saved/search-list.js";
 import { CoastLayer } from "wakecast/shared/coast-layer.js";
 import { byId, element, readMapData } from "wakecast/shared/dom.js";
-import { describeShip } from "wakecast/shared/format.js";
+import { forecastFacts } from "wakecast/shared/forecast-facts.js";
+import { describeShip, formatPosition } from "wakecast/shared/format.js";
 import { addLegend } from "wakecast/shared/legend.js";
 import { createMap, zoomTo } from "wakecast/shared/map.js";
-import { drawShip } from "wakecast/shared/ship-layer.js";
+import { drawShip, forecastBounds } from "wakecast/shared/ship-layer.js";
 import { LINE_STYLES, USED_WATER_STYLE } from "wakecast/shared/styles.js";
 
-const ZOOM = { maxZoom: 15, paddingPx: 24 };
+const ZOOM = { maxZoom: 15, paddingPx: 40 };
 const DIMMED_OPACITY = 0.3;
 
 const { basemap, model, isEvaluation, destination, ships: unsortedShips } = readMapData();
 const ships = unsortedShips.toSorted((a, b) => a.rank - b.rank);
 
 const map = createMap(basemap);
-const overview = drawOverview(ships, basemap, select);
+const overview = new OverviewLayer(ships, basemap, select);
 const selectedLayer = L.layerGroup().addTo(map);
 const list = new SearchList(ships, {
-  searchText: (ship) => ship.label,
+  namesOf: (ship) => [...ship.names, ship.label],
   describe: (ship) => [ship.label, element("small", describeShip(ship)), element("small", ship.issued)],
   onSelect: select,
 });
@@ -35,13 +37,19 @@ function lineKindsInUse() {
   return Object.keys(LINE_STYLES).filter((kind) => isInUse[kind] ?? true);
 }
 
+function clockAt(isoTime, utcOffsetS) {
+  const [, time] = new Date(Date.parse(isoTime) + 1000 * utcOffsetS).toISOString().split("T");
+  return time.slice(0, "hh:mm".length);
+}
+
 function showAll() {
   list.highlight(null);
   selectedLayer.clearLayers();
-  overview.addTo(map).setStyle({ opacity: 1 });
+  clearDetails();
   if (ships.length > 0) {
     zoomTo(map, overview.getBounds(), ZOOM);
   }
+  overview.addTo(map).setOpacity(1);
 }
 
 function select(ship) {
@@ -50,14 +58,18 @@ function select(ship) {
     // Its cases are from different times, so the others are not this ship's surroundings.
     overview.remove();
   } else {
-    overview.setStyle({ opacity: DIMMED_OPACITY });
+    overview.setOpacity(DIMMED_OPACITY);
   }
-  const drawn = drawShip(ship, basemap);
-  selectedLayer.clearLayers().addLayer(drawn);
-  zoomTo(map, drawn.getBounds(), ZOOM);
+  const formatClock = (isoTime) => clockAt(isoTime, ship.utcOffsetS);
+  showDetails(ship.label, [
+    ["Reported", `${ship.issued}, at ${formatPosition(L.latLng(ship.position))}: ${ship.detail}`],
+    ...forecastFacts(ship, formatClock),
+  ]);
+  selectedLayer.clearLayers();
+  zoomTo(map, forecastBounds(ship, basemap), ZOOM);
+  selectedLayer.addLayer(drawShip(ship, basemap, formatClock));
 }
 
-new CoastLayer(basemap, USED_WATER_STYLE).addTo(map);
 if (destination) {
   drawDestination(destination, basemap).addTo(map);
 }
@@ -68,3 +80,5 @@ if (isEvaluation && ships.length > 0) {
 } else {
   showAll();
 }
+// Last, so that it draws only the tiles of the first view.
+new CoastLayer(basemap, USED_WATER_STYLE).addTo(map);

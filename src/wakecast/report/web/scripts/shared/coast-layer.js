@@ -1,17 +1,13 @@
-/** Tiles of coastline, painted over with the water that ships have used: a small coastline has no harbours. */
+/** Tiles of coastline, painted over with the water that ships have used: the coastline lacks many docks and bends. */
 
 import { resetCanvas, traceLine } from "wakecast/shared/canvas.js";
-import { toBounds, toRadians, unpackLine } from "wakecast/shared/geometry.js";
+import { toBounds, toRadians, toWorldPoint, unpackLine } from "wakecast/shared/geometry.js";
+import { OSM_CREDIT } from "wakecast/shared/online-layers.js";
 import { COLORS } from "wakecast/shared/styles.js";
 
 const TILE_PX = 256;
 // A line of no length would leave no dot.
 const MIN_LENGTH_PX = 0.01;
-
-/** Web Mercator pixels at zoom 0, where one tile holds the world. */
-function toWorldPoint(position) {
-  return L.CRS.EPSG3857.latLngToPoint(position, 0);
-}
 
 /** Whether the box around a leg overlaps the bounds. It runs for every leg of every tile, so it allocates nothing. */
 function mayCross({ start, end }, bounds) {
@@ -25,17 +21,17 @@ function mayCross({ start, end }, bounds) {
 
 export const CoastLayer = L.GridLayer.extend({
   initialize(basemap, waterStyle) {
-    L.GridLayer.prototype.initialize.call(this, {
-      noWrap: true,
-      attribution: "Coastline © OpenStreetMap contributors",
-    });
+    L.GridLayer.prototype.initialize.call(this, { attribution: basemap.outlineIsLand ? null : OSM_CREDIT });
     this.basemap = basemap;
     this.waterStyle = waterStyle;
 
     const area = toBounds(basemap.area);
     this.area = L.bounds(toWorldPoint(area.getNorthWest()), toWorldPoint(area.getSouthEast()));
-    this.rings = basemap.outline.map((ring) => {
-      const points = unpackLine(ring, basemap).map(toWorldPoint);
+    const outline = unpackLine(basemap.outline, basemap).map(toWorldPoint);
+    let end = 0;
+    this.rings = basemap.ringSizes.map((size) => {
+      end += size;
+      const points = outline.slice(end - size, end);
       return { points, bounds: L.bounds(points) };
     });
 
@@ -44,6 +40,11 @@ export const CoastLayer = L.GridLayer.extend({
     for (let index = 0; index < legEnds.length; index += 2) {
       this.legs.push({ start: legEnds[index], end: legEnds[index + 1] });
     }
+  },
+
+  /** Leaflet would repeat the tiles beyond 180°, or leave them out. This map goes on there. */
+  _wrapCoords(coords) {
+    return coords;
   },
 
   createTile({ x, y, z: zoom }) {
@@ -87,8 +88,8 @@ export const CoastLayer = L.GridLayer.extend({
       }
     }
     context.fillStyle = outlineIsLand ? COLORS.land : COLORS.sea;
-    // A user's polygons may overlap, and their holes run the other way round.
-    context.fill(outlineIsLand ? "nonzero" : "evenodd");
+    // Polygons may overlap, and their holes run the other way round.
+    context.fill("nonzero");
   },
 
   drawUsedWater(context, tile, widthPx) {

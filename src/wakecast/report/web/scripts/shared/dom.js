@@ -35,14 +35,9 @@ export function replaceChildrenIfChanged(parent, key, makeChildren) {
   }
 }
 
-/** Enter in the search box chooses the first result. */
-export function chooseFirstOnEnter(searchBox, results) {
-  searchBox.addEventListener("keydown", (event) => {
-    // An input method for Chinese or Japanese uses Enter to finish a word.
-    if (event.key === "Enter" && !event.isComposing) {
-      results.querySelector("button")?.click();
-    }
-  });
+/** `facts` are pairs of a heading and a text. */
+export function factList(facts) {
+  return element("dl", ...facts.flatMap(([name, text]) => [element("dt", name), element("dd", text)]));
 }
 
 /** The data that Python wrote into a saved page. */

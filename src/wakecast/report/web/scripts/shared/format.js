@@ -7,6 +7,9 @@ const TIME_UNITS = [
 ];
 const SMALLEST_AREA_IN_KM2 = 0.01;
 const M2_PER_KM2 = 1e6;
+const M_PER_KM = 1000;
+// About ten metres.
+const POSITION_DECIMALS = 4;
 
 export function formatNumber(value) {
   return value.toLocaleString("en");
@@ -17,6 +20,31 @@ export function formatArea(areaKm2) {
     return `${formatNumber(Math.round(areaKm2 * M2_PER_KM2))} m²`;
   }
   return `${formatNumber(areaKm2)} km²`;
+}
+
+export function formatDistance(metres) {
+  if (metres < M_PER_KM) {
+    return `${Math.round(metres)} m`;
+  }
+  return `${(metres / M_PER_KM).toLocaleString("en", { maximumFractionDigits: 1 })} km`;
+}
+
+/** The space does not break, so that a line never ends between a number and its hemisphere. */
+function formatDegrees(degrees, decimals, hemisphere) {
+  return `${Math.abs(degrees).toFixed(decimals)}°\u00a0${hemisphere}`;
+}
+
+export function formatLatitude(lat, decimals = POSITION_DECIMALS) {
+  return formatDegrees(lat, decimals, lat < 0 ? "S" : "N");
+}
+
+export function formatLongitude(lon, decimals = POSITION_DECIMALS) {
+  const wrapped = L.Util.wrapNum(lon, [-180, 180], true);
+  return formatDegrees(wrapped, decimals, wrapped < 0 ? "W" : "E");
+}
+
+export function formatPosition({ lat, lng }) {
+  return `${formatLatitude(lat)}, ${formatLongitude(lng)}`;
 }
 
 export function formatPercent(share) {

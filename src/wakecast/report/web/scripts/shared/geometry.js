@@ -10,6 +10,17 @@ export function toBounds({ south, west, north, east }) {
   return L.latLngBounds(L.latLng(south, west), L.latLng(north, east));
 }
 
+/** Web Mercator pixels at zoom 0, where one tile holds the world. */
+export function toWorldPoint(position) {
+  return L.CRS.EPSG3857.latLngToPoint(position, 0);
+}
+
+/** Of the rhumb line, from 0 to 360. */
+export function courseDeg(start, end) {
+  const { x, y } = toWorldPoint(end).subtract(toWorldPoint(start));
+  return (Math.atan2(x, -y) / toRadians(1) + 360) % 360;
+}
+
 /** A packed line lists whole-number steps from point to point: longitude, latitude, longitude, and so on. */
 export function unpackLine(steps, basemap) {
   const points = [];

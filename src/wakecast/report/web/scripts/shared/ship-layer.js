@@ -1,8 +1,10 @@
 /** Draws everything about one ship: its lines, other routes, passages and regions. */
 
 import { element } from "wakecast/shared/dom.js";
+import { clockAfter, describeLead } from "wakecast/shared/forecast-facts.js";
 import { formatAge, formatPercent } from "wakecast/shared/format.js";
 import { ellipseOutline, unpackLine } from "wakecast/shared/geometry.js";
+import { asSelection } from "wakecast/shared/legend.js";
 import { COLORS, LINE_STYLES } from "wakecast/shared/styles.js";
 
 // A model that samples has many routes, all equally likely, and their labels would only hide them.
@@ -16,9 +18,9 @@ const LABEL_DOT_STYLE = { color: COLORS.forecast, radius: 2.5, fillOpacity: 1, i
 const END_DOT_STYLE = { dashArray: null, radius: 3, fillOpacity: 1 };
 const SHIP_STYLE = { color: "white", fillColor: COLORS.ship, fillOpacity: 1, weight: 2, radius: 7, interactive: false };
 
-function label(position, text, direction) {
+function label(position, text, direction, priority = 0) {
   const dot = L.circleMarker(position, LABEL_DOT_STYLE);
-  return dot.bindTooltip(element("span", text), { permanent: true, direction, className: "lead" });
+  return dot.bindTooltip(element("span", text), { permanent: true, direction, className: "lead", priority });
 }
 
 function hasLabelledRoutes(ship) {
@@ -73,31 +75,43 @@ function drawLines(ship, basemap) {
   return layers;
 }
 
-/** The lead time of each region. Where there are other routes, the last also gives the forecast's probability. */
-function drawLeadLabels(ship) {
+/** The time of each region. Where there are other routes, the last also gives the forecast's probability. */
+function drawLeadLabels(ship, formatClock) {
   if (!ship.sails) {
     return [];
   }
-  const texts = ship.leads.map(({ lead }) => `+${lead}`);
+  const texts = ship.leads.map((lead) => describeLead(ship, lead, formatClock));
   if (hasLabelledRoutes(ship)) {
     const othersProbability = ship.routes.reduce((sum, route) => sum + route.probability, 0);
     texts[texts.length - 1] += ` · ${formatPercent(1 - othersProbability)}`;
   }
-  return ship.leads.map(({ lat, lon }, index) => {
-    // Alternate sides keep the labels of a slow ship apart.
-    const side = index % 2 === 0 ? "right" : "left";
-    return label(L.latLng(lat, lon), texts[index], side);
-  });
+  // Where there is no room for all, the later ones stay.
+  return ship.leads.map(({ lat, lon }, index) => label(L.latLng(lat, lon), texts[index], "right", 1 + index));
 }
 
-/** `ship` is one item of what `ships_data` returns in Python. */
-export function drawShip(ship, basemap) {
-  return L.featureGroup([
+/** With its name, and the time from which the leads count. */
+function drawMarker(ship, formatClock) {
+  const text = element("span", `${ship.names[0] ?? ship.label}, ${clockAfter(ship, 0, formatClock)}`);
+  const options = { permanent: true, direction: "left", className: "ship-name", priority: Number.MAX_SAFE_INTEGER };
+  return L.circleMarker(ship.position, SHIP_STYLE).bindTooltip(text, options);
+}
+
+/** Around the ship, its regions and where it goes. Its past and its dead reckoning may run off the map. */
+export function forecastBounds(ship, basemap) {
+  const lines = [ship.lines.forecast, ship.lines.truth, ...ship.routes.map((route) => route.line)].filter(Boolean);
+  const bounds = L.latLngBounds([ship.position, ...lines.flatMap((line) => unpackLine(line, basemap))]);
+  return ship.leads.reduce((around, lead) => around.extend(drawRegion(lead, basemap).getBounds()), bounds);
+}
+
+/** `ship` is one item of what `ships_data` returns in Python. `formatClock` turns an ISO time into "hh:mm". */
+export function drawShip(ship, basemap, formatClock) {
+  const shapes = L.featureGroup([
     ...ship.leads.map((lead) => drawRegion(lead, basemap)),
     ...ship.passages.map((passage) => drawPassage(passage, basemap)),
     ...drawOtherRoutes(ship, basemap),
     ...drawLines(ship, basemap),
-    ...drawLeadLabels(ship),
-    L.circleMarker(ship.position, SHIP_STYLE),
+    ...drawLeadLabels(ship, formatClock),
+    drawMarker(ship, formatClock),
   ]);
+  return asSelection(shapes, ship.label, forecastBounds(ship, basemap));
 }
