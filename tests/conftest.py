@@ -1,4 +1,5 @@
 import functools
+import gc
 import os
 import shutil
 
@@ -8,12 +9,28 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 import wakecast
+from wakecast.evaluation import distribution_scores
 from wakecast.parallel.cluster import PRIVATE
+from wakecast.pipeline.regions import levels
 
 os.environ |= PRIVATE
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # Otherwise the garbage collector keeps searching through all that PyTorch and the tests imported.
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def few_regions():
+    """Fitting regions would take most of the time of each training and evaluation."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(levels, "_MAX_CASES", 40)
+        patch.setattr(distribution_scores, "MAX_UNDER_WAY_CASES", 40)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,7 @@
 """What every model promises. A new model is tested here as soon as it is in the registry."""
 
+import functools
+
 import numpy as np
 import polars as pl
 import pytest
@@ -40,6 +42,17 @@ def with_another_future(later, past):
     return pl.concat([past, moved, *to_port])
 
 
+@pytest.fixture(scope="module")
+def scores(trained, later):
+    """The figures of each model by name, on the later ships."""
+    return functools.cache(lambda name: wakecast.evaluate(later, trained(name)).summary.row(0, named=True))
+
+
+@pytest.fixture(scope="module")
+def forecast_from_past(trained, past):
+    return functools.cache(lambda name: trained(name).predict(past, at=CUTOFF))
+
+
 def assert_same(found, expected):
     assert not expected.is_empty()
     assert_frame_equal(found, expected, check_exact=True)
@@ -63,15 +76,17 @@ def test_one_sound_row_per_ship_and_step(model, later):
     assert ((forecast["major_m"] >= forecast["minor_m"]) & (forecast["minor_m"] > 0)).all()
 
 
-def test_at_leaves_out_the_reports_after_the_cutoff(model, past, with_another_future):
-    expected = model.predict(past, at=CUTOFF)
+def test_at_leaves_out_the_reports_after_the_cutoff(model, forecast_from_past, with_another_future):
+    expected = forecast_from_past(model.name)
     assert_same(model.predict(with_another_future, at=CUTOFF), expected)
     assert_same(model.predict(wakecast.clean(with_another_future), at=CUTOFF), expected)
 
 
-def test_a_model_that_is_given_the_future_does_not_use_it(model, later, past, with_another_future):
+def test_a_model_that_is_given_the_future_does_not_use_it(
+    model, later, forecast_from_past, with_another_future
+):
     """With `every`, the tracks are not cut: the model, its neighbours and its route memory get them whole."""
-    expected = model.predict(past, at=CUTOFF)
+    expected = forecast_from_past(model.name)
     for traffic in (later, wakecast.clean(with_another_future)):
         assert_same_but_for_rounding(model.predict(traffic, every="20m").filter(cutoff=CUTOFF), expected)
 
@@ -103,8 +118,8 @@ def test_saving_and_loading_change_nothing(model, later, tmp_path):
 
 
 @pytest.mark.parametrize("name", NETWORKS)
-def test_every_network_learns_the_bend(trained, later, name):
-    assert wakecast.evaluate(later, trained(name)).summary["gain"][0] > 2
+def test_every_network_learns_the_bend(scores, name):
+    assert scores(name)["gain"] > 2
 
 
 def test_a_stopped_ship_stays_put_while_the_model_moves_the_others(model):
@@ -146,7 +161,6 @@ def test_one_bare_position_stays_put_inside_a_wide_ellipse(model):
     assert forecast["minor_m"][-1] > 3000
 
 
-def test_ellipses_hold_most_new_ships_but_not_all(model, later):
+def test_ellipses_hold_most_new_ships_but_not_all(model, scores):
     """They should hold 90%. Ellipses that hold every ship are too wide to be of use."""
-    coverage = wakecast.evaluate(later, model).summary["coverage"][0]
-    assert 0.75 < coverage < 0.995
+    assert 0.75 < scores(model.name)["coverage"] < 0.995

@@ -162,9 +162,9 @@ def test_a_full_memory_forgets_the_oldest_passages_of_the_busiest_water(trained)
 
 
 def test_an_archive_too_large_to_hold_is_sampled_but_remembered_whole(monkeypatch):
-    many = traffic.fairway(200)
+    many = traffic.fairway(100)
     whole = wakecast.train(many, epochs=0)
-    monkeypatch.setattr(archive, "MAX_REPORTS", 4000)
+    monkeypatch.setattr(archive, "MAX_REPORTS", 2000)
     sampled = wakecast.train(many, epochs=0)
     assert (sampled.record.reports, sampled.record.ships) == (whole.record.reports, whole.record.ships)
     assert sampled.record.validation_cases < whole.record.validation_cases
@@ -174,7 +174,7 @@ def test_an_archive_too_large_to_hold_is_sampled_but_remembered_whole(monkeypatc
 def test_pretraining_is_seeded_and_fits_the_default_networks(fairway, monkeypatch):
     monkeypatch.setattr(views, "VALIDATING_SHIPS", 0.2)
     monkeypatch.setattr(views, "VIEWS", views.VIEWS[2:5])
-    run = Run(epochs=1, max_cases=2000, progress=False)
+    run = Run(epochs=1, max_cases=300, progress=False)
 
     def pretrained():
         path_weights = path.pretrain_path(fairway, run)

@@ -18,6 +18,7 @@ from wakecast.core.errors import InputError
 from wakecast.parallel.cluster import without_dashboard
 from wakecast.parallel.workers import parallel_map
 from wakecast.pipeline import predictor
+from wakecast.pipeline.regions import levels
 from wakecast.tracks import buckets
 
 JUMPING = traffic.round_the_bend(mmsi=5, begin=100).with_columns(
@@ -43,6 +44,8 @@ def address():
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
     monkeypatch.setattr(predictor, "_STEPS_PER_BATCH", 6000)
+    # Training runs in the workers, which no patch reaches, so here too it must take every case.
+    monkeypatch.setattr(levels, "_MAX_CASES", len(TRAFFIC))
     monkeypatch.setattr(buckets, "_ROWS_AT_ONCE", 400)
     monkeypatch.setattr(expected_water, "_FORECASTS_AT_ONCE", 500)
     monkeypatch.setattr(reviewing, "_REPORTS_AT_ONCE", 500)

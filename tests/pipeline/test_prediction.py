@@ -97,7 +97,8 @@ def test_positions_alone_serve_a_model_that_trained_on_more(trained):
 
 
 def test_a_field_that_training_never_saw_is_ignored(fairway):
-    ship, model = round_the_bend(mmsi=5, begin=2000)[:18], wakecast.train(fairway, epochs=1, width=24)
+    ship = round_the_bend(mmsi=5, begin=2000)[:18]
+    model = wakecast.train(fairway.filter(pl.col("time") < minute(200)), epochs=1, width=24)
     assert apart_m(model.predict(ship), model.predict(ship.with_columns(heading=33.0))).max() == 0
 
 

@@ -121,6 +121,7 @@ def test_levels_make_up_for_a_distribution_that_is_too_narrow(monkeypatch):
     def draw(fleet, count, leads_s, seed):
         return random.normal(0, 80, (len(fleet.history), count, len(leads_s), 2))
 
+    monkeypatch.setattr(levels, "_MAX_CASES", 150)
     monkeypatch.setattr(FleetPaths, "draw", draw)
     monkeypatch.setattr(FleetPaths, "is_elliptic", lambda fleet, _: np.zeros((len(fleet.history), 3), bool))
     monkeypatch.setattr(levels, "build_truth", lambda _, rows, *__: random.normal(0, 100, (len(rows), 3, 2)))
@@ -130,6 +131,19 @@ def test_levels_make_up_for_a_distribution_that_is_too_narrow(monkeypatch):
     assert levels.levels_at(fitted, np.array([60, 390, 7200])) == pytest.approx(
         [fitted[0, 1], fitted[:2, 1].mean(), fitted[2, 1]]
     )
+
+
+def test_levels_take_a_case_from_every_five_minutes_of_a_voyage(monkeypatch):
+    predictor = wakecast.forecast(straight(59)).predictor
+    taken = []
+
+    def note(_, cases, leads_s):
+        taken.extend(cases.row)
+        return np.zeros((len(cases), len(leads_s)))
+
+    monkeypatch.setattr(levels, "_needed_levels", note)
+    levels.fit_levels(predictor, np.arange(60))
+    assert taken == list(range(0, 60, 5))
 
 
 def test_ellipses_need_no_levels(prediction):

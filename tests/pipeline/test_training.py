@@ -16,11 +16,11 @@ from wakecast.training.recipe import Recipe
 from wakecast.training.run import Run
 from wakecast.training.trainers import draw_batches
 
-TRAFFIC = fairway(12)
+TRAFFIC = fairway(6)
 
 
 def trained(reports=TRAFFIC, **options):
-    return wakecast.train(reports, **{"horizon": "5m", "epochs": 3, "width": 24} | options)
+    return wakecast.train(reports, **{"horizon": "5m", "epochs": 2, "width": 24} | options)
 
 
 def weights(reports=TRAFFIC, **options):

@@ -32,7 +32,7 @@ from wakecast.evaluation.scores import Outcome, concatenate, measure, summarise
 from wakecast.evaluation.water import UsedWater
 from wakecast.forecasters.registry import BASELINE
 from wakecast.parallel.workers import parallel_map
-from wakecast.pipeline.fitting import fit
+from wakecast.pipeline.fitting import SideModel, fit
 from wakecast.pipeline.long_range import predictor_for
 from wakecast.pipeline.model import Model
 from wakecast.pipeline.prediction import Prediction
@@ -188,7 +188,9 @@ class Scoreboard:
         if training is None:
             return models
         names = [name for name in self._candidates.settings if name in labels]
-        results = parallel_map(functools.partial(_timed_fit, training, run), [models[name] for name in names])
+        side_models = SideModel.ARRIVALS if self._arrivals else SideModel.NONE
+        train = functools.partial(_timed_fit, training, run, side_models)
+        results = parallel_map(train, [models[name] for name in names])
         for name, (model, elapsed_s) in zip(names, results, strict=True):
             models[name] = model
             seeds = len(self._runs) if name in self._candidates.learners else 1
@@ -204,9 +206,9 @@ class Scoreboard:
         return variants
 
 
-def _timed_fit(training: Tracks, run: Run, untrained: Model) -> tuple[Model, float]:
+def _timed_fit(training: Tracks, run: Run, side_models: SideModel, untrained: Model) -> tuple[Model, float]:
     started_s = time.perf_counter()
-    model = fit(untrained, training, run)
+    model = fit(untrained, training, run, side_models=side_models)
     return model, time.perf_counter() - started_s
 
 

@@ -1,5 +1,6 @@
 """From reports to a trained and calibrated model."""
 
+import enum
 import logging
 from dataclasses import replace
 
@@ -24,6 +25,7 @@ from wakecast.pipeline.inputs import InputBuilder
 from wakecast.pipeline.model import Model, base_leaving
 from wakecast.pipeline.predictor import Predictor, stay_put
 from wakecast.pipeline.regions.levels import fit_levels
+from wakecast.pipeline.retiming import is_long_range
 from wakecast.pipeline.stopped import may_be_away
 from wakecast.pipeline.summary import TrainingRecord
 from wakecast.tracks import cleaning
@@ -46,6 +48,16 @@ _LEAST_REPORTS_PER_HORIZON = 6
 _CALIBRATING_SHARE = 0.5
 # Cases times their steps of history and horizon: long windows are fewer, so memory stays bounded.
 _MAX_CASE_STEPS = 24_000_000
+
+
+class SideModel(enum.Flag):
+    """What `wake` also tunes, though a forecast to its own horizon does not need it."""
+
+    NONE = 0
+    ARRIVALS = enum.auto()
+    PASSING = enum.auto()
+    LONG_RANGE = enum.auto()
+    ALL = ARRIVALS | PASSING | LONG_RANGE
 
 
 def train(
@@ -102,7 +114,14 @@ def untrained(name: str, timing: Timing, rules: Cleaning, /, **settings: object)
     return Model(name, registry.create(name, timing, settings), rules, leaving=base_leaving(name))
 
 
-def fit(blank: Model, traffic: Tracks | Archive, run: Run, *, paths_only: bool = False) -> Model:
+def fit(
+    blank: Model,
+    traffic: Tracks | Archive,
+    run: Run,
+    *,
+    paths_only: bool = False,
+    side_models: SideModel = SideModel.ALL,
+) -> Model:
     """Train the forecaster of a blank model, in place, and return the model that serves it.
 
     `paths_only` leaves out what only ellipses, arrivals and warnings need.
@@ -120,7 +139,13 @@ def fit(blank: Model, traffic: Tracks | Archive, run: Run, *, paths_only: bool =
     model = replace(blank, cleaning=archive.tracks.cleaning, memory=memory, record=record)
     if forecaster.needs.passages:
         model = replace(model, voyages=archive.voyages)
-    if model.voyages and forecaster.pretrained and asked_run.epochs != 0:
+    if paths_only:
+        side_models = SideModel.NONE
+    if is_long_range(model.name, model.timing.horizon_s):
+        side_models |= SideModel.LONG_RANGE
+    if not forecaster.pretrained or asked_run.epochs == 0:
+        side_models = SideModel.NONE
+    if SideModel.LONG_RANGE in side_models and model.voyages:
         model = replace(model, long_range=fitted_long_range(model.voyages, asked_run))
 
     is_sparse = forecaster.pretrained and _is_too_sparse_to_tune(archive.tracks, model.timing)
@@ -155,12 +180,12 @@ def fit(blank: Model, traffic: Tracks | Archive, run: Run, *, paths_only: bool =
         model = replace(
             model, leaving=model.leaving.fitted(builder.tracks, builder.memories, split, asked_run)
         )
-    if forecaster.pretrained and not _keeps_weights(model, run):
+    if SideModel.ARRIVALS in side_models and not _keeps_weights(model, run):
         model = replace(model, arriving=_tuned_arrivals(Predictor(model, builder), split, run))
     stopped = _stopped_examples(Predictor(model, builder), split, len(calibration_rows), random)
     stretch = _fit_ellipses(model, _served_examples(model, builder, calibration_rows), stopped)
     model = replace(model, stretch=stretch, record=record)
-    if forecaster.pretrained and asked_run.epochs != 0:
+    if SideModel.PASSING in side_models:
         model = replace(model, passing=tuned_odds(Predictor(model, builder), np.random.default_rng(run.seed)))
     return replace(model, region_levels=fit_levels(Predictor(model, builder), calibration_rows))
 

@@ -21,6 +21,8 @@ DEFAULT_LEVEL = 0.915
 
 _MAX_CASES = 2000
 _MIN_CASES = 20
+# Cases of one voyage that are closer in time miss alike, so they add work and tell little.
+_CASE_EVERY_S = 300.0
 _SHARES_OF_HORIZON = np.array([0.1, 1 / 3, 1])
 # The default level counts for as much as this many voyages.
 _PRIOR_VOYAGES = 10
@@ -36,6 +38,8 @@ def fit_levels(predictor: Predictor, rows: Ints) -> Floats | None:
     leads_s = timing.leads_s[steps]
 
     rows = np.sort(rows[tracks.moving[rows]])
+    slots = np.column_stack([tracks.track[rows], tracks.time_s[rows] // _CASE_EVERY_S])
+    rows = rows[np.unique(slots, axis=0, return_index=True)[1]]
     rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MAX_CASES)).astype(int)]
     cases = Cases(rows, tracks.time_s[rows])
     cases = cases[np.flatnonzero(~predictor.is_elliptic(cases, leads_s).all(axis=1))]

@@ -1,5 +1,6 @@
 """From drawn positions to the outline of the smallest area that holds a share of them."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -110,6 +111,7 @@ class Cloud:
         ]
 
 
+@functools.cache
 def _fix_errors_m(count: int) -> Floats:
     return np.random.default_rng(0).normal(scale=_FIX_ERROR_M, size=(count, 2))
 
