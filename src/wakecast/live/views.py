@@ -50,6 +50,7 @@ _FIELDS = (
     "leave_time",
 )
 _PAST_LINE_S = 600.0
+_MAX_SPOTS = 100
 _MAX_LEGS_PER_MEMORY = 300_000
 
 
@@ -159,7 +160,7 @@ def scene(prediction: Prediction, bbox: Box | None, selected: list[str], middle_
 
 def chart(monitor: Monitor, snapshot: Snapshot | None, lost: Located | None = None) -> dict[str, Any] | None:
     """For the page: the coast around the ships, and the water that they and earlier ships have used."""
-    tracks = snapshot.prediction.tracks if snapshot else beacon_tracks(monitor.beacons.table)
+    tracks = snapshot.prediction.tracks if snapshot else beacon_tracks(_spots(monitor))
     # Where ships are heard rarely, most are lost at any moment.
     if lost and len(lost.cases) > (len(snapshot.prediction.cases) if snapshot else 0):
         tracks = lost.predictor.builder.tracks
@@ -168,6 +169,20 @@ def chart(monitor: Monitor, snapshot: Snapshot | None, lost: Located | None = No
     memories = [monitor.model.memory, monitor.learned, monitor.recent]
     remembered_legs = [_legs_of(memory) for memory in memories if memory]
     return basemap_data(tracks, None, np.concatenate([sailed_legs(tracks), *remembered_legs]))
+
+
+def _spots(monitor: Monitor) -> pl.DataFrame:
+    """Where the beacons and the last alerts are, as reports. After a restart there may be nothing else."""
+    alerts = [alert for alert in monitor.alerts()[-_MAX_SPOTS:] if alert.shown["lat"] is not None]
+    spots = pl.DataFrame(
+        [
+            (alert.id, to_datetime(alert.updated_s), alert.shown["lat"], alert.shown["lon"])
+            for alert in alerts
+        ],
+        schema={name: COLUMNS[name] for name in ("mmsi", "time", "lat", "lon")},
+        orient="row",
+    )
+    return pl.concat([monitor.beacons.table, spots], how="diagonal_relaxed")
 
 
 def _last_reports(prediction: Prediction) -> pl.DataFrame:

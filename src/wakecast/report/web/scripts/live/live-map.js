@@ -150,6 +150,9 @@ export class LiveMap {
 
   /** Call it after `setScene`, with `opened` of `page/alerts`. */
   showOpenedAlert(alert) {
+    if (alert?.hulls.length > 0) {
+      this.#hideRegions();
+    }
     if (alert && alert.lat !== null) {
       this.#selectedLayer.addLayer(drawAlert(alert, (lat, lon) => this.#toPosition(lat, lon)));
     }
@@ -212,7 +215,7 @@ export class LiveMap {
     this.#zoomToPlaces(place, [this.#toPosition(lat, lon)]);
   }
 
-  /** A closed alert's ships have moved on, so only its spot is shown. */
+  /** A closed alert's ships have moved on, and are left out. */
   zoomToAlert(alert) {
     if (alert.place) {
       this.zoomToArrival(alert);
@@ -224,13 +227,23 @@ export class LiveMap {
     this.#follower.stop();
     const mmsis = mmsisOf(alert);
     const ships = alert.closed ? [] : this.ships.filter((ship) => mmsis.includes(ship.mmsi));
-    const positions = [this.#toPosition(alert.lat, alert.lon), ...ships.map((ship) => ship.position)];
+    const spots = [alert, ...(alert.hulls ?? [])].map(({ lat, lon }) => this.#toPosition(lat, lon));
+    const positions = [...spots, ...ships.map((ship) => ship.position)];
     zoomTo(this.#map, L.latLngBounds(positions), mmsis.length > 1 ? ZOOMS.alertOfTwoShips : ZOOMS.alertOfOneShip);
   }
 
   zoomToHulls(alert) {
     this.#follower.stop();
     zoomTo(this.#map, drawHulls(alert, (lat, lon) => this.#toPosition(lat, lon)).getBounds(), ZOOMS.hulls);
+  }
+
+  /** Those of two ships lie six deep, and would hide the hulls. */
+  #hideRegions() {
+    for (const ship of this.#selectedLayer.getLayers()) {
+      for (const region of ship.getLayers().filter((layer) => layer instanceof L.Polygon)) {
+        ship.removeLayer(region);
+      }
+    }
   }
 
   #drawLostShip(ship) {

@@ -232,17 +232,18 @@ async function refreshAlerts() {
 
 function showAlerts() {
   alertList.show(latestAlerts, openedAlertId);
+  if (latestAlerts.askedId === openedAlertId) {
+    selectionPanel.show(openedAlertId, openedAlert(), selectedMmsis.map(findShip));
+  }
 }
 
-/** The map and the selection, with their ages as of now. */
+/** The map, the alerts and the selection, with their ages as of now. */
 function showShips() {
   liveMap?.setSinceNewestReport(sinceNewestReportS(latestStatus));
   liveMap?.setAlerts(latestAlerts.listed);
   liveMap?.setBeacons(latestAlerts.beacons);
   liveMap?.drawFleet();
-  if (latestAlerts.askedId === openedAlertId) {
-    selectionPanel.show(openedAlertId, openedAlert(), selectedMmsis.map(findShip));
-  }
+  showAlerts();
 }
 
 /** One round of requests at a time: a slow machine shows fewer updates, and never old ones. */
@@ -291,7 +292,6 @@ function ageWithoutServer() {
     warn("The server has fallen behind: this map is out of date");
   }
   showStatus(latestStatus, isInContact);
-  showAlerts();
   showShips();
   if (latestStatus.arrivals_age_s !== null) {
     board?.showAge(latestStatus.arrivals_age_s + secondsSince(latestStatus.now));
