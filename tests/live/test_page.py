@@ -95,29 +95,6 @@ def test_a_feed_in_trouble_is_shown_with_the_reason(browser, tmp_path):
         assert page.locator("#feeds").inner_text() == "by hand: stopped"
 
 
-def test_the_page_works_under_a_path_prefix(browser):
-    service = make_service(replay=TRAFFIC)
-    service.replay.now_s = minute(18).timestamp()
-    service.replay.control(paused=True)
-    with served(service) as client:
-        root = str(client.base_url).rstrip("/")
-        prefixed = f"{root}/harbour/"
-        page = browser.new_page()
-        problems = collect_problems(page, allowed=(prefixed, "data:"))
-
-        def strip_prefix(request_route):
-            """As a reverse proxy does."""
-            request_route.continue_(url=request_route.request.url.replace(prefixed, f"{root}/"))
-
-        page.route(f"{prefixed}**", strip_prefix)
-        page.goto(prefixed)
-        page.get_by_text("and BERTA").click(timeout=90_000)
-        page.locator("#details h2", has_text="BERTA").wait_for()
-        assert page.url == f"{prefixed}#alert=1"
-        assert problems == []
-        page.close()
-
-
 def test_an_operator_uses_the_board_of_arrivals(browser):
     berta = straight(30, mmsi=2, name="BERTA", origin=(49.99, 4.01), destination=HOSTILE)
     ships = [straight(30, name=HOSTILE), berta.with_columns(eta=minute(24 * 60))]

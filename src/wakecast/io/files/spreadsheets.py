@@ -14,7 +14,6 @@ _MEASURES = r"^((report_)?(sog|cog|heading)|.*_(m|deg|kn|s))$"
 _POSITION_DECIMALS = 6
 _MEASURE_DECIMALS = 3
 _FORMULA_START = r"^([=+\-@\t\r])"
-_GUARDED_START = r"^'([=+\-@\t\r])"
 _NOT_ASCII = r"[^\x00-\x7f]"
 _TEXT = cs.string() | cs.categorical() | cs.enum()
 
@@ -43,11 +42,6 @@ def write_csv(table: pl.DataFrame, file: IO[bytes] | None, include_header: bool 
         datetime_format="%Y-%m-%dT%H:%M:%S%.fZ",
     )
     return text or ""
-
-
-def without_formula_guard(text: pl.Series) -> pl.Series:
-    """`write_csv` puts an apostrophe before what looks like a formula."""
-    return text.str.replace(_GUARDED_START, "$1")
 
 
 def _is_ascii(table: pl.DataFrame) -> bool:

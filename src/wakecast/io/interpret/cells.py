@@ -5,7 +5,6 @@ import re
 import polars as pl
 
 from wakecast.core.errors import InputError
-from wakecast.io.files.spreadsheets import without_formula_guard
 
 _LONGEST_QUOTE = 40
 _LARGEST_EXACT_FLOAT32 = 2**24
@@ -137,6 +136,11 @@ def _refuse_rounded(ids: pl.Series) -> None:
 def to_names(column: pl.Series) -> pl.Series:
     # AIS pads names with @.
     return column.cast(pl.String).str.strip_chars(" @\0\t\xa0").replace("", None)
+
+
+def without_formula_guard(text: pl.Series) -> pl.Series:
+    """A CSV that is safe for spreadsheets has an apostrophe before what looks like a formula."""
+    return text.str.replace("^'([=+@-])", "$1")
 
 
 def to_destinations(column: pl.Series) -> pl.Series:

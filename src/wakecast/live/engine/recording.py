@@ -11,7 +11,7 @@ import polars.selectors as cs
 from wakecast.core.clock import to_datetime
 from wakecast.core.errors import InputError, first_line
 from wakecast.core.schema import COLUMNS, unix_seconds
-from wakecast.io.files.spreadsheets import without_formula_guard
+from wakecast.io.interpret.cells import without_formula_guard
 from wakecast.io.interpret.stations import is_beacon_mmsi
 from wakecast.tracks.cleaning import drop_incomplete
 

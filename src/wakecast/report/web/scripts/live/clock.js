@@ -45,6 +45,16 @@ export function formatTime(isoTime) {
   return `${date} ${time.slice(0, "hh:mm:ss".length)} ${formatZone()}`;
 }
 
+/** "2024-03-01T12:30:05Z" becomes "2024-03-01T12:30", for a `datetime-local` field. */
+export function formatForField(isoTime) {
+  return toLocal(isoTime).toISOString().slice(0, "YYYY-MM-DDThh:mm".length);
+}
+
+/** The Unix milliseconds of such a field's value. */
+export function parseField(value) {
+  return Date.parse(`${value}Z`) - offsetMs;
+}
+
 /** "2024-03-01T12:30:05Z" becomes "12:30". */
 export function formatHourAndMinute(isoTime) {
   const [, time] = toLocal(isoTime).toISOString().split("T");

@@ -9,7 +9,6 @@ import { keepFocus } from "wakecast/live/focus.js";
 import { readLink, writeLink } from "wakecast/live/links.js";
 import { LiveMap } from "wakecast/live/live-map.js";
 import { LostShips } from "wakecast/live/lost-ships.js";
-import { ReplayControls } from "wakecast/live/replay-controls.js";
 import { SelectionPanel } from "wakecast/live/selection-panel.js";
 import { followStatus, getJson, sendJson } from "wakecast/live/server.js";
 import { applyZone, startSettings } from "wakecast/live/settings.js";
@@ -17,6 +16,7 @@ import { showShipDetails } from "wakecast/live/ship-details.js";
 import { ShipSearch } from "wakecast/live/ship-search.js";
 import { showSnoozeControls, showSnoozes, showSuppressed } from "wakecast/live/snoozes.js";
 import { describeProblems, showStatus, showWarning, sinceNewestReportS } from "wakecast/live/status-bar.js";
+import { TimeLine } from "wakecast/live/time-line.js";
 
 const BASEMAP_MAX_AGE_MS = 120_000;
 const OUTGROWN_BASEMAP_MAX_AGE_MS = 10_000;
@@ -25,7 +25,8 @@ const STATUS_MAX_AGE_MS = 20_000;
 const STATUS_OVERDUE_MS = 2000;
 const AGEING_MS = 1000;
 
-const replayControls = new ReplayControls();
+const timeLine = new TimeLine({ onChange: showOtherTime, onSelectAlert: selectPastAlert });
+const { past } = timeLine;
 const lostShips = new LostShips();
 const search = new ShipSearch(selectAndZoom);
 const alarm = new Alarm(openAlert);
@@ -76,7 +77,21 @@ function selectAndZoom(mmsi) {
   mmsiToZoomTo = mmsi;
 }
 
+/** An opened alert is live, so it has no place on a map of the past. */
+function showOtherTime() {
+  if (past.isOn && openedAlertId !== null) {
+    select(selectedMmsis);
+  }
+  refresh();
+}
+
+function selectPastAlert(alert) {
+  select(isDistress(alert) ? [] : mmsisOf(alert));
+  liveMap?.zoomToAlert(alert);
+}
+
 function openAlert(alertId) {
+  past.stop();
   select([], alertId);
 }
 
@@ -100,6 +115,7 @@ function findShip(mmsi) {
 }
 
 function selectArrival(arrival) {
+  past.stop();
   select([String(arrival.mmsi)]);
   liveMap?.zoomToArrival(arrival);
 }
@@ -155,7 +171,11 @@ async function refreshBasemap() {
   if (Date.now() - basemapReceivedAt <= maxAgeMs) {
     return;
   }
-  const basemap = await getJson("page/chart");
+  const needsPastCoast = past.moment && (!liveMap || liveMap.hasShipsOutsideBasemap());
+  if (past.isOn && !needsPastCoast) {
+    return;
+  }
+  const basemap = await getJson(past.isOn ? `page/chart?at=${past.moment.time}` : "page/chart");
   if (!basemap) {
     return;
   }
@@ -180,10 +200,11 @@ function sceneQuery() {
 }
 
 async function refreshScene() {
-  const scene = await getJson(`page/scene?${sceneQuery()}`);
+  const isPast = past.isOn;
+  const scene = isPast ? past.scene(sceneQuery()) : await getJson(`page/scene?${sceneQuery()}`);
   const selectedShips = scene?.selected ?? [];
-  const lost = await lostShips.all(latestStatus);
-  const selectedLost = await lostShips.withRegions(selectedMmsis);
+  const lost = isPast ? [] : await lostShips.all(latestStatus);
+  const selectedLost = isPast ? [] : await lostShips.withRegions(selectedMmsis);
   liveMap.setScene(scene, latestStatus.own);
   liveMap.setLostShips(lost, selectedLost);
   liveMap.showOpenedAlert(openedAlert());
@@ -193,7 +214,7 @@ async function refreshScene() {
   // One slip on own ship's button would silence every collision alert.
   const others = selectedMmsis.filter((mmsi) => mmsi !== String(latestStatus.own));
   const named = others.map((mmsi) => ({ mmsi, name: nameOf(mmsi) }));
-  showSnoozeControls(named, snooze);
+  showSnoozeControls(isPast ? [] : named, snooze);
 
   if (isAlertZoomDue && openedAlert()) {
     isAlertZoomDue = false;
@@ -239,9 +260,9 @@ function showAlerts() {
 
 /** The map, the alerts and the selection, with their ages as of now. */
 function showShips() {
-  liveMap?.setSinceNewestReport(sinceNewestReportS(latestStatus));
-  liveMap?.setAlerts(latestAlerts.listed);
-  liveMap?.setBeacons(latestAlerts.beacons);
+  liveMap?.setSinceNewestReport(past.isOn ? 0 : sinceNewestReportS(latestStatus));
+  liveMap?.setAlerts(past.isOn ? (past.moment?.alerts ?? []) : latestAlerts.listed);
+  liveMap?.setBeacons(past.isOn ? [] : latestAlerts.beacons);
   liveMap?.drawFleet();
   showAlerts();
 }
@@ -318,7 +339,7 @@ followStatus({
     showLatestStatus();
     warn(describeProblems(status));
     showSuppressed(status);
-    replayControls.show(status.replay);
+    timeLine.show(status);
   },
   onLost() {
     arePlacesDue = true;

@@ -1,9 +1,12 @@
-/** The pause button, speed menu and progress bar of a replay. */
+/** The pause button, the speed menu and the time line of a replay. */
 
+import { formatTime } from "wakecast/live/clock.js";
 import { sendJson } from "wakecast/live/server.js";
-import { byId, replaceChildrenIfChanged } from "wakecast/shared/dom.js";
+import { toIsoTime } from "wakecast/live/time-picker.js";
+import { byId, replaceChildrenIfChanged, setText } from "wakecast/shared/dom.js";
 
 const SPEEDS = [1, 2, 5, 10, 30, 60, 300];
+const FAILURE_SHOWN_MS = 8000;
 
 /** What the button says, and the change that it asks of the server. */
 function buttonAction({ finished, paused }) {
@@ -26,9 +29,14 @@ function speedOptions(currentSpeed) {
 }
 
 export class ReplayControls {
+  #picker;
   #replay = null;
+  #waitingChange = null;
+  #isSending = false;
+  #failedAt = 0;
 
-  constructor() {
+  constructor(picker) {
+    this.#picker = picker;
     byId("pause").addEventListener("click", () => this.#send(buttonAction(this.#replay).change));
     byId("speed").addEventListener("change", (event) => this.#send({ speed: Number(event.target.value) }));
   }
@@ -37,14 +45,40 @@ export class ReplayControls {
   show(replay) {
     this.#replay = replay;
     byId("replay").hidden = !replay;
-    if (replay) {
-      byId("pause").textContent = buttonAction(replay).label;
-      replaceChildrenIfChanged(byId("speed"), replay.speed, () => speedOptions(replay.speed));
-      byId("progress").value = replay.progress;
+    // While a change is on its way, the status would move the controls back.
+    if (!replay || this.#isSending) {
+      return;
+    }
+    byId("pause").textContent = buttonAction(replay).label;
+    replaceChildrenIfChanged(byId("speed"), replay.speed, () => speedOptions(replay.speed));
+    this.#picker.show(Date.parse(replay.start), Date.parse(replay.end), Date.parse(replay.time));
+    if (Date.now() - this.#failedAt > FAILURE_SHOWN_MS) {
+      setText(byId("replay-note"), replay.seeking ? `Going to ${formatTime(replay.time)}…` : "");
     }
   }
 
+  goTo(timeMs) {
+    this.#send({ time: toIsoTime(timeMs) });
+  }
+
+  /** One request at a time, so that the last of many quick changes is the one that holds. */
   async #send(change) {
-    this.show(await sendJson("POST", "api/replay", change));
+    this.#waitingChange = { ...this.#waitingChange, ...change };
+    if (this.#isSending) {
+      return;
+    }
+    this.#isSending = true;
+    while (this.#waitingChange) {
+      const sent = this.#waitingChange;
+      this.#waitingChange = null;
+      try {
+        this.#replay = await sendJson("POST", "api/replay", sent);
+      } catch (error) {
+        this.#failedAt = Date.now();
+        setText(byId("replay-note"), `That did not work (${error.message})`);
+      }
+    }
+    this.#isSending = false;
+    this.show(this.#replay);
   }
 }
