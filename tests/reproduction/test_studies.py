@@ -76,6 +76,21 @@ def test_rivals_get_the_same_set_up_and_search_in_each_frame(paper, full):
         assert frame in set_ups[0]
 
 
+def test_by_default_the_time_goes_to_the_ship_frame_and_to_the_rows_that_claims_compare():
+    def runs(budget):
+        """For each row of the main table: its seeds, and the most batches of each."""
+        main = budget.study.experiments[0]
+        jobs = {arm.label: budget.jobs(arm, main) for arm in main.arms if is_network(arm.name)}
+        return {
+            label: (len(own), own[0].settings["max_epochs"] * own[0].settings["epoch_batches"])
+            for label, own in jobs.items()
+        }
+
+    default = runs(Budget.of(STUDIES["tcn-abilstm"]))
+    assert (default["lstm"], default["tcn-abilstm, ship frame"]) == ((3, 1200), (1, 2400))
+    assert set(runs(Budget.of(STUDIES["tcn-abilstm"], batches=800)).values()) == {(5, 800)}
+
+
 def test_the_full_run_has_the_papers_sizes():
     budget = Budget.of(STUDIES["dqe-stien"], full=True)
     main = budget.study.experiments[0]

@@ -9,7 +9,7 @@ from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
 from wakecast.forecasters.papers.shared.settings import SequenceSettings
-from wakecast.reproduction.declarations import PAPER_FRAME, Arm, Experiment, Study
+from wakecast.reproduction.declarations import PAPER_FRAME, SHIP_FRAME, Arm, Experiment, Study
 from wakecast.reproduction.subjects import Job
 from wakecast.training.recipe import PLATEAU
 from wakecast.training.run import Run
@@ -21,6 +21,8 @@ TRIAL_BATCHES = 120
 EPOCH_BATCHES = 40
 
 _FULL_BATCHES = 40_000
+# By default the ship frame gets most of the time, since only there do networks converge in minutes.
+_QUICK_SHIP_FRAME_BATCHES = 2400
 _HEADLINE_SEEDS = 5
 _OTHER_SEEDS = 3
 _FULL_TEST_CASES = 2000
@@ -80,11 +82,16 @@ class Budget:
     def test_cases(self) -> int:
         return _FULL_TEST_CASES if self.full else _TEST_CASES
 
+    def batches_in(self, frame: object) -> int:
+        """The most for one network in this frame."""
+        return _QUICK_SHIP_FRAME_BATCHES if self.quick and frame == SHIP_FRAME else self.batches
+
     def jobs(self, arm: Arm, experiment: Experiment, rate: float | None = None) -> list[Job]:
         """One for each seed. What is no network of the papers is only a yardstick, and runs once."""
         if not is_network(arm.name):
             return [self._job(arm, dict(arm.settings), seed=0)]
-        settings = self._settings(arm, experiment, self.batches) | {"learning_rate": rate or RATES[0]}
+        batches = self.batches_in(experiment.frame_of(arm))
+        settings = self._settings(arm, experiment, batches) | {"learning_rate": rate or RATES[0]}
         return [self._job(arm, settings, seed) for seed in range(self._count_seeds(arm, experiment))]
 
     def trials(self, arm: Arm, experiment: Experiment) -> list[Job]:
@@ -108,7 +115,8 @@ class Budget:
         """Seeds are for verdicts. Only a main table on a chosen budget has them for its other rows too."""
         is_compared = any(arm.label in claim.labels for claim in experiment.claims)
         if experiment.headline:
-            return self.seeds if is_compared or not self.quick else 1
+            is_free = arm.sampled or arm.mpc  # it only corrects the forecasts of another row
+            return self.seeds if is_compared or is_free or not self.quick else 1
         return min(self.seeds, _OTHER_SEEDS) if is_compared else 1
 
     def _job(self, arm: Arm, settings: dict[str, Any], seed: int) -> Job:

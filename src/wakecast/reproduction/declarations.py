@@ -109,7 +109,7 @@ class Study:
     experiments: Sequence[Experiment]
     untestable: Mapping[str, str]  # claim: why
     notes: Sequence[str]  # where the protocol departs from the paper's, and why
-    batches: int  # the most for one network, by default
+    batches: int  # the most for one network in the paper's frame, by default
     smaller: Mapping[str, object]  # the settings of a scaled-down run
     skipped_by_default: Collection[str] = ()  # arms; the others then have the time to converge
     batch_size: int = 64

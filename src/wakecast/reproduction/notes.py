@@ -8,6 +8,7 @@ from wakecast.core.schema import numbers
 from wakecast.forecasters.registry import BASELINE
 from wakecast.report.openings import say_input
 from wakecast.reproduction.budget import RATES, TRIAL_BATCHES, Budget
+from wakecast.reproduction.declarations import SHIP_FRAME
 from wakecast.reproduction.findings import Finding
 from wakecast.reproduction.metrics import DISTANCE
 from wakecast.reproduction.subjects import StudyData
@@ -46,7 +47,8 @@ def _training(budget: Budget, findings: list[Finding]) -> list[str]:
     rates = ", ".join(map(str, RATES))
     lines = [
         f"each network tries the learning rates {rates} for {min(TRIAL_BATCHES, budget.batches)} batches, "
-        f"and trains from the best until it converges, or for {budget.batches:,} batches",
+        f"and trains from the best until it converges, or for {budget.batches:,} batches "
+        f"in the paper's frame and {budget.batches_in(SHIP_FRAME):,} in the ship frame",
         f"it has converged when its validation loss has stopped falling by {plateau.MIN_GAIN:.0%}, "
         f"at each of {plateau.STALLS_TO_CONVERGE} ever lower rates",
     ]

@@ -15,7 +15,7 @@ STUDY = Study(
     MODEL,
     "AB-LGRU",
     interpolation="cubic",
-    batches=2400,
+    batches=1000,
     smaller={"hidden": 32},
     validation_share=0.2,
     experiments=[

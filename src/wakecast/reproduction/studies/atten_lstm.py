@@ -18,7 +18,7 @@ STUDY = Study(
     MODEL,
     "Atten-LSTM",
     interpolation="linear",
-    batches=2400,
+    batches=1200,
     smaller={"hidden": 48, "embedding": 24, "neighbours": 4},
     batch_size=256,
     experiments=[

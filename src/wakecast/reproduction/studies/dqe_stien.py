@@ -33,7 +33,7 @@ STUDY = Study(
     MODEL,
     "DQE-STIEN",
     interpolation="cubic",
-    batches=2400,
+    batches=480,
     smaller={"width": 16, "layers": 2, "hidden": 32},
     skipped_by_default=[name for name in ABLATIONS if name != "dqe-stien-no-encoders"],
     smaller_batch_size=32,

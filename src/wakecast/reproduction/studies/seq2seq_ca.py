@@ -23,7 +23,7 @@ STUDY = Study(
     MODEL,
     "Seq2Seq-CA with MPC correction",
     interpolation="quadratic",
-    batches=2400,
+    batches=800,
     smaller={"hidden": 32},
     skipped_by_default=[*OTHERS, FIXED],
     batch_size=256,

@@ -12,7 +12,7 @@ STUDY = Study(
     MODEL,
     "TCN-ABiLSTM",
     interpolation="linear",
-    batches=2400,
+    batches=1200,
     smaller={"channels": 32, "hidden": 32},
     experiments=[
         Experiment(
