@@ -195,7 +195,7 @@ def test_a_new_alert_calls_the_operator_and_everything_ages_when_the_feed_is_dow
     expect(page.locator("#feeds span")).to_have_attribute("data-light", "red")
     expect(page.locator("#opened-timing")).to_contain_text("Last confirmed 90 s ago. CPA was due 3")
     radio.minutes = 25
-    expect(page.locator("#counts")).to_contain_text("as of 6 min ago")
+    expect(page.locator("#counts")).to_contain_text("6 min ago: 6 ships")
     expect(page.locator('#alerts [data-state="closed"]')).to_have_count(3, timeout=15_000)
     expect(page.locator(".meeting")).to_be_in_viewport()
     assert "TCPA" not in page.locator("aside").inner_text()

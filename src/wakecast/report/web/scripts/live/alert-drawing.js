@@ -7,7 +7,7 @@ import { element } from "wakecast/shared/dom.js";
 /** Of the alert's first and second ship. */
 export const HULL_COLORS = ["#0059a8", "#a3157f"];
 
-const HULL_STYLE = { weight: 2, fillOpacity: 0.55, interactive: false };
+const HULL_STYLE = { weight: 2, fillOpacity: 0.55, smoothFactor: 0, interactive: false };
 const TRACK_STYLE = { weight: 2, opacity: 0.8, interactive: false };
 const SPOT_STYLE = { color: "#b3261e", weight: 1.5, dashArray: "3 4", fill: false, radius: 22, interactive: false };
 const LABEL = { permanent: true, direction: "top", offset: [0, -SPOT_STYLE.radius], className: "meeting", priority: 9 };

@@ -79,10 +79,9 @@ function describeCounts(status) {
   if (status.lost_ships > 0) {
     counts.push(`${formatNumber(status.lost_ships)} lost`);
   }
-  if (status.ships > 0 && sinceNewestReportS(status) > QUIET_AFTER_S) {
-    counts.push(`as of ${formatAge(sinceNewestReportS(status))}`);
-  }
-  return counts.join(", ");
+  // The age comes first, since a phone may cut the end off.
+  const isOld = status.ships > 0 && sinceNewestReportS(status) > QUIET_AFTER_S;
+  return (isOld ? `${formatAge(sinceNewestReportS(status))}: ` : "") + counts.join(", ");
 }
 
 export function showStatus(status, isInContact) {
