@@ -62,7 +62,7 @@ export function addLegendOf(map, entries) {
 /** How much of the map's left or bottom edge a view must leave to the legend and the credit. */
 export function roomForLegend(map) {
   const panel = panels.get(map);
-  if (!panel) {
+  if (!panel?.checkVisibility()) {
     return { leftPx: 0, bottomPx: 0 };
   }
   const box = panel.getBoundingClientRect();
