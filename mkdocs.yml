@@ -42,6 +42,7 @@ nav:
       - collisions.md
       - passes.md
       - live.md
+      - maps.md
       - outputs.md
   - Measurements:
       - accuracy.md

@@ -154,7 +154,7 @@ def scene(prediction: Prediction, bbox: Box | None, selected: list[str], middle_
         "ships": _ship_columns(prediction),
         "pastLines": shapes.past(_PAST_LINE_S),
         "forecastLines": shapes.forecast(),
-        "selected": _selected_ships(prediction, selected, middle_lon),
+        "selected": selected_ships(prediction, selected, middle_lon),
     }
 
 
@@ -244,7 +244,7 @@ def _ship_columns(prediction: Prediction) -> dict[str, list[Any]]:
     return ships.to_dict(as_series=False)
 
 
-def _selected_ships(prediction: Prediction, mmsis: list[str], middle_lon: float) -> list[dict[str, Any]]:
+def selected_ships(prediction: Prediction, mmsis: list[str], middle_lon: float) -> list[dict[str, Any]]:
     is_selected = prediction.ships["mmsi"].cast(pl.String).is_in(mmsis)
     selected = prediction.of(np.flatnonzero(is_selected))
     ships = ships_data(selected, middle_lon)

@@ -12,6 +12,9 @@ from wakecast.live.http.responses import json_response
 from wakecast.live.http.schemas import At, Bbox
 from wakecast.report.pages import render
 
+Selected = Annotated[list[str] | None, Query(max_length=2)]
+MiddleLon = Annotated[float, Query(ge=-180, le=180)]
+
 
 def add_endpoints(app: FastAPI, service: Service) -> None:
     page = render("live.html")
@@ -29,11 +32,19 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
     def alerts(opened: int | None = None) -> Response:
         return json_response(alert_views.page_alerts(service.monitor, opened))
 
+    @app.get("/page/selected", include_in_schema=False)
+    def picked(selected: Selected = None, middle: MiddleLon = 0, at: At = None) -> Response:
+        """A pick need not wait for the scene, which is large."""
+        snapshot = snapshot_at(service, at)
+        return json_response(
+            views.selected_ships(snapshot.prediction, selected or [], middle) if snapshot else []
+        )
+
     @app.get("/page/scene", include_in_schema=False)
     def scene(
         bbox: Bbox = None,
-        selected: Annotated[list[str] | None, Query(max_length=2)] = None,
-        middle: Annotated[float, Query(ge=-180, le=180)] = 0,
+        selected: Selected = None,
+        middle: MiddleLon = 0,
         at: At = None,
     ) -> Response:
         snapshot = snapshot_at(service, at)

@@ -3,6 +3,7 @@
 import { isCollision } from "wakecast/live/alert-text.js";
 import { formatDay, formatTime } from "wakecast/live/clock.js";
 import { element } from "wakecast/shared/dom.js";
+import { asSelection } from "wakecast/shared/legend.js";
 
 /** Of the alert's first and second ship. */
 export const HULL_COLORS = ["#0059a8", "#a3157f"];
@@ -35,5 +36,5 @@ export function drawAlert(alert, toPosition) {
   });
   const spot = L.circleMarker(toPosition(alert.lat, alert.lon), SPOT_STYLE);
   spot.bindTooltip(element("span", labelOf(alert)), LABEL);
-  return L.featureGroup([...tracks, drawHulls(alert, toPosition), spot]);
+  return asSelection(L.featureGroup([...tracks, drawHulls(alert, toPosition), spot]), `alert ${alert.id}`);
 }

@@ -5,6 +5,7 @@ import { drawBeacon, drawLostShips, drawOwnShip } from "wakecast/live/symbols.js
 import { resetCanvas, traceLine } from "wakecast/shared/canvas.js";
 import { formatAge } from "wakecast/shared/format.js";
 import { toRadians } from "wakecast/shared/geometry.js";
+import { LabelRoom } from "wakecast/shared/labels.js";
 import { COLORS } from "wakecast/shared/styles.js";
 
 export const TYPE_COLORS = {
@@ -87,16 +88,14 @@ function drawMovingShip(context, ship, size) {
 }
 
 /** A ship that fades shows its age at any zoom. A label that would cover another is left out. */
-function drawLabels(context, ships, withNames) {
+function drawLabels(context, ships, withNames, room) {
   Object.assign(context, { font: LABEL.font, fillStyle: COLORS.ship, textBaseline: "top" });
-  const taken = [];
   for (const ship of ships) {
     const age = ship.ageS > fadesFromS(ship) && formatAge(ship.ageS);
     const text = [withNames && ship.name, age].filter(Boolean).join(", ");
     const corner = ship.pixel.add([LABEL.gapPx, -LABEL.heightPx / 2]);
     const box = L.bounds(corner, corner.add([context.measureText(text).width, LABEL.heightPx]));
-    if (text && !taken.some((other) => other.overlaps(box))) {
-      taken.push(box);
+    if (text && room.takeOnMap(box)) {
       context.fillText(text, corner.x, corner.y);
     }
   }
@@ -144,6 +143,7 @@ export const FleetLayer = L.Layer.extend({
     for (const ship of [...this.ships, ...this.lostShips]) {
       ship.pixel = this.toPixel(ship.position);
     }
+    this.labelRoom = new LabelRoom(this.map);
     const places = [...this.places, ...this.exemptZones];
     drawPlaces(context, places, this.map, this.chosenPlace);
     context.globalAlpha = freshness(this.linesAgeS, FADING.movingFromS);
@@ -152,7 +152,7 @@ export const FleetLayer = L.Layer.extend({
     context.globalAlpha = 1;
     this.drawShips(context);
     this.drawAlerts(context);
-    drawPlaceNames(context, places, this.map, this.chosenPlace);
+    drawPlaceNames(context, places, this.map, this.chosenPlace, this.labelRoom);
     if (this.ownShip) {
       drawOwnShip(context, this.ownShip.pixel);
     }
@@ -197,7 +197,7 @@ export const FleetLayer = L.Layer.extend({
     }
     context.globalAlpha = 1;
     if (moving.length <= MAX_LABELLED_SHIPS) {
-      drawLabels(context, moving, this.map.getZoom() >= MIN_ZOOM_FOR_NAMES);
+      drawLabels(context, moving, this.map.getZoom() >= MIN_ZOOM_FOR_NAMES, this.labelRoom);
     }
   },
 

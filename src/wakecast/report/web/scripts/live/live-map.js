@@ -14,13 +14,13 @@ import { formatAge } from "wakecast/shared/format.js";
 import { toBounds, unpackLine } from "wakecast/shared/geometry.js";
 import { addLegend, legendEntry } from "wakecast/shared/legend.js";
 import { createMap, zoomTo } from "wakecast/shared/map.js";
-import { drawShip } from "wakecast/shared/ship-layer.js";
+import { drawShip, forecastBounds } from "wakecast/shared/ship-layer.js";
 import { USED_WATER_STYLE } from "wakecast/shared/styles.js";
 
 const LEGEND_LINES = ["passage", "route", "past", "deadReckoning", "forecast"];
 const ZOOMS = {
   start: { maxZoom: 13, paddingPx: 30 },
-  forecast: { maxZoom: 13, paddingPx: 150 },
+  forecast: { maxZoom: 13, paddingPx: 60 },
   lostShip: { maxZoom: 13, paddingPx: 40 },
   place: { maxZoom: 13, paddingPx: 30 },
   alertOfOneShip: { maxZoom: 13, paddingPx: 60 },
@@ -134,8 +134,12 @@ export class LiveMap {
     const ownShips = ownMmsi === null ? [] : this.ships.filter((ship) => ship.mmsi === String(ownMmsi));
     this.#fleet.ownShip = ownShips.sort((a, b) => a.ageS - b.ageS)[0] ?? null;
     this.#follower.update(this.#fleet.ownShip?.position ?? null);
+    this.setSelectedShips(scene?.selected ?? []);
+  }
+
+  setSelectedShips(ships) {
     this.#selectedLayer.clearLayers();
-    for (const ship of scene?.selected ?? []) {
+    for (const ship of ships) {
       this.#selectedLayer.addLayer(drawShip(ship, this.#basemap, formatHourAndMinute));
     }
   }
@@ -194,8 +198,7 @@ export class LiveMap {
 
   zoomToForecast(ship) {
     this.#follower.stop();
-    const centres = ship.leads.map(({ lat, lon }) => L.latLng(lat, lon));
-    zoomTo(this.#map, L.latLngBounds([L.latLng(ship.position), ...centres]), ZOOMS.forecast);
+    zoomTo(this.#map, forecastBounds(ship, this.#basemap), ZOOMS.forecast);
   }
 
   zoomToLostShip(ship) {

@@ -66,8 +66,25 @@ function select(mmsis, alertId = null) {
 
 function selectOnMap(mmsis) {
   select(mmsis);
-  if (mmsis.length > 0) {
+  if (mmsis.length > 0 && liveMap) {
+    // The name shows at once, and the forecast when the server has sent it.
+    selectionPanel.show(null, null, mmsis.map(findShip));
     selectionPanel.scrollIntoView();
+    // If it fails, the next round of requests says so.
+    showPickedShips().catch(() => {});
+  }
+}
+
+/** Ahead of the round of requests, which takes long with many ships. */
+async function showPickedShips() {
+  if (past.isOn) {
+    return;
+  }
+  const asked = selectedMmsis;
+  const ships = await getJson(`page/selected?${sceneQuery()}`);
+  if (asked === selectedMmsis && ships.length > 0) {
+    liveMap.setSelectedShips(ships);
+    showShipDetails(ships, [], () => select([]));
   }
 }
 
@@ -200,11 +217,16 @@ function sceneQuery() {
 }
 
 async function refreshScene() {
+  const asked = selectedMmsis;
   const isPast = past.isOn;
   const scene = isPast ? past.scene(sceneQuery()) : await getJson(`page/scene?${sceneQuery()}`);
   const selectedShips = scene?.selected ?? [];
   const lost = isPast ? [] : await lostShips.all(latestStatus);
   const selectedLost = isPast ? [] : await lostShips.withRegions(selectedMmsis);
+  if (asked !== selectedMmsis) {
+    // It would undo a newer pick. Another round is due.
+    return;
+  }
   liveMap.setScene(scene, latestStatus.own);
   liveMap.setLostShips(lost, selectedLost);
   liveMap.showOpenedAlert(openedAlert());

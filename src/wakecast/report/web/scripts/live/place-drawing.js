@@ -81,18 +81,16 @@ export function drawPlaces(context, places, map, chosenName) {
 }
 
 /** A name that would cover another is left out. The chosen place's comes first. */
-export function drawPlaceNames(context, places, map, chosenName) {
+export function drawPlaceNames(context, places, map, chosenName, room) {
   context.save();
   Object.assign(context, { font: NAME.font, textBaseline: "top", lineJoin: "round", lineWidth: NAME.haloPx });
   context.strokeStyle = "white";
-  const taken = [];
   const ranked = inView(places, map).sort((a, b) => (b.name === chosenName) - (a.name === chosenName));
   for (const place of ranked) {
     const text = shortened(place.name);
     const boxes = nameBoxes(pixelBox(place, map), context.measureText(text).width, map.getSize());
-    const free = boxes.find((box) => !taken.some((other) => other.overlaps(box)));
+    const free = boxes.find((box) => room.takeOnMap(box));
     if (free) {
-      taken.push(free);
       context.fillStyle = place.style.color;
       context.strokeText(text, free.min.x, free.min.y);
       context.fillText(text, free.min.x, free.min.y);

@@ -10,7 +10,6 @@ function listFacts(ship) {
   const { report, detail } = ship;
   const facts = new Map();
   facts.set("MMSI", report.mmsi);
-  facts.set("Now", detail);
   if (report.heading !== null) {
     facts.set("Heading", `${report.heading}°`);
   }
@@ -26,9 +25,8 @@ function listFacts(ship) {
   if (report.eta) {
     facts.set("Declared ETA", formatTime(report.eta));
   }
-  facts.set("Position", formatPosition(L.latLng(report)));
-  facts.set("Last report", formatTime(report.time));
-  return [...facts, ...forecastFacts(ship, formatHourAndMinute)];
+  const reported = `${formatTime(report.time)}, at ${formatPosition(L.latLng(report))}: ${detail}`;
+  return [["Last report", reported], ...forecastFacts(ship, formatHourAndMinute), ...facts];
 }
 
 /** `ship` is an item of `/api/lost`, with its region. */

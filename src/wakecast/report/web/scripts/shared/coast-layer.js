@@ -8,6 +8,7 @@ import { COLORS } from "wakecast/shared/styles.js";
 const TILE_PX = 256;
 // A line of no length would leave no dot.
 const MIN_LENGTH_PX = 0.01;
+const MAX_SPECK_PX = 2;
 
 /** Whether the box around a leg overlaps the bounds. It runs for every leg of every tile, so it allocates nothing. */
 function mayCross({ start, end }, bounds) {
@@ -17,6 +18,18 @@ function mayCross({ start, end }, bounds) {
     Math.max(start.y, end.y) >= bounds.min.y &&
     Math.min(start.y, end.y) <= bounds.max.y
   );
+}
+
+function drawLeg(context, start, end, widthPx) {
+  // From afar most legs are specks, and a square is many times quicker than a line with round ends.
+  if (widthPx <= MAX_SPECK_PX && start.distanceTo(end) <= widthPx) {
+    context.fillRect((start.x + end.x - widthPx) / 2, (start.y + end.y - widthPx) / 2, widthPx, widthPx);
+    return;
+  }
+  context.beginPath();
+  context.moveTo(start.x, start.y);
+  context.lineTo(end.x + MIN_LENGTH_PX, end.y);
+  context.stroke();
 }
 
 export const CoastLayer = L.GridLayer.extend({
@@ -94,16 +107,12 @@ export const CoastLayer = L.GridLayer.extend({
 
   drawUsedWater(context, tile, widthPx) {
     context.strokeStyle = this.waterStyle.color;
+    context.fillStyle = this.waterStyle.color;
     context.lineWidth = widthPx;
     context.lineCap = "round";
     for (const leg of this.legs) {
       if (mayCross(leg, tile.bounds)) {
-        const start = tile.toPixel(leg.start);
-        const end = tile.toPixel(leg.end);
-        context.beginPath();
-        context.moveTo(start.x, start.y);
-        context.lineTo(end.x + MIN_LENGTH_PX, end.y);
-        context.stroke();
+        drawLeg(context, tile.toPixel(leg.start), tile.toPixel(leg.end), widthPx);
       }
     }
   },

@@ -32,12 +32,9 @@ export class LabelRoom {
     return true;
   }
 
-  /** As `take`, for a text that `fillText` would draw at this pixel of the map. */
-  takeForText(context, text, x, y) {
-    const size = context.measureText(text);
-    const left = this.#frame.left + x - size.actualBoundingBoxLeft;
-    const top = this.#frame.top + y - size.fontBoundingBoxAscent;
-    return this.take(new DOMRect(left, top, size.width, size.fontBoundingBoxAscent + size.fontBoundingBoxDescent));
+  /** As `take`, for Leaflet's bounds in the map's pixels. */
+  takeOnMap({ min, max }) {
+    return this.take(new DOMRect(this.#frame.x + min.x, this.#frame.y + min.y, max.x - min.x, max.y - min.y));
   }
 }
 

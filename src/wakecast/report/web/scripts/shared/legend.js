@@ -44,7 +44,8 @@ export function addLegend(map, lineKinds, modelName = null) {
 /** Adds a legend of these entries, and returns their parent. On a small map it starts folded. */
 export function addLegendOf(map, entries) {
   const legend = element("div", ...entries);
-  legend.className = "legend";
+  // On a phone it may scroll, also by keys.
+  Object.assign(legend, { className: "legend", tabIndex: 0, role: "group", ariaLabel: "Legend" });
   const panel = addFoldingPanel(map, "bottomleft", "Legend", legend);
   panel.open = isWide(map) && map.getSize().y >= MIN_MAP_HEIGHT_PX;
   panels.set(map, panel);
