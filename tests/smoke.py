@@ -49,17 +49,22 @@ def test_every_public_name_can_be_imported(name):
 
 def test_the_commands_of_the_readme_run(tmp_path):
     for line in commands_in("README.md"):
+        if line.startswith("evaluate"):
+            line += " -o scores.csv"
         if not line.startswith("serve"):
             result = run(line, tmp_path)
             assert result.returncode == 0, f"{line}\n{result.stderr}"
     assert (tmp_path / "wakecast-demo" / "report.html").exists()
     assert (tmp_path / "map.html").exists()
-    assert wakecast.evaluate(wakecast.sample_reports(), tmp_path / "harbour.wake").summary["gain"].max() > 2
+    scores = pl.read_csv(tmp_path / "scores.csv").filter(by="state", group="under way")
+    assert scores["gain"].max() > 2
 
 
 def test_the_commands_of_the_tutorial_run(tmp_path):
     (tmp_path / "noaa").mkdir()
-    reports = pl.read_parquet(wakecast.sample_reports())
+    # Two afternoons are enough here, as the README's commands get the whole week.
+    is_kept = pl.col("time").dt.day().is_in([5, 7]) & pl.col("time").dt.hour().is_between(12, 14)
+    reports = pl.read_parquet(wakecast.sample_reports()).filter(is_kept)
     as_noaa = reports.select(MMSI="mmsi", BaseDateTime="time", LAT="lat", LON="lon")
     as_noaa.write_csv(tmp_path / "noaa" / "AIS_2020_12.csv", datetime_format="%Y-%m-%dT%H:%M:%S")
     for line in commands_in("docs/tutorial.md"):
