@@ -5,6 +5,7 @@ import inspect
 import re
 from pathlib import Path
 
+import polars as pl
 import pytest
 import typer
 from markdown.extensions.toc import slugify
@@ -14,6 +15,7 @@ from wakecast.cli.main import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("README*.md"), ROOT / "CONTRIBUTING.md", *ROOT.glob("docs/**/*.md")])
+SAMPLE_SHIPS = 4
 
 
 def page_name(page):
@@ -60,29 +62,49 @@ FUNCTIONS = [name for name in wakecast.__all__ if inspect.isfunction(PUBLIC[name
 METHODS = [name for name, value in PUBLIC.items() if "." in name and is_own_method(value)]
 
 
+@pytest.fixture(scope="module")
+def small_sample(tmp_path_factory):
+    """A few ships of the bundled week, in the hours that the examples ask for. All of it takes minutes."""
+    day = pl.col("time").dt.day()
+    hour = pl.col("time").dt.hour()
+    early = day.is_in([1, 3]) & hour.is_between(12, 16)
+    late = (day == 7) & hour.is_in([11, 12, 13, 14, 20, 21, 22, 23])
+    reports = pl.read_parquet(wakecast.sample_reports()).filter(early | late)
+    ships = reports.group_by("mmsi").len().top_k(SAMPLE_SHIPS, by=["len", "mmsi"])
+    path = tmp_path_factory.mktemp("sample") / "new-york.parquet"
+    reports.join(ships, "mmsi", "semi", maintain_order="left").write_parquet(path)
+    return path
+
+
 @pytest.fixture
-def empty_folder(tmp_path, monkeypatch):
+def run_example(tmp_path, monkeypatch, small_sample):
     """Keeps the files that an example writes, and the models that it registers, from other tests."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("wakecast.forecasters.registry._REGISTERED", {})
 
+    def run(example, names):
+        # Only the whole week has places with many visits.
+        if "min_visits" not in example:
+            monkeypatch.setattr(wakecast, "sample_reports", lambda: small_sample)
+        exec(example, names)
 
-@pytest.mark.usefixtures("empty_folder")
+    return run
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if code_blocks(page, "python")], ids=page_name)
-def test_examples_in_the_manual_run(page):
+def test_examples_in_the_manual_run(run_example, page):
     names = {"__name__": "__main__"}
     for example in code_blocks(page, "python"):
         # One epoch, and not the minutes that an example of real training takes.
-        exec(example.replace('), "wake"', '), "wake", epochs=1'), names)
+        run_example(example.replace('), "wake"', '), "wake", epochs=1'), names)
     assert "wakecast" in names
 
 
-@pytest.mark.usefixtures("empty_folder")
 @pytest.mark.parametrize("name", [name for name, value in PUBLIC.items() if runnable_examples(value)])
-def test_examples_in_the_docstrings_run(name):
+def test_examples_in_the_docstrings_run(run_example, name):
     names = {"__name__": "__main__", "wakecast": wakecast}
     for example in runnable_examples(PUBLIC[name]):
-        exec(example, names)
+        run_example(example, names)
 
 
 @pytest.mark.parametrize("name", FUNCTIONS + METHODS)

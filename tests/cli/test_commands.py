@@ -15,7 +15,7 @@ from wakecast.pipeline.model_file import FORMAT
 
 
 def test_train_predict_evaluate(run):
-    code, out, log = run("train past.csv -o a.wake --horizon 10m --epochs 2 --set width=24")
+    code, out, log = run("train past.csv -o a.wake --horizon 10m --epochs 1 --set width=24")
     assert code == 0
     assert "width=24" in out
     assert "holds tracks" in log
@@ -174,7 +174,10 @@ def test_every_public_name_resolves():
     assert all(callable(getattr(wakecast, name)) for name in wakecast.__all__)
 
 
-def test_the_demo_beats_dead_reckoning_on_real_traffic(tmp_path):
+def test_the_demo_beats_dead_reckoning_on_real_traffic(tmp_path, monkeypatch):
+    """On the first day. `make smoke` runs the demo on the whole week."""
+    wakecast.read(wakecast.sample_reports(), end="2020-12-02").write_parquet(tmp_path / "day.parquet")
+    monkeypatch.setattr("wakecast.demonstration.sample_reports", lambda: tmp_path / "day.parquet")
     gains = dict(wakecast.demo(tmp_path / "demo", epochs=1).summary.select("model", "gain").rows())
     assert gains["wake"] > gains["routes"] > 2
     page = (tmp_path / "demo" / "report.html").read_text(encoding="utf-8")
