@@ -1,5 +1,6 @@
 """An operator's work with alerts on the live page, with real keys and clicks. The tests share one watch."""
 
+import re
 import time
 
 import polars as pl
@@ -8,8 +9,8 @@ import pytest
 from accessibility import A4, DESK, PHONE, accessibility_problems
 from browsing import collect_problems
 from playwright.sync_api import expect
-from serving import served
-from traffic import START, as_nmea, meeting, minute
+from serving import eventually, served
+from traffic import START, as_nmea, meeting, minute, straight
 
 from wakecast.live.engine.service import Service
 from wakecast.live.machine_clock import MachineClock
@@ -157,11 +158,11 @@ def test_links_and_lost_views_on_a_phone(open_page):
     expect(page.locator("#selection-note")).to_have_text("This watch has no alert 99.")
     page.goto(page.url.replace("alert=99", "ship=257000003"))
     expect(page.locator("#selection-note")).to_have_text("257000003 was last heard 0 s ago.")
+    expect(page.locator("#details")).to_contain_text("257000003")
 
     notice = page.get_by_role("button", name="No ship is in view")
     page.locator("#map").press("Shift+ArrowRight")
-    while not notice.is_visible():
-        page.keyboard.press("Shift+ArrowRight")
+    eventually(lambda: page.keyboard.press("Shift+ArrowRight") or notice.is_visible())
     page.get_by_role("button", name="Show all ships").tap()
     expect(notice).to_be_hidden()
 
@@ -201,3 +202,10 @@ def test_a_new_alert_calls_the_operator_and_everything_ages_when_the_feed_is_dow
     assert "TCPA" not in page.locator("aside").inner_text()
     page.goto(radio.url + "#ship=257000002")
     expect(page.locator("#selection-note")).to_have_text("BERTA was last heard 6 min ago.")
+    expect(page.locator("#details h2")).to_contain_text("BERTA")
+
+    # These ships are lost, and another is heard far to the north. The map follows by itself.
+    page.get_by_role("button", name="Show all ships").click()
+    radio.minutes = 40
+    radio.feed.put(as_nmea(straight(1, begin=39, mmsi=257000007, origin=(54.0, 4.0))))
+    expect(page.locator(".position")).to_contain_text(re.compile(r"5[2-4]\.\d+° N"), timeout=15_000)

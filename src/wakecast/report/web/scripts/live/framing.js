@@ -25,11 +25,12 @@ export class Framing {
     byId("show-all").hidden = false;
   }
 
-  /** The positions of every ship and beacon. */
-  update(positions) {
-    this.#positions = positions;
+  /** Each has a `position`. Lost ships stay for hours, and must not hide that the traffic has moved on. */
+  update(heard, lost) {
+    this.#positions = [...heard, ...lost].map(({ position }) => position);
+    const traffic = heard.length > 0 ? heard : lost;
     const view = this.#map.getBounds();
-    const areAllOutside = positions.length > 0 && !positions.some((position) => view.contains(position));
+    const areAllOutside = traffic.length > 0 && !traffic.some(({ position }) => view.contains(position));
     if (areAllOutside && this.#follows) {
       this.#showAll();
     } else {

@@ -192,7 +192,7 @@ export class LiveMap {
 
   drawFleet() {
     const { ships, lostShips, beacons } = this.#fleet;
-    this.#framing.update([...ships, ...lostShips, ...beacons].map(({ position }) => position));
+    this.#framing.update([...ships, ...beacons], lostShips);
     this.#fleet.draw();
   }
 
