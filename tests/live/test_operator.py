@@ -208,4 +208,4 @@ def test_a_new_alert_calls_the_operator_and_everything_ages_when_the_feed_is_dow
     page.get_by_role("button", name="Show all ships").click()
     radio.minutes = 40
     radio.feed.put(as_nmea(straight(1, begin=39, mmsi=257000007, origin=(54.0, 4.0))))
-    expect(page.locator(".position")).to_contain_text(re.compile(r"5[1-4]\.\d+° N"), timeout=15_000)
+    expect(page.locator(".position")).to_contain_text(re.compile(r"5[1-4]\.\d{4}"), timeout=15_000)
