@@ -16,10 +16,10 @@ import wakecast
 PICTURES = Path(__file__).parents[2] / "docs" / "pictures"
 CUTOFF = "2020-12-07T14:00"
 TRAINING_END = "2020-12-06"
-SELECTED_MMSI = "366999412"
+SELECTED_MMSI = "367784630"
 WINDOW = {"width": 1100, "height": 760}
 # The title and the map, without the tables below them.
-SHOWN = {"x": 0, "y": 0, "width": 1100, "height": 715}
+SHOWN = {"x": 0, "y": 0, "width": 1100, "height": 760}
 DRAWING_TIME_MS = 1500
 # A small palette makes the files a third of the size.
 PALETTE_COLORS = 128
@@ -27,7 +27,7 @@ PALETTE_COLORS = 128
 
 def tutorial_results() -> dict[str, object]:
     """What the tutorial draws, by the name of its picture."""
-    reports = wakecast.read(wakecast.sample_reports())
+    reports = wakecast.sample_reports()
     model = wakecast.train(wakecast.read(reports, end=TRAINING_END), epochs=0)
     return {
         "traffic": wakecast.inspect(reports),

@@ -10,6 +10,8 @@ import { offerOnlineLayers } from "wakecast/shared/online-layers.js";
 const CLICK_TOLERANCE_PX = 4;
 // Of the map's width or height, on each side.
 const MAX_PADDING_SHARE = 0.2;
+// Its bar can be less than half as long, and must still hold "1000 km".
+const SCALE_WIDTH_PX = 140;
 const HINT_MS = 1500;
 
 /** What `zoomTo` last showed on each map, until something else moves the view. */
@@ -67,7 +69,7 @@ export function createMap(basemap) {
   map.attributionControl.setPrefix(false);
   offerOnlineLayers(map);
   addPointerPosition(map);
-  L.control.scale({ imperial: false, position: "bottomright" }).addTo(map);
+  L.control.scale({ imperial: false, maxWidth: SCALE_WIDTH_PX, position: "bottomright" }).addTo(map);
   addGrid(map);
   keepLabelsApart(map);
   leaveWheelToPage(map);
