@@ -10,6 +10,8 @@ from playwright.sync_api import sync_playwright
 
 import wakecast
 from wakecast.evaluation import distribution_scores
+from wakecast.forecasters.papers.shared.settings import SequenceSettings
+from wakecast.forecasters.registry import kind_of
 from wakecast.parallel.cluster import PRIVATE
 from wakecast.pipeline.regions import levels
 
@@ -42,11 +44,15 @@ def fairway():
 def trained(fairway):
     """Each model by name, trained once on the first ten hours of the fairway."""
     own = {"traisformer": {"stride_s": 300, "width": 32, "layers": 1, "bins": 96, "learning_rate": 0.01}}
-    return functools.cache(
-        lambda name: wakecast.train(
-            fairway, name, horizon="10m", history="10m", epochs=3, **own.get(name, {})
-        )
-    )
+
+    @functools.cache
+    def train(name):
+        settings = own.get(name, {})
+        if issubclass(kind_of(name).Settings, SequenceSettings) and name not in own:
+            settings = {"batch_size": 32, "epoch_batches": 25}
+        return wakecast.train(fairway, name, horizon="10m", history="10m", epochs=3, **settings)
+
+    return train
 
 
 @pytest.fixture(scope="session")

@@ -121,7 +121,7 @@ def test_the_papers_frame_learns_and_saves_even_across_180_degrees(name, tmp_pat
         "learning_rate": 0.01,
         "windows": "all",
         "roll": 0,
-        "epochs": 12,
+        "epochs": 4,
     }
     model = wakecast.train(
         fairway(24, **waters), name, horizon="3m", step="1m", history="4m", **options, **small
