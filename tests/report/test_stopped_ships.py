@@ -62,8 +62,8 @@ def test_a_map_draws_a_ship_that_leaves(prediction, browser, tmp_path):
     assert "leaves: 80%, about 00:15" in page.locator("#ships button").nth(1).inner_text()
     page.locator("#ships button").nth(1).click()
     assert page.locator(".lead").all_inner_texts() == [
-        "00:19 (+10 min)",
-        "00:29 (+20 min)",
-        "00:39 (+30 min)",
+        "00:15 (+10 min)",
+        "00:25 (+20 min)",
+        "00:35 (+30 min)",
     ]
     page.close()
