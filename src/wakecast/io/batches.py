@@ -3,7 +3,7 @@
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from wakecast.io.interpret.conversion import Batch, Interpreter
 from wakecast.io.interpret.own_output import OwnOutputError
 from wakecast.io.interpret.times import whole_times
 from wakecast.io.layout import Hints, Layout
+from wakecast.io.small_files import FEWEST_JOINED, SmallFile, by_header, in_groups, parse_joined
 
 _LONGEST_CAUSE = 400  # characters, enough for advice with an example
 
@@ -46,19 +47,44 @@ def parse_dataframe(dataframe: object, hints: Hints, findings: Findings) -> Iter
 def parse_files(sources: Iterable[Path], hints: Hints, findings: Findings) -> Iterator[Batch]:
     with ExitStack() as stack:
         scratch = None
-        for source in sources:
-            name = "standard input" if source == STANDARD_INPUT else spell_path(source)
-            try:
+        for group in in_groups(sources):
+            with _naming_errors(group[0]):
                 scratch = scratch or stack.enter_context(scratch_folder())
-                yield from _parse_file(source, name, hints, findings, scratch)
-            except (InputError, OSError, pl.exceptions.PolarsError) as error:
-                raise InputError(f"cannot read {name}: {first_line(error, _LONGEST_CAUSE)}") from None
+            for files in by_header(group, hints):
+                yield from _parse_alike(files, hints, findings, scratch)
 
 
-def parse_whole_file(hints: Hints, source: Path) -> tuple[Findings, list[Batch]]:
+def parse_group(hints: Hints, group: list[Path]) -> tuple[Findings, list[Batch]]:
     """For a worker of a cluster, which cannot fill in the caller's findings."""
     findings = Findings()
-    return findings, list(parse_files([source], hints, findings))
+    return findings, list(parse_files(group, hints, findings))
+
+
+def _parse_alike(files: list[SmallFile], hints: Hints, findings: Findings, scratch: Path) -> Iterator[Batch]:
+    """As one table if they can be. Else in halves, until the odd file is parsed by itself."""
+    if len(files) < FEWEST_JOINED:
+        for file in files:
+            with _naming_errors(file.path) as name:
+                yield from _parse_file(file.path, name, hints, findings, scratch)
+        return
+    with _naming_errors(files[0].path):
+        batches = parse_joined(files, hints, scratch)
+    if batches is None:
+        middle = len(files) // 2
+        yield from _parse_alike(files[:middle], hints, findings, scratch)
+        yield from _parse_alike(files[middle:], hints, findings, scratch)
+    else:
+        findings.layouts += [batch.layout for batch in batches]
+        yield from batches
+
+
+@contextmanager
+def _naming_errors(source: Path) -> Iterator[str]:
+    name = "standard input" if source == STANDARD_INPUT else spell_path(source)
+    try:
+        yield name
+    except (InputError, OSError, pl.exceptions.PolarsError) as error:
+        raise InputError(f"cannot read {name}: {first_line(error, _LONGEST_CAUSE)}") from None
 
 
 def _parse_file(source: Path, name: str, hints: Hints, findings: Findings, scratch: Path) -> Iterator[Batch]:

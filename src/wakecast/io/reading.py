@@ -16,7 +16,7 @@ import polars as pl
 from wakecast.core.clock import Moment
 from wakecast.core.errors import InputError, TooLittleDataError, spell_counts
 from wakecast.core.schema import join_reports
-from wakecast.io.batches import Findings, parse_dataframe, parse_files, parse_whole_file
+from wakecast.io.batches import Findings, parse_dataframe, parse_files, parse_group
 from wakecast.io.files.atomic import PathLike
 from wakecast.io.files.paths import STANDARD_INPUT, expand
 from wakecast.io.files.remote import is_remote
@@ -26,6 +26,7 @@ from wakecast.io.interpret.units import UnitChecker
 from wakecast.io.layout import Columns, Hints, Layout, Scale
 from wakecast.io.selection import Box, Ships, conditions
 from wakecast.io.signals import Signals, beacon_reports
+from wakecast.io.small_files import in_groups
 from wakecast.parallel.workers import on_cluster, parallel_map
 
 if TYPE_CHECKING:
@@ -245,7 +246,8 @@ class Reader:
         elif on_cluster() and len(self.files) > 1 and STANDARD_INPUT not in self.files:
             # A worker has a working folder of its own.
             paths = [path if is_remote(path) else path.absolute() for path in self.files]
-            for findings, batches in parallel_map(functools.partial(parse_whole_file, self.hints), paths):
+            parse = functools.partial(parse_group, self.hints)
+            for findings, batches in parallel_map(parse, in_groups(paths)):
                 self._findings.layouts += findings.layouts
                 self._findings.own_outputs |= findings.own_outputs
                 yield from batches

@@ -22,6 +22,7 @@ from wakecast.io.layout import SCALED, Hints, Layout
 _MAX_LINES_ABOVE_HEADER = 100
 _LONGEST_HEADER = 2**15
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_SEPARATED_BY = ", separated by "
 _NUMBER_TYPES = {"mmsi": pl.Int64} | dict.fromkeys((*SCALED, "vessel_type", "status"), pl.Float64)
 
 
@@ -44,13 +45,17 @@ def read_delimited(path: Path, sample: str, hints: Hints, layout: Layout, scratc
     """`path` is UTF-8, and `sample` is how it begins."""
     header = _header(sample, hints)
     columns = choose_columns(header.cells, lambda rows: _head(path, header, rows), hints, layout)
-    layout.format += f", separated by {_SEPARATORS[header.separator]}"
+    layout.format += _SEPARATED_BY + _SEPARATORS[header.separator]
     if header.lines_above:
         layout.format += f", from line {header.lines_above + 1}"
     # With columns given in order, the first row is no header.
     lines_above = header.lines_above if hints.in_order else header.lines_above + 1
     body = _Body(path, header.separator, lines_above=lines_above, width=len(header.cells), columns=columns)
     return RawTable(_batches(body, scratch), lambda: body.scan(typed=False))
+
+
+def is_delimited(layout: Layout) -> bool:
+    return _SEPARATED_BY in layout.format
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ from wakecast.io.interpret.voyages import DECLARES_VOYAGE
 from wakecast.io.layout import SCALED, Hints, Layout
 
 FILLED_ROW = "filled row"
+# A raw table may number its rows in this column, which its reports then keep.
+ROW = "row"
 # As databases, GIS programs and spreadsheets in several languages save it.
 _TRUE = r"(?i)^\s*(true|t|yes|y|-?1(\.0*)?|wahr|vrai|verdadero|verdadeiro|vero|waar|sand|sann|истина)\s*$"
 
@@ -41,6 +43,7 @@ class Batch:
     layout: Layout
     trusted: bool  # its units are ours by definition
     mmsis_by_definition: bool  # it comes from AIS messages, so its ids are not made up
+    joins: bool = False  # it was parsed as one table with the batch before
 
 
 def finished(batch: Batch, no_ships: list[int]) -> tuple[pl.DataFrame, pl.DataFrame | None]:
@@ -77,6 +80,7 @@ class Interpreter:
         self.layout = layout
         self.trusted = trusted
         self.strict = strict
+        self.unreadable_cells = 0  # that were too few for a refusal
         self._stations = Stations()
         self._knows_draught_unit = trusted or "draught" in hints.scale
         stated = {name: stated_factor(name, own) for name, own in layout.columns.items() if name in SCALED}
@@ -99,11 +103,13 @@ class Interpreter:
         for name in COLUMNS:
             if name in raw.columns:
                 columns[name] = self._typed_column(raw[name], columns)
+        if ROW in raw.columns:
+            columns[ROW] = raw[ROW]
         table = pl.DataFrame(columns)
         if "draught" in columns and not self._knows_draught_unit:
             self._settle_draught_unit(columns["draught"])
         if self.strict:
-            _refuse_unreadable(raw, table)
+            self.unreadable_cells += _count_unreadable(raw, table)
         message = self._message_types(raw["message"]) if "message" in raw.columns else None
         table = self._scaled(table, _is_long_range(raw, table, message))
         static = None if message is None else _static_rows(table, message)
@@ -208,7 +214,9 @@ def _any_of(signs: list[pl.Series]) -> pl.Series | None:
     return pl.select(pl.any_horizontal(signs).fill_null(False)).to_series() if signs else None
 
 
-def _refuse_unreadable(raw: pl.DataFrame, table: pl.DataFrame) -> None:
+def _count_unreadable(raw: pl.DataFrame, table: pl.DataFrame) -> int:
+    """Raises InputError if a column has many such cells."""
+    count = 0
     for name in ("time", "lat", "lon", "sog", "cog"):
         if name not in raw.columns or not table[name].has_nulls():
             continue
@@ -216,6 +224,8 @@ def _refuse_unreadable(raw: pl.DataFrame, table: pl.DataFrame) -> None:
         if cells.is_widespread(unread, table[name]):
             wanted = f"a time that we know: {format_advice(unread[0])}" if name == "time" else "a number"
             raise InputError(f"{name} holds values such as {cells.quoted(unread[0])}, which is not {wanted}")
+        count += len(unread)
+    return count
 
 
 def _holds_words(raw: pl.DataFrame, name: str) -> bool:

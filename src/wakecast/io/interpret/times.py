@@ -33,6 +33,9 @@ _DATES = {
     "%d-%b-%Y": r"^\d\d?-[A-Za-z]{3}-\d{4} ",
     "%B %d, %Y": r"^[A-Za-z]+ \d\d?, \d{4} ",
 }
+# The commonest spelling needs no search.
+_PLAIN_ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}$"
+_PLAIN_ISO_FORMAT = "%Y-%m-%dT%H:%M:%S"
 _EITHER_ORDER = r"^(\d\d?)/(\d\d?)/\d{4} "
 _RESPELLINGS = {
     r"(\d)[Tt_](\d)": "$1 $2",
@@ -84,6 +87,8 @@ class TimeReader:
             parsed = self._from_excel(spellings.str.strip_chars())
         elif self.format:
             parsed = self._from_format(spellings.str.strip_chars())
+        elif len(spellings) and spellings.str.contains(_PLAIN_ISO).all():
+            parsed = self._strptime(spellings, _PLAIN_ISO_FORMAT).cast(TIME)
         else:
             parsed = self._from_text(_respelled(spellings))
         return times.replace_strict(spellings, parsed, default=None, return_dtype=TIME)
@@ -116,6 +121,8 @@ class TimeReader:
         if text.str.contains(_EITHER_ORDER).any():
             dates["%d/%m/%Y" if self._is_day_first(text) else "%m/%d/%Y"] = _EITHER_ORDER
         for date, shape in dates.items():
+            if not times.has_nulls():
+                break
             fits = text.str.contains(shape)
             for clock in _CLOCKS:
                 unread = (fits & times.is_null()).arg_true()

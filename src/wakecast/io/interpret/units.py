@@ -3,9 +3,10 @@
 So a dataframe, a file and a folder of small files with the same rows are read alike.
 """
 
+import itertools
 import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -89,6 +90,7 @@ class UnitChecker:
             no_ships = self._stations.among([batch.reports for batch in window], surely_mmsis)
         for batch in window:
             self._announce(batch.layout)
+        for batch in _joined_again(window):
             yield finished(batch, no_ships)
 
     def _correct(self, batches: list[Batch], corrections: Corrections) -> None:
@@ -206,6 +208,14 @@ class UnitChecker:
 
     def _swapped(self, evidence: str, layout: Layout) -> InputError:
         return _with_source(layout, advice.swapped_error(evidence, layout.columns, self._hints))
+
+
+def _joined_again(batches: list[Batch]) -> Iterator[Batch]:
+    """Small files are apart only for their units to be checked. Every later step is quicker on one table."""
+    starts = [place for place, batch in enumerate(batches) if place == 0 or not batch.joins]
+    for start, stop in itertools.pairwise([*starts, len(batches)]):
+        tables = [batch.reports for batch in batches[start:stop]]
+        yield replace(batches[start], reports=pl.concat(tables, rechunk=len(tables) > 1))
 
 
 def _with_source(layout: Layout, error: InputError) -> InputError:
