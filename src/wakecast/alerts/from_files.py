@@ -1,7 +1,8 @@
 """The public functions that give alerts and risks for recorded traffic."""
 
+import itertools
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
@@ -11,11 +12,11 @@ from wakecast.alerts.defaults import FALSE_ALARMS, OWN
 from wakecast.alerts.findings import own_columns
 from wakecast.alerts.levels import RATE_HOURS
 from wakecast.alerts.protocol import Rule
-from wakecast.alerts.reviewing import anomaly_rules, encounter_rule, review
+from wakecast.alerts.reviewing import anomaly_rules, encounter_rule, review_in_batches
 from wakecast.alerts.rules.distress import DistressRule, log_tests
 from wakecast.alerts.rules.encounter import Limit
 from wakecast.alerts.scene import MAX_AGE_S, Scene, ship_hours
-from wakecast.alerts.screening import Screen, log_suppressed
+from wakecast.alerts.screening import Screen, Suppressed
 from wakecast.collision.outcomes import with_outcomes
 from wakecast.core.arrays import Bools
 from wakecast.core.clock import Duration
@@ -92,7 +93,8 @@ def encounters(
     rule = encounter_rule(model, false_alarms, normal, Limit.of(within_m, probability), ahead)
     scene = Scene.of(model, load_tracks(reports, model.cleaning))
     screen, asked = screen.applied_to(scene.tracks)
-    alerts = _alert_table(AlertBook([rule]), review(scene, [rule]), scene.tracks, screen, asked)
+    findings = (([rule], table) for table in review_in_batches(scene, [rule]))
+    alerts = _alert_table(AlertBook([rule]), findings, scene.tracks, screen, asked)
     table = alerts.select(
         pl.col("mmsi").alias("mmsi_a"),
         pl.col("other_mmsi").alias("mmsi_b"),
@@ -162,10 +164,10 @@ def anomalies(
     distress_rule = DistressRule()
     book = AlertBook([distress_rule, *all_rules])
     tracks = load_tracks(reports, model.cleaning, beacons_suffice=True)
-    findings = distress_rule.findings(tracks.signals.beacons)
-    screen, asked = screen.applied_to(tracks, may_pick_none=len(findings) > 0)
-    if len(tracks):
-        findings = pl.concat([review(Scene.of(model, tracks), all_rules), findings], how="diagonal_relaxed")
+    distress = distress_rule.findings(tracks.signals.beacons)
+    screen, asked = screen.applied_to(tracks, may_pick_none=len(distress) > 0)
+    of_ships = review_in_batches(Scene.of(model, tracks), all_rules) if len(tracks) else ()
+    findings = itertools.chain(((all_rules, table) for table in of_ships), [([distress_rule], distress)])
     alerts = _alert_table(book, findings, tracks, screen, asked)
     log_tests(tracks.signals.beacons)
     details = dict.fromkeys(
@@ -187,15 +189,30 @@ def _with_types_and_lengths(alerts: pl.DataFrame, tracks: Tracks, *suffixes: str
 
 
 def _alert_table(
-    book: AlertBook, findings: pl.DataFrame, tracks: Tracks, screen: Screen, asked: Bools
+    book: AlertBook,
+    findings: Iterable[tuple[Sequence[Rule], pl.DataFrame]],
+    tracks: Tracks,
+    screen: Screen,
+    asked: Bools,
 ) -> pl.DataFrame:
-    findings, stopped = screen.split(findings, book.rules, tracks.reports)
-    book.enter(findings, book.rules, tracks.period.end_s)
+    """The findings come in batches, each with its rules. Those of one rule are in the order of time."""
+    suppressed = Suppressed(book.rules.values())
+    blank = pl.DataFrame()
+    for rules, batch in findings:
+        widened = pl.concat([blank, batch], how="diagonal_relaxed")
+        blank = widened.clear()
+        passed, stopped = screen.split(widened, book.rules, tracks.reports)
+        kinds = [rule.kind for rule in rules]
+        book.enter(passed, kinds, until_s=-np.inf)
+        suppressed.book.enter(stopped, kinds, until_s=-np.inf)
+    book.enter(blank, book.rules, tracks.period.end_s)
     _log_summary(tracks.select(asked), len(book.alerts))
-    log_suppressed(stopped, book.rules)
-    alerts = sorted(book.alerts.values(), key=lambda alert: not book.rules[alert.kind].urgent)
+    suppressed.log()
+    alerts = sorted(
+        book.alerts.values(), key=lambda alert: (not book.rules[alert.kind].urgent, alert.opened_s)
+    )
     schema = {
-        **findings.drop("score", "cutoff_s").schema,
+        **blank.drop("score", "cutoff_s").schema,
         "title": pl.String(),
         "severity": pl.Float64(),
         "opened": TIME,

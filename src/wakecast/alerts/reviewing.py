@@ -2,7 +2,7 @@
 
 import datetime as dt
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -29,13 +29,16 @@ _MAX_BATCHES = 50
 
 def review(scene: Scene, rules: Sequence[Rule] = ANOMALY_RULES) -> pl.DataFrame:
     """The findings of these rules at every minute."""
+    return pl.concat(review_in_batches(scene, rules), how="vertical_relaxed")
+
+
+def review_in_batches(scene: Scene, rules: Sequence[Rule]) -> Iterator[pl.DataFrame]:
+    """As `review`, for some minutes at a time, in the order of time."""
     cutoffs_s = _every_minute_s(scene)
     reports_so_far = np.searchsorted(np.sort(scene.tracks.time_s), cutoffs_s)
     batch_size = max(_REPORTS_AT_ONCE, len(scene.tracks) // _MAX_BATCHES)
     batches = np.split(cutoffs_s, run_bounds(reports_so_far // batch_size)[1:-1])
-    return pl.concat(
-        parallel_map(functools.partial(_check_batch, scene, rules), batches), how="vertical_relaxed"
-    )
+    return parallel_map(functools.partial(_check_batch, scene, rules), batches)
 
 
 def anomaly_rules(model: Model, false_alarms: float, normal: Reports | None) -> Sequence[Rule]:
@@ -72,7 +75,7 @@ def encounter_rule(
 
 def encounter_rates(scene: Scene, ahead_s: float) -> AlarmRates:
     # A plain danger scores the rule's level, and so counts at every level here.
-    findings = review(scene, [EncounterRule(SCORES[-1], ahead_s)])
+    findings = review(scene, [EncounterRule(SCORES[-1], ahead_s, least_score=SCORES[0])])
     return AlarmRates.measured(findings, ship_hours(scene.tracks), [EncounterRule(SCORES[0], ahead_s)])
 
 

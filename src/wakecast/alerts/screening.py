@@ -191,13 +191,10 @@ class Suppressed:
             self._last_id = alert.id
             self.counts[alert.latest[_CAUSE]] += 1
 
-
-def log_suppressed(findings: pl.DataFrame, rules: Mapping[str, Rule]) -> None:
-    suppressed = Suppressed(rules.values())
-    suppressed.book.enter(findings, rules, until_s=np.inf)
-    if suppressed.counts:
-        causes = [f"{count:,} by {cause}" for cause, count in suppressed.counts.items()]
-        log.info("Alerts suppressed: %s", ", ".join(causes))
+    def log(self) -> None:
+        if self.counts:
+            causes = [f"{count:,} by {cause}" for cause, count in self.counts.items()]
+            log.info("Alerts suppressed: %s", ", ".join(causes))
 
 
 def ship_id(given: int | str) -> int | str:

@@ -8,7 +8,7 @@ import polars as pl
 
 from wakecast.alerts.check import Check
 from wakecast.alerts.defaults import LEAST_PROBABILITY, PROBABILITY, WITHIN_M
-from wakecast.alerts.findings import LEAST_SCORE
+from wakecast.alerts.findings import least_useful_score
 from wakecast.alerts.protocol import Rule
 from wakecast.alerts.rules.encounter_text import with_reasons
 from wakecast.alerts.scene import MAX_AGE_S, Scene
@@ -80,12 +80,19 @@ class EncounterRule(Rule):
     max_delay_s = 0.0
 
     def __init__(
-        self, level: float, ahead_s: float, limit: Limit | None = None, time_zone: dt.tzinfo = dt.UTC
+        self,
+        level: float,
+        ahead_s: float,
+        limit: Limit | None = None,
+        time_zone: dt.tzinfo = dt.UTC,
+        least_score: float | None = None,
     ) -> None:
+        """By default, a finding that can neither open nor hold an alert is not worked out."""
         self.level = level
         self.ahead_s = ahead_s
         self.limit = limit
         self.time_zone = time_zone
+        self.least_score = least_score
 
     def find(self, check: Check) -> pl.DataFrame:
         return self.find_among(check.scene, check.due(check.present[check.age_s(check.present) <= MAX_AGE_S]))
@@ -104,11 +111,12 @@ class EncounterRule(Rule):
         pairs = Converging.found_among(scene.tracks, ships, self.ahead_s).screened()
         encounters = Encounters.of(scene.predictor, ships, pairs, self.ahead_s)
         score = np.maximum(encounters.score(), np.where(encounters.is_plain_danger, self.level, 0))
-        found = encounters[score >= LEAST_SCORE]
+        counts = score >= (self.least_score or least_useful_score(self))
+        found = encounters[counts]
         meetings = found.meetings
         approach = found.if_nobody_acts
         return meeting_table(scene.tracks, meetings, approach, found.room.in_channel).with_columns(
-            score=score[score >= LEAST_SCORE],
+            score=score[counts],
             probability=close_pass_probability(scene.predictor, ships, meetings, self.ahead_s),
             close_m=meetings.close_m,
             by_limit=False,
