@@ -13,9 +13,10 @@ from wakecast.arriving.features import gather_evidence
 from wakecast.arriving.network import ArrivalNetwork
 from wakecast.arriving.outlines import Outlines
 from wakecast.arriving.question import Question
-from wakecast.core.arrays import Arrays, Ints, join
+from wakecast.core.arrays import Arrays, join
 from wakecast.io.files.tensor_file import TensorFormat, require_like
 from wakecast.parallel.compiled import in_threads
+from wakecast.parallel.workers import on_cluster, parallel_map
 from wakecast.places.place import Place
 from wakecast.tracks.windows import Cases
 
@@ -60,14 +61,17 @@ class ArrivalModel:
         question = traffic.question(cases[asked], places, outlines, within_s)
         matters = np.flatnonzero(question.matters(least_probability))
         parts = in_batches(question.history.frames.origin_xyz[matters], question.cutoff_s[matters], within_s)
-
-        def answer(rows: Ints) -> Arrays:
-            found = self._estimate(traffic, question.of(rows), least_probability)
-            return vars(replace(found, case=asked[rows][found.case]))
-
         if not parts:
             return Estimates.none()
-        answers = in_threads(lambda part: answer(matters[parts[part.start]]), len(parts), 1)
+        rows = [matters[part] for part in parts]
+        answer = functools.partial(self._estimate, traffic, least_probability=least_probability)
+        if on_cluster():
+            found = list(parallel_map(answer, map(question.of, rows)))
+        else:
+            found = in_threads(lambda part: answer(question.of(rows[part.start])), len(rows), 1)
+        answers = [
+            vars(replace(part, case=asked[own][part.case])) for own, part in zip(rows, found, strict=True)
+        ]
         estimates = Estimates(**join(answers))
         return estimates[np.lexsort((estimates.place, estimates.case))]
 

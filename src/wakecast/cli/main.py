@@ -46,9 +46,9 @@ COMMANDS = (
     train.train,
     train.remember,
     with_cluster_option(predict.predict),
-    locate.locate,
-    arrivals.arrivals,
-    places.places,
+    with_cluster_option(locate.locate),
+    with_cluster_option(arrivals.arrivals),
+    with_cluster_option(places.places),
     with_cluster_option(evaluate.evaluate),
     with_cluster_option(evaluate.compare),
     with_cluster_option(train.tune),
@@ -56,7 +56,7 @@ COMMANDS = (
     models.models,
     serve.serve,
     with_cluster_option(watch.encounters),
-    passes.passes,
+    with_cluster_option(passes.passes),
     with_cluster_option(watch.anomalies),
 )
 

@@ -17,6 +17,7 @@ from wakecast.core.arrays import Bools, batches
 from wakecast.core.clock import say_duration
 from wakecast.core.errors import spell_counts
 from wakecast.io.selection import ShipFilter, Ships, ShipTypes
+from wakecast.parallel.workers import parallel_map
 from wakecast.tracks.cleaning import Cleaning
 from wakecast.tracks.loading import Reports, load_tracks
 
@@ -102,10 +103,8 @@ def passes(
 
 def _measure_all(timeline: Timeline, routine: Routine) -> Passes:
     row, time_s = find_candidates(timeline)
-    parts = [
-        measure(timeline, routine, row[part], time_s[part]) for part in batches(len(row), _PAIRS_PER_BATCH)
-    ]
-    found = Passes.joined(parts)
+    parts = ((row[part], time_s[part]) for part in batches(len(row), _PAIRS_PER_BATCH))
+    found = Passes.joined(list(parallel_map(lambda part: measure(timeline, routine, *part), parts)))
     return found[_is_closest_of_its_pass(timeline, found)]
 
 

@@ -11,6 +11,7 @@ from wakecast.collision.passes.timeline import Timeline
 from wakecast.collision.usual import WIDEST_PASS_M
 from wakecast.core.arrays import Floats, Ints, expand_ranges, run_bounds
 from wakecast.parallel.compiled import compiled
+from wakecast.parallel.workers import parallel_map
 
 # Time is cut into windows, and only ships of the same window are compared.
 _WINDOW_S = 180.0
@@ -30,7 +31,7 @@ def find_candidates(timeline: Timeline) -> Candidates:
     window_starts = run_bounds(window)[:-1]
     batch_starts = window_starts[run_bounds(window_starts // _PATHS_PER_BATCH)[1:-1]]
     batches = zip(np.split(row, batch_starts), np.split(window, batch_starts), strict=True)
-    near = pl.concat(_near_pairs(timeline, *batch) for batch in batches)
+    near = pl.concat(parallel_map(lambda batch: _near_pairs(timeline, *batch), batches))
 
     apart_m = pl.col("apart_m")
     run = pl.struct("one", "other", pl.col("window") - pl.int_range(pl.len())).rle_id()
