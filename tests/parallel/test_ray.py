@@ -14,10 +14,12 @@ from ray.cluster_utils import Cluster
 
 import wakecast
 from wakecast.alerts import expected_water, reviewing
+from wakecast.arriving import asking
+from wakecast.collision.passes import search
 from wakecast.core.errors import InputError
 from wakecast.parallel.cluster import without_dashboard
 from wakecast.parallel.workers import parallel_map
-from wakecast.pipeline import predictor
+from wakecast.pipeline import deferred, predictor
 from wakecast.pipeline.regions import levels
 from wakecast.tracks import buckets
 
@@ -27,6 +29,7 @@ JUMPING = traffic.round_the_bend(mmsi=5, begin=100).with_columns(
 TRAFFIC = pl.concat(
     [traffic.fairway(40), JUMPING, traffic.meeting(180.0, origin=(51.0, 4.0))], how="diagonal"
 )
+BEND = traffic.round_the_bend(mmsi=1).select("lat", "lon").row(-5)
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +52,8 @@ def small_batches(monkeypatch):
     monkeypatch.setattr(buckets, "_ROWS_AT_ONCE", 400)
     monkeypatch.setattr(expected_water, "_FORECASTS_AT_ONCE", 500)
     monkeypatch.setattr(reviewing, "_REPORTS_AT_ONCE", 500)
+    monkeypatch.setattr(asking, "_TICKS_PER_BATCH", 500)
+    monkeypatch.setattr(search, "_PATHS_PER_BATCH", 200)
 
 
 def prepared(folder):
@@ -58,12 +63,22 @@ def prepared(folder):
     return pl.read_parquet(folder / "tracks.parquet")
 
 
+def places_in_files(folder):
+    for mmsi in (1, 2):
+        traffic.straight(90, knots=0.0, mmsi=mmsi).write_csv(folder / f"ship {mmsi}.csv")
+    return wakecast.find_places(folder)
+
+
 JOBS = {
     "prepare": prepared,
     "fill": lambda _: wakecast.fill(TRAFFIC.filter(pl.col("time").dt.minute() > 20)),
     "predict": lambda _: wakecast.predict(TRAFFIC, every="5m"),
     "encounters": lambda _: wakecast.encounters(TRAFFIC),
     "anomalies": lambda _: wakecast.anomalies(TRAFFIC),
+    "arrivals": lambda _: wakecast.arrivals(TRAFFIC, {"Bend": BEND}, at=traffic.minute(200)),
+    "locate": lambda _: wakecast.locate(TRAFFIC, at=traffic.minute(60)),
+    "passes": lambda _: wakecast.passes(TRAFFIC, ordinary=True),
+    "places": places_in_files,
     "compare": lambda _: (
         wakecast.compare(TRAFFIC, ["wake", "routes", "kalman"], horizon="10m", epochs=0).scores
     ),
@@ -91,7 +106,7 @@ def test_also_when_a_worker_is_killed_midway(address, tmp_path, monkeypatch):
 
     expected = JOBS["predict"](tmp_path)
     monkeypatch.setattr(
-        predictor, "parallel_map", lambda job, items: parallel_map(functools.partial(dying_once, job), items)
+        deferred, "parallel_map", lambda job, items: parallel_map(functools.partial(dying_once, job), items)
     )
     with wakecast.cluster(address):
         assert_frame_equal(JOBS["predict"](tmp_path), expected, check_exact=True)

@@ -9,7 +9,7 @@ from typer import Option
 
 import wakecast
 from wakecast.cli.options import Files, Horizon, Json, Mpc, PlacesFile, Reading, Step, output
-from wakecast.cli.output import show_json
+from wakecast.cli.output import show_json_rows
 from wakecast.cli.results import TABLE_FORMATS, Results
 from wakecast.core.clock import spell_moment
 from wakecast.core.errors import SettingError, TooLittleDataError
@@ -125,7 +125,7 @@ def predict(
     if out:
         results.write(prediction, out, routes=routes, regions=regions)
     if json:
-        show_json(prediction.routes if routes else prediction.table)
+        show_json_rows(part.routes if routes else part.table for part in prediction.parts())
     elif not out:
         terminal.show([tables.forecast_table(prediction, _TERMINAL_ROWS, results.zone)])
         leaving = tables.leaving_table(prediction, _LEAVING_ROWS, results.zone)

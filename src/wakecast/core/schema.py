@@ -8,6 +8,9 @@ import polars as pl
 
 from wakecast.core.arrays import Floats, Ints
 
+# Of a result that is returned as one table. With the work on it, it then takes under 4 GB.
+MAX_ROWS_IN_MEMORY = 15_000_000
+
 TIME = pl.Datetime("us", "UTC")
 REQUIRED = ("mmsi", "time", "lat", "lon")
 STATIC = ("vessel_type", "length", "width", "name", "to_bow", "to_port")

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from wakecast.core.errors import OutputError, SettingError
-from wakecast.core.schema import FILLED
+from wakecast.core.schema import FILLED, MAX_ROWS_IN_MEMORY
 from wakecast.filling.archive import Request, filling
 from wakecast.io.files.atomic import PathLike, check_output, replacing
 from wakecast.io.files.remote import is_remote
@@ -17,8 +17,6 @@ from wakecast.memory.passages import Passages
 from wakecast.tracks.cleaning import Cleaning
 from wakecast.tracks.loading import Reports
 from wakecast.tracks.tracks import Tracks
-
-MOST_ROWS_IN_MEMORY = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -47,9 +45,9 @@ def filled_table(
     with filling(reports, cleaning, memory, request) as work:
         for table in work.tables():
             tables.append(table)
-            if sum(map(len, tables)) > MOST_ROWS_IN_MEMORY:
+            if sum(map(len, tables)) > MAX_ROWS_IN_MEMORY:
                 raise SettingError(
-                    f"that makes more than {MOST_ROWS_IN_MEMORY:,} rows: use a longer step, or fill_to_file"
+                    f"that makes more than {MAX_ROWS_IN_MEMORY:,} rows: use a longer step, or fill_to_file"
                 )
     # The tracks are numbered again, so that the table does not depend on how the work was split.
     table = pl.concat(tables).sort("mmsi", maintain_order=True)

@@ -307,7 +307,7 @@ class Model:
 
         Raises:
             InputError: The reports cannot be read.
-            SettingError: An argument is wrong, or the table would have more than 50 million rows.
+            SettingError: An argument is wrong, or the table would have more than 15 million rows.
             TooLittleDataError: There is no usable report.
 
         Example:

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from wakecast.core.arrays import Bools, Ints
+from wakecast.core.errors import SettingError
 from wakecast.core.forecast import Forecast
 from wakecast.core.history import History
+from wakecast.core.schema import MAX_ROWS_IN_MEMORY
 from wakecast.core.timing import Timing
 from wakecast.io.exports import Placed
 from wakecast.io.files.atomic import PathLike
+from wakecast.pipeline.deferred import Batch, DeferredBatches
 from wakecast.pipeline.regions.land import Land, read_land
 from wakecast.pipeline.regions.served import afloat_forecast
 from wakecast.pipeline.regions.tables import (
@@ -29,6 +32,7 @@ from wakecast.pipeline.tables import (
     arrival_times,
     branch_table,
     leaving_table,
+    route_table,
     step_table,
     support_table,
     with_twins,
@@ -40,10 +44,14 @@ from wakecast.tracks.windows import Cases
 if TYPE_CHECKING:
     from wakecast.pipeline.predictor import Predictor
 
+_ROWS_PER_PART = 500_000
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Prediction(Placed):
     """Forecasts, with the tracks that they were made from. `wakecast.write` saves them, or draws a map.
+
+    More than 3 million rows are not held. They are forecast each time that a table or a file is asked for.
 
     Attributes:
         model_name: The model that made them.
@@ -57,13 +65,14 @@ class Prediction(Placed):
     timing: Timing
     tracks: Tracks
     cases: Cases
-    batches: list[tuple[History, Forecast]]
+    batches: Sequence[Batch]
     cutoff_s: float
     repeated: bool
     predictor: Predictor  # draws samples when they are asked for
     asked: Bools | None = None  # the reports of the ships that were asked for; None for all
     land: Land | None = None  # that bounds the paths, samples and regions
     destination: Place | None = None
+    twins: pl.Series | None = None  # of a part, since the whole numbers them
 
     def __repr__(self) -> str:
         return f"Prediction({len(self.cases):,} forecasts by {self.model_name})"
@@ -76,15 +85,15 @@ class Prediction(Placed):
         With a destination, a ship that is not there yet has `arrival_time`, and nine in ten get there from
         `arrival_earliest` to `arrival_latest`.
         """
-        leaving = pl.concat(leaving_table(*batch) for batch in self.batches)
-        ships = self.tracks.reports[self.cases.row].with_columns(*leaving)
-        if self.destination is not None:
-            ships = ships.with_columns(*pl.concat(arrival_times(*batch) for batch in self.batches))
-        return with_twins(ships, self.cases.cutoff_s)
+        expected = pl.concat(self._expectations(*batch) for batch in self.batches)
+        return self.tracks.reports[self.cases.row].with_columns(*expected, *self._owners.drop("mmsi"))
 
     @cached_property
     def table(self) -> pl.DataFrame:
-        """One row per forecast and step. `twin` is 0, except that it numbers ships that share an MMSI."""
+        """One row per forecast and step. `twin` is 0, except that it numbers ships that share an MMSI.
+
+        It has at most 15 million rows. For more, use `parts` or `wakecast.write`.
+        """
         return self._named(self.steps)
 
     @cached_property
@@ -96,6 +105,30 @@ class Prediction(Placed):
     def passages(self) -> pl.DataFrame:
         """The past passages that each forecast is mostly based on, with their `weight` and their lines."""
         return self._named(self.support)
+
+    def parts(self) -> Iterator[Prediction]:
+        """Go through the forecasts in order, with only one part of them in memory.
+
+        Yields:
+            Forecasts of about half a million rows, or fewer.
+
+        Example:
+            >>> prediction = wakecast.forecast(wakecast.sample_reports(), at="2020-12-07T14:00")
+            >>> rows = sum(len(part.table) for part in prediction.parts())
+        """
+        if self.row_count <= _ROWS_PER_PART:
+            yield self
+            return
+        start = 0
+        batches = []
+        for rows, history, forecast in self._placed_batches():
+            batches.append((history, forecast))
+            is_full = (rows.stop - start) * len(self.timing.leads_s) >= _ROWS_PER_PART
+            if is_full or rows.stop == len(self.cases):
+                part = slice(start, rows.stop)
+                yield replace(self, cases=self.cases[part], batches=batches, twins=self._owners["twin"][part])
+                start = rows.stop
+                batches = []
 
     def samples(self, n: int, seed: int = 0, *, land: PathLike | None = None) -> pl.DataFrame:
         """Draw equally likely paths that each ship may sail.
@@ -109,7 +142,7 @@ class Prediction(Placed):
             One row per forecast, `sample` and step, with `mmsi`, `issued`, `time`, `lat`, `lon` and `twin`.
 
         Raises:
-            SettingError: `n` or `seed` is out of range, or there would be more than 100 million rows.
+            SettingError: `n` or `seed` is out of range, or there would be more than 15 million rows.
             InputError: `land` cannot be read.
 
         Example:
@@ -159,8 +192,11 @@ class Prediction(Placed):
             >>> table = prediction.bounded_by("land.geojson").table  # doctest: +SKIP
         """
         polygons = read_land(land)
+        afloat = partial(afloat_forecast, self.predictor, land=polygons)
+        if isinstance(self.batches, DeferredBatches):
+            return replace(self, batches=self.batches.changed_by(afloat), land=polygons)
         batches = [
-            (history, afloat_forecast(self.predictor, self.cases[rows], history, forecast, polygons))
+            (history, afloat(self.cases[rows], history, forecast))
             for rows, history, forecast in self._placed_batches()
         ]
         return replace(self, batches=batches, land=polygons)
@@ -183,7 +219,12 @@ class Prediction(Placed):
         for rows, history, forecast in self._placed_batches():
             chosen = cases[(cases >= rows.start) & (cases < rows.stop)] - rows.start
             batches.append((history[chosen], forecast[chosen]))
-        return replace(self, cases=self.cases[cases], batches=batches)
+        return replace(self, cases=self.cases[cases], batches=batches, twins=None)
+
+    @property
+    def row_count(self) -> int:
+        """How many rows `table` has."""
+        return len(self.cases) * len(self.timing.leads_s)
 
     @property
     def dropped(self) -> dict[str, int]:
@@ -196,7 +237,7 @@ class Prediction(Placed):
         asked = self.tracks.reports["mmsi"]
         if self.asked is not None:
             asked = asked.filter(self.asked)
-        return asked.n_unique() - self.ships["mmsi"].n_unique()
+        return asked.n_unique() - self._owners["mmsi"].n_unique()
 
     @cached_property
     def sails(self) -> Bools:
@@ -215,10 +256,7 @@ class Prediction(Placed):
 
     @cached_property
     def route_steps(self) -> pl.DataFrame:
-        others = self.branches.gather_every(len(self.timing.leads_s))
-        taken = np.bincount(others["case"], others["probability"], minlength=len(self.cases))
-        first = self.steps.with_columns(route=pl.lit(0, pl.Int8), probability=1 - taken[self.steps["case"]])
-        return pl.concat([first, self.branches], how="diagonal_relaxed").sort("case", maintain_order=True)
+        return self._gathered(route_table)
 
     @cached_property
     def support(self) -> pl.DataFrame:
@@ -241,12 +279,34 @@ class Prediction(Placed):
             start += len(history)
 
     def _gathered(self, tabulate: Callable[[History, Forecast], pl.DataFrame]) -> pl.DataFrame:
-        return pl.concat(
-            tabulate(history, forecast).with_columns(pl.col("case") + rows.start)
-            for rows, history, forecast in self._placed_batches()
-        )
+        tables = []
+        row_count = 0
+        _require_room(self.row_count)
+        for rows, history, forecast in self._placed_batches():
+            tables.append(tabulate(history, forecast).with_columns(pl.col("case") + rows.start))
+            row_count += len(tables[-1])
+            _require_room(row_count)
+        return pl.concat(tables)
+
+    def _expectations(self, history: History, forecast: Forecast) -> pl.DataFrame:
+        leaving = leaving_table(history, forecast)
+        return leaving if self.destination is None else leaving.hstack(arrival_times(history, forecast))
+
+    @cached_property
+    def _owners(self) -> pl.DataFrame:
+        """The `mmsi`, `cutoff` and `twin` of each forecast."""
+        owners = with_twins(self.tracks.reports.select("mmsi")[self.cases.row], self.cases.cutoff_s)
+        return owners if self.twins is None else owners.with_columns(self.twins)
 
     def _named(self, table: pl.DataFrame) -> pl.DataFrame:
         keys = ["mmsi", "twin", "cutoff"] if self.repeated else ["mmsi", "twin"]
-        owners = self.ships.select(keys)[table["case"]]
+        owners = self._owners.select(keys)[table["case"]]
         return table.rename({"case": "mmsi"}).with_columns(owners)
+
+
+def _require_room(row_count: int) -> None:
+    if row_count > MAX_ROWS_IN_MEMORY:
+        raise SettingError(
+            f"a table in memory holds up to {MAX_ROWS_IN_MEMORY:,} rows: "
+            "write the forecasts to a .parquet or .csv file, or go through forecast().parts()"
+        )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -18,7 +18,7 @@ from wakecast.core.history import STOPPED, History
 from wakecast.leaving.distribution import Leaving
 from wakecast.memory.passages import Passages
 from wakecast.parallel.compiled import side_by_side
-from wakecast.parallel.workers import parallel_map
+from wakecast.pipeline.deferred import Batch, DeferredBatches
 from wakecast.pipeline.fleet_paths import FleetPaths
 from wakecast.pipeline.inputs import InputBuilder
 from wakecast.pipeline.mpc import correct
@@ -34,7 +34,11 @@ if TYPE_CHECKING:
     from wakecast.pipeline.model import Model
 
 MAX_ROWS = 100_000_000
+MAX_FORECASTS = 10_000_000
 
+# Past either, the forecasts are made when they are read. One with 30 steps takes about 4 kB.
+_MOST_HELD_ROWS = 3_000_000
+_MOST_HELD_FORECASTS = 200_000
 # Cases times their steps of history and horizon.
 _STEPS_PER_BATCH = 240_000
 # A stopped ship takes this much of the memory and time of a moving one.
@@ -62,11 +66,15 @@ class Predictor:
 
     def prediction(self, cases: Cases, cutoff_s: float, repeated: bool, mpc: int = 0) -> Prediction:
         timing = self.model.timing
-        if len(cases) * len(timing.leads_s) > MAX_ROWS:
-            raise SettingError(f"that makes more than {MAX_ROWS:,} rows: use fewer cut-offs or fewer ships")
+        row_count = len(cases) * len(timing.leads_s)
+        if row_count > MAX_ROWS or len(cases) > MAX_FORECASTS:
+            limit = f"{MAX_ROWS:,} rows" if row_count > MAX_ROWS else f"{MAX_FORECASTS:,} forecasts"
+            raise SettingError(f"that makes more than {limit}: use fewer cut-offs or fewer ships")
         name = f"{self.model.name}+mpc" if mpc else self.model.name
         predictor = self.checked(cases.cutoff_s)
-        answers = list(predictor.batches(cases, mpc))
+        answers: Sequence[Batch] = predictor.batches(cases, mpc)
+        if row_count <= _MOST_HELD_ROWS and len(cases) <= _MOST_HELD_FORECASTS:
+            answers = list(answers)
         return Prediction(name, timing, self.builder.tracks, cases, answers, cutoff_s, repeated, predictor)
 
     def checked(self, cutoffs_s: Floats) -> Predictor:
@@ -78,10 +86,10 @@ class Predictor:
         checks = run_checks(self.plain_forecast, self.builder.tracks, model.timing, cutoffs_s)
         return dataclasses.replace(self, checks=checks)
 
-    def batches(self, cases: Cases, mpc: int = 0) -> Iterator[tuple[History, Forecast]]:
+    def batches(self, cases: Cases, mpc: int = 0) -> DeferredBatches:
         """`forecast`, in batches that fit in memory and can run on a cluster."""
         forecast = functools.partial(self.checked(cases.cutoff_s).forecast, mpc=mpc)
-        return parallel_map(forecast, self._in_batches(cases))
+        return DeferredBatches(forecast, list(self._in_batches(cases)))
 
     def forecast(self, cases: Cases, mpc: int = 0) -> tuple[History, Forecast]:
         history = self._history(cases)

@@ -47,6 +47,16 @@ def branch_table(history: History, forecast: Forecast) -> pl.DataFrame:
     )
 
 
+def route_table(history: History, forecast: Forecast) -> pl.DataFrame:
+    """For each case, its steps as `route` 0 and then its other routes."""
+    steps = step_table(history, forecast)
+    branches = branch_table(history, forecast)
+    others = branches.gather_every(len(history.timing.leads_s))
+    taken = np.bincount(others["case"], others["probability"], minlength=len(history))
+    first = steps.with_columns(route=pl.lit(0, pl.Int8), probability=1.0 - taken[steps["case"]])
+    return pl.concat([first, branches], how="diagonal_relaxed").sort("case", maintain_order=True)
+
+
 def support_table(history: History, forecast: Forecast) -> pl.DataFrame:
     """One row per passage that a case is based on."""
     support = forecast.support or _no_support()

@@ -1,8 +1,9 @@
 """Writes tables that have a WKB `geometry` as GeoJSON (RFC 7946)."""
 
+import itertools
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 import polars as pl
@@ -20,14 +21,16 @@ _ROWS_AT_ONCE = 50_000
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
-def write_geojson(layers: Sequence[pl.DataFrame], file: IO[bytes]) -> None:
+def write_geojson(layers: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
     """One collection, with a feature on each line. It is ASCII, so it reads the same in every locale."""
-    if not any(map(len, layers)):
+    texts = _feature_texts(layers)
+    first = next(texts, None)
+    if first is None:
         file.write(json.dumps(_EMPTY).encode())
         return
     file.write(b'{"type": "FeatureCollection", "features": [')
     separator = b"\n"
-    for features in _feature_texts(layers):
+    for features in itertools.chain([first], texts):
         file.write(separator + _NOT_ASCII.sub(_escaped, features).encode())
         separator = b",\n"
     file.write(b"\n]}\n")
@@ -51,7 +54,7 @@ def as_records(table: pl.DataFrame) -> list[dict[str, Any]]:
     return [row | {GEOMETRY: shape} for row, shape in zip(records, region_geometries(table), strict=True)]
 
 
-def _feature_texts(layers: Sequence[pl.DataFrame]) -> Iterator[str]:
+def _feature_texts(layers: Iterable[pl.DataFrame]) -> Iterator[str]:
     # The properties come first, since they tell from a file's start that it holds no reports.
     template = '{{"type":"Feature","properties":{},"geometry":{}}}'
     for layer in layers:

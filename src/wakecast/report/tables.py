@@ -71,11 +71,9 @@ def alert_table(title: str, alerts: pl.DataFrame, max_rows: int, zone: dt.tzinfo
 
 def forecast_table(prediction: Prediction, max_rows: int, zone: dt.tzinfo = dt.UTC) -> Table:
     """Where each ship will be at the horizon, moving ships first, and then those likeliest to leave."""
-    step_count = len(prediction.timing.leads_s)
-    last_steps = prediction.steps.gather_every(step_count, offset=step_count - 1)
-    # By a pattern, since reports may have no names.
-    ships = prediction.ships.select(pl.col("^(mmsi|name|stopped|leave_probability)$"))
-    ends = last_steps.with_columns(ships).sort("stopped", -pl.col("leave_probability"), maintain_order=True)
+    ends = _first_shown(
+        pl.concat(_first_shown(_ends(part), max_rows) for part in prediction.parts()), max_rows
+    )
     rows = [
         [
             format_ship(end["mmsi"], end.get("name")),
@@ -86,7 +84,7 @@ def forecast_table(prediction: Prediction, max_rows: int, zone: dt.tzinfo = dt.U
             f"{end['cog']:.0f}" if end["sog"] else "",
             f"{end['major_m']:,.0f} x {end['minor_m']:,.0f}",
         ]
-        for end in ends.head(max_rows).iter_rows(named=True)
+        for end in ends.iter_rows(named=True)
     ]
     advice = "For every step, add -o FILE.xlsx, .csv or .geojson. For a map, add -o FILE.html."
     span = f"{say_duration(prediction.timing.horizon_s)} ahead"
@@ -101,8 +99,19 @@ def forecast_table(prediction: Prediction, max_rows: int, zone: dt.tzinfo = dt.U
         title=f"{span}, by {prediction.model_name}",
         header=["ship", f"time, {zone}", "lat", "lon", "kn", "course", "90% within, m"],
         rows=rows,
-        note=with_hidden_count(advice, len(ends) - max_rows),
+        note=with_hidden_count(advice, len(prediction.cases) - max_rows),
     )
+
+
+def _ends(prediction: Prediction) -> pl.DataFrame:
+    step_count = len(prediction.timing.leads_s)
+    last_steps = prediction.steps.gather_every(step_count, offset=step_count - 1)
+    # By a pattern, since reports may have no names.
+    return last_steps.with_columns(prediction.ships.select(pl.col("^(mmsi|name|stopped|leave_probability)$")))
+
+
+def _first_shown(ends: pl.DataFrame, max_rows: int) -> pl.DataFrame:
+    return ends.sort("stopped", -pl.col("leave_probability"), maintain_order=True).head(max_rows)
 
 
 def leaving_table(prediction: Prediction, max_rows: int, zone: dt.tzinfo = dt.UTC) -> Table:

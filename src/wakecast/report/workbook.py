@@ -89,12 +89,16 @@ def _add_style(workbook: Any, number_format: str, is_header: bool = False) -> An
     return workbook.add_format({"num_format": number_format} | (_TEXT_STYLE if is_text else {}))
 
 
-def _require_room(table: pl.DataFrame) -> None:
-    if len(table) > MAX_ROWS:
+def require_rows_fit(row_count: int) -> None:
+    if row_count > MAX_ROWS:
         raise OutputError(
-            f"an Excel sheet holds up to {MAX_ROWS:,} rows, and this table has {len(table):,}: "
+            f"an Excel sheet holds up to {MAX_ROWS:,} rows, and this table has {row_count:,}: "
             "pick fewer ships or times, or write .csv or .parquet"
         )
+
+
+def _require_room(table: pl.DataFrame) -> None:
+    require_rows_fit(len(table))
     if table.width > _MAX_COLUMNS:
         raise OutputError(f"an Excel sheet holds up to {_MAX_COLUMNS:,} columns, not {table.width:,}")
 

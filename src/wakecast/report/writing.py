@@ -1,12 +1,14 @@
 """Writes a result in the format that the file's name asks for."""
 
 import datetime as dt
+import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 import polars as pl
+import polars.selectors as cs
 import shapely
 
 from wakecast.core.errors import OutputError, SettingError, first_line, system_failure
@@ -16,7 +18,7 @@ from wakecast.forecasters import registry
 from wakecast.io.exports import from_other_library
 from wakecast.io.files.atomic import PathLike, check_output, replacing
 from wakecast.io.files.protection import protect_files
-from wakecast.io.files.spreadsheets import write_csv
+from wakecast.io.files.spreadsheets import is_ascii, write_csv
 from wakecast.io.interpret.own_output import own_output_kind
 from wakecast.pipeline.model import Model
 from wakecast.pipeline.one_call import ModelChoice, ready_model
@@ -104,6 +106,9 @@ def write(
             result = result.bounded_by(polygons)
     if suffix == ".parquet" and regions is not None:
         suffix = ".geoparquet"
+    parts = result.parts() if isinstance(result, Prediction) else [result]
+    layers = (layers_of(part, routes, regions) for part in parts)
+    tables = (table_of(part, routes) for part in parts)
     with replacing(path) as scratch, scratch.open("wb") as file, _as_output_errors(suffix):
         match suffix:
             case ".html":
@@ -113,17 +118,19 @@ def write(
             case ".tex":
                 file.write(latex_of(result, zone).encode(errors="replace"))
             case ".geojson":
-                write_geojson(layers_of(result, routes, regions), file)
+                write_geojson(itertools.chain.from_iterable(layers), file)
             case ".geoparquet":
-                write_parquet(pl.concat(layers_of(result, routes, regions), how="diagonal"), file)
+                write_parquet((pl.concat(part, how="diagonal") for part in layers), file)
             case ".parquet":
-                write_parquet(table_of(result, routes), file)
+                write_parquet(tables, file)
             case ".csv":
-                _write_csv(table_of(result, routes), file)
+                _write_csv(tables, result, file)
             case ".xlsx":
                 # Only workbooks need XlsxWriter, which is slow to import.
-                from wakecast.report.workbook import write_workbook
+                from wakecast.report.workbook import require_rows_fit, write_workbook
 
+                if isinstance(result, Prediction):
+                    require_rows_fit(result.row_count)
                 write_workbook(book_of(result, routes, zone), zone, file)
 
 
@@ -199,11 +206,23 @@ def _writable(result: object) -> object:
     return table
 
 
-def _write_csv(table: pl.DataFrame, file: IO[bytes]) -> None:
-    if has_shapes(table):
-        texts = shapely.to_wkt(shapes_of(table), rounding_precision=DEGREE_DECIMALS)
-        table = table.with_columns(pl.Series(GEOMETRY, texts.tolist(), pl.String))
-    write_csv(table, file)
+def _write_csv(tables: Iterable[pl.DataFrame], result: object, file: IO[bytes]) -> None:
+    names_are_ascii = not isinstance(result, Prediction) or _has_ascii_names(result)
+    for number, table in enumerate(tables):
+        write_csv(_with_wkt(table), file, include_header=number == 0, later_ascii=names_are_ascii)
+
+
+def _has_ascii_names(prediction: Prediction) -> bool:
+    names = prediction.tracks.reports.select(cs.by_name("mmsi", "name", require_all=False))
+    forecast_ships = names["mmsi"].gather(prediction.cases.row).unique()
+    return is_ascii(names.filter(pl.col("mmsi").is_in(forecast_ships.implode())))
+
+
+def _with_wkt(table: pl.DataFrame) -> pl.DataFrame:
+    if not has_shapes(table):
+        return table
+    texts = shapely.to_wkt(shapes_of(table), rounding_precision=DEGREE_DECIMALS)
+    return table.with_columns(pl.Series(GEOMETRY, texts.tolist(), pl.String))
 
 
 @contextmanager

@@ -24,7 +24,7 @@ from wakecast.parallel.workers import parallel_map
 from wakecast.tracks.buckets import Buckets
 from wakecast.tracks.cleaning import HMC_LODH, MAX_SPEED_KN, METHODS, Cleaning, to_tracks, with_hmc_lodh
 from wakecast.tracks.loading import Reports, apply_reading_options, rules_for
-from wakecast.tracks.resampling import resample
+from wakecast.tracks.resampling import resampled
 from wakecast.tracks.tracks import Tracks
 
 
@@ -55,7 +55,7 @@ class _Steps:
 
     rules: Cleaning
     method: str
-    step: Duration | None
+    step_s: float | None
     interpolation: str
     ship_filter: ShipFilter
     input_looked_ahead: bool = False
@@ -161,10 +161,9 @@ def prepare(
         raise OutputError(f"cannot write {out}: its name must end in .parquet")
     require_choice("interpolation", interpolation, INTERPOLATIONS)
     require_choice("cleaning", cleaning, METHODS)
-    if step is not None:
-        duration_s(step, "step")
+    step_s = None if step is None else duration_s(step, "step")
     steps = _Steps(
-        rules=rules, method=cleaning, step=step, interpolation=interpolation, ship_filter=ship_filter
+        rules=rules, method=cleaning, step_s=step_s, interpolation=interpolation, ship_filter=ship_filter
     )
 
     with replacing(out) as unfinished:
@@ -224,9 +223,9 @@ def _part_of_tracks(steps: _Steps, tracks: Tracks) -> _Part:
     tracks = tracks.select(steps.ship_filter.matches(tracks.reports))
     if steps.method == HMC_LODH and not tracks.looked_ahead:
         tracks = with_hmc_lodh(tracks)
-    if steps.step is None:
+    if steps.step_s is None:
         return _Part(tracks.marked_table, tracks.dropped)
-    return _Part(resample(tracks, steps.step, steps.interpolation), tracks.dropped)
+    return _Part(resampled(tracks, steps.step_s, steps.interpolation), tracks.dropped)
 
 
 def _numbered(parts: Iterable[_Part], totals: _Totals) -> Iterator[pl.DataFrame]:

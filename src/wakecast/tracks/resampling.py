@@ -5,18 +5,19 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from wakecast.core.arrays import Floats, Ints, expand_ranges
+from wakecast.core.arrays import Floats, Ints, batches, expand_ranges
 from wakecast.core.clock import Duration, duration_s
 from wakecast.core.errors import SettingError
 from wakecast.core.geodesy import to_lat_lon, wrap_180, wrap_360
 from wakecast.core.interpolation import interpolate
-from wakecast.core.schema import numbers, time_column
+from wakecast.core.schema import MAX_ROWS_IN_MEMORY, numbers, time_column
 from wakecast.io.formats.prepared import INTERPOLATED, REAL
 from wakecast.tracks.cleaning import Cleaning
 from wakecast.tracks.loading import Reports, load_tracks
 from wakecast.tracks.tracks import Tracks
 
-MAX_ROWS = 200_000_000
+_MOST_TICKS = 200_000_000
+_ROWS_AT_ONCE = 2_000_000
 
 
 class Grid(NamedTuple):
@@ -26,7 +27,7 @@ class Grid(NamedTuple):
     time_s: Floats
 
 
-def make_grid(tracks: Tracks, step_s: float, rows: Ints) -> Grid:
+def make_grid(tracks: Tracks, step_s: float, rows: Ints, most_ticks: int = _MOST_TICKS) -> Grid:
     """The ticks from each of these reports up to the next in its track."""
     last = tracks.last_row(rows)
     is_last = rows == last
@@ -35,8 +36,10 @@ def make_grid(tracks: Tracks, step_s: float, rows: Ints) -> Grid:
     # A track's last report gets a tick only if it falls exactly on one.
     stop[is_last] = np.floor(tracks.time_s[rows[is_last]] / step_s) + 1
     counts = stop - start
-    if counts.sum() > MAX_ROWS:
-        raise SettingError(f"that step makes more than {MAX_ROWS:,} rows: use a longer one, or fewer reports")
+    if counts.sum() > most_ticks:
+        raise SettingError(
+            f"that step makes more than {most_ticks:,} rows: use a longer one, or fewer reports"
+        )
     owner, tick = expand_ranges(start.astype(np.int64), counts.astype(np.int64))
     return Grid(rows[owner], tick * step_s)
 
@@ -58,14 +61,23 @@ def resample(tracks: Reports, step: Duration = "1m", method: str = "linear") -> 
             given this table uses those.
 
     Raises:
-        SettingError: The step or the method is wrong, or the step makes more than 200 million rows.
+        SettingError: The step or the method is wrong, or the step makes more than 15 million rows. For more,
+            use `prepare`.
 
     Example:
         >>> table = wakecast.resample(wakecast.sample_reports(), "5m", "cubic")
     """
     step_s = duration_s(step, "step")
-    cleaned = load_tracks(tracks, Cleaning())
-    grid = make_grid(cleaned, step_s, np.flatnonzero(~cleaned.stray))
+    return resampled(load_tracks(tracks, Cleaning()), step_s, method, MAX_ROWS_IN_MEMORY)
+
+
+def resampled(tracks: Tracks, step_s: float, method: str, most_rows: int = _MOST_TICKS) -> pl.DataFrame:
+    left, time_s = make_grid(tracks, step_s, np.flatnonzero(~tracks.stray), most_rows)
+    grids = (Grid(left[rows], time_s[rows]) for rows in batches(len(left), _ROWS_AT_ONCE))
+    return pl.concat(_table_at(tracks, grid, method) for grid in grids)
+
+
+def _table_at(cleaned: Tracks, grid: Grid, method: str) -> pl.DataFrame:
     xyz = interpolate(cleaned.time_s, cleaned.xyz, cleaned.bounds, grid.left, grid.time_s, method)
     lat, lon = to_lat_lon(xyz)
     reports = cleaned.reports

@@ -25,11 +25,14 @@ def meaningful_digits(table: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def write_csv(table: pl.DataFrame, file: IO[bytes] | None, include_header: bool = True) -> str:
+def write_csv(
+    table: pl.DataFrame, file: IO[bytes] | None, include_header: bool = True, later_ascii: bool = True
+) -> str:
     """Digits that mean something, times in UTC, and no formulas. With no file, it returns the text.
 
     Excel reads a file as UTF-8 only if it starts with a byte order mark. Some programs take that mark for
-    part of the first column's name, so a file that is all ASCII goes without.
+    part of the first column's name, so a file that is all ASCII goes without. `later_ascii` says whether
+    the rows that will follow these are.
     """
     safe = meaningful_digits(table).with_columns(
         cs.datetime(time_zone="*").dt.convert_time_zone("UTC"),
@@ -38,12 +41,12 @@ def write_csv(table: pl.DataFrame, file: IO[bytes] | None, include_header: bool 
     text = safe.write_csv(
         file,
         include_header=include_header,
-        include_bom=include_header and not _is_ascii(safe),
+        include_bom=include_header and not (later_ascii and is_ascii(safe)),
         datetime_format="%Y-%m-%dT%H:%M:%S%.fZ",
     )
     return text or ""
 
 
-def _is_ascii(table: pl.DataFrame) -> bool:
+def is_ascii(table: pl.DataFrame) -> bool:
     texts = [pl.Series(table.columns, dtype=pl.String), *table.select(_TEXT)]
     return not any(column.str.contains(_NOT_ASCII).any() for column in texts)

@@ -12,15 +12,15 @@ wakecast reads from them the reports as they were heard, so that they give the s
 import base64
 import io
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import polars as pl
-from polars.io.plugins import register_io_source
 
 from wakecast.core.errors import InputError
 from wakecast.core.schema import FILLED
+from wakecast.io.files.parquet_sink import sink_parquet
 from wakecast.io.layout import Layout
 from wakecast.io.signals import Signals, beacon_reports
 
@@ -49,20 +49,10 @@ def write_tracks(
     path: Path,
 ) -> None:
     """Write tables one after another, holding few at a time."""
-    failures = []
-
-    def source(*_: object) -> Iterator[pl.DataFrame]:
-        try:
-            yield from tables
-        except Exception as error:  # Polars would wrap it in one of its own.
-            failures.append(error)
-
     version = VERSION if FILLED in schema else _UNFILLED_VERSION
     metadata = {VERSION_KEY: str(version), CLEANING_KEY: json.dumps(cleaning), SIGNALS_KEY: _as_text(signals)}
     with path.open("wb") as file:
-        register_io_source(source, schema=schema).sink_parquet(file, compression="lz4", metadata=metadata)
-    if failures:
-        raise failures[0]
+        sink_parquet(tables, schema, file, compression="lz4", metadata=metadata)
 
 
 def _as_text(signals: Signals) -> str:

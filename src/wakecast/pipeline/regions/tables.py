@@ -17,7 +17,7 @@ from wakecast.core.forecast import COVERAGE, Forecast
 from wakecast.core.geodesy import Frames
 from wakecast.core.history import History
 from wakecast.core.polygons import Shapes, ellipses, to_degrees
-from wakecast.core.schema import time_column
+from wakecast.core.schema import MAX_ROWS_IN_MEMORY, time_column
 from wakecast.core.timing import Timing
 from wakecast.pipeline.regions.drawing import draw_batches
 from wakecast.pipeline.regions.land import Land
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 type Leads = Duration | Iterable[Duration]
 
 MAX_SAMPLES = 10_000
-MAX_SAMPLE_ROWS = 100_000_000
 MAX_REGIONS = 1_000_000
 MAX_SEED = 2**63 - 1
 
@@ -72,8 +71,10 @@ def sample_table(
     _require_whole_number("the number of samples", count, 1, MAX_SAMPLES)
     _require_whole_number("seed", seed, 0, MAX_SEED)
     rows_per_case = int(count) * len(leads_s)
-    if len(cases) * rows_per_case > MAX_SAMPLE_ROWS:
-        raise SettingError(f"that makes more than {MAX_SAMPLE_ROWS:,} rows: use fewer samples or fewer ships")
+    if len(cases) * rows_per_case > MAX_ROWS_IN_MEMORY:
+        raise SettingError(
+            f"that makes more than {MAX_ROWS_IN_MEMORY:,} rows: use fewer samples or fewer ships"
+        )
 
     tables = []
     for drawn in draw_batches(predictor, cases, count, leads_s, seed, land):
