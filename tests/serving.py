@@ -60,13 +60,13 @@ class HandFeed:
 class Simulation:
     """A service on a made-up clock. `second` is the true time since `START`."""
 
-    def __init__(self, folder, second, feeds=2, machine_error_s=0):
+    def __init__(self, folder, second, feeds=2, machine_error_s=0, model="wake"):
         self.second = second
         self.machine_error_s = machine_error_s
         machine = MachineClock(
             lambda: START.timestamp() + self.second + self.machine_error_s, lambda: self.second
         )
-        made = make_service(sources=[TcpSource("1")], store=folder / "store")
+        made = make_service(model, sources=[TcpSource("1")], store=folder / "store")
         by_hand = [HandFeed() for _ in range(feeds)]
         self.service = Service(
             made.monitor, by_hand, sinks=[Recorder(folder / "heard", machine)], machine=machine

@@ -167,7 +167,7 @@ def test_what_is_normal_here_raises_no_alarm():
 
 
 def test_a_wobbling_score_keeps_one_alert():
-    book = AlertBook([EncounterRule(close=None, probability=0.5)])
+    book = AlertBook([EncounterRule(level=0.5, ahead_s=600)])
     scores = {0: 0.4, 60: 0.6, 120: 0.3, 180: 0.1, 420: 0.7, 3000: 0.9}
     states = []
     for time_s, score in scores.items():

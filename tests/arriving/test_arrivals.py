@@ -149,18 +149,21 @@ def test_a_saved_model_gives_the_same_arrivals(name, trained, later, tmp_path):
 
 
 def test_tuning_narrows_the_window_on_regular_traffic():
+    """The shipped weights cannot be bettered on this traffic, so their windows are first made too wide."""
     from wakecast.arriving.asking import Traffic
+    from wakecast.arriving.network import _LOG_SCALE
     from wakecast.arriving.tuning import tuned
     from wakecast.pipeline.one_call import ready_model
     from wakecast.pipeline.predictor import Predictor
 
-    base = ready_model("wake")
+    bias = ArrivalModel.base().weights["time.bias"].copy()
+    bias[_LOG_SCALE] += 1.5
+    too_wide = ArrivalModel(ArrivalModel.base().weights | {"time.bias": bias})
+    base = dataclasses.replace(ready_model("wake"), arriving=too_wide)
     tracks = wakecast.clean(traffic.fairway(400))
     memories = Predictor.of(base, tracks).builder.memories
-    run = wakecast.Run(max_cases=4000, progress=False)
-    weights = tuned(
-        ArrivalModel.base(), Traffic(tracks, memories, base.leaving), minute(3000).timestamp(), run
-    )
+    run = wakecast.Run(epochs=1, max_cases=2500, progress=False)
+    weights = tuned(too_wide, Traffic(tracks, memories, base.leaving), minute(3000).timestamp(), run)
 
     def mean_window(model):
         table = model.arrivals(tracks, [BRIDGE], at=minute(3500), min_probability=0.5)

@@ -9,6 +9,8 @@ import wakecast
 
 HOUR = 3600
 YEAR = 365 * 86_400
+# For tests with many cases. The others show that the default model follows the same clocks.
+QUICK_MODEL = "dead-reckoning"
 
 
 def sailing(mmsi, east_m=0.0, start=-5 * HOUR, end=HOUR):
@@ -40,7 +42,7 @@ OTHERS = abreast(11, 12, 13, 14)
 @pytest.mark.parametrize("late_first", [True, False])
 @pytest.mark.parametrize("late_feed", [0, 1], ids=["merged", "apart"])
 def test_a_late_relay_and_a_live_receiver_are_both_watched(tmp_path, delay_s, late_first, late_feed):
-    simulation = Simulation(tmp_path, 600)
+    simulation = Simulation(tmp_path, 600, model=QUICK_MODEL)
     live = (0, PAIR, 0, 0)
     late = (late_feed, pl.concat([OTHERS, jumping(15, 870 - delay_s)]), delay_s, 0)
     simulation.run(720, late if late_first else live)
@@ -126,7 +128,7 @@ def test_a_feed_whose_delay_grows_keeps_its_ships(tmp_path):
 @pytest.mark.parametrize("fast_first", [True, False])
 @pytest.mark.parametrize("fast_feed", [0, 1], ids=["merged", "apart"])
 def test_a_station_with_a_fast_clock_is_corrected(tmp_path, error_s, fast_first, fast_feed):
-    simulation = Simulation(tmp_path, 720)
+    simulation = Simulation(tmp_path, 720, model=QUICK_MODEL)
     good = (0, PAIR.filter(mmsi=1), 0, 0)
     fast = (fast_feed, pl.concat([OTHERS, PAIR.filter(mmsi=2)]), 0, error_s)
     simulation.run(840, fast if fast_first else good)
@@ -184,7 +186,7 @@ def test_a_feed_whose_clock_is_set_back_is_followed(tmp_path):
 @pytest.mark.parametrize("minutes_at_once", [3, 25, 90])
 @pytest.mark.parametrize("beside_a_live_feed", [True, False])
 def test_an_old_log_may_come_at_any_speed(tmp_path, minutes_at_once, beside_a_live_feed):
-    simulation = Simulation(tmp_path, YEAR)
+    simulation = Simulation(tmp_path, YEAR, model=QUICK_MODEL)
     log = pl.concat([PAIR, jumping(15, 600).filter(pl.col("time") >= START)]).sort("time")
     for _, part in log.group_by(pl.col("time").dt.truncate(f"{minutes_at_once}m"), maintain_order=True):
         simulation.give(0, part)

@@ -3,7 +3,7 @@
 import polars as pl
 from browsing import collect_problems
 from playwright.sync_api import expect
-from serving import fed_by_hand, served
+from serving import eventually, fed_by_hand, served
 from traffic import beacon, meeting, minute, straight, zone
 
 from wakecast.live.serving import make_service
@@ -65,9 +65,9 @@ def test_an_operator_follows_own_ship_snoozes_another_and_sees_distress(browser)
         page.locator("#distress button").click()
         expect(follow).to_have_attribute("aria-pressed", "false")
         follow.click()
-        # A click in the middle of the map finds own ship.
-        page.locator("#map").click()
-        page.locator("#details h2", has_text=HOSTILE).wait_for()
+        # A click in the middle of the map finds own ship, once the ships of that view have come.
+        own_details = page.locator("#details h2", has_text=HOSTILE)
+        eventually(lambda: page.locator("#map").click(delay=500) or own_details.is_visible())
 
         page.get_by_text("and BERTA").click()
         page.get_by_role("button", name="Snooze BERTA for 1 h").click()
