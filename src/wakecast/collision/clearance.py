@@ -70,10 +70,12 @@ def _closest(
     position_m: Points, bow: Points, middle_m: Points, half_line_m: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """The least distance between the centre lines, its fractional tick, and that between the antennas."""
-    lines_m = np.full(len(position_m), np.inf)
-    tick = np.zeros(len(position_m))
-    antennas_m = np.full(len(position_m), np.inf)
+    lines_m = np.empty(len(position_m))
+    tick = np.empty(len(position_m))
+    antennas_m = np.empty(len(position_m))
     for pair in range(len(position_m)):
+        lines_m[pair] = antennas_m[pair] = np.inf
+        tick[pair] = 0.0
         reach_m = half_line_m[pair, 0] + half_line_m[pair, 1]
         reach_m += _size(middle_m[pair, 0]) + _size(middle_m[pair, 1])
         for leg in range(bow.shape[2]):

@@ -31,12 +31,14 @@ def find_pairs(xyz: Floats, radius_m: Floats, moment: Floats, is_moving: Bools) 
     """
     xyz = np.ascontiguousarray(xyz, np.float32)
     radius_m = np.ascontiguousarray(radius_m, np.float32)
-    low, high = _bounds(xyz, radius_m)
+    low = np.full((len(xyz), 3), np.inf, np.float32)
+    high = -low
+    _widen_bounds(xyz, radius_m, low, high)
     some = low[:: len(low) // 1000 + 1]
     widest_axis = int(some.std(axis=0).argmax()) if len(low) else 0
     order = np.lexsort([low[:, widest_axis], moment])
     boxes = _Boxes(low[order], high[order], np.asarray(moment, np.float64)[order], order, widest_axis)
-    path, partner = _sweep(xyz, radius_m, is_moving[order], boxes)
+    path, partner = _list_partners(xyz, radius_m, is_moving[order], boxes)
     # Both ships of a pair may list each other. As one number, a pair is quick to make unique.
     count = max(len(xyz), 1)
     unique = np.unique(np.minimum(path, partner) * count + np.maximum(path, partner))
@@ -73,24 +75,37 @@ def _offset_m(one: Floats, other: Floats, tick: int) -> tuple[float, float, floa
 
 
 @compiled
-def _bounds(xyz: Floats, radius_m: Floats) -> tuple[Floats, Floats]:
-    low = np.full((len(xyz), 3), np.inf, np.float32)
-    high = np.full((len(xyz), 3), -np.inf, np.float32)
+def _widen_bounds(xyz: Floats, radius_m: Floats, low: Floats, high: Floats) -> None:
     for path in range(len(xyz)):
         for tick in range(xyz.shape[1]):
             for part in range(3):
                 low[path, part] = min(low[path, part], xyz[path, tick, part] - radius_m[path, tick])
                 high[path, part] = max(high[path, part], xyz[path, tick, part] + radius_m[path, tick])
-    return low, high
+
+
+def _list_partners(xyz: Floats, radius_m: Floats, is_moving: Bools, boxes: _Boxes) -> tuple[Ints, Ints]:
+    """Each path, as often as it has partners, and those partners."""
+    counts = np.zeros(len(xyz), np.int64)
+    partners = np.empty((len(xyz), MAX_PARTNERS), np.int32)
+    misses = np.empty((len(xyz), MAX_PARTNERS), np.float32)
+    _sweep(xyz, radius_m, is_moving, boxes, counts, partners, misses)
+    box = np.repeat(np.arange(len(xyz)), counts)
+    slot = np.arange(len(box)) - (counts.cumsum() - counts)[box]
+    return boxes.order[box], boxes.order[partners[box, slot]]
 
 
 @compiled
-def _sweep(xyz: Floats, radius_m: Floats, is_moving: Bools, boxes: _Boxes) -> tuple[Ints, Ints]:
-    """Each path, as often as it has partners, and those partners."""
+def _sweep(
+    xyz: Floats,
+    radius_m: Floats,
+    is_moving: Bools,
+    boxes: _Boxes,
+    counts: Ints,
+    partners: Ints,
+    misses: Floats,
+) -> None:
+    """Count and list each box's partners, with their misses as shares of the sum of the radii."""
     low, high, moment, order, axis = boxes
-    counts = np.zeros(len(xyz), np.int64)
-    partners = np.empty((len(xyz), MAX_PARTNERS), np.int32)
-    misses = np.empty((len(xyz), MAX_PARTNERS), np.float32)  # as shares of the sum of the radii
     for one in range(len(xyz)):
         for other in range(one + 1, len(xyz)):
             if moment[other] != moment[one] or low[other, axis] > high[one, axis]:
@@ -106,15 +121,6 @@ def _sweep(xyz: Floats, radius_m: Floats, is_moving: Bools, boxes: _Boxes) -> tu
             for path, partner in ((one, other), (other, one)):
                 if miss < 1 and is_moving[partner]:
                     counts[path] = _list(partners[path], misses[path], counts[path], partner, miss)
-
-    paths = np.repeat(order, counts)
-    listed = np.empty(len(paths), np.int64)
-    end = 0
-    for path in range(len(xyz)):
-        for slot in range(counts[path]):
-            listed[end] = order[partners[path, slot]]
-            end += 1
-    return paths, listed
 
 
 @inlined

@@ -5,6 +5,7 @@ import numpy as np
 from wakecast.collision.clearance import Approaches, Motion, closest_approaches
 from wakecast.collision.meetings import Meetings, as_points, bow_direction, direction, is_making_way
 from wakecast.core.arrays import Bools, Floats, Ints
+from wakecast.parallel.bisection import first_at_least
 from wakecast.parallel.compiled import compiled
 from wakecast.tracks.tracks import Tracks
 
@@ -47,15 +48,16 @@ def _around(time_s: Floats, first: Ints, last: Ints, times_s: Floats) -> tuple[I
     """For times [ship, tick], the reports on either side, and the share of the way from one to the other."""
     before = np.empty(times_s.shape, np.int64)
     after = np.empty(times_s.shape, np.int64)
-    share = np.zeros(times_s.shape)
+    share = np.empty(times_s.shape)
     for ship in range(len(times_s)):
-        row = first[ship] + np.searchsorted(time_s[first[ship] : last[ship]], times_s[ship, 0])
+        row = first_at_least(time_s, times_s[ship, 0], first[ship], last[ship])
         for tick in range(times_s.shape[1]):
             while row < last[ship] and time_s[row] < times_s[ship, tick]:
                 row += 1
             earlier = max(row - 1, first[ship])
             before[ship, tick] = earlier
             after[ship, tick] = row
+            share[ship, tick] = 0.0
             if time_s[row] > time_s[earlier]:
                 elapsed = (times_s[ship, tick] - time_s[earlier]) / (time_s[row] - time_s[earlier])
                 share[ship, tick] = min(max(elapsed, 0.0), 1.0)

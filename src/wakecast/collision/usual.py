@@ -10,6 +10,7 @@ from wakecast.core.arrays import Floats, length
 from wakecast.core.geodesy import KNOT_M_S
 from wakecast.memory.derived import once_per_memory
 from wakecast.memory.passages import TICK_S, Passages, passage_of_each_point
+from wakecast.parallel.bisection import first_at_least
 from wakecast.parallel.compiled import compiled
 
 WIDEST_PASS_M = 500.0
@@ -67,8 +68,8 @@ def _count(
 ) -> None:
     sorted_m = passes.xyz[:, 0]
     for place in range(len(xyz)):
-        first = np.searchsorted(sorted_m, xyz[place, 0] - around_m)
-        end = np.searchsorted(sorted_m, xyz[place, 0] + around_m)
+        first = first_at_least(sorted_m, xyz[place, 0] - around_m, 0, len(sorted_m))
+        end = first_at_least(sorted_m, xyz[place, 0] + around_m, first, len(sorted_m))
         for index in range(first, end):
             away_m2 = 0.0
             for part in range(3):

@@ -12,6 +12,7 @@ from wakecast.core.arrays import Floats, Ints
 from wakecast.core.geodesy import EARTH_RADIUS_M
 from wakecast.memory.passages import BAND_DEG, BAND_STRIDE, TICK_S, Passages
 from wakecast.memory.precedents import Matching
+from wakecast.parallel.bisection import first_at_least
 from wakecast.parallel.compiled import compiled, inlined
 
 PAST_LAGS_S = (240.0, 720.0)
@@ -81,9 +82,8 @@ def _closest_point(xyz: Floats, point: int, origin: Floats) -> float:
 def last_known_point(known_s: Floats, first: int, last: int, cutoff_s: float) -> int:
     if known_s[last] <= cutoff_s:
         return last
-    # As side="right", for which Numba would compile a second search.
     unknown_s = np.nextafter(cutoff_s, np.inf)
-    return first + int(np.searchsorted(known_s[first:last], unknown_s)) - 1
+    return first_at_least(known_s, unknown_s, first, last) - 1
 
 
 @inlined
@@ -201,7 +201,7 @@ def search(
                 if scan >= 2:
                     ship_deg -= 360 * way
                     start_deg = 180.0 - 181 * way
-                start = np.searchsorted(keys, west_edge + start_deg)
+                start = first_at_least(keys, west_edge + start_deg, 0, len(keys))
                 for entry in range(start if way > 0 else start - 1, len(keys) if way > 0 else -1, way):
                     point_deg = keys[entry] - west_edge
                     apart_m2 = ((point_deg - ship_deg) * degree_m) ** 2 + north_m**2

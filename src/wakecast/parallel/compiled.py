@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.registry import CPUDispatcher
 from threadpoolctl import ThreadpoolController
 
 from wakecast.core.arrays import batches
@@ -67,9 +68,18 @@ def _warn_once_of_no_cache() -> None:
 
 
 def inlined[Function: Callable[..., Any]](function: Function) -> Function:
-    """For a few lines that only compiled code calls, where a call would cost more than they do."""
-    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
-    return cast(Function, numba.njit(**options)(function))
+    """For a function that only compiled code calls. It becomes a part of its callers."""
+    if vars(numba.config)["DISABLE_JIT"]:
+        return function
+    options = _OPTIONS | {"nopython": True, "forceinline": True, "no_cpython_wrapper": True}
+    return cast(Function, _OncePerType(function, targetoptions=options))
+
+
+class _OncePerType(CPUDispatcher):
+    """Numba would compile a function again for each constant that is passed to it. Inlining does as well."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        return super().get_call_template([numba.types.unliteral(arg) for arg in args], kws)
 
 
 def in_threads[Result](job: Callable[[slice], Result], count: int, batch_size: int) -> list[Result]:

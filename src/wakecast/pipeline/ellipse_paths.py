@@ -8,7 +8,7 @@ from wakecast.core.arrays import Bools, Floats, Ints
 from wakecast.core.forecast import Forecast
 from wakecast.core.seeds import uniforms
 from wakecast.core.timing import Timing
-from wakecast.parallel.compiled import compiled
+from wakecast.parallel.compiled import compiled, inlined
 from wakecast.pipeline.sailing import COLUMNS, describe_points, error_radius, sail
 
 # Of Student's t. Most ships miss by far less than their ellipse, and a few by more.
@@ -68,7 +68,7 @@ def _sail_all(
     return drawn_m
 
 
-@compiled
+@inlined
 def _drift(centre_m: Floats, spread_m: Floats, error: Floats, path_m: Floats) -> None:
     for step in range(len(centre_m)):
         for axis in range(2):
@@ -76,7 +76,7 @@ def _drift(centre_m: Floats, spread_m: Floats, error: Floats, path_m: Floats) ->
             path_m[step + 1, axis] = centre_m[step, axis] + off_m
 
 
-@compiled
+@inlined
 def _read_off(path_m: Floats, steps: Floats, result_m: Floats) -> None:
     for lead in range(len(steps)):
         before = min(int(steps[lead]), len(path_m) - 2)

@@ -9,7 +9,7 @@ import numpy as np
 
 from wakecast.core.arrays import Floats
 from wakecast.core.forecast import COVERAGE
-from wakecast.parallel.compiled import compiled, inlined
+from wakecast.parallel.compiled import inlined
 
 _SHORTEST_LEG_M = 0.01  # a shorter leg keeps the direction of the one before
 
@@ -31,7 +31,7 @@ def error_radius(share_outside: Floats, degrees_of_freedom: float) -> Floats:
     return np.sqrt((share_outside**exponent - 1) / ((1 - COVERAGE) ** exponent - 1))
 
 
-@compiled
+@inlined
 def describe_points(path_m: Floats, spread_m: Floats, points: Floats) -> None:
     """Fill `points` [1 + step, column]. The first is the last report, where the ship heads straight ahead."""
     points[0, _DIRECTION_AHEAD] = 1

@@ -73,12 +73,24 @@ def _apart_m(xyz: Floats, row: int, other: int) -> float:
     return np.sqrt(squared)
 
 
-@compiled
+@inlined
+def _index_of_least(values: Ints) -> int:
+    """As `argmin`, which Numba is slow to compile."""
+    least = 0
+    for index in range(len(values)):
+        if values[index] < values[least]:
+            least = index
+    return least
+
+
+@inlined
 def _is_as_reckoned(
     xyz: Floats, row: int, earlier: int, run_m: float, course_deg: float, slack_m: float
 ) -> bool:
     """Whether a report lies this run and course from an earlier one. It is false if either is unknown."""
-    x, y, z = xyz[row]
+    x = xyz[row, 0]
+    y = xyz[row, 1]
+    z = xyz[row, 2]
     moved_x = x - xyz[earlier, 0]
     moved_y = y - xyz[earlier, 1]
     moved_z = z - xyz[earlier, 2]
@@ -120,7 +132,7 @@ def link(
 ) -> Links:
     """Link reports that are sorted by MMSI and time. `slack_m` is how far off each position may be."""
     track = np.empty(len(mmsi), np.int64)
-    current_until_s = time_s.copy()
+    current_until_s = np.empty(len(mmsi))
     rival = np.empty(len(mmsi), np.int64)
     track_count = 0
 
@@ -138,6 +150,7 @@ def link(
 
     for row in range(len(mmsi)):
         now_s = time_s[row]
+        current_until_s[row] = now_s
         if row == 0 or mmsi[row] != mmsi[row - 1]:
             slot_count = 0
             gap_count = 0
@@ -204,7 +217,7 @@ def link(
                 current_row[best] = _NONE
                 slot_count += 1
             else:
-                best = int(size.argmin())
+                best = _index_of_least(size)
             rival[track_count] = track_count if longest == _NONE else track[last_row[longest]]
             track[row] = track_count
             track_count += 1

@@ -8,6 +8,7 @@ import numpy as np
 from wakecast.core.arrays import Bools, Floats, Ints
 from wakecast.core.history import FIELDS
 from wakecast.core.timing import Timing
+from wakecast.parallel.bisection import first_at_least
 from wakecast.parallel.compiled import compiled, in_threads
 from wakecast.tracks.tracks import Tracks
 from wakecast.tracks.windows import Cases, build_history, build_past_fixes
@@ -90,10 +91,11 @@ def _find_nearest(entries: _Entries, reports: _Reports, rows: Ints, cutoffs_s: F
         own = rows[case]
         cutoff_s = cutoffs_s[case]
         ranks = np.full(found.shape[1], np.inf)
-        for cell in reports.cell[own] + _AROUND:
-            start = np.searchsorted(entries.cell, cell)
-            stop = np.searchsorted(entries.cell, cell + 1)
-            first_recent = start + np.searchsorted(entries.time_s[start:stop], cutoff_s - MAX_AGE_S)
+        for step in _AROUND:
+            cell = reports.cell[own] + step
+            start = first_at_least(entries.cell, cell, 0, len(entries.cell))
+            stop = first_at_least(entries.cell, cell + 1, start, len(entries.cell))
+            first_recent = first_at_least(entries.time_s, cutoff_s - MAX_AGE_S, start, stop)
             for entry in range(first_recent, stop):
                 if entries.time_s[entry] > cutoff_s:
                     break

@@ -42,10 +42,11 @@ def sample(
 @compiled
 def step_back(time_s: Floats, rows: Ints, first: Ints, until_s: Floats) -> tuple[Ints, Floats]:
     """From each row back to a time, or to its `first`: the row reached, and the longest gap on the way."""
-    reached = rows.copy()
-    longest_s = np.zeros(len(rows))
+    reached = np.empty(len(rows), np.int64)
+    longest_s = np.empty(len(rows))
     for case in range(len(rows)):
         row = rows[case]
+        longest_s[case] = 0.0
         while row > first[case] and time_s[row] > until_s[case]:
             longest_s[case] = max(longest_s[case], time_s[row] - time_s[row - 1])
             row -= 1
@@ -56,12 +57,11 @@ def step_back(time_s: Floats, rows: Ints, first: Ints, until_s: Floats) -> tuple
 @compiled
 def first_at_or_after(time_s: Floats, rows: Ints, last: Ints, due_s: Floats) -> Floats:
     """For rising times [row, time], that of the first report from each on. It is infinite past `last`."""
-    found_s = np.full(due_s.shape, np.inf)
+    found_s = np.empty(due_s.shape)
     for case in range(len(rows)):
         row = rows[case]
         for index in range(due_s.shape[1]):
             while row < last[case] and time_s[row] < due_s[case, index]:
                 row += 1
-            if time_s[row] >= due_s[case, index]:
-                found_s[case, index] = time_s[row]
+            found_s[case, index] = time_s[row] if time_s[row] >= due_s[case, index] else np.inf
     return found_s

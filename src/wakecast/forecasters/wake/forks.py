@@ -5,7 +5,7 @@ import numpy as np
 from wakecast.core.arrays import Bools, Floats, Ints
 from wakecast.core.forecast import Branches
 from wakecast.memory.precedents import STEADY, Precedents
-from wakecast.parallel.compiled import compiled
+from wakecast.parallel.compiled import compiled, inlined
 
 # A path has left a line when it is off it by a lane's width, and by a share of its distance from the start.
 _LANE_M = 200.0
@@ -55,7 +55,9 @@ def parting_from(forecast_m: Floats, other_m: Floats, nodes_s: Floats) -> Floats
 
 def _group_by_route(forecast_m: Floats, lines_m: Floats, odds: Floats) -> Ints:
     likeliest_first = np.argsort(-odds, axis=1, kind="stable")
-    return _leaders(forecast_m.astype(np.float32), lines_m, likeliest_first)
+    leader = np.full(odds.shape, _WITH_THE_FORECAST)
+    _find_leaders(forecast_m.astype(np.float32), lines_m, likeliest_first, leader)
+    return leader
 
 
 def _odds_with_forecast(leader: Ints, odds: Floats) -> Floats:
@@ -72,7 +74,7 @@ def _likeliest_routes(leader: Ints, odds: Floats) -> tuple[Floats, Ints]:
     return np.where(probability >= _LEAST_PROBABILITY, probability, 0), np.minimum(order, passages - 1)
 
 
-@compiled
+@inlined
 def _distance_from_line(path_m: Floats, line_m: Floats, enough: float) -> float:
     """How far a path gets from a line, in lanes, or at least `enough`. Both start at the origin."""
     worst = 0.0
@@ -110,16 +112,15 @@ def distances_from_lines(paths_m: Floats, lines_m: Floats) -> Floats:
     return result
 
 
-@compiled
+@inlined
 def _keeps_to(path_m: Floats, line_m: Floats) -> bool:
     return _distance_from_line(path_m, line_m, 1.0) <= 1
 
 
 @compiled
-def _leaders(forecast_m: Floats, all_lines_m: Floats, order: Ints) -> Ints:
-    """[case, line]: the first line in `order` that each runs with, unless it runs with the forecast."""
+def _find_leaders(forecast_m: Floats, all_lines_m: Floats, order: Ints, leader: Ints) -> None:
+    """Set the `leader` of each line that leaves the forecast: the first in `order` that it runs with."""
     nodes = forecast_m.shape[1]
-    leader = np.full(order.shape, _WITH_THE_FORECAST)
     for case in range(len(order)):
         lines_m = all_lines_m[case]
         for rank, line in enumerate(order[case]):
@@ -132,4 +133,3 @@ def _leaders(forecast_m: Floats, all_lines_m: Floats, order: Ints) -> Ints:
                 if leader[case, other] == other and _keeps_to(path_m, lines_m[other]):
                     leader[case, line] = other
                     break
-    return leader

@@ -16,19 +16,30 @@ _LEAST_WEIGHT = 0.002
 
 def towards_median_m(weighed: Weighed, forecast_m: Floats) -> Floats:
     """One step of Weiszfeld's method at each node. More steps would let a path jump between routes."""
-    return _step(forecast_m, weighed.weight, weighed.shapes, weighed.scene.lines.vertices)
+    least_weight = np.minimum(weighed.weight.max(axis=(1, 2)), _LEAST_WEIGHT, dtype=np.float64)
+    pulled_m = np.zeros_like(forecast_m)
+    pulls = np.zeros(forecast_m.shape[:2])
+    vertices = weighed.scene.lines.vertices
+    _add_pulls(forecast_m, weighed.weight, least_weight, weighed.shapes, vertices, pulled_m, pulls)
+    pulled_m /= pulls[..., None]
+    return pulled_m
 
 
 @compiled
-def _step(start_m: Floats, weight: Floats, shapes: Shapes, vertices: Floats) -> Floats:
-    """The mean of the components' centres, weighed by probability over distance from the start."""
+def _add_pulls(
+    start_m: Floats,
+    weight: Floats,
+    least_weight: Floats,
+    shapes: Shapes,
+    vertices: Floats,
+    pulled_m: Floats,
+    pulls: Floats,
+) -> None:
+    """Sum each component's pull, its probability over its distance from the start, and centre times pull."""
     cases, lines, paces, nodes = shapes.along_m.shape
-    moved_m = np.zeros_like(start_m)
     for case in range(cases):
-        total = np.zeros(nodes)
-        least_weight = min(_LEAST_WEIGHT, weight[case].max())
         for line, pace in np.ndindex(lines, paces):
-            if weight[case, line, pace] < least_weight:
+            if weight[case, line, pace] < least_weight[case]:
                 continue
             for node in range(nodes):
                 at = (case, line, pace, node)
@@ -36,8 +47,6 @@ def _step(start_m: Floats, weight: Floats, shapes: Shapes, vertices: Floats) -> 
                 apart_m2 = (ahead_m - start_m[case, node, 0]) ** 2 + (abeam_m - start_m[case, node, 1]) ** 2
                 scale_m2 = shapes.along_scale_m[at] ** 2 + shapes.across_scale_m[at] ** 2
                 pull = weight[case, line, pace] / np.sqrt(apart_m2 + _DISTANCE_PER_SCALE**2 * scale_m2)
-                moved_m[case, node, 0] += pull * ahead_m
-                moved_m[case, node, 1] += pull * abeam_m
-                total[node] += pull
-        moved_m[case] /= total[:, None]
-    return moved_m
+                pulled_m[case, node, 0] += pull * ahead_m
+                pulled_m[case, node, 1] += pull * abeam_m
+                pulls[case, node] += pull

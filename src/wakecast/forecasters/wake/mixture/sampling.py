@@ -14,7 +14,7 @@ from wakecast.core.history import History
 from wakecast.forecasters.wake.mixture.features import CHECKED_NODES
 from wakecast.forecasters.wake.mixture.lines import STRAIGHT, Lines, point_on
 from wakecast.memory.used_water import on_used_water
-from wakecast.parallel.compiled import compiled
+from wakecast.parallel.compiled import compiled, inlined
 
 # Paths are chosen from more candidates, so that those on used water can be favoured.
 _CANDIDATES_PER_PATH = 3
@@ -73,7 +73,8 @@ class Mixture(Rows):
         found = self.history.precedents
         assert found is not None
         seeds = (np.asarray(seeds) % 2**32).astype(np.int64)
-        choices = _Choices(*_candidates(self.weight.reshape(len(self), -1), candidates, seeds))
+        cumulative = self.weight.reshape(len(self), -1).cumsum(axis=1, dtype=np.float64)
+        choices = _Choices(*_candidates(cumulative, candidates, seeds))
         checked_m = self._positions_m(choices, self.history.timing.nodes_s[CHECKED_NODES])
         is_used = on_used_water(
             found.memories, self.history.frames, found.cutoff_s, checked_m.reshape(len(self), -1, 2)
@@ -83,14 +84,16 @@ class Mixture(Rows):
         return _Choices._make(np.take_along_axis(part, kept, axis=1) for part in choices)
 
     def _positions_m(self, choices: _Choices, leads_s: Floats) -> Floats:
+        times_s = np.r_[0.0, self.history.timing.nodes_s]
         return _sail(
             np.ascontiguousarray(self.lines.vertices),
             np.ascontiguousarray(self.lines.start_across_m),
             np.ascontiguousarray(self.shapes),
             np.ascontiguousarray(self.history.speed_m_s),
             choices,
-            np.r_[0.0, self.history.timing.nodes_s],
+            times_s,
             np.array(leads_s, np.float64),
+            np.searchsorted(times_s[1:-1], leads_s),
         )
 
 
@@ -110,25 +113,24 @@ def _penalty(misses: Ints, unused_share: Floats, most_weight: float) -> Floats:
     return _PENALTIES[is_mild_enough.argmax(axis=1)]
 
 
-@compiled
+@inlined
 def _logistic(quantile: float) -> float:
     quantile = _RAREST_QUANTILE + (1 - 2 * _RAREST_QUANTILE) * (quantile % 1)
     return np.log(quantile / (1 - quantile))
 
 
 @compiled
-def _candidates(weight: Floats, count: int, seeds: Ints) -> tuple[Ints, Floats, Floats]:
+def _candidates(cumulative: Floats, count: int, seeds: Ints) -> tuple[Ints, Floats, Floats]:
     """Spread evenly, from a random start: each component gets its share, and its quantiles fill it."""
-    component = np.empty((len(weight), count), np.int64)
-    along = np.empty((len(weight), count), np.float32)
-    across = np.empty((len(weight), count), np.float32)
-    for case in range(len(weight)):
+    component = np.empty((len(seeds), count), np.int64)
+    along = np.empty((len(seeds), count), np.float32)
+    across = np.empty((len(seeds), count), np.float32)
+    for case in range(len(seeds)):
         np.random.seed(seeds[case])  # noqa: NPY002 - in Numba, this is a state of the thread's own
-        start = np.random.random(3)  # noqa: NPY002
-        cumulative = np.cumsum(weight[case].astype(np.float64))
+        start = (np.random.random(), np.random.random(), np.random.random())  # noqa: NPY002
         current = 0
         for path in range(count):
-            while cumulative[current] < cumulative[-1] * (path + start[0]) / count:
+            while cumulative[case, current] < cumulative[case, -1] * (path + start[0]) / count:
                 current += 1
             component[case, path] = current
             along[case, path] = _logistic(start[1] + path * _ALONG_STEP)
@@ -164,11 +166,11 @@ def _sail(
     choices: _Choices,
     times_s: Floats,
     leads_s: Floats,
+    before: Ints,
 ) -> Floats:
-    """The positions [case, path, lead, 2]. `times_s` are zero and then the nodes."""
+    """The positions [case, path, lead, 2]. `times_s` are zero and the nodes; one is `before` each lead."""
     component, along_quantile, across_quantile = choices
     paces = shapes.shape[3]
-    before = np.minimum(np.searchsorted(times_s, leads_s), len(times_s) - 1) - 1
     positions_m = np.empty((*component.shape, len(leads_s), 2), np.float32)
     along_m = np.zeros(len(times_s))
     across_m = np.zeros(len(times_s))
@@ -203,7 +205,7 @@ def _sail(
                 for node in range(len(times_s) - 2, 0, -1):
                     along_m[node] = max(min(along_m[node], along_m[node + 1]), 0.0)
             for lead in range(len(leads_s)):
-                node = max(before[lead], 0)
+                node = before[lead]
                 share = (leads_s[lead] - times_s[node]) / (times_s[node + 1] - times_s[node])
                 x, y = point_on(
                     vertices[case, line],

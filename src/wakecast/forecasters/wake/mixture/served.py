@@ -64,10 +64,12 @@ def sailable_paths_m(weighed: Weighed, forecast_m: Floats, is_between_routes: Bo
     may_serve[may_serve[:, PASSAGES].any(axis=(1, 2)), OWN] = False
 
     centres_m = centres_m.reshape(len(rows), -1, len(nodes_s), 2)
-    best = _least_expected_error(
+    best = np.full(len(rows), -1)
+    _choose_least_expected_error(
         np.ascontiguousarray(centres_m[:, :, _COMPARED_NODES]),
         weight.reshape(len(rows), -1),
         may_serve.reshape(len(rows), -1),
+        best,
     )
     found = best >= 0
     served_m[rows[found]] = parting_from(forecast_m[rows[found]], centres_m[found, best[found]], nodes_s)
@@ -81,7 +83,8 @@ def _find_valleys(weighed: Weighed, forecast_m: Floats) -> tuple[Bools, Bools]:
     shapes = weighed.shapes
     run_share = shapes.along_m[..., -1].reshape(len(history), -1) / steady_run_m[:, None]
     scale_share = shapes.along_scale_m[..., -1].reshape(len(history), -1) / steady_run_m[:, None]
-    density = _run_density(weighed.weight.reshape(len(history), -1), run_share, scale_share)
+    density = np.zeros((len(history), _GRID_POINTS), np.float32)
+    _add_run_density(weighed.weight.reshape(len(history), -1), run_share, scale_share, density)
 
     peak_below = np.maximum.accumulate(density, axis=1)
     peak_above = np.maximum.accumulate(density[:, ::-1], axis=1)[:, ::-1]
@@ -146,9 +149,8 @@ def _sharpest_turn_deg(paths_m: Floats, nodes_s: Floats) -> Floats:
 
 
 @compiled
-def _run_density(weight: Floats, run: Floats, scale: Floats) -> Floats:
-    """[case, grid point], from components [case, component]. Runs below zero count as zero."""
-    density = np.zeros((len(weight), _GRID_POINTS), np.float32)
+def _add_run_density(weight: Floats, run: Floats, scale: Floats, density: Floats) -> None:
+    """Add components [case, component] to `density` [case, grid point]. Runs below zero count as zero."""
     for case in range(len(weight)):
         for component in range(weight.shape[1]):
             if weight[case, component] < _LEAST_WEIGHT:
@@ -158,16 +160,16 @@ def _run_density(weight: Floats, run: Floats, scale: Floats) -> Floats:
                 z = (point * _GRID_REACH / (_GRID_POINTS - 1) - max(run[case, component], 0)) / blurred
                 tail = np.exp(-abs(z))
                 density[case, point] += weight[case, component] * tail / (1 + tail) ** 2 / blurred
-    return density
 
 
 @compiled
-def _least_expected_error(centres_m: Floats, weight: Floats, may_serve: Bools) -> Ints:
-    """Per case, the component that may be served and is nearest to all the others; -1 if none may."""
-    best = np.full(len(weight), -1)
+def _choose_least_expected_error(centres_m: Floats, weight: Floats, may_serve: Bools, best: Ints) -> None:
+    """Set each case's `best` to the component that is nearest to all the others, if any may be served."""
     for case in range(len(weight)):
         least_m = np.inf
-        for candidate in np.flatnonzero(may_serve[case]):
+        for candidate in range(weight.shape[1]):
+            if not may_serve[case, candidate]:
+                continue
             expected_m = 0.0
             for other in range(weight.shape[1]):
                 if weight[case, other] < _LEAST_WEIGHT:
@@ -179,4 +181,3 @@ def _least_expected_error(centres_m: Floats, weight: Floats, may_serve: Bools) -
             if expected_m < least_m:
                 least_m = expected_m
                 best[case] = candidate
-    return best

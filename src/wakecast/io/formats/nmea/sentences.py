@@ -63,8 +63,7 @@ def decode_lines(
     _, messages, sixes, notes, faults = state
     fragment = state.fragment[0]
     fragment["arrival_s"] = arrival_s
-    # With a plain 0, Numba compiles each function twice: for that constant, and for any number.
-    position_count = static_count = next_start = int(np.int64(0))
+    position_count = static_count = next_start = 0
     while next_start < len(text):
         start = end = next_start
         while end < len(text) and text[end] != _NEWLINE and text[end] != _RETURN:

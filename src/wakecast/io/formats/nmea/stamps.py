@@ -57,7 +57,7 @@ def _epoch_s(value: float) -> float:
     return value if _FIRST_S <= value <= _LAST_S else np.nan
 
 
-@compiled
+@inlined
 def _unix_s(year: float, month: float, day: float, of_day_s: float) -> float:
     is_date = _FIRST_YEAR <= year <= _LAST_YEAR and 1 <= month <= 12 and 1 <= day <= 31
     # A day may have a leap second.
@@ -205,7 +205,7 @@ def _hashed(text: Ints, start: int, stop: int) -> int:
     return code
 
 
-@compiled
+@inlined
 def announced_s(text: Ints, start: int, stop: int) -> float:
     """From the fields of a `$PGHP,1` line: year to second, and then milliseconds."""
     time_s, end = _calendar_s(text, start, stop)
@@ -213,7 +213,7 @@ def announced_s(text: Ints, start: int, stop: int) -> float:
     return time_s + milliseconds / _MILLISECONDS_PER_S
 
 
-@compiled
+@inlined
 def gps_s(text: Ints, start: int, stop: int, is_rmc: bool) -> tuple[float, bool]:
     """From the fields of an RMC or ZDA sentence, and whether its receiver vouches for it."""
     hhmmss, end = number(text, start, stop)
