@@ -167,7 +167,8 @@ def anomalies(
     distress = distress_rule.findings(tracks.signals.beacons)
     screen, asked = screen.applied_to(tracks, may_pick_none=len(distress) > 0)
     of_ships = review_in_batches(Scene.of(model, tracks), all_rules) if len(tracks) else ()
-    findings = itertools.chain(((all_rules, table) for table in of_ships), [([distress_rule], distress)])
+    distress_rules: list[Rule] = [distress_rule]
+    findings = itertools.chain(((all_rules, table) for table in of_ships), [(distress_rules, distress)])
     alerts = _alert_table(book, findings, tracks, screen, asked)
     log_tests(tracks.signals.beacons)
     details = dict.fromkeys(

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import shapely
 
-from wakecast.io.files.parquet_sink import sink_parquet
+from wakecast.io.formats.parquet_sink import sink_parquet
 from wakecast.report.geometry import GEOMETRY, has_positions, has_shapes, points, shapes_of
 
 # By Shapely's type id. WKB has no rings, so they never occur.

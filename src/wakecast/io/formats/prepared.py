@@ -20,7 +20,7 @@ import polars as pl
 
 from wakecast.core.errors import InputError
 from wakecast.core.schema import FILLED
-from wakecast.io.files.parquet_sink import sink_parquet
+from wakecast.io.formats.parquet_sink import sink_parquet
 from wakecast.io.layout import Layout
 from wakecast.io.signals import Signals, beacon_reports
 
