@@ -79,7 +79,7 @@ class _OncePerType(CPUDispatcher):
     """Numba would compile a function again for each constant that is passed to it. Inlining does as well."""
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
-        return super().get_call_template([numba.types.unliteral(arg) for arg in args], kws)
+        return super().get_call_template([numba.types.unliteral(arg) for arg in args], kws)  # type: ignore[no-untyped-call]
 
 
 def in_threads[Result](job: Callable[[slice], Result], count: int, batch_size: int) -> list[Result]:
