@@ -12,6 +12,7 @@ import tarfile
 import numpy as np
 import polars as pl
 
+from wakecast.places.seas import at_sea
 from wakecast.report.waters import BUNDLED, UNITS_PER_DEGREE
 
 COMPRESSION_LEVEL = 15
@@ -19,6 +20,9 @@ RINGS_PER_ROW_GROUP = 20_000
 BLOCK_DEG = 10
 # Larger rings are stored apart, since every map would otherwise read the small ones beside them.
 LARGE_RING_DEG = 5
+# A ring is a box if it is this short, and this much of it runs exactly along meridians and parallels.
+LONGEST_BLOCK_DEG = 0.6
+BLOCK_SHARE = 0.2
 
 
 def read_points(package: str) -> pl.DataFrame:
@@ -40,9 +44,25 @@ def without_specks(points: pl.DataFrame) -> pl.DataFrame:
     return points.filter(pl.col("is_hole") | (pl.len().over("ring") > 3))
 
 
+def without_blocks(points: pl.DataFrame) -> pl.DataFrame:
+    """The source draws many short stretches of water as their boxes, which flood the banks.
+
+    Inland they are all that there is of a river. In a harbour, the outline of the sea is better without them.
+    """
+    is_sea = at_sea(points["lat"].to_numpy() / UNITS_PER_DEGREE, points["lon"].to_numpy() / UNITS_PER_DEGREE)
+    lon_step, lat_step = (
+        (pl.col(axis) - pl.col(axis).shift().fill_null(pl.last(axis))).abs() for axis in ("lon", "lat")
+    )
+    edge = (lon_step**2 + lat_step**2).sqrt()
+    square_share = edge.filter((lon_step == 0) | (lat_step == 0)).sum() / edge.sum()
+    is_block = (square_share > BLOCK_SHARE) & (edge.sum() < LONGEST_BLOCK_DEG * UNITS_PER_DEGREE)
+    is_needless = (is_block & pl.col("is_sea").any()).over("ring")
+    return points.with_columns(is_sea=is_sea).filter(pl.col("is_hole") | ~is_needless)
+
+
 def oriented(points: pl.DataFrame) -> pl.DataFrame:
     """Outer rings anticlockwise, holes clockwise, and none that rounding has left without an area."""
-    ring = points["ring"].to_numpy()
+    ring = points["ring"].rle_id().to_numpy().astype(np.int64)
     lon = points["lon"].to_numpy()
     lat = points["lat"].to_numpy()
     row = np.arange(len(points))
@@ -83,7 +103,7 @@ def as_rings(points: pl.DataFrame) -> pl.DataFrame:
 def main(package: str) -> None:
     # Looking for cycles among ten million lists would take minutes.
     gc.disable()
-    rings = as_rings(oriented(without_specks(read_points(package))))
+    rings = as_rings(oriented(without_blocks(without_specks(read_points(package)))))
     rings.write_parquet(BUNDLED, compression_level=COMPRESSION_LEVEL, row_group_size=RINGS_PER_ROW_GROUP)
     print(f"{len(rings):,} rings in {BUNDLED}")
 

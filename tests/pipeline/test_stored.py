@@ -35,3 +35,16 @@ def test_the_default_gap_of_an_older_model_is_fitted_and_a_chosen_one_is_not(tmp
             archive.extractall(tmp_path / str(version))
     assert wakecast.load(tmp_path / "2" / "routes.wake").cleaning.fit_gap
     assert not wakecast.load(tmp_path / "3" / "kalman.wake").cleaning.fit_gap
+
+
+def test_the_tuned_parts_of_a_model_answer_as_they_did(tmp_path):
+    with zipfile.ZipFile(STORED / "models-format-4.zip") as archive:
+        archive.extractall(tmp_path)
+    model = wakecast.load(tmp_path / "wake.wake")
+    reports = tmp_path / "reports.parquet"
+    assert all((model.arriving, model.passing, model.long_range, model.voyages))
+    expected = pl.read_parquet(tmp_path / "located.parquet")
+    assert apart_m(model.locate(reports, at=expected["time"][0]), expected).max() < 5
+    expected = pl.read_parquet(tmp_path / "arrivals.parquet")
+    found = model.arrivals(reports, {"Bend": (50.06, 4.005)})
+    assert found["probability"].to_list() == pytest.approx(expected["probability"].to_list(), abs=1e-3)

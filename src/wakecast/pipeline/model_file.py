@@ -9,7 +9,7 @@ from wakecast.io.files.atomic import PathLike
 from wakecast.io.files.tensor_file import TensorFormat, flatten, group
 from wakecast.tracks.cleaning import MAX_GAP_S
 
-FORMAT = TensorFormat("model", version=3)
+FORMAT = TensorFormat("model", version=4)
 
 
 class StoredModel(NamedTuple):
@@ -47,4 +47,5 @@ def _to_format_3(stored: StoredModel) -> None:
         parts["forecaster"] = from_format_2(parts["forecaster"])
 
 
+# Format 4 only adds parts, for which the base weights stand in.
 _MIGRATIONS = {2: _to_format_2, 3: _to_format_3}
