@@ -1,4 +1,4 @@
-"""Decorators that change the options of a command. Typer reads options from a function's signature."""
+"""Decorators that add to a command. Typer reads options from a function's signature."""
 
 import contextlib
 import dataclasses
@@ -28,6 +28,19 @@ def with_cluster_option(command: Command) -> Command:
 
     option = Parameter("cluster", Parameter.KEYWORD_ONLY, default=None, annotation=Cluster)
     _set_parameters(run, [*_parameters_of(command), option])
+    return run
+
+
+def with_head_start(command: Command, like: str | None = None) -> Command:
+    """On a first run, let other cores compile the command's loops, or those of one that it is `like`."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        from wakecast.parallel.head_start import compiling_ahead
+
+        with compiling_ahead(like or command.__name__):
+            command(**arguments)
+
     return run
 
 

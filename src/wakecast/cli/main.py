@@ -30,7 +30,7 @@ from wakecast.cli import (
     train,
     watch,
 )
-from wakecast.cli.decorators import with_cluster_option, with_option_groups
+from wakecast.cli.decorators import with_cluster_option, with_head_start, with_option_groups
 from wakecast.cli.output import PrintableFormatter
 from wakecast.core.errors import WakecastError, printable, system_failure
 
@@ -39,13 +39,13 @@ _ALLOCATIONS_PER_COLLECTION = 200_000
 
 # In the order of the help.
 COMMANDS = (
-    demo.demo,
+    with_head_start(demo.demo, like="predict"),
     inspect.inspect,
     with_cluster_option(prepare.prepare),
     with_cluster_option(fill.fill),
     train.train,
     train.remember,
-    with_cluster_option(predict.predict),
+    with_cluster_option(with_head_start(predict.predict)),
     with_cluster_option(locate.locate),
     with_cluster_option(arrivals.arrivals),
     with_cluster_option(places.places),
@@ -55,9 +55,9 @@ COMMANDS = (
     with_cluster_option(reproduce.reproduce),
     models.models,
     serve.serve,
-    with_cluster_option(watch.encounters),
+    with_cluster_option(with_head_start(watch.encounters)),
     with_cluster_option(passes.passes),
-    with_cluster_option(watch.anomalies),
+    with_cluster_option(with_head_start(watch.anomalies, like="predict")),
 )
 
 app = typer.Typer(

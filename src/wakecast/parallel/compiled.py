@@ -25,6 +25,9 @@ CORES = int(vars(numba.config)["NUMBA_NUM_THREADS"])
 # Nothing calls these functions from C, and leaving out that wrapper shortens compiling.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
+# Each is called with a function that is about to be compiled, and may put it in the cache instead.
+on_cache_miss: list[Callable[[Any], None]] = []
+
 
 def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, keep the result on disk, and let other threads run meanwhile."""
@@ -49,6 +52,14 @@ class _OptionalCache(FunctionCache):
     """A full disk, or another user's files, cost only the time to compile again."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        found = self._load_if_readable(sig, target_context)
+        if found is not None or not on_cache_miss:
+            return found
+        for listener in on_cache_miss:
+            listener(self._py_func)
+        return self._load_if_readable(sig, target_context)
+
+    def _load_if_readable(self, sig: Any, target_context: Any) -> Any:
         with suppress(OSError):
             return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
         return None
