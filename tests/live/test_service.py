@@ -4,7 +4,6 @@ import socket
 import subprocess
 import sys
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 
 import httpx
@@ -15,14 +14,12 @@ from serving import eventually, fed_by_hand
 from traffic import apart_m, as_nmea, meeting, minute, round_the_bend, straight
 
 import wakecast
-from wakecast.alerts.scene import Scene
 from wakecast.core.errors import OutputError, SettingError
 from wakecast.live.alert_views import page_alerts
 from wakecast.live.engine import store
 from wakecast.live.machine_clock import MachineClock
 from wakecast.live.serving import make_service
 from wakecast.live.sinks import recorder
-from wakecast.pipeline.predictor import Predictor
 
 JUMPING = round_the_bend(mmsi=5, begin=100).with_columns(
     pl.col("lon") + pl.when(pl.col("time") > minute(112)).then(0.1).otherwise(0)
@@ -56,18 +53,14 @@ def test_live_and_files_give_the_same_alerts_and_forecasts(tmp_path):
         == wakecast.encounters(recorded).select("mmsi_a", "mmsi_b").rows()
         == [(1, 2)]
     )
-    # The live memory is in two pieces, learned and recent, so its forecasts are only near the file's.
-    shown = service.monitor.snapshot.prediction
-    on_file = wakecast.forecast(recorded)
-    assert (apart_m(shown.table, on_file.table) / on_file.table["major_m"].to_numpy()).max() < 0.1
-    model = service.monitor.model
-    alike = Scene.of(model, shown.tracks, recent=Predictor.of(model, on_file.tracks).builder.recent).forecast(
-        shown.cases
-    )
-    assert apart_m(replace(shown, batches=[alike]).table, on_file.table).max() < 100
+    # The recording rounds positions, so the sentences themselves are the same reports.
+    log = tmp_path / "heard.nmea"
+    log.write_bytes(as_nmea(sent.sort("time")))
+    assert apart_m(service.monitor.snapshot.prediction.table, wakecast.forecast(log).table).max() < 0.01
 
 
-def test_lost_ships_are_forgotten_and_memory_is_bounded(tmp_path):
+def test_lost_ships_are_forgotten_and_memory_is_bounded(tmp_path, monkeypatch):
+    monkeypatch.setattr("wakecast.live.engine.fleet.MAX_WHOLE_REPORTS", 100)
     service, hear = fed_by_hand(tmp_path)
     hear(
         as_nmea(

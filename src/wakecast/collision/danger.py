@@ -135,13 +135,19 @@ class Encounters(Converging):
 
     def score(self) -> Floats:
         """Grows with the odds that the meeting is a collision course and no normal one."""
-        said = log_odds(base_weights("danger"), self.evidence).astype(np.float64)
         # That network knows only pairs that pass the screen.
         is_known = log_odds(base_weights("screen"), self.inputs()) > 0
         comes_near = self.if_nobody_acts.clearance_m < _WIDEST_CLOSE_MULTIPLE * self.meetings.close_m
-        return np.where(
-            is_known & comes_near & ~self._may_still_part, _SCORE_AT_EVEN_ODDS * np.exp(said / 2), 0
-        )
+        return np.where(is_known & comes_near & ~self._may_still_part, self.highest_score(), 0)
+
+    def highest_score(self) -> Floats:
+        """The `score`, if no rule sets it to zero."""
+        said = log_odds(base_weights("danger"), self.evidence).astype(np.float64)
+        return _SCORE_AT_EVEN_ODDS * np.exp(said / 2)
+
+    @property
+    def are_alone(self) -> Bools:
+        return (self.room.moving_ships + self.room.resting_ships)[:, -1] == 0
 
     @property
     def _may_still_part(self) -> Bools:
@@ -156,12 +162,11 @@ class Encounters(Converging):
     def is_plain_danger(self) -> Bools:
         """Ships that must act, and have all the room to do so. No learned habit excuses those."""
         room = self.room
-        are_alone = (room.moving_ships + room.resting_ships)[:, -1] == 0
         is_usual = room.passes_around[:, -1] > 0
         # Only a route that ships have sailed is trusted to lead them clear.
         are_led_clear = self.on_used_route & (self.on_route.clearance_m >= self.meetings.close_m)
         is_berthing = (self.meetings.speed_m_s[:, 1] < _BERTHED_M_S) & (room.passages_m[:, 0] < _USED_M)
-        return self.must_act & are_alone & ~(is_usual | are_led_clear | is_berthing)
+        return self.must_act & self.are_alone & ~(is_usual | are_led_clear | is_berthing)
 
     @property
     def if_nobody_acts(self) -> Approaches:

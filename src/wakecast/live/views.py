@@ -13,7 +13,7 @@ from wakecast.core.arrays import Floats, Ints
 from wakecast.core.clock import to_datetime
 from wakecast.core.errors import SettingError
 from wakecast.core.geodesy import to_lat_lon
-from wakecast.core.schema import COLUMNS, SHIP_TYPES, VOYAGE
+from wakecast.core.schema import COLUMNS, SHIP_TYPES, TIME, VOYAGE, numbers, ship_type, unix_seconds
 from wakecast.io.selection import Box, conditions
 from wakecast.live.engine.lost_ships import Located, LostShips
 from wakecast.live.engine.monitor import Monitor
@@ -49,24 +49,40 @@ _FIELDS = (
     "leave_probability",
     "leave_time",
 )
+_TYPES = COLUMNS | {"leave_probability": pl.Float64(), "leave_time": TIME}
+# With more ships than this in view, the stopped ones are not forecast just to draw the few that will leave.
+_MAX_SHIPS_WITH_LEAVING_LINES = 2000
 _PAST_LINE_S = 600.0
 _MAX_SPOTS = 100
 _MAX_LEGS_PER_MEMORY = 300_000
 
 
-def chosen(prediction: Prediction, bbox: Box | None, mmsi: str | None, moving: bool | None) -> Ints:
+def _chosen(ships: pl.DataFrame, bbox: Box | None, mmsi: str | None, moving: bool | None) -> Ints:
     """The rows of the ships that pass these filters."""
     filters = conditions(bbox, None, None, mmsi)
     if moving is not None:
         filters.append(pl.col("stopped") != moving)
     if not filters:
-        return np.arange(len(prediction.ships))
-    return prediction.ships.with_row_index().filter(*filters)["index"].to_numpy()
+        return np.arange(len(ships))
+    return ships.with_row_index().filter(*filters)["index"].to_numpy()
+
+
+def prediction_of_chosen(
+    snapshot: Snapshot, bbox: Box | None, mmsi: str | None, moving: bool | None
+) -> Prediction:
+    """The forecasts of the ships that pass these filters."""
+    prediction = snapshot.prediction_of(snapshot.mmsi[_chosen(snapshot.ships, bbox, mmsi, moving)])
+    # Of two ships with one MMSI, only one may pass.
+    return prediction.of(_chosen(prediction.ships, bbox, mmsi, moving))
+
+
+def all_vessels_json(snapshot: Snapshot) -> bytes:
+    return vessels_json(snapshot.prediction)
 
 
 def vessels_json(prediction: Prediction) -> bytes:
     """A list of `schemas.Vessel`, each with its forecast and its other routes."""
-    ships = _last_reports(prediction)
+    ships = _with_every_field(prediction.ships)
     if ships.is_empty():
         return _to_json(ships)
     ships = (
@@ -113,9 +129,12 @@ def lost_ships(lost: LostShips, bbox: Box | None, mmsi: str | None, regions: boo
     return as_records(rounded)
 
 
-def positions_json(prediction: Prediction) -> bytes:
+def positions_json(snapshot: Snapshot) -> bytes:
     """A list of `schemas.Vessel`, without forecasts."""
-    return _to_json(_last_reports(prediction))
+    report = ["mmsi", "time", "lat", "lon"]
+    stopped = prediction_of_chosen(snapshot, bbox=None, mmsi=None, moving=False).ships
+    leaving = stopped.select(*report, "leave_probability", "leave_time")
+    return _to_json(_with_every_field(snapshot.ships.join(leaving, report, "left", maintain_order="left")))
 
 
 def arrivals_json(arrivals: pl.DataFrame, cutoff_s: float, age_s: float) -> bytes:
@@ -142,27 +161,23 @@ def places_json(places: Sequence[Place], listed: Literal["alerts", "exempt"] = "
     return json.dumps({"type": "FeatureCollection", "features": features}).encode()
 
 
-def scene(prediction: Prediction, bbox: Box | None, selected: list[str], middle_lon: float) -> dict[str, Any]:
+def scene(snapshot: Snapshot, bbox: Box | None, selected: list[str], middle_lon: float) -> dict[str, Any]:
     """For the page: every ship in brief, the lines of those in view, and everything about those selected."""
-    in_view = chosen(prediction, bbox, mmsi=None, moving=None)
-    moving_in_view = in_view[prediction.sails[in_view]]
-    if len(moving_in_view) > MAX_SHIPS_WITH_LINES:
-        moving_in_view = np.empty(0, int)
-    shapes = ShipShapes(prediction.of(moving_in_view), middle_lon)
+    shapes = ShipShapes(_sailing_in_view(snapshot, bbox), middle_lon)
     return {
         "typeNames": SHIP_TYPES,
-        "ships": _ship_columns(prediction),
+        "ships": _ship_columns(snapshot),
         "pastLines": shapes.past(_PAST_LINE_S),
         "forecastLines": shapes.forecast(),
-        "selected": selected_ships(prediction, selected, middle_lon),
+        "selected": selected_ships(snapshot, selected, middle_lon),
     }
 
 
 def chart(monitor: Monitor, snapshot: Snapshot | None, lost: Located | None = None) -> dict[str, Any] | None:
     """For the page: the coast around the ships, and the water that they and earlier ships have used."""
-    tracks = snapshot.prediction.tracks if snapshot else beacon_tracks(_spots(monitor))
+    tracks = snapshot.present.with_past(monitor.history_s) if snapshot else beacon_tracks(_spots(monitor))
     # Where ships are heard rarely, most are lost at any moment.
-    if lost and len(lost.cases) > (len(snapshot.prediction.cases) if snapshot else 0):
+    if lost and len(lost.cases) > (len(snapshot.ships) if snapshot else 0):
         tracks = lost.predictor.builder.tracks
     if not len(tracks):
         return None
@@ -185,10 +200,21 @@ def _spots(monitor: Monitor) -> pl.DataFrame:
     return pl.concat([monitor.beacons.table, spots], how="diagonal_relaxed")
 
 
-def _last_reports(prediction: Prediction) -> pl.DataFrame:
+def _sailing_in_view(snapshot: Snapshot, bbox: Box | None) -> Prediction:
+    """The forecasts that the page draws: of the ships that move, and of those that will leave."""
+    in_view = _chosen(snapshot.ships, bbox, mmsi=None, moving=None)
+    moving = in_view[snapshot.moving[in_view]]
+    if len(moving) > MAX_SHIPS_WITH_LINES:
+        in_view = in_view[:0]
+    elif len(in_view) > _MAX_SHIPS_WITH_LEAVING_LINES:
+        in_view = moving
+    prediction = snapshot.prediction_of(snapshot.mmsi[in_view])
+    return prediction.of(np.flatnonzero(prediction.sails))
+
+
+def _with_every_field(ships: pl.DataFrame) -> pl.DataFrame:
     """With every field of the API, even those that the source does not have."""
-    ships = prediction.ships
-    absent = [pl.lit(None, COLUMNS[name]).alias(name) for name in _FIELDS if name not in ships.columns]
+    absent = [pl.lit(None, _TYPES[name]).alias(name) for name in _FIELDS if name not in ships.columns]
     return ships.with_columns(absent).select(_FIELDS)
 
 
@@ -228,27 +254,25 @@ def _iso_time(column: str = "time") -> pl.Expr:
     return pl.col(column).replace_strict(distinct, formatted, return_dtype=pl.String)
 
 
-def _ship_columns(prediction: Prediction) -> dict[str, list[Any]]:
+def _ship_columns(snapshot: Snapshot) -> dict[str, list[Any]]:
     """Named columns, which are much smaller than ten thousand records. A stopped ship has no course."""
-    histories = [history for history, _ in prediction.batches]
-    moving = np.concatenate([history.moving for history in histories])
-    issued_s = np.concatenate([history.issued_s for history in histories])
-    ships = _last_reports(prediction).select(
+    issued_s = unix_seconds(snapshot.ships["time"])
+    ships = _with_every_field(snapshot.ships).select(
         pl.col("mmsi").cast(pl.String),
         "name",
         pl.col("lat", "lon").round(DEGREE_DECIMALS),
-        courseDeg=pl.when(pl.Series(moving)).then(pl.col("cog").round()),
-        typeIndex=np.concatenate([history.ship_type for history in histories]),
-        ageS=(prediction.cutoff_s - issued_s).clip(min=0).astype(int),
+        courseDeg=pl.when(pl.Series(snapshot.moving)).then(pl.col("cog").round()),
+        typeIndex=ship_type(numbers(snapshot.ships, "vessel_type")),
+        ageS=(snapshot.cutoff_s - issued_s).clip(min=0).astype(int),
     )
     return ships.to_dict(as_series=False)
 
 
-def selected_ships(prediction: Prediction, mmsis: list[str], middle_lon: float) -> list[dict[str, Any]]:
-    is_selected = prediction.ships["mmsi"].cast(pl.String).is_in(mmsis)
-    selected = prediction.of(np.flatnonzero(is_selected))
+def selected_ships(snapshot: Snapshot, mmsis: list[str], middle_lon: float) -> list[dict[str, Any]]:
+    is_selected = snapshot.ships["mmsi"].cast(pl.String).is_in(mmsis).to_numpy()
+    selected = snapshot.prediction_of(snapshot.mmsi[is_selected])
     ships = ships_data(selected, middle_lon)
-    reports = _last_reports(selected).to_dicts()
+    reports = _with_every_field(selected.ships).to_dicts()
     return [ship | {"report": report} for ship, report in zip(ships, reports, strict=True)]
 
 

@@ -105,13 +105,9 @@ class Predictor:
         return history, forecast
 
     def plain_forecast(self, cases: Cases) -> tuple[History, Forecast]:
-        """The forecast before it is `refined`. Alerts use this, as their levels were set for it."""
+        """Without the self-checks and leaving. Alerts use this, as their levels were set for it."""
         history = self._history(cases)
         return history, self._calibrated_forecast(history, self._inputs(cases, history))
-
-    def refined(self, cases: Cases, history: History, forecast: Forecast) -> Forecast:
-        """A plain forecast, corrected by the self-checks, and with stopped ships that may leave."""
-        return self._refined_by(self._stopped_forecast(cases, history), cases, history, forecast)
 
     def leaving(self, cases: Cases, history: History) -> Leaving | None:
         """What the stopped ships among these cases may do. None if there are none, or all stay in place."""

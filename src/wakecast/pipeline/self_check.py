@@ -58,10 +58,14 @@ def last_check_s(cutoff_s: Floats | float) -> Floats:
     return np.floor_divide(cutoff_s, CHECK_EVERY_S) * CHECK_EVERY_S
 
 
+def check_window_s(timing: Timing) -> float:
+    return _WINDOW_S + timing.horizon_s
+
+
 def run_checks(ask: Ask, tracks: Tracks, timing: Timing, cutoffs_s: Floats) -> SelfChecks:
     """The checks that these cut-offs need. `ask` gives the uncorrected forecasts."""
     moments_s = np.unique(last_check_s(cutoffs_s))
-    window_s = _WINDOW_S + timing.horizon_s
+    window_s = check_window_s(timing)
     cases = _trial_cases(tracks, moments_s, window_s)
     parts = [_trials(ask, tracks, cases[rows]) for rows in batches(len(cases), _TRIALS_PER_BATCH)]
     trials = Trials(**join([dict(vars(part)) for part in parts]))

@@ -97,18 +97,19 @@ class EncounterRule(Rule):
     def find(self, check: Check) -> pl.DataFrame:
         return self.find_among(check.scene, check.due(check.present[check.age_s(check.present) <= MAX_AGE_S]))
 
-    def find_among(self, scene: Scene, ships: Cases) -> pl.DataFrame:
-        """`ships` are all ships at some cut-offs. A pair has at most one finding at each."""
+    def find_among(self, scene: Scene, ships: Cases, pairs: Converging | None = None) -> pl.DataFrame:
+        """`ships` are all ships at some cut-offs, and `pairs` those to score, if they are known already."""
         ships = with_known_motion(scene.tracks, ships[np.argsort(ships.cutoff_s, kind="stable")])
-        tables = [self._dangers(scene, ships)]
+        if pairs is None:
+            pairs = Converging.found_among(scene.tracks, ships, self.ahead_s).screened()
+        tables = [self._dangers(scene, ships, pairs)]
         if self.limit:
             tables.append(self._over_the_limit(scene, ships, self.limit))
         table = pl.concat(tables).sort("score", maintain_order=True)
         table = table.unique(["mmsi_a", "mmsi_b", "cutoff"], keep="last", maintain_order=True)
         return with_reasons(table, self.time_zone).rename(_AS_FINDINGS)
 
-    def _dangers(self, scene: Scene, ships: Cases) -> pl.DataFrame:
-        pairs = Converging.found_among(scene.tracks, ships, self.ahead_s).screened()
+    def _dangers(self, scene: Scene, ships: Cases, pairs: Converging) -> pl.DataFrame:
         encounters = Encounters.of(scene.predictor, ships, pairs, self.ahead_s)
         score = np.maximum(encounters.score(), np.where(encounters.is_plain_danger, self.level, 0))
         counts = score >= (self.least_score or least_useful_score(self))

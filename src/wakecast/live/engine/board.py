@@ -10,7 +10,6 @@ from wakecast.core.schema import numbers
 from wakecast.live.engine.monitor import Monitor
 from wakecast.live.engine.pace import Pace
 from wakecast.pipeline.arrivals import arrival_table
-from wakecast.pipeline.prediction import Prediction
 from wakecast.places.place import Place
 from wakecast.places.reading import require_near_traffic
 
@@ -54,17 +53,15 @@ class Board:
         snapshot = self.monitor.snapshot
         if snapshot is None or snapshot.heard_s == self._heard_s:
             return
-        prediction = snapshot.prediction
         with self.monitor.problems.surviving("check of places"):
-            self._warn_of_swapped_coordinates(prediction)
+            self._warn_of_swapped_coordinates(snapshot.ships)
         with self._pace.round(), self.monitor.problems.surviving(ARRIVALS):
-            table = arrival_table(prediction.predictor, prediction.cases, self.places, self.within_s)
-            self._arrivals = Arrivals(table, prediction.cutoff_s)
+            table = arrival_table(*snapshot.whole(), self.places, self.within_s)
+            self._arrivals = Arrivals(table, snapshot.cutoff_s)
             self._heard_s = snapshot.heard_s
 
-    def _warn_of_swapped_coordinates(self, prediction: Prediction) -> None:
+    def _warn_of_swapped_coordinates(self, ships: pl.DataFrame) -> None:
         """A live watch learns where its ships are only after it has started."""
-        ships = prediction.ships
         try:
             require_near_traffic(self.places, numbers(ships, "lat"), numbers(ships, "lon"))
         except InputError as error:

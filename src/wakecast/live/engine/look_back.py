@@ -90,10 +90,14 @@ class LookBack:
     def _make_at_pace(self, moment_s: float) -> Snapshot | None:
         time.sleep(max(self._rested_s - time.monotonic(), 0))
         started_s = time.monotonic()
-        prediction = self.monitor.predict_from(self._reports_until(moment_s), moment_s)
+        reports = self._reports_until(moment_s)
+        snapshot = None if reports is None else self.monitor.snapshot_from(reports, moment_s, started_s)
+        if snapshot:
+            # Now, so that the rest below pays for the forecasts too.
+            snapshot.prediction_of(snapshot.mmsi)
         took_s = time.monotonic() - started_s
         self._rested_s = time.monotonic() + min(_REST_FACTOR * took_s, _LONGEST_REST_S)
-        return None if prediction is None else Snapshot(prediction, started_s)
+        return snapshot
 
     def _reports_until(self, moment_s: float) -> pl.DataFrame | None:
         """Those in memory are preferred, since their wrong stamps have been corrected."""
@@ -103,7 +107,7 @@ class LookBack:
         if is_held or self.recording is None:
             reports = live.reports
             return None if reports is None else reports.filter(unix_seconds(reports["time"]) <= moment_s)
-        fleet = Fleet(live.keep_s, live.every_s)
+        fleet = Fleet(live.keep_s, live.whole_s, live.every_s)
         for block in self.recording.reports(moment_s - live.keep_s, moment_s):
             fleet.add(block, ShipTimes(moment_s))
         return fleet.reports

@@ -71,11 +71,7 @@ class LostShips:
     def unheard_rows(self, located: Located) -> Ints:
         """The rows of the ships that have not been heard again since that round."""
         snapshot = self.monitor.snapshot
-        heard = (
-            snapshot.prediction.tracks.mmsi[snapshot.prediction.cases.row]
-            if snapshot
-            else np.zeros(0, np.int64)
-        )
+        heard = snapshot.mmsi if snapshot else np.zeros(0, np.int64)
         return np.flatnonzero(~np.isin(ship_numbers(located.table["mmsi"]), heard))
 
     def refresh_if_due(self) -> None:
@@ -103,10 +99,11 @@ class LostShips:
         snapshot = self.monitor.snapshot
         # While no feed sends anything, the watch's time stands still, but each ship's goes on.
         moment_s = times.now_s if snapshot else float(times.present_s.max(initial=times.now_s))
-        reports = reports.filter(unix_seconds(reports["time"]) <= moment_s).sort("time")
-        is_lost = _is_lost(reports, times, moment_s)
-        if not is_lost.any():
+        reports = reports.filter(unix_seconds(reports["time"]) <= moment_s)
+        if not _is_lost(reports, times, moment_s).any():
             return None
+        reports = reports.sort("time")
+        is_lost = _is_lost(reports, times, moment_s)
         lost_ships = ship_numbers(reports["mmsi"])[is_lost]
         reports = reports.filter(pl.Series(is_lost) | _is_last_of_its_span())
         tracks = to_tracks(reports, self._model.cleaning, allow_empty=True)
@@ -116,7 +113,7 @@ class LostShips:
         cases = cases[np.argsort(-tracks.time_s[cases.row], kind="stable")[:MAX_LOST_SHIPS]]
 
         predictor = Predictor.of(self._model, tracks, self.monitor.learned, self.monitor.recent)
-        predictor = replace(predictor, checks=snapshot.prediction.predictor.checks if snapshot else None)
+        predictor = replace(predictor, checks=self.monitor.self_checks if snapshot else None)
         voyaging = Voyaging.of(self._model, tracks)
         table = located_table(predictor, cases, voyaging=voyaging)
         return Located(table, moment_s, predictor, voyaging, cases)

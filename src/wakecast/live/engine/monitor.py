@@ -1,11 +1,12 @@
-"""Takes reports, and keeps forecasts, alerts and learned passages up to date.
+"""Takes reports, and keeps the ships, alerts and learned passages up to date.
 
 `refresh` is quick and runs every second. Beside it, `check_minutes` runs the other rules once in each minute
 of the data's clock.
 """
 
+import functools
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,8 +23,11 @@ from wakecast.core.arrays import Bools, Floats, Ints
 from wakecast.core.schema import ship_numbers, unix_seconds
 from wakecast.live.engine.alert_log import AlertLog
 from wakecast.live.engine.beacons import Beacons, split_off_beacons
-from wakecast.live.engine.fleet import Fleet
+from wakecast.live.engine.collision_check import CollisionCheck
+from wakecast.live.engine.fleet import Fleet, Held
 from wakecast.live.engine.intake import Delivery
+from wakecast.live.engine.kept_forecasts import KeptForecasts
+from wakecast.live.engine.present import Present
 from wakecast.live.engine.roster import Roster
 from wakecast.live.engine.schedule import Schedule
 from wakecast.live.engine.ship_times import ShipTimes
@@ -34,16 +38,18 @@ from wakecast.live.problems import Problems
 from wakecast.memory.merging import merged, to_minutes
 from wakecast.memory.passages import Passages
 from wakecast.pipeline.model import Model
-from wakecast.pipeline.prediction import Prediction
-from wakecast.pipeline.self_check import SelfChecks, last_check_s
+from wakecast.pipeline.predictor import Predictor
+from wakecast.pipeline.self_check import SelfChecks, check_window_s, last_check_s
 from wakecast.tracks.cleaning import to_tracks
-from wakecast.tracks.windows import Cases, regular_cutoffs_s
+from wakecast.tracks.tracks import Tracks
+from wakecast.tracks.windows import regular_cutoffs_s
 
 FORECAST = "forecast"
 _ANOMALY_CHECK = "anomaly check"
 
 _LONGEST_STRIDE_S = 600.0
 _LEARN_EVERY_S = 600.0
+_TRIAL_EVERY_S = 10.0
 # For this long, forecasts reuse the passages that the last check found in the tracks.
 _REUSE_PASSAGES_S = 3 * CHECK_EVERY_S
 # A track is learned once every check that could flag it has been made.
@@ -67,6 +73,8 @@ class Monitor:
         self.history_s = max(timing.history_s, MAX_AGE_S) + 2 * CHECK_EVERY_S
         self.fleet = Fleet(
             keep_s=self.history_s + LOOKS_BACK_S + 2 * _LONGEST_STRIDE_S,
+            # A self-check may be ten minutes old, and the oldest forecast that it tries has a history too.
+            whole_s=_LONGEST_STRIDE_S + check_window_s(model.timing) + self.history_s,
             every_s=min(timing.step_s, CHECK_EVERY_S),
         )
         self.roster = Roster(self.fleet.keep_s)
@@ -79,7 +87,12 @@ class Monitor:
         self.learned = store.passages() if store else None
         self.snapshot: Snapshot | None = None
         self.recent: Passages | None = None
-        self._self_checks: SelfChecks | None = None
+        self.self_checks: SelfChecks | None = None
+        self._has_older_passages = self.learned is not None  # than the fleet's first report
+        self._present: Present | None = None
+        self._collisions = CollisionCheck(encounter_rule, self.history_s)
+        self._forecasts = KeptForecasts()
+        self._tried_s = -np.inf
         self._schedule: Schedule | None = None
         self._checked_minutes: list[float] = []
         self._checked_elapsed_s = 0.0
@@ -130,16 +143,18 @@ class Monitor:
     def clear(self) -> None:
         """Forget the ships, having learned what can be learned from them."""
         with self._checking:
-            scene = self._scene(self.fleet.last(self.fleet.keep_s, self.times))
+            scene = self._scene(self.fleet.reports)
             if scene:
                 self._learn(scene.recent, self.times, delay_s=0)
             self._forget_ships()
+            self._has_older_passages = True
 
     def restart(self) -> None:
         """Start afresh, as when a replay jumps. What was learned goes too, or it would be learned twice."""
         with self._checking:
             self._forget_ships()
             self.learned = None
+            self._has_older_passages = False
             self.log.discard_all()
 
     def remember(self, reports: pl.DataFrame, until_s: float) -> None:
@@ -148,13 +163,10 @@ class Monitor:
         self._take_ships(reports, ships, until_s, None)
         self._take_beacons(beacons)
 
-    def predict_from(self, reports: pl.DataFrame | None, moment_s: float) -> Prediction | None:
-        """The forecasts of another moment, from the reports up to it. The watch itself is not changed."""
-        scene = self._scene(reports)
-        cases = ShipTimes(moment_s).cases(scene.tracks) if scene else None
-        if not scene or not cases:
-            return None
-        return self._prediction(scene, cases, moment_s, scene.predictor.checked(np.array([moment_s])).checks)
+    def snapshot_from(self, reports: pl.DataFrame, moment_s: float, heard_s: float) -> Snapshot | None:
+        """Another moment, from the reports up to it. The watch itself is not changed."""
+        present = Present.of(Held.of(reports), ShipTimes(moment_s), self.model.cleaning)
+        return self._snapshot_as_from_a_file(present, heard_s) if len(present.cases) else None
 
     def take_reports(self) -> tuple[ShipTimes, pl.DataFrame | None, list[pl.DataFrame]]:
         """The times, the fleet's reports, and those that it has let go of since this was last called."""
@@ -171,14 +183,16 @@ class Monitor:
 
     def _forget_ships(self) -> None:
         with self._changing_ships:
-            self.fleet.reports = None
-            self.fleet.expired.clear()
+            self.fleet.clear()
             self.beacons.clear()
             self.roster = Roster(self.fleet.keep_s)
             self.times = ShipTimes()
             self.snapshot = None
             self.recent = None
-            self._self_checks = None
+            self.self_checks = None
+            self._present = None
+            self._collisions = CollisionCheck(self.encounter_rule, self.history_s)
+            self._forecasts = KeptForecasts()
             self._schedule = None
             self._checked_minutes = []
             self._checked_s = -np.inf
@@ -232,37 +246,80 @@ class Monitor:
             self.beacons.expire(self.times)
 
     def _forecast(self, before: ShipTimes, heard_s: float) -> None:
-        times = self.times
-        since_s = min(max(before.now_s, times.now_s - _LONGEST_STRIDE_S), times.now_s)
-        recent = self.recent if abs(times.now_s - self._checked_s) <= _REUSE_PASSAGES_S else None
-        scene = self._scene(self.fleet.last(times.now_s - since_s + self.history_s, times), recent)
-        cases = times.cases(scene.tracks) if scene else None
-        if scene and cases:
-            prediction = self._prediction(scene, cases, times.now_s, self._self_checks)
-            self.snapshot = Snapshot(prediction, heard_s)
-            rule = self.encounter_rule
-            tables = [rule.find_among(scene, cases)]
-            tables += self._encounters_since(scene, before)
-            self.log.enter(as_findings(pl.concat(tables), rule), [rule.kind], np.inf, times)
+        present = self._renew_present()
+        if present and len(present.cases):
+            self._watch(present, before, heard_s)
         else:
             self.snapshot = None
-        self.log.expire(times)
+        self.log.expire(self.times)
 
-    def _prediction(self, scene: Scene, cases: Cases, now_s: float, checks: SelfChecks | None) -> Prediction:
-        history, forecast = scene.forecast(cases)
-        predictor = replace(scene.predictor, checks=checks)
-        return Prediction(
-            self.model.name,
-            self.model.timing,
-            scene.tracks,
-            cases,
-            [(history, predictor.refined(cases, history, forecast))],
-            now_s,
-            repeated=False,
-            predictor=predictor,
-        )
+    def _renew_present(self) -> Present | None:
+        held = self.fleet.held
+        changed = self.fleet.take_changed()
+        # If this fails, the changes are gone, so the next try must start afresh.
+        earlier, self._present = self._present, None
+        if held and earlier and changed is not None:
+            self._present = earlier.after(changed, held, self.times)
+        elif held:
+            self._present = Present.of(held, self.times, self.model.cleaning)
+        return self._present
 
-    def _encounters_since(self, scene: Scene, before: ShipTimes) -> list[pl.DataFrame]:
+    def _watch(self, present: Present, before: ShipTimes, heard_s: float) -> None:
+        times = present.times
+        since_s = min(max(before.now_s, times.now_s - _LONGEST_STRIDE_S), times.now_s)
+        recent = self.recent if abs(times.now_s - self._checked_s) <= _REUSE_PASSAGES_S else None
+        scene_of = functools.partial(Scene.of, self.model, learned=self.learned, recent=recent)
+
+        @functools.cache
+        def whole_scene() -> Scene:
+            return scene_of(present.with_past(times.now_s - since_s + self.history_s))
+
+        self.snapshot = self._snapshot(present, recent, heard_s)
+        rule = self.encounter_rule
+        if recent is None or rule.limit or self.model.forecaster.needs.neighbours:
+            tables = [rule.find_among(whole_scene(), times.cases(whole_scene().tracks))]
+        else:
+            tables = [self._collisions.find(present, scene_of)]
+        skipped = self._skipped_minutes(before)
+        if skipped:
+            tables.append(rule.find(Check(whole_scene(), *skipped)))
+        self.log.enter(as_findings(pl.concat(tables), rule), [rule.kind], np.inf, times)
+        if abs(times.now_s - self._tried_s) >= _TRIAL_EVERY_S:
+            _try_forecast(scene_of(present.latest), present)
+            self._tried_s = times.now_s
+
+    def _snapshot(self, present: Present, recent: Passages | None, heard_s: float) -> Snapshot:
+        if not self.fleet.is_thinned or recent is None or self.model.forecaster.needs.neighbours:
+            return self._snapshot_as_from_a_file(present, heard_s)
+        learned = self.learned
+        checks = self.self_checks
+
+        def predictor_for(tracks: Tracks) -> Predictor:
+            return replace(Predictor.of(self.model, tracks, learned, recent), checks=checks)
+
+        return Snapshot(present, predictor_for, heard_s, self._forecasts)
+
+    def _snapshot_as_from_a_file(self, present: Present, heard_s: float) -> Snapshot:
+        """Its passages and its self-check are those of this very moment."""
+        now_s = present.times.now_s
+        learned = self._older_passages()
+        checks = self.self_checks if self._is_checked(now_s) else None
+
+        def predictor_for(tracks: Tracks) -> Predictor:
+            predictor = replace(Predictor.of(self.model, tracks, learned), checks=checks)
+            return predictor.checked(np.array([now_s]))
+
+        return Snapshot(present, predictor_for, heard_s)
+
+    def _older_passages(self) -> Passages | None:
+        """While the fleet holds every report, the learned passages are only cut-off copies of its own."""
+        return self.learned if self._has_older_passages or self.fleet.has_let_go else None
+
+    def _is_checked(self, now_s: float) -> bool:
+        checks = self.self_checks
+        return checks is not None and checks.moment_s[-1] == last_check_s(now_s)
+
+    def _skipped_minutes(self, before: ShipTimes) -> tuple[Floats, Callable[[Ints, Floats], Bools]] | None:
         """Where a ship's clock runs fast, as when a log is sent at once, no minute goes unchecked."""
         times = self.times
 
@@ -274,13 +331,13 @@ class Monitor:
             start_s, end_s = skipped_s(ships)
             return (start_s < cutoff_s) & (cutoff_s <= end_s)
 
-        spans_s = np.column_stack(skipped_s(np.unique(scene.tracks.mmsi[scene.tracks.bounds[:-1]])))
+        spans_s = np.column_stack(skipped_s(times.heard))
         spans_s = np.unique(spans_s[spans_s[:, 0] < spans_s[:, 1]] // CHECK_EVERY_S * CHECK_EVERY_S, axis=0)
         minutes_s = [
             regular_cutoffs_s(start_s + MOMENT_S, end_s, CHECK_EVERY_S) for start_s, end_s in spans_s
         ]
         cutoffs_s = np.unique(np.concatenate([np.zeros(0), *minutes_s]))
-        return [self.encounter_rule.find(Check(scene, cutoffs_s, is_due))] if len(cutoffs_s) else []
+        return (cutoffs_s, is_due) if len(cutoffs_s) else None
 
     def _find_anomalies(self) -> None:
         with self._changing_ships:
@@ -303,8 +360,9 @@ class Monitor:
 
     def _renew_self_check(self, scene: Scene, now_s: float) -> None:
         """It takes all the reports that are kept, and more time than a forecast may, so it is made here."""
-        if self._self_checks is None or self._self_checks.moment_s[-1] != last_check_s(now_s):
-            self._self_checks = scene.predictor.checked(np.array([now_s])).checks
+        if not self._is_checked(now_s):
+            predictor = Predictor.of(self.model, scene.tracks, self._older_passages(), scene.recent)
+            self.self_checks = predictor.checked(np.array([now_s])).checks
 
     def _run_minute_rules(self, check: Check, times: ShipTimes) -> None:
         for rule in self.minute_rules:
@@ -312,11 +370,11 @@ class Monitor:
             with self.problems.surviving(f"rule {rule.kind}"):
                 self.log.enter(run_rules([rule], check), [rule.kind], check.cutoffs_s[-1], times)
 
-    def _scene(self, reports: pl.DataFrame | None, recent: Passages | None = None) -> Scene | None:
+    def _scene(self, reports: pl.DataFrame | None) -> Scene | None:
         if reports is None or reports.is_empty():
             return None
         tracks = to_tracks(reports, self.model.cleaning, allow_empty=True)
-        return Scene.of(self.model, tracks, self.learned, recent) if len(tracks) else None
+        return Scene.of(self.model, tracks, self.learned) if len(tracks) else None
 
     def _learn(self, recent: Passages, times: ShipTimes, delay_s: float) -> None:
         self._learned_s = times.now_s
@@ -337,4 +395,10 @@ class Monitor:
         anomalies = [alert for alert in self.alerts() + self.log.suppressed_alerts() if alert.kind in kinds]
         ships = ship_numbers(pl.Series([alert.latest["mmsi"] for alert in anomalies], strict=False))
         flagged_s = np.array([alert.updated_s for alert in anomalies])
-        return ships[flagged_s > times.of(ships) - 2 * self.fleet.keep_s]
+        return ships[flagged_s > times.of(ships) - self.fleet.keep_s - self.fleet.whole_s]
+
+
+def _try_forecast(scene: Scene, present: Present) -> None:
+    """One ship in each state, so that a failing model shows even while nobody asks for a forecast."""
+    _, first = np.unique(present.latest.state[present.cases.row], return_index=True)
+    scene.predictor.forecast(present.cases[first])

@@ -167,7 +167,7 @@ class Service:
         with self.monitor.problems.surviving("check of own ship and exempt zones"):
             if snapshot is None or (screen.own is None and not screen.exempt):
                 return
-            ships = snapshot.prediction.ships
+            ships = snapshot.ships
             if screen.own is not None and not is_among(ships["mmsi"], [screen.own]).any():
                 raise OutputError(f"own ship {screen.own} is not heard, so no collision alert can be raised")
             try:

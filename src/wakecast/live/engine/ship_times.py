@@ -29,6 +29,7 @@ class ShipTimes:
         """Every ship heard lately: at `now_s` if its report is fresh enough, and else at its own present."""
         present_s = self.of(tracks.mmsi)
         rows = np.flatnonzero((tracks.current_until_s > present_s) & (present_s - tracks.time_s <= MAX_AGE_S))
+        rows = rows[np.argsort(tracks.mmsi[rows], kind="stable")]
         present_s = present_s[rows]
         age_s = self.now_s - tracks.time_s[rows]
         fresh = (age_s >= 0) & (age_s <= MAX_AGE_S) & (present_s <= self.now_s + CHECK_EVERY_S)

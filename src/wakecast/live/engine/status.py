@@ -66,13 +66,12 @@ def _forecasts(service: Service) -> dict[str, Any]:
     if snapshot is None:
         time_now = to_datetime(service.monitor.now_s) if service.lost.located else None
         return {"time": time_now, "ships": 0, "moving": 0, "forecast_age_s": None}
-    history, _ = snapshot.prediction.batches[0]
     # A snapshot is as good as new for as long as there is nothing to add to it.
     age_s = time.monotonic() - max(snapshot.heard_s, service.up_to_date_s)
     return {
-        "time": to_datetime(snapshot.prediction.cutoff_s),
-        "ships": len(snapshot.prediction.cases),
-        "moving": int(history.moving.sum()),
+        "time": to_datetime(snapshot.cutoff_s),
+        "ships": len(snapshot.ships),
+        "moving": int(snapshot.moving.sum()),
         "forecast_age_s": round(age_s, 2),
     }
 

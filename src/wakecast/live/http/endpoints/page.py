@@ -36,9 +36,7 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
     def picked(selected: Selected = None, middle: MiddleLon = 0, at: At = None) -> Response:
         """A pick need not wait for the scene, which is large."""
         snapshot = snapshot_at(service, at)
-        return json_response(
-            views.selected_ships(snapshot.prediction, selected or [], middle) if snapshot else []
-        )
+        return json_response(views.selected_ships(snapshot, selected or [], middle) if snapshot else [])
 
     @app.get("/page/scene", include_in_schema=False)
     def scene(
@@ -48,4 +46,4 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
         at: At = None,
     ) -> Response:
         snapshot = snapshot_at(service, at)
-        return json_response(snapshot and views.scene(snapshot.prediction, bbox, selected or [], middle))
+        return json_response(snapshot and views.scene(snapshot, bbox, selected or [], middle))

@@ -29,7 +29,7 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
         """An earlier moment of a live watch, in brief. `/api/vessels?at=` gives its ships."""
         snapshot = snapshot_at(service, at)
         alerts = _look_back(service).alerts(at.timestamp())
-        ships = len(snapshot.prediction.cases) if snapshot else 0
+        ships = len(snapshot.ships) if snapshot else 0
         return json_response({"time": at, "ships": ships, "alerts": [alert.record() for alert in alerts]})
 
 

@@ -43,8 +43,8 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
         if snapshot is None:
             return json_response([])
         if bbox is None and mmsi is None and moving is None and regions is None:
-            return json_response(snapshot.view(views.vessels_json))
-        chosen = snapshot.prediction.of(views.chosen(snapshot.prediction, bbox, mmsi, moving))
+            return json_response(snapshot.view(views.all_vessels_json))
+        chosen = views.prediction_of_chosen(snapshot, bbox, mmsi, moving)
         if regions is not None:
             return with_regions(chosen, regions)
         return json_response(views.vessels_json(chosen))
