@@ -8,7 +8,7 @@ import numpy as np
 from wakecast.core.arrays import Bools, Floats, Ints, length, squash
 from wakecast.core.history import History
 from wakecast.leaving.distribution import Leaving
-from wakecast.leaving.hazard import quantile_s
+from wakecast.leaving.hazard import LEFT_M, quantile_s
 from wakecast.leaving.movements import passage_of
 from wakecast.leaving.ways import Guides, find_guides
 from wakecast.memory.joining import Cursors, ticks_ahead
@@ -33,6 +33,7 @@ _SLOPE_UNDER_WAY = 0.04
 _SLOPE_FROM_BERTH = 0.4
 _TRIPS_FROM_BERTH = 12
 _CASTING_OFF_S = 200.0
+_MOST_TICKS_TO_CLEAR = 15
 _PACE_LAG = MATCH_LAGS_S.index(720.0)
 _DAY_S = 86_400.0
 
@@ -161,9 +162,7 @@ def _add_from_berths(
     count = _TRIPS_FROM_BERTH
     leaves = leaving.probability_within(until_s)
     shares = np.r_[0.5, (np.random.default_rng(0).permutation(count) + 0.5) / count]
-    for trip, share in enumerate(shares):
-        left_s = quantile_s(leaving.hazard_per_s, share * leaves)
-        candidates.delay_s[cases, trip] = np.maximum(left_s - _CASTING_OFF_S, 0)
+    left_s = np.column_stack([quantile_s(leaving.hazard_per_s, share * leaves) for share in shares])
 
     guides = find_guides(leaving.berths)
     case, rank = np.divmod(np.arange(len(cases) * count), count)
@@ -175,8 +174,20 @@ def _add_from_berths(
     rows = candidates.rows[cases[case], rank + 1]
     slope = np.full(len(rows), _SLOPE_FROM_BERTH)
     follow_passages(memories, candidates.trips, rows, cursors, leaving.berths.cutoff_s[case], slope)
+    # A ship counts as having left once it is clear of its berth, so its trip starts that much earlier.
+    casting_off_s = np.full(left_s.shape, _CASTING_OFF_S)
+    casting_off_s[case, rank + 1] = _time_to_clear_s(candidates.trips, rows)
+    candidates.delay_s[cases, : len(shares)] = np.maximum(left_s - casting_off_s, 0)
     candidates.is_present[cases[case], rank + 1] = True
     candidates.features[cases[case], rank + 1, 1 : 1 + features.shape[1]] = features
+
+
+def _time_to_clear_s(trips: Trips, rows: Ints) -> Floats:
+    """When each trip is first `LEFT_M` from its start, or the usual time if that is not soon."""
+    xyz = trips.xyz[rows, :_MOST_TICKS_TO_CLEAR]
+    is_clear = length(xyz - xyz[:, :1]) >= LEFT_M
+    is_clear &= np.arange(xyz.shape[1]) < trips.ticks[rows, None]
+    return np.where(is_clear.any(axis=1), TICK_S * (is_clear.argmax(axis=1) - 0.5), _CASTING_OFF_S)
 
 
 def _cursors_and_features(
