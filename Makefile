@@ -9,7 +9,7 @@ UV := build/uv-venv/bin/uv
 # Most of PyTorch is never imported, so modules are compiled when they are first used, and kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo tools test smoke docs bench lint format
+.PHONY: demo tools test test-slow smoke docs bench lint format
 
 demo: $(READY)
 	$(BIN)/wakecast demo
@@ -18,6 +18,9 @@ tools: $(READY) $(NODE_READY)
 
 test: $(READY) $(NODE_READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+
+test-slow: $(READY)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 -m slow
 
 # The plain install, without extras, at the lowest version of each dependency that pyproject.toml allows.
 smoke: $(UV)

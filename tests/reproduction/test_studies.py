@@ -26,7 +26,14 @@ def two_ferries():
     return pl.concat([*bend, *line], how="diagonal")
 
 
-@pytest.mark.parametrize("paper", registry.PAPERS)
+# The other studies have so many arms that each takes about a minute.
+QUICK_STUDY = "tcn-abilstm"
+
+
+@pytest.mark.parametrize(
+    "paper",
+    [pytest.param(name, marks=() if name == QUICK_STUDY else pytest.mark.slow) for name in registry.PAPERS],
+)
 def test_no_claim_is_judged_after_one_batch_and_a_second_run_trains_nothing(
     paper, two_ferries, tmp_path, monkeypatch
 ):
