@@ -1,9 +1,11 @@
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from traffic import meeting, minute, reports, round_the_bend, straight
 
 import wakecast
+from wakecast.collision import danger
 from wakecast.core.errors import SettingError
 
 AT = minute(15)
@@ -186,3 +188,17 @@ def test_later_reports_change_nothing():
 def test_refusals(options, cause):
     with pytest.raises(SettingError, match=cause):
         risk(meeting(180.0), **options)
+
+
+def test_skipping_the_forecasts_of_harmless_pairs_changes_no_alert(monkeypatch):
+    misses_m = (0, 30, 80, 150, 300)
+    table = pl.concat(
+        meeting(course, miss_m=miss_m, origin=(40.0 + place, course / 10), ids=(ship, ship + 1))
+        for course in (180.0, 270.0)
+        for place, miss_m in enumerate(misses_m)
+        for ship in [int(course) * 100 + 2 * place]
+    )
+    alerts = wakecast.encounters(table)
+    monkeypatch.setattr(danger, "_MOST_GAIN_FROM_ROUTES", 1e30)
+    assert_frame_equal(alerts, wakecast.encounters(table), rel_tol=1e-3)
+    assert 0 < len(alerts) < 2 * len(misses_m)

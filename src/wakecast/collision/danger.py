@@ -1,14 +1,14 @@
 """What happens if nobody acts, and whether that is a danger or the normal way of passing there.
 
 Three steps each pass fewer pairs on. A sweep finds the ships whose courses come near each other. A small
-network screens them by their motion. The rest are forecast, and a second network scores them, knowing also
-their routes and their room. Both were trained to tell real meetings from collisions that were put
-into the same traffic.
+network screens them by their motion. A second network scores the rest, knowing also their routes and their
+room; routes are forecast only where they could make the score count. Both networks were trained to tell real
+meetings from collisions that were put into the same traffic.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -50,6 +50,8 @@ _PLAIN_CLOSING_M_S = 4 * KNOT_M_S
 # These come alongside other ships as their job.
 _WORKING_TYPES = [SHIP_TYPES.index(name) for name in ("tug or tow", "service")]
 _SCORE_AT_EVEN_ODDS = 4.0
+# Of 11,000 pairs in US waters, with collisions put in, no pair that counted gained more than a factor of 1.4.
+_MOST_GAIN_FROM_ROUTES = 2.5
 _MAX_SCREENED = 2000  # at one cut-off; those with the highest odds are kept
 
 
@@ -107,36 +109,52 @@ class Encounters(Converging):
     on_route: Approaches
     room: Room
     on_used_route: Bools  # either ship is
-    evidence: Floats  # the inputs of the network `danger`
+    motion: Floats  # the inputs of the network `screen`
+    context: Floats  # the inputs of the network `danger` that need no forecast
 
     @classmethod
-    def of(cls, predictor: Predictor, ships: Cases, pairs: Converging, ahead_s: float) -> Encounters:
+    def of(
+        cls, predictor: Predictor, ships: Cases, pairs: Converging, ahead_s: float, least_score: float = 0.0
+    ) -> Encounters:
+        """Pairs that are no plain danger, and stay far below `least_score` on any route, are left out."""
         builder = predictor.builder
         meetings = pairs.meetings
         holding_on = pairs.holding_on
-        on_route = route_approaches(predictor, meetings, 0.0, ahead_s)
         room = Room.at(builder, ships, meetings, holding_on.place_m, holding_on.antennas_m)
         both_xyz = builder.tracks.xyz[meetings.row.ravel()]
         off_track_m = from_passages_m(builder, both_xyz, np.repeat(meetings.cutoff_s, 2), ranks=2)
         off_track_m = off_track_m.reshape(len(meetings), 2, 2)
-        evidence = features.as_inputs(
+        context = features.as_inputs(
             [
-                pairs.inputs(),
-                *features.of_approach(meetings, on_route),
-                squash(np.abs(on_route.velocity_m_s) - meetings.speed_m_s, 0.3),
-                squash(np.abs(np.angle(on_route.velocity_m_s * meetings.velocity_m_s.conj())), 0.05),
                 *features.of_the_past(builder.tracks, meetings),
                 *features.of_room(room),
                 squash(off_track_m.reshape(len(meetings), 4), 20.0),
             ]
         )
         on_used_route = off_track_m[..., -1].min(axis=1) < _USED_M
-        return cls(meetings, holding_on, on_route, room, on_used_route, evidence)
+        straight = cls(meetings, holding_on, holding_on, room, on_used_route, pairs.inputs(), context)
+        kept = straight[(straight._score_bound() >= least_score) | straight._has_no_excuse]
+        return replace(kept, on_route=route_approaches(predictor, kept.meetings, 0.0, ahead_s))
+
+    @property
+    def evidence(self) -> Floats:
+        """The inputs of the network `danger`."""
+        meetings = self.meetings
+        on_route = self.on_route
+        return features.as_inputs(
+            [
+                self.motion,
+                *features.of_approach(meetings, on_route),
+                squash(np.abs(on_route.velocity_m_s) - meetings.speed_m_s, 0.3),
+                squash(np.abs(np.angle(on_route.velocity_m_s * meetings.velocity_m_s.conj())), 0.05),
+                self.context,
+            ]
+        )
 
     def score(self) -> Floats:
         """Grows with the odds that the meeting is a collision course and no normal one."""
         # That network knows only pairs that pass the screen.
-        is_known = log_odds(base_weights("screen"), self.inputs()) > 0
+        is_known = log_odds(base_weights("screen"), self.motion) > 0
         comes_near = self.if_nobody_acts.clearance_m < _WIDEST_CLOSE_MULTIPLE * self.meetings.close_m
         return np.where(is_known & comes_near & ~self._may_still_part, self.highest_score(), 0)
 
@@ -148,6 +166,13 @@ class Encounters(Converging):
     @property
     def are_alone(self) -> Bools:
         return (self.room.moving_ships + self.room.resting_ships)[:, -1] == 0
+
+    def _score_bound(self) -> Floats:
+        """A generous bound, before the routes are known: they may keep this miss, or hit amidships."""
+        overlap_m = self.meetings.hulls.beam_m.mean(axis=1)
+        hit = replace(self.holding_on, clearance_m=-overlap_m, antennas_m=np.zeros(len(self)))
+        worse = np.maximum(self.highest_score(), replace(self, on_route=hit).highest_score())
+        return _MOST_GAIN_FROM_ROUTES * worse
 
     @property
     def _may_still_part(self) -> Bools:
@@ -161,12 +186,17 @@ class Encounters(Converging):
     @property
     def is_plain_danger(self) -> Bools:
         """Ships that must act, and have all the room to do so. No learned habit excuses those."""
-        room = self.room
-        is_usual = room.passes_around[:, -1] > 0
         # Only a route that ships have sailed is trusted to lead them clear.
         are_led_clear = self.on_used_route & (self.on_route.clearance_m >= self.meetings.close_m)
+        return self._has_no_excuse & ~are_led_clear
+
+    @property
+    def _has_no_excuse(self) -> Bools:
+        """A plain danger, unless their routes lead the ships clear."""
+        room = self.room
+        is_usual = room.passes_around[:, -1] > 0
         is_berthing = (self.meetings.speed_m_s[:, 1] < _BERTHED_M_S) & (room.passages_m[:, 0] < _USED_M)
-        return self.must_act & self.are_alone & ~(is_usual | are_led_clear | is_berthing)
+        return self.must_act & self.are_alone & ~(is_usual | is_berthing)
 
     @property
     def if_nobody_acts(self) -> Approaches:

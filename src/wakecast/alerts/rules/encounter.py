@@ -110,9 +110,10 @@ class EncounterRule(Rule):
         return with_reasons(table, self.time_zone).rename(_AS_FINDINGS)
 
     def _dangers(self, scene: Scene, ships: Cases, pairs: Converging) -> pl.DataFrame:
-        encounters = Encounters.of(scene.predictor, ships, pairs, self.ahead_s)
+        least_score = self.least_score or least_useful_score(self)
+        encounters = Encounters.of(scene.predictor, ships, pairs, self.ahead_s, least_score)
         score = np.maximum(encounters.score(), np.where(encounters.is_plain_danger, self.level, 0))
-        counts = score >= (self.least_score or least_useful_score(self))
+        counts = score >= least_score
         found = encounters[counts]
         meetings = found.meetings
         approach = found.if_nobody_acts
