@@ -66,8 +66,8 @@ JOBS = {
     "encounters": Job("-m model.wake", lambda reports, model: wakecast.encounters(reports, model)),
     "anomalies": Job("-m model.wake", lambda reports, model: wakecast.anomalies(reports, model)),
 }
-# These are also timed with an empty Numba cache, as on the first run after installing.
-FIRST_RUN_JOBS = ("inspect", "predict", "encounters")
+# These run once before any timing, to fill Numba's cache.
+WARMING_JOBS = ("inspect", "predict", "encounters")
 POSTED_INPUTS = {"one": "one ship", "small": "small", "usual": "usual, without names and sizes"}
 HTTP_TIMEOUT_S = 120
 POLLING_S = 0.05
@@ -109,15 +109,6 @@ def commands_table(label: str) -> str:
     return table(header, rows)
 
 
-def time_first_runs() -> dict[str, str]:
-    times = {}
-    for name in FIRST_RUN_JOBS:
-        with tempfile.TemporaryDirectory() as empty_cache:
-            cost = time_command(command_line(name, "small"), NUMBA_CACHE_DIR=empty_cache)
-        times[f"The first `{name}` after installing, small"] = str(cost)
-    return times
-
-
 def time_post(client: httpx.Client, size: str) -> float:
     reports = pl.read_csv(f"{size}.csv").select("mmsi", "time", "lat", "lon", "sog", "cog")
     body = reports.write_csv().encode()
@@ -143,11 +134,10 @@ def time_http() -> dict[str, str]:
     return {name: f"{seconds:.3f} s" for name, seconds in times_s.items()}
 
 
-def others_table(label: str) -> str:
+def others_table() -> str:
     times = {
         f"`wakecast {line}`": str(time_command(line)) for line in ("--help", "models", "predict one.csv")
     }
-    times |= kept(f"{label}-cold", time_first_runs)
     times |= time_http()
     return table(["", "Time"], times.items())
 
@@ -192,12 +182,11 @@ def main(day: Path | None, to_manual: bool) -> None:
     # In a process of its own, whose memory is then given back.
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         pool.apply(write_inputs, [day])
-    # Fill Numba's cache.
-    for name in FIRST_RUN_JOBS:
+    for name in WARMING_JOBS:
         time_command(command_line(name, "small"))
 
     label = f"speed-{day.stem}" if day else "speed-made-up"
-    tables = {"commands": commands_table(label), "others": others_table(label), "peers": peers_table()}
+    tables = {"commands": commands_table(label), "others": others_table(), "peers": peers_table()}
     print(*tables.values(), sep="\n\n")
     if to_manual:
         publish("docs/speed.md", tables)

@@ -1,7 +1,6 @@
 """Times a whole command, or a Python call."""
 
 import contextlib
-import os
 import statistics
 import subprocess
 import sys
@@ -27,13 +26,12 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s, {self.peak_mb:,.0f} MB"
 
 
-def time_command(line: str, **environment: str) -> Cost:
+def time_command(line: str) -> Cost:
     """The time and the peak memory of the whole process."""
     peak_bytes = 0
     started_s = time.perf_counter()
     with psutil.Popen(
         [*WAKECAST, *line.split()],
-        env=os.environ | environment,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     ) as process:

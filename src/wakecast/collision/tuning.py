@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from wakecast.collision.meetings import with_known_motion
@@ -55,6 +54,9 @@ def tuned_odds(predictor: Predictor, random: np.random.Generator) -> Arrays | No
         said = shipped + units @ change
         loss = np.sum(np.logaddexp(0, said) - examples["happened"] * said) + _PULL * change @ change
         return loss, (expit(said) - examples["happened"]) @ units + 2 * _PULL * change
+
+    # Slow to import, and every command imports this file.
+    from scipy.optimize import minimize
 
     change = minimize(loss_and_gradient, np.zeros(units.shape[1]), jac=True, method="L-BFGS-B").x
     of_units, of_bias, of_habits = np.split(change.astype(np.float32), [-HABITS - 1, -HABITS])

@@ -30,7 +30,7 @@ def signatures_for(command: str) -> dict[str, list[Spelling]]:
 
 def spell(argument: Any) -> Spelling:
     """A Numba type, as JSON can hold it."""
-    if isinstance(argument, numba.types.BaseNamedTuple):
+    if hasattr(argument, "instance_class"):
         return [full_name(argument.instance_class), *map(spell, argument.types)]
     if isinstance(argument, numba.types.Array):
         return str(argument.dtype) + "[]" * argument.ndim
@@ -41,7 +41,8 @@ def numba_type(spelling: Spelling) -> Any:
     """The reverse of `spell`. Arrays are contiguous and can be written to."""
     if isinstance(spelling, list):
         kind, *fields = spelling
-        return numba.types.BaseTuple.from_types(tuple(map(numba_type, fields)), resolve_name(kind))
+        field_types = tuple(map(numba_type, fields))
+        return numba.types.BaseTuple.from_types(field_types, resolve_name(kind))  # type: ignore[no-untyped-call]
     number = numba.from_dtype(np.dtype(spelling.rstrip("[]")))
     axes = spelling.count("[]")
     return numba.types.Array(number, axes, "C") if axes else number

@@ -142,13 +142,17 @@ def _candidates(cumulative: Floats, count: int, seeds: Ints) -> tuple[Ints, Floa
 def _resample(misses: Ints, penalty: Floats, count: int, seeds: Ints) -> Ints:
     """Systematic resampling by weight. The order is random, so that two ships' samples are independent."""
     kept = np.empty((len(misses), count), np.int64)
+    cumulative = np.empty(misses.shape[1])
     for case in range(len(misses)):
         np.random.seed(seeds[case] ^ 1)  # noqa: NPY002
         start = np.random.random()  # noqa: NPY002
-        cumulative = np.cumsum(penalty[case] ** misses[case])
+        total = 0.0
+        for candidate in range(len(cumulative)):
+            total += penalty[case] ** np.float64(misses[case, candidate])
+            cumulative[candidate] = total
         current = 0
         for path in range(count):
-            while cumulative[current] < cumulative[-1] * (path + start) / count:
+            while cumulative[current] < total * (path + start) / count:
                 current += 1
             # Fisher and Yates's shuffle, from the inside out.
             other = np.random.randint(path + 1)  # noqa: NPY002
