@@ -1,4 +1,4 @@
-"""Records which compiled functions `predict` and `encounters` call, and with what types.
+"""Records which compiled functions each of `COMMANDS` calls, and with what types.
 
 Run it after you add or rename such a function, or change its arguments.
 """
@@ -14,7 +14,7 @@ from numba.core.registry import CPUDispatcher
 import wakecast
 from wakecast.parallel.signatures import SIGNATURES_FILE, Spelling, full_name, spell
 
-COMMANDS = ("predict", "encounters")
+COMMANDS = ("predict", "encounters", "fill")
 REPORTS = Path(wakecast.__file__).parent / "data" / "new-york-hour.parquet"
 
 

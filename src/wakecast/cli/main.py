@@ -42,7 +42,7 @@ COMMANDS = (
     with_head_start(demo.demo, like="predict"),
     inspect.inspect,
     with_cluster_option(prepare.prepare),
-    with_cluster_option(fill.fill),
+    with_cluster_option(with_head_start(fill.fill)),
     train.train,
     train.remember,
     with_cluster_option(with_head_start(predict.predict)),
