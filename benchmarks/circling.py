@@ -1,6 +1,9 @@
 """Made-up traffic, as NMEA."""
 
+import json
+
 import numpy as np
+import shapely
 
 KNOT_DEG_S = 1 / 60 / 3600
 HEX = np.frombuffer(b"0123456789ABCDEF", np.uint8)
@@ -8,6 +11,7 @@ KM_PER_DEG = 111.2
 MIDDLE_DEG = 5.0
 FIRST_MMSI = 200_000_000
 UNITS_PER_DEG = 600_000
+ZONE_RADIUS_DEG = 0.03
 
 PAYLOAD_CHARACTERS = 28
 BITS_PER_CHARACTER = 6
@@ -58,6 +62,20 @@ class Fleet:
             "heading": course_deg,
         }
         return _lines(_payloads(values), time_s)
+
+
+def places_among(across_km: float) -> str:
+    """Three zones along the diagonal of a `Fleet`'s square, with every alert on, as GeoJSON."""
+    middles_deg = MIDDLE_DEG + np.array([-0.25, 0, 0.25]) * across_km / KM_PER_DEG
+    features = [
+        {
+            "type": "Feature",
+            "properties": {"name": f"Zone {number}", "alerts": ["will enter", "entered", "left"]},
+            "geometry": shapely.Point(middle_deg, middle_deg).buffer(ZONE_RADIUS_DEG).__geo_interface__,
+        }
+        for number, middle_deg in enumerate(middles_deg, start=1)
+    ]
+    return json.dumps({"type": "FeatureCollection", "features": features})
 
 
 def _payloads(values: dict[str, np.ndarray]) -> np.ndarray:

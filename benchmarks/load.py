@@ -1,9 +1,9 @@
 """Feed `wakecast serve` made-up ships over TCP on loopback, and see whether it keeps up.
 
-    python benchmarks/load.py --ships 10000 --rate 5000 --minutes 10
+    python benchmarks/load.py --ships 10000 --rate 50000 --minutes 10 --places
 
 Every ship moves. The feed opens with their last half hour, so that the server has their history from the
-start. A client fetches what the page does, once a second, and all forecasts every ten seconds.
+start. A client fetches what the page does, once a second, and all forecasts every `--vessels-every` seconds.
 """
 
 import argparse
@@ -14,11 +14,12 @@ import sys
 import tempfile
 import threading
 import time
+from pathlib import Path
 
 import httpx
 import numpy as np
 import psutil
-from circling import Fleet
+from circling import Fleet, places_among
 
 HISTORY_S = 1800
 HISTORY_STEP_S = 30
@@ -59,24 +60,29 @@ class Sender:
         self.sent += len(ships)
 
 
-def measure(client: httpx.Client, server: psutil.Process, feeding: threading.Thread) -> dict[str, float]:
+def measure(
+    client: httpx.Client, server: psutil.Process, feeding: threading.Thread, vessels_every_s: float
+) -> dict[str, float]:
     ages_s = []
     resident = []
     page_s = []
     vessels_s = []
+    began_s = time.monotonic()
+    cpu_before_s = sum(server.cpu_times()[:2])
 
     def fetch(path: str, times_s: list[float], every_s: float) -> None:
         while feeding.is_alive():
             times_s.append(client.get(path).raise_for_status().elapsed.total_seconds())
             time.sleep(max(every_s - times_s[-1], 0))
 
-    for job in (("/page/scene", page_s, 1), ("/api/vessels", vessels_s, 10)):
+    for job in (("/page/scene", page_s, 1), ("/api/vessels", vessels_s, vessels_every_s)):
         threading.Thread(target=fetch, args=job, daemon=True).start()
     while feeding.is_alive():
         ages_s.append(client.get("/api/status").json()["forecast_age_s"])
         resident.append(server.memory_info().rss / 2**20)
         time.sleep(0.2)
     return {
+        "cores used": (sum(server.cpu_times()[:2]) - cpu_before_s) / (time.monotonic() - began_s),
         "median forecast age, s": np.median(ages_s),
         "worst forecast age, s": max(ages_s),
         "median page update, s": np.median(page_s),
@@ -101,6 +107,10 @@ def main(options: argparse.Namespace) -> None:
     with socket.create_server(("127.0.0.1", 0)) as feed, tempfile.TemporaryDirectory() as store:
         command = [sys.executable, "-m", "wakecast", "serve", "--port", str(options.port)]
         command += ["--store", store, "--tcp", str(feed.getsockname()[1])]
+        if options.places:
+            places = Path(store) / "places.geojson"
+            places.write_text(places_among(options.across_km))
+            command += ["--places", str(places)]
         with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as server:
             try:
                 if options.one_core:
@@ -112,12 +122,12 @@ def main(options: argparse.Namespace) -> None:
                 sender.send_history(client)
                 feeding = threading.Thread(target=sender.send_live, args=[options.rate, options.minutes])
                 feeding.start()
-                figures = measure(client, server, feeding)
-                status = wait_until_taken(client, sender.sent, patience_s=20)
+                figures = measure(client, server, feeding, options.vessels_every)
+                status = wait_until_taken(client, sender.sent, patience_s=60)
             finally:
                 server.kill()
     counts = {"sent": sender.sent, "lost": sender.sent - status["reports"]}
-    counts |= {key: status[key] for key in ("moving", "open_alerts", "errors", "dropped")}
+    counts |= {key: status[key] for key in ("moving", "open_alerts", "errors", "problems", "dropped")}
     print(json.dumps(counts | {name: round(value, 2) for name, value in figures.items()}, indent=1))
 
 
@@ -129,6 +139,8 @@ if __name__ == "__main__":
     parser.add_argument("--rate", type=float, default=5000.0, help="reports a second")
     parser.add_argument("--minutes", type=float, default=10.0)
     parser.add_argument("--across-km", type=float, default=500.0)
+    parser.add_argument("--places", action="store_true", help="with three zones and all their alerts")
+    parser.add_argument("--vessels-every", type=float, default=10.0, help="seconds")
     parser.add_argument("--port", type=int, default=0)
     parser.add_argument("--one-core", action="store_true")
     main(parser.parse_args())
