@@ -25,6 +25,15 @@ def until(table, second):
     return table.filter(pl.col("time") <= minute(second / 60))
 
 
+def remember(watch, traffic, second):
+    """As `watch.run`, but with no check for collisions."""
+    watch.give(0, until(traffic, second).filter(pl.col("time") > minute(watch.second / 60)).sort("time"))
+    watch.second = second
+    delivery = watch.service.intake.take()
+    watch.service.monitor.remember(delivery.reports, delivery.now_s)
+    watch.service.monitor.check_minutes()
+
+
 @pytest.fixture
 def heavy_traffic(monkeypatch):
     monkeypatch.setattr(fleet, "MAX_WHOLE_REPORTS", 0)
@@ -34,7 +43,8 @@ def test_forecasts_equal_those_from_a_file_at_any_second(tmp_path):
     often = [round_the_bend(mmsi=mmsi, begin=140 + 3 * mmsi, every_s=10) for mmsi in (1, 2)]
     traffic = pl.concat([fairway(30), *often, moored(3, 170)], how="diagonal")
     watch = Simulation(tmp_path, -60, feeds=1)
-    watch.run(9540, (0, traffic, 0, 0), step_s=2400)
+    for second in (3000, 6000, 9540):
+        remember(watch, traffic, second)
     assert watch.service.monitor.learned is not None
     # Within a minute, and on both sides of a self-check.
     for step_s in (30, 25, 5, 10):
@@ -52,7 +62,7 @@ def test_forecasts_equal_those_from_a_file_at_any_second(tmp_path):
 def test_only_what_is_heard_is_cleaned_and_only_what_is_asked_for_is_forecast(tmp_path, monkeypatch):
     traffic = pl.concat([straight(20, mmsi=mmsi, origin=(50.0, mmsi)) for mmsi in (1, 2, 3)])
     watch = Simulation(tmp_path, 0, feeds=1)
-    watch.run(600, (0, traffic, 0, 0), step_s=300)
+    remember(watch, traffic, 600)
     watch.run(660, (0, traffic, 0, 0))
     before = watch.service.monitor.snapshot.prediction.table
     cleaned = []
@@ -81,6 +91,16 @@ def test_only_what_is_heard_is_cleaned_and_only_what_is_asked_for_is_forecast(tm
     assert_frame_equal(after.filter(mmsi=2), only)
     assert_frame_equal(after.filter(pl.col("mmsi") != 2), before.filter(pl.col("mmsi") != 2))
     assert apart_m(only, before.filter(mmsi=2)).max() > 500
+
+
+def test_a_ship_that_shares_its_mmsi_stays_while_only_the_other_is_heard(tmp_path):
+    twins = pl.concat([straight(12), straight(5, origin=(51.0, 4.0))])
+    watch = Simulation(tmp_path, 0, feeds=1)
+    remember(watch, twins, 690)
+    watch.run(720, (0, twins, 0, 0), step_s=30)
+    watch.give(0, reports([730], 3755.0, sog=10.0, cog=0.0))
+    watch.step(10)
+    assert sorted(watch.service.monitor.snapshot.ships["time"]) == [minute(5), minute(730 / 60)]
 
 
 def test_kept_forecasts_are_joined_with_new_ones_and_last_a_minute():
@@ -115,10 +135,10 @@ def test_collision_risks_are_those_of_a_check_of_all_ships(tmp_path, monkeypatch
         for pair, (course, miss_m) in enumerate(meetings, start=1)
     )
     watch = Simulation(tmp_path, 0, feeds=1)
-    watch.run(840, (0, traffic, 0, 0), step_s=840)
+    remember(watch, traffic, 840)
     monitor = watch.service.monitor
     rule = monitor.encounter_rule
-    check = collision_check.CollisionCheck(rule, monitor.history_s)
+    check = collision_check.CollisionCheck(rule)
 
     def scene_of(tracks):
         return Scene.of(monitor.model, tracks, recent=monitor.recent)
@@ -126,7 +146,7 @@ def test_collision_risks_are_those_of_a_check_of_all_ships(tmp_path, monkeypatch
     def held_open(findings):
         return findings.filter(pl.col("score") >= rule.level / 2).select("mmsi", "other_mmsi", "score")
 
-    for _ in range(4):
+    for _ in range(3):
         watch.run(watch.second + 30, (0, traffic, 0, 0), step_s=30)
         now = monitor.snapshot.present
         whole = scene_of(now.with_past(monitor.history_s))

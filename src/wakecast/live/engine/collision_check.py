@@ -38,9 +38,8 @@ class _ByKeptRoutes(Predictor):
 
 
 class CollisionCheck:
-    def __init__(self, rule: EncounterRule, history_s: float) -> None:
+    def __init__(self, rule: EncounterRule) -> None:
         self.rule = rule
-        self._history_s = history_s
         self._routes = KeptForecasts(_STEADY)
 
     def find(self, present: Present, scene_of: Callable[[Tracks], Scene]) -> pl.DataFrame:
@@ -48,7 +47,7 @@ class CollisionCheck:
         latest = present.latest
         pairs = self._converging(latest, present.cases)
         involved = np.unique(latest.mmsi[pairs.meetings.row])
-        scene = scene_of(present.with_past(self._history_s, involved))
+        scene = scene_of(present.with_past(present.history_s, involved))
         ships = present.times.cases(scene.tracks)
         pairs = self._converging(scene.tracks, ships[np.isin(scene.tracks.mmsi[ships.row], involved)])
         if len(pairs) > MAX_PAIRS_SCORED_AT_ONCE:

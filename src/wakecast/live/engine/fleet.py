@@ -21,7 +21,7 @@ _CELL_DEG = 0.02
 _MAX_EXPIRED_PARTS = 600
 _SETTLE_EVERY_S = 60.0
 _MAX_FRESH_REPORTS = 200_000
-# Enough of a ship's past to tell its motion, a second ship with its MMSI, and a bad fix.
+# Enough of a ship's past to tell its motion and a bad fix.
 _TAIL_REPORTS = 7
 _TAIL_S = 330
 
@@ -49,8 +49,9 @@ class Held:
         """The reports of this time before each ship's present. By default, of all ships."""
         return _within(_of_ships(self.reports, ships), span_s, times)
 
-    def tails_of(self, ships: Ints | None) -> pl.DataFrame:
-        return _of_ships(join_reports([self.tails, self.fresh]), ships)
+    def last_few(self, span_s: float, times: ShipTimes, ships: Ints) -> pl.DataFrame:
+        """The end of what `last` gives."""
+        return _within(_of_ships(join_reports([self.tails, self.fresh]), ships), span_s, times)
 
 
 class Fleet:

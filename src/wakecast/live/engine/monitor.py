@@ -90,7 +90,7 @@ class Monitor:
         self.self_checks: SelfChecks | None = None
         self._has_older_passages = self.learned is not None  # than the fleet's first report
         self._present: Present | None = None
-        self._collisions = CollisionCheck(encounter_rule, self.history_s)
+        self._collisions = CollisionCheck(encounter_rule)
         self._forecasts = KeptForecasts()
         self._tried_s = -np.inf
         self._schedule: Schedule | None = None
@@ -165,7 +165,7 @@ class Monitor:
 
     def snapshot_from(self, reports: pl.DataFrame, moment_s: float, heard_s: float) -> Snapshot | None:
         """Another moment, from the reports up to it. The watch itself is not changed."""
-        present = Present.of(Held.of(reports), ShipTimes(moment_s), self.model.cleaning)
+        present = Present.of(Held.of(reports), ShipTimes(moment_s), self.history_s, self.model.cleaning)
         return self._snapshot_as_from_a_file(present, heard_s) if len(present.cases) else None
 
     def take_reports(self) -> tuple[ShipTimes, pl.DataFrame | None, list[pl.DataFrame]]:
@@ -191,7 +191,7 @@ class Monitor:
             self.recent = None
             self.self_checks = None
             self._present = None
-            self._collisions = CollisionCheck(self.encounter_rule, self.history_s)
+            self._collisions = CollisionCheck(self.encounter_rule)
             self._forecasts = KeptForecasts()
             self._schedule = None
             self._checked_minutes = []
@@ -261,7 +261,7 @@ class Monitor:
         if held and earlier and changed is not None:
             self._present = earlier.after(changed, held, self.times)
         elif held:
-            self._present = Present.of(held, self.times, self.model.cleaning)
+            self._present = Present.of(held, self.times, self.history_s, self.model.cleaning)
         return self._present
 
     def _watch(self, present: Present, before: ShipTimes, heard_s: float) -> None:

@@ -24,17 +24,27 @@ class Present:
     held: Held
     times: ShipTimes
     latest: Tracks  # of each ship, only the reports that were its newest at some time in the last minute
+    history_s: float
+    # The ships with several tracks in that time. Only their whole history tells which tracks count.
+    irregular: Ints
 
     @classmethod
-    def of(cls, held: Held, times: ShipTimes, cleaning: Cleaning) -> Present:
-        return cls(held, times, _latest(held.tails_of(None), times, cleaning))
+    def of(cls, held: Held, times: ShipTimes, history_s: float, cleaning: Cleaning) -> Present:
+        tracks = to_tracks(held.last(history_s, times), cleaning, allow_empty=True)
+        return cls(held, times, _latest(tracks, times), history_s, _with_several_tracks(tracks))
 
     def after(self, changed: Ints, held: Held, times: ShipTimes) -> Present:
         """A later moment, when only these ships have new reports."""
         if not len(changed):
-            return Present(held, times, self.latest)
-        renewed = _latest(held.tails_of(changed), times, self.latest.cleaning)
-        return Present(held, times, _replaced(self.latest, changed, renewed))
+            return replace(self, held=held, times=times)
+        tracks = self._cleaned(held.last_few(self.history_s, times, changed))
+        irregular = np.union1d(self.irregular, _with_several_tracks(tracks))
+        latest = _replaced(self.latest, changed, _latest(tracks, times))
+        doubtful = np.intersect1d(changed, irregular)
+        if len(doubtful):
+            tracks = self._cleaned(held.last(self.history_s, times, doubtful))
+            latest = _replaced(latest, doubtful, _latest(tracks, times))
+        return Present(held, times, latest, self.history_s, irregular)
 
     @cached_property
     def cases(self) -> Cases:
@@ -45,12 +55,19 @@ class Present:
         """Tracks in which these ships, or else all, have this much of their past."""
         if ships is not None and not len(ships):
             return self.latest
-        tracks = to_tracks(self.held.last(span_s, self.times, ships), self.latest.cleaning, allow_empty=True)
+        tracks = self._cleaned(self.held.last(span_s, self.times, ships))
         return tracks if ships is None else _replaced(self.latest, ships, tracks)
 
+    def _cleaned(self, reports: pl.DataFrame) -> Tracks:
+        return to_tracks(reports, self.latest.cleaning, allow_empty=True)
 
-def _latest(reports: pl.DataFrame, times: ShipTimes, cleaning: Cleaning) -> Tracks:
-    tracks = to_tracks(reports, cleaning, allow_empty=True)
+
+def _with_several_tracks(tracks: Tracks) -> Ints:
+    ships, track_counts = np.unique(tracks.mmsi[tracks.bounds[:-1]], return_counts=True)
+    return ships[track_counts > 1]
+
+
+def _latest(tracks: Tracks, times: ShipTimes) -> Tracks:
     since_s = times.of(tracks.mmsi) - _LATELY_S
     return tracks.select((tracks.current_until_s > since_s) & (tracks.time_s >= since_s - MAX_AGE_S))
 
