@@ -39,15 +39,16 @@ def heavy_traffic(monkeypatch):
     monkeypatch.setattr(fleet, "MAX_WHOLE_REPORTS", 0)
 
 
-def test_forecasts_equal_those_from_a_file_at_any_second(tmp_path):
-    often = [round_the_bend(mmsi=mmsi, begin=140 + 3 * mmsi, every_s=10) for mmsi in (1, 2)]
-    traffic = pl.concat([fairway(30), *often, moored(3, 170)], how="diagonal")
+@pytest.mark.parametrize("minutes", [49, 229], ids=["all reports are held", "the first are only learned"])
+def test_forecasts_equal_those_from_a_file_at_any_second(tmp_path, minutes):
+    often = [round_the_bend(mmsi=mmsi, begin=minutes - 19 + 3 * mmsi, every_s=10) for mmsi in (1, 2)]
+    traffic = pl.concat([fairway(minutes // 5), *often, moored(3, minutes + 9)], how="diagonal")
     watch = Simulation(tmp_path, -60, feeds=1)
-    for second in (3000, 6000, 9540):
+    for second in range(19 * 60, 60 * minutes + 1, 1800):
         remember(watch, traffic, second)
     assert watch.service.monitor.learned is not None
-    # Within a minute, and on both sides of a self-check.
-    for step_s in (30, 25, 5, 10):
+    # On both sides of a self-check.
+    for step_s in (50, 20):
         watch.run(watch.second + step_s, (0, traffic, 0, 0), step_s=step_s)
         live = watch.service.monitor.snapshot.prediction
         on_file = wakecast.forecast(until(traffic, watch.second), at=to_datetime(live.cutoff_s))

@@ -27,6 +27,7 @@ from wakecast.live.engine.collision_check import CollisionCheck
 from wakecast.live.engine.fleet import Fleet, Held
 from wakecast.live.engine.intake import Delivery
 from wakecast.live.engine.kept_forecasts import KeptForecasts
+from wakecast.live.engine.older_passages import OlderPassages
 from wakecast.live.engine.present import Present
 from wakecast.live.engine.roster import Roster
 from wakecast.live.engine.schedule import Schedule
@@ -89,6 +90,7 @@ class Monitor:
         self.recent: Passages | None = None
         self.self_checks: SelfChecks | None = None
         self._has_older_passages = self.learned is not None  # than the fleet's first report
+        self._older: OlderPassages | None = None
         self._present: Present | None = None
         self._collisions = CollisionCheck(encounter_rule)
         self._forecasts = KeptForecasts()
@@ -302,18 +304,25 @@ class Monitor:
     def _snapshot_as_from_a_file(self, present: Present, heard_s: float) -> Snapshot:
         """Its passages and its self-check are those of this very moment."""
         now_s = present.times.now_s
-        learned = self._older_passages()
+        as_for_a_file = self._predictor_as_for_a_file(present.times)
         checks = self.self_checks if self._is_checked(now_s) else None
 
         def predictor_for(tracks: Tracks) -> Predictor:
-            predictor = replace(Predictor.of(self.model, tracks, learned), checks=checks)
+            predictor = replace(as_for_a_file(tracks), checks=checks)
             return predictor.checked(np.array([now_s]))
 
         return Snapshot(present, predictor_for, heard_s)
 
-    def _older_passages(self) -> Passages | None:
-        """While the fleet holds every report, the learned passages are only cut-off copies of its own."""
-        return self.learned if self._has_older_passages or self.fleet.has_let_go else None
+    def _predictor_as_for_a_file(self, times: ShipTimes) -> Callable[[Tracks], Predictor]:
+        learned = self.learned
+        # While the fleet holds every report, the learned passages are only copies of its own.
+        if learned is None or not (self._has_older_passages or self.fleet.has_let_go):
+            return functools.partial(Predictor.of, self.model)
+        older = self._older
+        if older is None or older.learned is not learned:
+            held_from_s = self.now_s - self.fleet.whole_s - 2 * CHECK_EVERY_S
+            older = self._older = OlderPassages(learned, held_from_s, self.fleet.keep_s)
+        return functools.partial(older.predictor, self.model, times)
 
     def _is_checked(self, now_s: float) -> bool:
         checks = self.self_checks
@@ -349,7 +358,7 @@ class Monitor:
             return
         self.recent = scene.recent
         self._checked_s = times.now_s
-        self._renew_self_check(scene, times.now_s)
+        self._renew_self_check(scene, times)
         schedule = Schedule.following(self._schedule, roster.known_until(), scene.tracks)
         cutoffs_s = schedule.cutoffs_s
         if len(cutoffs_s):
@@ -358,11 +367,14 @@ class Monitor:
         if abs(times.now_s - self._learned_s) >= _LEARN_EVERY_S:
             self._learn(scene.recent, times, _LEARNING_DELAY_S)
 
-    def _renew_self_check(self, scene: Scene, now_s: float) -> None:
+    def _renew_self_check(self, scene: Scene, times: ShipTimes) -> None:
         """It takes all the reports that are kept, and more time than a forecast may, so it is made here."""
-        if not self._is_checked(now_s):
-            predictor = Predictor.of(self.model, scene.tracks, self._older_passages(), scene.recent)
-            self.self_checks = predictor.checked(np.array([now_s])).checks
+        if self._is_checked(times.now_s):
+            return
+        predictor = scene.predictor
+        if not self.fleet.is_thinned:
+            predictor = self._predictor_as_for_a_file(times)(scene.tracks)
+        self.self_checks = predictor.checked(np.array([times.now_s])).checks
 
     def _run_minute_rules(self, check: Check, times: ShipTimes) -> None:
         for rule in self.minute_rules:
@@ -381,7 +393,8 @@ class Monitor:
         minutes = to_minutes(recent)
         ships = minutes["mmsi"].to_numpy()
         old_enough = minutes["known_s"].to_numpy() <= times.of(ships) - delay_s
-        minutes = minutes.filter(old_enough & ~np.isin(ships, self._flagged_ships(times)))
+        is_new = minutes["time_s"].to_numpy() >= times.of(ships) - self.fleet.keep_s
+        minutes = minutes.filter(is_new & old_enough & ~np.isin(ships, self._flagged_ships(times)))
         if len(minutes):
             earlier = [to_minutes(self.learned)] if self.learned else []
             self.learned = merged([*earlier, minutes], MAX_MINUTES)
@@ -395,7 +408,7 @@ class Monitor:
         anomalies = [alert for alert in self.alerts() + self.log.suppressed_alerts() if alert.kind in kinds]
         ships = ship_numbers(pl.Series([alert.latest["mmsi"] for alert in anomalies], strict=False))
         flagged_s = np.array([alert.updated_s for alert in anomalies])
-        return ships[flagged_s > times.of(ships) - self.fleet.keep_s - self.fleet.whole_s]
+        return ships[flagged_s > times.of(ships) - 2 * self.fleet.keep_s]
 
 
 def _try_forecast(scene: Scene, present: Present) -> None:
