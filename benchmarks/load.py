@@ -2,7 +2,7 @@
 
     python benchmarks/load.py --ships 10000 --rate 50000 --minutes 10 --places
 
-Every ship moves. The feed opens with their last half hour, so that the server has their history from the
+Every ship moves. The feed opens with their `--past-minutes`, so that the server has their history from the
 start. A client fetches what the page does, once a second, and all forecasts every `--vessels-every` seconds.
 """
 
@@ -21,7 +21,6 @@ import numpy as np
 import psutil
 from circling import Fleet, places_among
 
-HISTORY_S = 1800
 HISTORY_STEP_S = 30
 STEPS_PER_BURST = 20
 FRESH_S = 3
@@ -34,9 +33,9 @@ class Sender:
         self.ship_count = options.ships
         self.sent = 0
 
-    def send_history(self, client: httpx.Client) -> None:
+    def send_history(self, client: httpx.Client, minutes: float) -> None:
         """In bursts, until it has caught up with the present."""
-        past_s = time.time() - HISTORY_S
+        past_s = time.time() - 60 * minutes
         while past_s < time.time() - HISTORY_STEP_S:
             for _ in range(min(int(time.time() - past_s) // HISTORY_STEP_S, STEPS_PER_BURST)):
                 self._send(
@@ -119,7 +118,7 @@ def main(options: argparse.Namespace) -> None:
                 client = httpx.Client(base_url=url, timeout=120, trust_env=False)
                 connection, _ = feed.accept()
                 sender = Sender(connection, options)
-                sender.send_history(client)
+                sender.send_history(client, options.past_minutes)
                 feeding = threading.Thread(target=sender.send_live, args=[options.rate, options.minutes])
                 feeding.start()
                 figures = measure(client, server, feeding, options.vessels_every)
@@ -138,6 +137,7 @@ if __name__ == "__main__":
     parser.add_argument("--ships", type=int, default=10_000)
     parser.add_argument("--rate", type=float, default=5000.0, help="reports a second")
     parser.add_argument("--minutes", type=float, default=10.0)
+    parser.add_argument("--past-minutes", type=float, default=30.0)
     parser.add_argument("--across-km", type=float, default=500.0)
     parser.add_argument("--places", action="store_true", help="with three zones and all their alerts")
     parser.add_argument("--vessels-every", type=float, default=10.0, help="seconds")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from wakecast.alerts.findings import least_useful_score
 from wakecast.alerts.rules.encounter import EncounterRule
 from wakecast.alerts.scene import Scene
 from wakecast.collision.danger import Converging, Encounters
@@ -59,9 +60,11 @@ class CollisionCheck:
 
     def _doubtful(self, scene: Scene, ships: Cases, pairs: Converging) -> Converging:
         predictor = _ByKeptRoutes(scene.model, scene.builder, routes=self._routes)
-        roughly = Encounters.of(predictor, ships, pairs, self.rule.ahead_s)
-        could_be_plain = pairs.must_act & roughly.are_alone
-        return pairs[(roughly.highest_score() >= _DOUBTFUL_SHARE * self.rule.level) | could_be_plain]
+        rule = self.rule
+        roughly = Encounters.of(predictor, ships, pairs, rule.ahead_s, least_useful_score(rule))
+        could_be_plain = roughly.must_act & roughly.are_alone
+        is_doubtful = (roughly.highest_score() >= _DOUBTFUL_SHARE * rule.level) | could_be_plain
+        return Converging(roughly.meetings, roughly.holding_on)[is_doubtful]
 
 
 def _checked(tracks: Tracks, ships: Cases) -> Cases:
