@@ -23,6 +23,7 @@ from wakecast.core.zones import Zone, parse_zone
 from wakecast.forecasters import registry
 from wakecast.io.files.atomic import PathLike
 from wakecast.io.selection import Box, ShipTypes
+from wakecast.live import heap
 from wakecast.live.engine.board import Board
 from wakecast.live.engine.monitor import Monitor
 from wakecast.live.engine.service import Service
@@ -135,6 +136,7 @@ def serve(
     Example:
         >>> wakecast.serve(tcp=["192.168.1.20:10110"], record="heard")  # doctest: +SKIP
     """
+    heap.share_between_threads()
     access = Access.of(host, os.environ.get(TOKEN), allow_host)
     with listen(host, port) as listener:
         live_sources = [

@@ -21,6 +21,7 @@ from wakecast.alerts.scene import CHECK_EVERY_S, MAX_AGE_S, MOMENT_S, Scene
 from wakecast.alerts.screening import Screen
 from wakecast.core.arrays import Bools, Floats, Ints
 from wakecast.core.schema import ship_numbers, unix_seconds
+from wakecast.live import heap
 from wakecast.live.engine.alert_log import AlertLog
 from wakecast.live.engine.beacons import Beacons, split_off_beacons
 from wakecast.live.engine.collision_check import CollisionCheck
@@ -136,6 +137,7 @@ class Monitor:
                     self._find_anomalies()
                     self._checked_minutes = minutes
                     self._checked_elapsed_s = elapsed_s
+                heap.release_unused()
 
     def expire_restored(self, wall_s: float) -> None:
         """Until the first report comes, only the machine's clock can end the alerts from the store."""
