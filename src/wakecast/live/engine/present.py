@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -77,7 +78,9 @@ def _replaced(tracks: Tracks, ships: Ints, theirs: Tracks) -> Tracks:
     others = tracks.select(~np.isin(tracks.mmsi, ships))
     first_track = len(others.rival)
     renumbered = theirs.reports.with_columns(pl.col("track") + first_track)
-    arrays = {name: np.concatenate([getattr(others, name), getattr(theirs, name)]) for name in _PER_REPORT}
+    arrays: dict[str, Any] = {
+        name: np.concatenate([getattr(others, name), getattr(theirs, name)]) for name in _PER_REPORT
+    }
     return replace(
         theirs,
         reports=pl.concat([others.reports, renumbered], how="diagonal_relaxed", rechunk=True),
