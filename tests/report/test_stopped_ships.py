@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -50,7 +51,14 @@ def test_geojson_has_a_line_for_a_ship_that_leaves(prediction, tmp_path):
 def test_the_live_watch_serves_and_draws_leaving(prediction):
     vessels = json.loads(views.vessels_json(prediction))
     assert [ship["leave_time"] for ship in vessels] == [None, "2024-03-01T00:20:00Z", "2024-03-01T00:15:00Z"]
-    scene = views.scene(prediction, bbox=None, selected=["3"], middle_lon=4.0)
+    snapshot = SimpleNamespace(
+        ships=prediction.ships,
+        mmsi=np.array([1, 2, 3]),
+        moving=np.array([True, False, False]),
+        cutoff_s=prediction.cutoff_s,
+        prediction_of=lambda ships: prediction.of(ships - 1),
+    )
+    scene = views.scene(snapshot, bbox=None, selected=["3"], middle_lon=4.0)
     assert len(scene["forecastLines"]) == 2
     assert scene["selected"][0]["leaving"] == "80%, about 00:15"
 

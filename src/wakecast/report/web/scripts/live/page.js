@@ -349,6 +349,12 @@ function showLatestStatus() {
 
 keepFocus();
 startSettings(() => latestStatus && showLatestStatus());
+// A zoom that still waits for its forecast must not undo "Show all ships".
+for (const id of ["show-all", "none-in-view"]) {
+  byId(id).addEventListener("click", () => {
+    mmsiToZoomTo = null;
+  });
+}
 followLink();
 window.addEventListener("hashchange", followLink);
 setInterval(ageWithoutServer, AGEING_MS);
