@@ -16,6 +16,13 @@ export class Framing {
     map.on("movestart", () => {
       this.#follows = false;
     });
+    // When the map only fits the same view to a new size, the operator has not moved it.
+    map.on("beforerefit", () => {
+      const follows = this.#follows;
+      map.once("refit", () => {
+        this.#follows = follows;
+      });
+    });
     for (const id of ["show-all", "none-in-view"]) {
       byId(id).addEventListener("click", () => {
         onShowAll();

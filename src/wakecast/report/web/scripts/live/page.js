@@ -17,6 +17,7 @@ import { ShipSearch } from "wakecast/live/ship-search.js";
 import { showSnoozeControls, showSnoozes, showSuppressed } from "wakecast/live/snoozes.js";
 import { describeProblems, showStatus, showWarning, sinceNewestReportS } from "wakecast/live/status-bar.js";
 import { TimeLine } from "wakecast/live/time-line.js";
+import { byId } from "wakecast/shared/dom.js";
 
 const BASEMAP_MAX_AGE_MS = 120_000;
 const OUTGROWN_BASEMAP_MAX_AGE_MS = 10_000;

@@ -41,7 +41,9 @@ function keepViewFitted(map) {
     const view = fittedViews.get(map);
     map.invalidateSize({ animate: false });
     if (view) {
+      map.fire("beforerefit");
       zoomTo(map, view.bounds, view.options);
+      map.fire("refit");
     }
   }
   // A browser lays the paper out after this event, and runs no script then. So the map takes that size now.
