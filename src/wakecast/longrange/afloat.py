@@ -14,6 +14,7 @@ from wakecast.places.seas import at_sea
 
 # The bundled seas lack rivers and many harbours. This near to a remembered ship, there is water.
 _USED_M = 700.0
+_SMALLER_ERROR = 0.4
 _GRID_LINES = 160
 # A wider region, as after days of silence, would need more tiles of the seas than are kept.
 _WIDEST_CUT_M = 1_500_000.0
@@ -47,6 +48,13 @@ def first_afloat(memories: Sequence[VoyageMemory], frames: Frames, *choices_m: F
         least_m = np.minimum(least_m, away_m)
     points_m[*waiting] = frames[waiting[0]].project(nearest_xyz[:, None])[:, 0]
     return points_m
+
+
+def drawn_afloat(
+    memories: Sequence[VoyageMemory], frames: Frames, centre_m: Floats, error_m: Floats
+) -> Floats:
+    """Centres with their errors added. An error that leads ashore is made smaller, and then dropped."""
+    return first_afloat(memories, frames, centre_m + error_m, centre_m + _SMALLER_ERROR * error_m, centre_m)
 
 
 def afloat_part(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from wakecast.core.arrays import Floats, Ints, length
 from wakecast.core.geodesy import Frames
 from wakecast.core.interpolation import weights
 from wakecast.core.seeds import uniforms
-from wakecast.longrange.afloat import first_afloat
+from wakecast.longrange.afloat import drawn_afloat, first_afloat
 from wakecast.longrange.features import WAY_OF_COMPONENT, component_times_s
 from wakecast.longrange.mixture import Mixture
 from wakecast.longrange.model import LongRangeModel
@@ -22,8 +23,6 @@ _NODES = 6
 # The served path is the mean of the components this near to the most central one, as a share of the spread.
 _BUNDLE_SHARE = 0.7
 _BUNDLE_COMPONENTS = 12
-# An error that leads ashore is cut to this share, and then to nothing.
-_SMALLER_ERROR = 0.4
 
 
 @dataclass(frozen=True)
@@ -56,8 +55,9 @@ class LongPaths:
         """[case, component]. The later nodes count most, as that is where the ways differ."""
         return np.average([mixture.weight for mixture in self.mixtures], axis=0, weights=self.nodes_s)
 
-    def served_m(self, leads_s: Floats) -> Floats:
-        """[case, lead, 2]. A mean of all ways would run between two routes, where no ship sails."""
+    @cached_property
+    def _bundle(self) -> tuple[Ints, Ints, Floats]:
+        """Each case's most central component, the components near it, and their shares."""
         weight = self.weight
         nodes_m = np.stack([mixture.centre_m for mixture in self.mixtures[_NODES // 2 :]], axis=2)
         apart_m = length(nodes_m[:, :, None] - nodes_m[:, None]).mean(axis=-1)
@@ -68,9 +68,12 @@ class LongPaths:
         share = (weight + 1e-9) * np.exp(-((apart_m[case, central] / bundle_m) ** 2))
         bundle = np.argsort(-share, axis=1)[:, :_BUNDLE_COMPONENTS]
         share = np.take_along_axis(share, bundle, axis=1)
-        mean_m = np.einsum(
-            "cw,cwli->cli", share / share.sum(axis=1, keepdims=True), self._on(bundle, leads_s)
-        )
+        return central, bundle, share / share.sum(axis=1, keepdims=True)
+
+    def served_m(self, leads_s: Floats) -> Floats:
+        """[case, lead, 2]. A mean of all ways would run between two routes, where no ship sails."""
+        central, bundle, share = self._bundle
+        mean_m = np.einsum("cw,cwli->cli", share, self._on(bundle, leads_s))
         return first_afloat(self.memories, self.frames, mean_m, self._on(central[:, None], leads_s)[:, 0])
 
     def ellipses(self, leads_s: Floats) -> Floats:
@@ -92,9 +95,7 @@ class LongPaths:
         chosen = (np.arange(len(seeds))[:, None], component)
         errors_m = [along_course(error * node.scale_m[chosen], node.course[chosen]) for node in self.mixtures]
         error_m = np.einsum("ln,ncdi->cdli", self._between_nodes(leads_s), np.array(errors_m))
-        centre_m = self._on(component, leads_s)
-        choices_m = (centre_m + error_m, centre_m + _SMALLER_ERROR * error_m, centre_m)
-        return first_afloat(self.memories, self.frames, *choices_m)
+        return drawn_afloat(self.memories, self.frames, self._on(component, leads_s), error_m)
 
     def _on(self, component: Ints, leads_s: Floats) -> Floats:
         """[case, n, lead, 2] for the components [case, n]."""

@@ -9,13 +9,13 @@ import shapely
 
 from wakecast.core.arrays import Floats, Ints, batches, length
 from wakecast.core.forecast import Forecast, widened
-from wakecast.core.geodesy import EARTH_RADIUS_M, angle_deg, compass_axes, wrap_360
+from wakecast.core.geodesy import EARTH_RADIUS_M, angle_deg, compass_axes
 from wakecast.core.history import History
 from wakecast.core.interpolation import weights
 from wakecast.core.polygons import Shapes, ellipses, to_degrees
 from wakecast.core.schema import COLUMNS, time_column
 from wakecast.core.seeds import case_seeds, uniforms
-from wakecast.longrange.afloat import afloat_part, first_afloat
+from wakecast.longrange.afloat import afloat_part, drawn_afloat, first_afloat
 from wakecast.longrange.examples import LONGEST_LEAD_S
 from wakecast.longrange.voyages import Fixes
 from wakecast.parallel.workers import parallel_map
@@ -23,13 +23,12 @@ from wakecast.pipeline.long_range import NEAR, Voyaging
 from wakecast.pipeline.predictor import Predictor
 from wakecast.pipeline.regions.levels import DEFAULT_LEVEL, PATHS_PER_REGION, levels_at
 from wakecast.pipeline.regions.outline import Cloud
-from wakecast.pipeline.tables import with_twins
+from wakecast.pipeline.tables import axis_bearing_deg, with_twins
 from wakecast.tracks.windows import Cases, build_history
 
 _CASES_AT_ONCE = 500
 _POSITION_ERROR_M = 15.0
 _NEAREST_CENTRES = 6
-_SMALLER_ERROR = 0.4
 # After a day, a ship may have gone in any direction: at this share of its speed, or at least this fast.
 _LATER_SHARE_OF_SPEED = 0.8
 _LATER_LEAST_M_S = 2.0
@@ -98,8 +97,7 @@ def _table_of_batch(
     lat, lon = (part[:, 0] for part in frames.locate(located.point_m[:, None]))
     major_m, minor_m, angle_rad = Forecast(located.point_m[:, None], located.spread_m[:, None]).ellipses()
     ahead_deg = angle_deg(np.einsum("cij,cj->ci", compass_axes(lat, lon), frames.axes[:, 0]))
-    # An axis points both ways, so its bearing is below 180 degrees.
-    bearing_deg = wrap_360(2 * (ahead_deg + np.degrees(angle_rad[:, 0]))) / 2
+    bearing_deg = axis_bearing_deg(ahead_deg, angle_rad[:, 0])
     columns = {
         "lat": lat,
         "lon": lon,
@@ -165,9 +163,7 @@ def _by_voyages(voyaging: Voyaging, cases: Cases, history: History, regions: boo
     if regions:
         start = uniforms(case_seeds(0, history.mmsi, history.issued_s), 3, 1)[0]
         centre_m, error_m = mixture.draw(PATHS_PER_REGION, start)
-        drawn_m = first_afloat(
-            memories, frames, centre_m + error_m, centre_m + _SMALLER_ERROR * error_m, centre_m
-        )
+        drawn_m = drawn_afloat(memories, frames, centre_m, error_m)
         for row, points_m in enumerate(drawn_m):
             outline_m = Cloud.of(points_m).outline(DEFAULT_LEVEL)
             outline_m = outline_m.buffer(later_m[row], quad_segs=4) if later_m[row] else outline_m

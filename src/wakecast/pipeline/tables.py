@@ -26,12 +26,16 @@ def step_table(history: History, forecast: Forecast) -> pl.DataFrame:
     """One row per case and step."""
     major_m, minor_m, angle = forecast.ellipses()
     steps = _steps(history, forecast.path_m)
-    # An axis points both ways, so its bearing is below 180 degrees.
-    bearing_deg = wrap_360(2 * (steps.bow_deg + np.degrees(angle))) / 2
+    bearing_deg = axis_bearing_deg(steps.bow_deg, angle)
     table = _path_table(np.arange(len(history)), history, steps)
     return table.with_columns(
         major_m=major_m.ravel(), minor_m=minor_m.ravel(), bearing_deg=bearing_deg.ravel()
     )
+
+
+def axis_bearing_deg(bow_deg: Floats, off_bow_rad: Floats) -> Floats:
+    """An axis points both ways, so its bearing is below 180 degrees."""
+    return wrap_360(2 * (bow_deg + np.degrees(off_bow_rad))) / 2
 
 
 def branch_table(history: History, forecast: Forecast) -> pl.DataFrame:
