@@ -83,7 +83,7 @@ def test_rivals_get_the_same_set_up_and_search_in_each_frame(paper, full):
         assert frame in set_ups[0]
 
 
-def test_by_default_the_time_goes_to_the_ship_frame_and_to_the_rows_that_claims_compare():
+def test_the_time_goes_to_the_ship_frame_and_to_the_rows_that_claims_compare():
     def runs(budget):
         """For each row of the main table: its seeds, and the most batches of each."""
         main = budget.study.experiments[0]
@@ -95,7 +95,10 @@ def test_by_default_the_time_goes_to_the_ship_frame_and_to_the_rows_that_claims_
 
     default = runs(Budget.of(STUDIES["tcn-abilstm"]))
     assert (default["lstm"], default["tcn-abilstm, ship frame"]) == ((3, 1200), (1, 2400))
-    assert set(runs(Budget.of(STUDIES["tcn-abilstm"], batches=800)).values()) == {(5, 800)}
+    chosen = runs(Budget.of(STUDIES["seq2seq-ca"], batches=800))
+    assert chosen["rnn"] == chosen["means + MPC"] == (5, 800)
+    assert (chosen["seq2seq-dot"], chosen["seq2seq-ca, ship frame"]) == ((3, 800), (1, 800))
+    assert set(runs(Budget.of(STUDIES["seq2seq-ca"], full=True, batches=800)).values()) == {(5, 800)}
 
 
 def test_the_full_run_has_the_papers_sizes():

@@ -112,12 +112,15 @@ class Budget:
         ]
 
     def _count_seeds(self, arm: Arm, experiment: Experiment) -> int:
-        """Seeds are for verdicts. Only a main table on a chosen budget has them for its other rows too."""
+        """Seeds are for verdicts. Only a full run has them for every row of its main table."""
+        if experiment.headline and self.full:
+            return self.seeds
         is_compared = any(arm.label in claim.labels for claim in experiment.claims)
-        if experiment.headline:
-            is_free = arm.sampled or arm.mpc  # it only corrects the forecasts of another row
-            return self.seeds if is_compared or is_free or not self.quick else 1
-        return min(self.seeds, _OTHER_SEEDS) if is_compared else 1
+        is_free = arm.sampled or arm.mpc  # it only corrects the forecasts of another row
+        if not (is_compared or is_free):
+            return 1
+        is_main = experiment.headline and arm.label not in self.study.variants
+        return self.seeds if is_main else min(self.seeds, _OTHER_SEEDS)
 
     def _job(self, arm: Arm, settings: dict[str, Any], seed: int) -> Job:
         run = Run(seed=seed, device=self.device, progress=False, validation_share=self.study.validation_share)

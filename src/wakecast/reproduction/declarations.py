@@ -111,7 +111,7 @@ class Study:
     notes: Sequence[str]  # where the protocol departs from the paper's, and why
     batches: int  # the most for one network in the paper's frame, by default
     smaller: Mapping[str, object]  # the settings of a scaled-down run
-    skipped_by_default: Collection[str] = ()  # arms; the others then have the time to converge
+    variants: Collection[str] = ()  # arms that the default run leaves out, and that get fewer seeds
     batch_size: int = 64
     smaller_batch_size: int = 64
     validation_share: float = 0.15

@@ -34,7 +34,7 @@ class Runner:
 
     def run_study(self) -> Reproduction:
         study = self.budget.study
-        skipped = study.skipped_by_default if self.data.quick else ()
+        skipped = study.variants if self.data.quick else ()
         findings = [
             Finding.empty(experiment.without(skipped), self._is_wanted(experiment))
             for experiment in study.in_frames

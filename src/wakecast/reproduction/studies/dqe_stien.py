@@ -35,7 +35,7 @@ STUDY = Study(
     interpolation="cubic",
     batches=480,
     smaller={"width": 16, "layers": 2, "hidden": 32},
-    skipped_by_default=[name for name in ABLATIONS if name != "dqe-stien-no-encoders"],
+    variants=[name for name in ABLATIONS if name != "dqe-stien-no-encoders"],
     smaller_batch_size=32,
     experiments=[
         Experiment(

@@ -25,7 +25,7 @@ STUDY = Study(
     interpolation="quadratic",
     batches=800,
     smaller={"hidden": 32},
-    skipped_by_default=[*OTHERS, FIXED],
+    variants=[*OTHERS, FIXED],
     batch_size=256,
     experiments=[
         Experiment(
