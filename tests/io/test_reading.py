@@ -384,3 +384,14 @@ def test_the_suggested_time_formats_work(read, time):
 def test_a_spreadsheets_count_of_days_is_refused_with_its_format(read):
     with pytest.raises(InputError, match="--time-format excel"):
         read(with_times("45322.5", "45322.6"))
+
+
+def test_a_name_with_a_tilde_is_a_file_like_any_other(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    wakecast.write(EXPECTED, "~old copy.csv")
+    assert wakecast.read("~old copy.csv")["mmsi"].to_list() == [367000001, 367000002]
+
+
+def test_an_empty_list_of_files_is_called_that():
+    with pytest.raises(InputError, match="list of files is empty"):
+        wakecast.read([])

@@ -10,8 +10,8 @@ from pathlib import Path
 import polars as pl
 
 from wakecast.core.errors import InputError, first_line
-from wakecast.io.files.paths import STANDARD_INPUT
-from wakecast.io.files.remote import downloaded, spell_path
+from wakecast.io.files.paths import STANDARD_INPUT, spell_source
+from wakecast.io.files.remote import downloaded
 from wakecast.io.files.scratch import scratch_folder
 from wakecast.io.files.unpacking import Unpacker
 from wakecast.io.formats.dataframes import read_dataframe
@@ -80,7 +80,7 @@ def _parse_alike(files: list[SmallFile], hints: Hints, findings: Findings, scrat
 
 @contextmanager
 def _naming_errors(source: Path) -> Iterator[str]:
-    name = "standard input" if source == STANDARD_INPUT else spell_path(source)
+    name = spell_source(source)
     try:
         yield name
     except (InputError, OSError, pl.exceptions.PolarsError) as error:

@@ -18,7 +18,7 @@ from wakecast.core.errors import InputError, TooLittleDataError, spell_counts
 from wakecast.core.schema import join_reports
 from wakecast.io.batches import Findings, parse_dataframe, parse_files, parse_group
 from wakecast.io.files.atomic import PathLike
-from wakecast.io.files.paths import STANDARD_INPUT, expand
+from wakecast.io.files.paths import STANDARD_INPUT, expand, spell_source
 from wakecast.io.files.remote import is_remote
 from wakecast.io.interpret.conversion import Batch
 from wakecast.io.interpret.static_data import StaticData
@@ -235,7 +235,7 @@ class Reader:
     def _no_reports_error(self) -> InputError:
         others = " or the others" if len(self.files) > 1 else ""
         skipped = f" ({spell_counts(self.skipped)})" if self.skipped else ""
-        return InputError(f"cannot read {self.files[0]}{others}: there are no reports{skipped}")
+        return InputError(f"cannot read {spell_source(self.files[0])}{others}: there are no reports{skipped}")
 
     def _batches(self) -> Iterator[Batch]:
         if not self.files:
@@ -260,6 +260,8 @@ def _files_named_by(source: object) -> list[Path]:
     if isinstance(source, str | os.PathLike):
         return expand([source])
     if isinstance(source, Sequence) and all(isinstance(name, str | os.PathLike) for name in source):
+        if not source:
+            raise InputError("there are no reports: the list of files is empty")
         return expand(source)
     return []
 

@@ -16,7 +16,7 @@ from wakecast.core.zones import Zone, parse_zone
 from wakecast.evaluation.result import Evaluation
 from wakecast.forecasters import registry
 from wakecast.io.exports import from_other_library
-from wakecast.io.files.atomic import PathLike, check_output, replacing
+from wakecast.io.files.atomic import PathLike, check_output, replacing, with_home
 from wakecast.io.files.protection import protect_files
 from wakecast.io.files.spreadsheets import is_ascii, write_csv
 from wakecast.io.interpret.own_output import own_output_kind
@@ -163,9 +163,10 @@ def check_regions(path: PathLike | None, kind: type, regions: Leads | None) -> N
 
 
 def _events_of(table: pl.DataFrame, reports: Reports, model: ModelChoice, zone: dt.tzinfo) -> Events:
-    if own_output_kind(table.columns) == "locations":
+    kind = own_output_kind(table.columns)
+    if kind == "locations":
         return location_events(table, load_tracks(reports, Cleaning()), zone)
-    if own_output_kind(table.columns) == "passes":
+    if kind == "passes":
         return pass_events(table, load_tracks(reports, Cleaning()))
     model = ready_model(model)
     return alert_events(table, load_tracks(reports, model.cleaning, beacons_suffice=True), model)
@@ -173,7 +174,7 @@ def _events_of(table: pl.DataFrame, reports: Reports, model: ModelChoice, zone: 
 
 def _protect_shapes(path: PathLike, *files: PathLike | None) -> None:
     """Land and places are read also if they are one of wakecast's own results."""
-    protect_files(Path(path).expanduser(), [Path(file).expanduser() for file in files if file])
+    protect_files(with_home(path), [with_home(file) for file in files if file])
 
 
 def _check_format(path: PathLike, kind: type) -> str:

@@ -16,15 +16,20 @@ _PERMISSION_BITS = 0o777
 _NEW_FILE_MODE = 0o666  # before the umask
 
 
+def with_home(path: PathLike) -> Path:
+    """`~` becomes the home folder. A name such as `~old.csv` stays, though `Path.expanduser` would raise."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def check_output(path: PathLike, inputs: Iterable[PathLike] = (), *, over_tracks: bool = True) -> Path:
     """Before long work, refuse a path that cannot or must not be written.
 
     Prepared tracks pass with `over_tracks`, since `replacing` lets only prepared tracks replace them.
     """
-    path = Path(path).expanduser()
+    path = with_home(path)
     with writing_to(path):
         _check_place(path)
-        protect_inputs(path, [Path(source).expanduser() for source in inputs])
+        protect_inputs(path, [with_home(source) for source in inputs])
         protect_reports(path, over_tracks)
         if not is_remote(path):
             with scratch_path(path.resolve().parent) as trial:
@@ -44,7 +49,7 @@ def _check_place(path: Path) -> None:
 
 
 def make_folder(path: PathLike) -> Path:
-    folder = Path(path).expanduser()
+    folder = with_home(path)
     if is_remote(folder):
         raise OutputError(f"{spell_path(folder)} must be a folder on this machine")
     try:
@@ -57,7 +62,7 @@ def make_folder(path: PathLike) -> Path:
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """A scratch file that takes the place of `path` if the block ends well."""
-    target = Path(path).expanduser()
+    target = with_home(path)
     with writing_to(target):
         _check_place(target)
         delivery = uploading(target) if is_remote(target) else _renaming(target)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from wakecast.core.errors import InputError, first_line
-from wakecast.io.files.atomic import PathLike
+from wakecast.io.files.atomic import PathLike, with_home
 from wakecast.io.files.remote import is_remote, list_files, spell_path
 
 STANDARD_INPUT = Path("-")
@@ -34,7 +34,7 @@ def expand(names: Iterable[PathLike]) -> list[Path]:
     """Every file meant, once each. Patterns are expanded here, since Windows' shells do not."""
     files: list[Path] = []
     for name in names:
-        path = Path(name).expanduser()
+        path = with_home(name)
         found, is_folder = _remote_files(path) if is_remote(path) else _local_files(path)
         if is_folder:
             found = _data_among(found, path)
@@ -43,6 +43,10 @@ def expand(names: Iterable[PathLike]) -> list[Path]:
             raise InputError(f"cannot read {spell_path(path)}: {cause}")
         files += found
     return list(dict.fromkeys(files))
+
+
+def spell_source(path: Path) -> str:
+    return "standard input" if path == STANDARD_INPUT else spell_path(path)
 
 
 def _remote_files(path: Path) -> tuple[list[Path], bool]:

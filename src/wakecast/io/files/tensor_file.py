@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -14,11 +14,9 @@ from safetensors import SafetensorError, safe_open
 
 from wakecast.core.arrays import Arrays
 from wakecast.core.errors import ModelFileError, OutputError
-from wakecast.io.files.atomic import PathLike, check_output, replacing
+from wakecast.io.files.atomic import PathLike, check_output, replacing, with_home
 from wakecast.io.files.paths import likely_data
 from wakecast.io.files.remote import downloaded, exists, spell_path
-
-Part = TypeVar("Part")
 
 # The length of the header in eight bytes, and then the header.
 _SIGNATURE = re.compile(rb".{4}\0{4}\{", re.DOTALL)
@@ -31,7 +29,7 @@ class TensorFormat:
     version: int
 
     def write(self, path: PathLike, header: dict[str, Any], arrays: Arrays) -> None:
-        _protect_data(Path(path).expanduser())
+        _protect_data(with_home(path))
         arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
         text = json.dumps(header)
         metadata = {"format": f"wakecast {self.kind}", "version": str(self.version), "header": text}
@@ -40,7 +38,7 @@ class TensorFormat:
 
     def read(self, path: PathLike) -> tuple[dict[str, Any], Arrays]:
         """The header, with the `version` of the file added, and the arrays."""
-        path = Path(path).expanduser()
+        path = with_home(path)
         if not exists(path):
             raise ModelFileError(f"there is no {self.kind} file {spell_path(path)}")
         try:
@@ -58,14 +56,16 @@ class TensorFormat:
             version = int(metadata["version"])
             if version > self.version:
                 versions = f"format {version}, and this one reads up to {self.version}"
-                raise ModelFileError(f"{path} is from a newer wakecast ({versions}): upgrade wakecast")
+                raise ModelFileError(
+                    f"{spell_path(path)} is from a newer wakecast ({versions}): upgrade wakecast"
+                )
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - not a dict
         if digest(metadata["header"], arrays) != metadata["sha256"]:
             raise self._damage_error(path)
         return json.loads(metadata["header"]) | {"version": version}, arrays
 
     def _damage_error(self, path: Path) -> ModelFileError:
-        return ModelFileError(f"{path} is cut short, damaged, or not a wakecast {self.kind}")
+        return ModelFileError(f"{spell_path(path)} is cut short, damaged, or not a wakecast {self.kind}")
 
 
 def check_tensor_output(path: PathLike, inputs: Iterable[PathLike]) -> Path:
