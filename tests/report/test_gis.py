@@ -8,7 +8,7 @@ import shapely
 from traffic import meeting, reports, straight
 
 import wakecast
-from wakecast.core.errors import OutputError
+from wakecast.core.errors import OutputError, SettingError
 from wakecast.report.geometry import lines
 
 pytestmark = pytest.mark.filterwarnings("ignore:Could not parse column")
@@ -109,3 +109,8 @@ def test_a_line_that_starts_on_180_degrees_is_valid():
     line = shapely.from_wkb(lines(np.array([[180.0, 0], [-179.9, 0]]), np.zeros(2, int))[0])
     assert line.is_valid
     assert line.length == pytest.approx(0.1)
+
+
+def test_a_table_without_positions_cannot_be_converted():
+    with pytest.raises(SettingError, match="lacks lon"):
+        wakecast.to_geopandas(MOORED.drop("lon"))

@@ -7,6 +7,7 @@ import polars as pl
 
 from wakecast.core.display import Drawable
 from wakecast.core.errors import OutputError, SettingError, first_line
+from wakecast.core.schema import REQUIRED
 from wakecast.io.formats.pandas_tables import WGS_84
 
 # The columns that tell one line from another, in whichever table has them.
@@ -30,7 +31,7 @@ def to_geopandas(table: pl.DataFrame) -> Any:
         A `GeoDataFrame` with the same columns, and a point or a region in WGS 84 for each row.
 
     Raises:
-        SettingError: The extra `[geo]` is not installed.
+        SettingError: The extra `[geo]` is not installed, or the table lacks a column that is needed.
 
     Example:
         >>> reports = wakecast.read(wakecast.sample_reports())
@@ -41,6 +42,7 @@ def to_geopandas(table: pl.DataFrame) -> Any:
     if "lat" not in table.columns and "geometry" in table.columns:
         shapes = geopandas.GeoSeries.from_wkb(rows.pop("geometry"))
     else:
+        _require_columns(table, "to_geopandas", ("lat", "lon"))
         shapes = geopandas.points_from_xy(rows["lon"], rows["lat"])
     return geopandas.GeoDataFrame(rows, geometry=shapes, crs=WGS_84)
 
@@ -56,16 +58,22 @@ def to_movingpandas(table: pl.DataFrame) -> Any:
         time zones, so the times are UTC without one.
 
     Raises:
-        SettingError: The extra `[geo]` is not installed.
+        SettingError: The extra `[geo]` is not installed, or the table lacks a column that is needed.
 
     Example:
         >>> reports = wakecast.read(wakecast.sample_reports())
         >>> trajectories = wakecast.to_movingpandas(reports.head(100))
     """
     movingpandas = _import_from_extra("movingpandas")
+    _require_columns(table, "to_movingpandas", REQUIRED)
     keys = [name for name in _LINE_KEYS if name in table.columns]
     lines = table.with_columns(pl.col("time").dt.replace_time_zone(None), line=pl.struct(keys).rank("dense"))
     return movingpandas.TrajectoryCollection(to_geopandas(lines), "line", obj_id_col="mmsi", t="time")
+
+
+def _require_columns(table: pl.DataFrame, function: str, names: tuple[str, ...]) -> None:
+    if missing := [name for name in names if name not in table.columns]:
+        raise SettingError(f"{function}() needs {', '.join(names)}, but the table lacks {', '.join(missing)}")
 
 
 def from_other_library(table: Any) -> pl.DataFrame | None:
