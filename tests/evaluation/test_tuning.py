@@ -6,6 +6,8 @@ from traffic import fairway
 
 import wakecast
 from wakecast.core.errors import ModelFileError, SettingError
+from wakecast.core.timing import Timing
+from wakecast.evaluation.tuning.space import SearchSpace
 
 TRAFFIC = fairway(14)
 
@@ -50,6 +52,17 @@ def test_trailing_trials_are_pruned():
 
 def test_a_spent_budget_starts_no_further_trial():
     assert len(tune("kalman", budget="0.005s").trials) == 1
+
+
+def test_a_fraction_of_a_trial_is_refused():
+    with pytest.raises(SettingError, match="whole number"):
+        tune(trials=2.5)
+
+
+def test_only_histories_within_the_limit_are_searched():
+    hourly = Timing().changed(horizon="3h", step="1h", history="6h")
+    space = SearchSpace.of("kalman", hourly, {}, search_history=True)
+    assert space.distributions["history"].choices == ("6h", "10h", "20h", "30h")
 
 
 WITHOUT_THE_EXTRA = """

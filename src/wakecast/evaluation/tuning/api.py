@@ -143,6 +143,6 @@ def tune(
 def _max_trials(trials: int | None, budget: Duration | None) -> float:
     if trials is None:
         return DEFAULT_TRIALS if budget is None else math.inf
-    if trials < 1:
-        raise SettingError(f"trials must be at least 1, not {trials}")
+    if not (trials >= 1 and trials % 1 == 0):
+        raise SettingError(f"trials must be a whole number from 1 up, not {trials!r}")
     return trials

@@ -10,7 +10,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 
 from wakecast.core.clock import spell_duration
 from wakecast.core.errors import SettingError
-from wakecast.core.timing import Timing
+from wakecast.core.timing import LIMITS, Timing
 from wakecast.forecasters import registry
 from wakecast.pipeline.fitting import untrained
 from wakecast.pipeline.model import Model
@@ -38,12 +38,9 @@ class SearchSpace:
                 defaults[field.name] = getattr(settings, field.name)
                 distributions[field.name] = _range_around(defaults[field.name], *limits)
         if search_history and name not in (registry.BASELINE, registry.DEFAULT):
-            own_steps = math.ceil(timing.history_s / timing.step_s)
-            choices = [
-                spell_duration(steps * timing.step_s) for steps in sorted({own_steps, *_HISTORY_STEPS})
-            ]
-            distributions["history"] = CategoricalDistribution(choices)
-            defaults["history"] = spell_duration(own_steps * timing.step_s)
+            own_history_s = math.ceil(timing.history_s / timing.step_s) * timing.step_s
+            distributions["history"] = _histories_around(own_history_s, timing.step_s)
+            defaults["history"] = spell_duration(own_history_s)
         if not distributions:
             raise SettingError(f"{name} has no setting left to tune")
         return cls(
@@ -55,6 +52,15 @@ class SearchSpace:
         settings = dict(point)
         timing = self.timing.changed(history=settings.pop("history", None))
         return untrained(self.model_name, timing, cleaning, **self.fixed, **settings)
+
+
+def _histories_around(default_s: float, step_s: float) -> CategoricalDistribution:
+    """With long steps, the longer histories would pass the limit."""
+    longest_s, _ = LIMITS["history"]
+    others_s = [steps * step_s for steps in _HISTORY_STEPS if steps * step_s <= longest_s]
+    return CategoricalDistribution(
+        [spell_duration(history_s) for history_s in sorted({default_s, *others_s})]
+    )
 
 
 def _range_around(default: float, low: float, high: float) -> BaseDistribution:
