@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import shapely
 
-from wakecast.core.clock import spell_moment
+from wakecast.core.clock import say_duration, spell_moment
 from wakecast.core.errors import OutputError
 from wakecast.core.geodesy import Frames
 from wakecast.core.polygons import ellipses, to_degrees
@@ -66,7 +66,7 @@ def location_events(located: pl.DataFrame, tracks: Tracks, zone: dt.tzinfo = dt.
     if not set(located.columns) >= _NEEDED:
         raise OutputError("a map takes the table from locate with all of its columns")
     silent = int((located["unheard_s"] > LONG_GAP_S).sum())
-    summary = f"Ships: {len(located):,}. Not heard for over 10 min: {silent:,}."
+    summary = f"Ships: {len(located):,}. Not heard for over {say_duration(LONG_GAP_S)}: {silent:,}."
     if len(located) > MAX_EVENTS:
         summary += f" This page holds the first {MAX_EVENTS:,}."
     if len(located):
@@ -136,4 +136,4 @@ def _say_half_axes(ship: dict[str, Any]) -> str:
 
 def _say_number(value: float) -> str:
     """With at least two digits."""
-    return f"{value:,.0f}" if value >= 10 else f"{value:#.2g}"
+    return f"{value:,.0f}" if round(value, 1) >= 10 else f"{value:#.2g}"
