@@ -1,6 +1,6 @@
 /** The watch's present, and times as the page shows them. The server sends them in UTC. */
 
-const MINUTE_MS = 60_000;
+export const MINUTE_MS = 60_000;
 
 let present = { timeMs: Date.now(), receivedAt: Date.now(), runs: true };
 let offsetMs = 0;

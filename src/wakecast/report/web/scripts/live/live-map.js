@@ -59,9 +59,9 @@ export class LiveMap {
 
   /**
    * `places` and `exemptZones` are GeoJSON features. `onMove` is called when the view has changed.
-   * `onSelect` gets a list with the clicked MMSI, if any.
+   * `onSelect` gets a list with the clicked MMSI, if any. `onShowAll` is called for "Show all ships".
    */
-  constructor(basemap, { places, exemptZones }, { onMove, onSelect }) {
+  constructor(basemap, { places, exemptZones }, { onMove, onSelect, onShowAll }) {
     this.#map = createMap(basemap);
     zoomTo(this.#map, toBounds(basemap.busiest), ZOOMS.start);
     this.setBasemap(basemap);
@@ -69,7 +69,10 @@ export class LiveMap {
     this.#fleet.places = places.map(read);
     this.#fleet.exemptZones = exemptZones.map(read);
     this.#follower = new OwnShipFollower(this.#map);
-    this.#framing = new Framing(this.#map, () => this.#follower.stop());
+    this.#framing = new Framing(this.#map, () => {
+      this.#follower.stop();
+      onShowAll();
+    });
     this.#fleet.addTo(this.#map);
     this.#selectedLayer.addTo(this.#map);
     this.#legend = addLegend(this.#map, LEGEND_LINES);

@@ -1,9 +1,9 @@
 /** Shows an earlier moment of a live watch on the map. The list of alerts stays live meanwhile. */
 
 import { headingOf } from "wakecast/live/alert-text.js";
-import { formatTime, presentTime } from "wakecast/live/clock.js";
+import { formatTime, MINUTE_MS, presentTime } from "wakecast/live/clock.js";
 import { getJson } from "wakecast/live/server.js";
-import { MINUTE_MS, toIsoTime } from "wakecast/live/time-picker.js";
+import { toIsoTime } from "wakecast/live/time-picker.js";
 import { button, byId, element, replaceChildrenIfChanged, setText } from "wakecast/shared/dom.js";
 
 const FIRST_STEP_MS = 10 * MINUTE_MS;

@@ -17,7 +17,6 @@ import { ShipSearch } from "wakecast/live/ship-search.js";
 import { showSnoozeControls, showSnoozes, showSuppressed } from "wakecast/live/snoozes.js";
 import { describeProblems, showStatus, showWarning, sinceNewestReportS } from "wakecast/live/status-bar.js";
 import { TimeLine } from "wakecast/live/time-line.js";
-import { byId } from "wakecast/shared/dom.js";
 
 const BASEMAP_MAX_AGE_MS = 120_000;
 const OUTGROWN_BASEMAP_MAX_AGE_MS = 10_000;
@@ -93,6 +92,11 @@ function selectAndZoom(mmsi) {
   selectOnMap([mmsi]);
   // The zoom has to wait for the ship's forecast.
   mmsiToZoomTo = mmsi;
+}
+
+/** A zoom that still waits for its forecast must not undo "Show all ships". */
+function cancelZoom() {
+  mmsiToZoomTo = null;
 }
 
 /** An opened alert is live, so it has no place on a map of the past. */
@@ -201,7 +205,7 @@ async function refreshBasemap() {
   if (liveMap) {
     liveMap.setBasemap(basemap);
   } else {
-    liveMap = new LiveMap(basemap, areas, { onMove: refresh, onSelect: selectOnMap });
+    liveMap = new LiveMap(basemap, areas, { onMove: refresh, onSelect: selectOnMap, onShowAll: cancelZoom });
   }
 }
 
@@ -350,12 +354,6 @@ function showLatestStatus() {
 
 keepFocus();
 startSettings(() => latestStatus && showLatestStatus());
-// A zoom that still waits for its forecast must not undo "Show all ships".
-for (const id of ["show-all", "none-in-view"]) {
-  byId(id).addEventListener("click", () => {
-    mmsiToZoomTo = null;
-  });
-}
 followLink();
 window.addEventListener("hashchange", followLink);
 setInterval(ageWithoutServer, AGEING_MS);

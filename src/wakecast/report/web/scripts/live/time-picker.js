@@ -1,9 +1,7 @@
 /** The slider, the step buttons and the field with which a time is chosen. Times are in Unix milliseconds. */
 
-import { formatForField, formatTime, parseField } from "wakecast/live/clock.js";
+import { formatForField, formatTime, MINUTE_MS, parseField } from "wakecast/live/clock.js";
 import { byId } from "wakecast/shared/dom.js";
-
-export const MINUTE_MS = 60_000;
 
 export function toIsoTime(timeMs) {
   return new Date(timeMs).toISOString();
