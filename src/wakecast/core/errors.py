@@ -84,6 +84,11 @@ def require_choice(kind: str, name: str, choices: Collection[str]) -> None:
     raise SettingError(f"unknown {kind} {name!r}: {hint}")
 
 
+def require_count(name: str, count: object, least: int, most: int) -> None:
+    if not isinstance(count, int) or not least <= count <= most:
+        raise SettingError(f"{name} must be a whole number from {least} to {most:,}, not {count!r}")
+
+
 def spell_counts(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {reason}" for reason, count in counts.items() if count)
 

@@ -12,7 +12,8 @@ import numpy as np
 from wakecast.core.arrays import Floats, Rows, length
 
 EARTH_RADIUS_M = 6_371_008.8
-KNOT_M_S = 1852 / 3600
+NAUTICAL_MILE_M = 1852
+KNOT_M_S = NAUTICAL_MILE_M / 3600
 
 # Keeps a ship at a pole from dividing by zero.
 _MIN_COS_LAT = 1e-9

@@ -10,7 +10,7 @@ import numpy as np
 
 from wakecast.core.arrays import Floats, Ints
 from wakecast.core.clock import Duration
-from wakecast.core.errors import SettingError, TooLittleDataError
+from wakecast.core.errors import TooLittleDataError, require_count
 from wakecast.core.extras import require_train_extra
 from wakecast.core.history import UNDER_WAY
 from wakecast.core.timing import Timing
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from wakecast.forecasters.papers.shared.frame import Sizes
 
 MAX_NEIGHBOURS = 128
+_MAX_WINDOWS = 10**8
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,8 +153,8 @@ def windows(
     require_train_extra("wakecast.windows")
     from wakecast.datasets.framing import FrameFitter
 
-    _check_count("neighbours", neighbours, 0, MAX_NEIGHBOURS)
-    _check_count("max_windows", max_windows, 1, 10**8)
+    require_count("neighbours", neighbours, 0, MAX_NEIGHBOURS)
+    require_count("max_windows", max_windows, 1, _MAX_WINDOWS)
     run = Run(seed=seed, max_cases=max_windows)
     candidates = Candidates.of([registry.BASELINE], {}, max_gap, horizon=horizon, step=step, history=history)
     timing = candidates.timing
@@ -194,8 +195,3 @@ def windows(
 def _test_rows(fold: FoldTracks, timing: Timing, seed: int) -> Ints:
     rows = draw_cases(fold.scored, fold.allowed, timing, np.random.default_rng(seed)).cases.row
     return rows[fold.scored.state[rows] == UNDER_WAY]
-
-
-def _check_count(name: str, count: int, least: int, most: int) -> None:
-    if not isinstance(count, int) or not least <= count <= most:
-        raise SettingError(f"{name} must be a whole number from {least} to {most:,}, not {count!r}")

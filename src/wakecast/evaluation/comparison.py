@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from wakecast.core.clock import Duration, Moment, say_duration
-from wakecast.core.errors import SettingError, TooLittleDataError
+from wakecast.core.errors import SettingError, TooLittleDataError, require_count
 from wakecast.core.schema import numbers
 from wakecast.evaluation.arrival_cases import ArrivalTask
 from wakecast.evaluation.arrival_scoreboard import ArrivalScoreboard
 from wakecast.evaluation.arrival_scores import summarise_arrivals
 from wakecast.evaluation.candidates import Candidates
 from wakecast.evaluation.cases import timing_for_sparse
-from wakecast.evaluation.displacement import DEFAULT_SAMPLES, check_samples
+from wakecast.evaluation.displacement import DEFAULT_SAMPLES, MAX_SAMPLES, MIN_SAMPLES
 from wakecast.evaluation.folds import plan_folds, scoring_only, why_no_cases
 from wakecast.evaluation.result import Evaluation
 from wakecast.evaluation.scoreboard import Scoreboard
@@ -228,7 +228,7 @@ def compare(
     """
     run = Run(seed=seed, epochs=epochs, device=device, progress=progress)
     check_updates(mpc)
-    check_samples(best_of)
+    require_count("best_of", best_of, MIN_SAMPLES, MAX_SAMPLES)
     task = ArrivalTask.parse(places, within)
     ship_filter = ShipFilter.parse(ship_type, min_length)
     choices = [models] if isinstance(models, str | Path | Model) else models
@@ -248,7 +248,8 @@ def compare(
         encoding=encoding,
     )
     tracks = load_tracks_to_score(source, cleaning)
-    sparse_timing = timing_for_sparse(tracks, candidates.timing) if horizon is step is None else None
+    has_default_timing = horizon is None and step is None
+    sparse_timing = timing_for_sparse(tracks, candidates.timing) if has_default_timing else None
     if sparse_timing:
         candidates = replace(candidates, timing=sparse_timing)
     planned_folds, method = plan_folds(tracks, candidates, split, folds, seed)
@@ -293,8 +294,7 @@ def compare(
 
 
 def _runs(first: Run, seeds: int, candidates: Candidates) -> list[Run]:
-    if not isinstance(seeds, int) or not 1 <= seeds <= MAX_SEEDS:
-        raise SettingError(f"seeds must be a whole number from 1 to {MAX_SEEDS}, not {seeds!r}")
+    require_count("seeds", seeds, 1, MAX_SEEDS)
     if seeds > 1 and not candidates.learners:
         raise SettingError("more seeds would change nothing, as no model learns here: give a network's name")
     return [replace(first, seed=first.seed + number) for number in range(seeds)]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from wakecast.core.arrays import Floats, Rows, length
-from wakecast.core.errors import SettingError
 from wakecast.core.history import UNDER_WAY
 from wakecast.evaluation.cases import CasesWithTruth
 from wakecast.pipeline.predictor import Predictor
@@ -41,13 +40,6 @@ def pooled_m(metric: str, by_case_m: Floats) -> float:
     if metric == "rmse_m":
         return float(np.sqrt(np.mean(by_case_m**2)))
     return float(np.mean(by_case_m))
-
-
-def check_samples(samples: int) -> None:
-    if not isinstance(samples, int) or not MIN_SAMPLES <= samples <= MAX_SAMPLES:
-        raise SettingError(
-            f"best_of must be a whole number from {MIN_SAMPLES} to {MAX_SAMPLES}, not {samples!r}"
-        )
 
 
 def measure_samples(predictor: Predictor, drawn: CasesWithTruth, count: int, seed: int) -> SampleErrors:

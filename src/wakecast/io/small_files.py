@@ -18,7 +18,6 @@ from wakecast.io.formats.delimited import is_delimited
 from wakecast.io.formats.detection import open_tables
 from wakecast.io.interpret import cells
 from wakecast.io.interpret.conversion import ROW, Batch, Interpreter
-from wakecast.io.interpret.own_output import OwnOutputError
 from wakecast.io.interpret.time_checks import look_like_full_times
 from wakecast.io.interpret.times import whole_times
 from wakecast.io.layout import Hints, Layout
@@ -77,7 +76,7 @@ def parse_joined(files: list[SmallFile], hints: Hints, scratch: Path) -> list[Ba
             return None
         interpreter = Interpreter(layout, hints, lambda: whole_times(raw), trusted=False)
         whole = interpreter.typed(raw.with_row_index(ROW))
-    except InputError, OwnOutputError, pl.exceptions.PolarsError:
+    except InputError, pl.exceptions.PolarsError:
         return None
     first_rows = raw[bounds[:-1]]
     if interpreter.unreadable_cells or not _begin_plainly(first_rows, whole.reports["mmsi"].dtype):

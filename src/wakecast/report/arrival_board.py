@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
+from wakecast.core.geodesy import NAUTICAL_MILE_M
 from wakecast.report.tables import Table, format_probability, format_ship, with_hidden_count
 
-_NAUTICAL_MILE_M = 1852.0
 # On a board, less probable arrivals would hide those that matter.
 _LEAST_PROBABILITY_SHOWN = 0.2
 
@@ -45,7 +45,7 @@ def _cells(arrival: dict[str, Any], zone: dt.tzinfo) -> list[str]:
             format_probability(arrival["probability"]),
             clock("time"),
             f"{clock('earliest')} and {clock('latest')}",
-            f"{arrival['distance_m'] / _NAUTICAL_MILE_M:.1f}",
+            f"{arrival['distance_m'] / NAUTICAL_MILE_M:.1f}",
         ]
     declared = ", ".join(filter(None, [arrival["destination"], clock("eta", "ETA %m-%d %H:%M")]))
     return [

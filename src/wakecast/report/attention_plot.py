@@ -134,7 +134,8 @@ def _describe(item: dict[str, object]) -> str:
     parts = [str(item["item"])]
     if item.get("other_mmsi") is not None:
         parts = [f"{item['item']}: ship {item['other_mmsi']}"]
-    ago_s, distance_m = item.get("ago_s"), item.get("distance_m")
+    ago_s = item.get("ago_s")
+    distance_m = item.get("distance_m")
     if isinstance(ago_s, float):
         parts.append(f"{ago_s / 3600:,.1f} h ago")
     elif isinstance(distance_m, float):

@@ -23,7 +23,7 @@ def bound_table(prediction: Prediction, max_rows: int, zone: dt.tzinfo) -> Table
             [format_ship(ship["mmsi"], ship.get("name")), *_time_and_window(ship, zone)]
             for ship in ships.head(max_rows).iter_rows(named=True)
         ],
-        note=with_hidden_count("", len(ships) - max_rows).strip(),
+        note=with_hidden_count("", len(ships) - max_rows),
         text=True,
     )
 

@@ -53,7 +53,8 @@ def lines(lon_lat: Floats, line: Ints) -> pl.Series:
         return pl.Series(GEOMETRY, [], pl.Binary)
     lon_lat = lon_lat.round(DEGREE_DECIMALS)
     bounds = run_bounds(line)
-    starts, sizes = bounds[:-1], np.diff(bounds)
+    starts = bounds[:-1]
+    sizes = np.diff(bounds)
     legs = np.diff(lon_lat, axis=0, prepend=lon_lat[:1])
     legs[starts] = 0
     moves = np.logical_or.reduceat(legs.any(axis=1), starts)

@@ -9,6 +9,7 @@ from wakecast.core.arrays import Ints
 from wakecast.core.clock import spell_moment, to_datetime
 from wakecast.core.errors import SettingError
 from wakecast.core.schema import SHIP_TYPES
+from wakecast.core.zones import utc_offset
 from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.regions.land import Land
 from wakecast.pipeline.regions.tables import Leads
@@ -73,6 +74,7 @@ def ships_data(
     ships = []
     for case, report in enumerate(prediction.ships.iter_rows(named=True)):
         moving = is_moving[case]
+        issued_s = float(history.issued_s[case])
         ships.append(
             {
                 "label": _label(report),
@@ -81,9 +83,9 @@ def ships_data(
                 "leaving": describe_leaving(report, zone),
                 "arrival": describe_arrival(report, zone),
                 "rank": int(ranks[case]),
-                "issued": spell_moment(history.issued_s[case], zone),
-                "issuedS": float(history.issued_s[case]),
-                "utcOffsetS": _utc_offset_s(history.issued_s[case], zone),
+                "issued": spell_moment(issued_s, zone),
+                "issuedS": issued_s,
+                "utcOffsetS": int(utc_offset(zone, to_datetime(issued_s)).total_seconds()),
                 "position": {"lat": lat[case], "lon": lon[case]},
                 "moving": moving,
                 "sails": sails[case],
@@ -101,11 +103,6 @@ def _ranks(prediction: Prediction) -> Ints:
     probability = prediction.ships["leave_probability"].fill_null(0).to_numpy()
     listed = np.lexsort([-probability, prediction.ships["stopped"].to_numpy(), ~prediction.sails])
     return np.argsort(listed)
-
-
-def _utc_offset_s(moment_s: float, zone: dt.tzinfo) -> int:
-    offset = to_datetime(moment_s).astimezone(zone).utcoffset()
-    return int(offset.total_seconds()) if offset else 0
 
 
 def _label(report: dict[str, Any]) -> str:

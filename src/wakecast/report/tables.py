@@ -129,7 +129,7 @@ def leaving_table(prediction: Prediction, max_rows: int, zone: dt.tzinfo = dt.UT
             ]
             for ship in ships.head(max_rows).iter_rows(named=True)
         ],
-        note=with_hidden_count("", len(ships) - max_rows).strip(),
+        note=with_hidden_count("", len(ships) - max_rows),
     )
 
 
@@ -174,4 +174,4 @@ def format_ship(mmsi: int | str, name: str | None) -> str:
 
 
 def with_hidden_count(note: str, hidden_rows: int) -> str:
-    return f"{hidden_rows:,} more are not shown. {note}" if hidden_rows > 0 else note
+    return f"{hidden_rows:,} more are not shown. {note}".rstrip() if hidden_rows > 0 else note

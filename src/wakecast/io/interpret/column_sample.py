@@ -12,7 +12,7 @@ from wakecast.io.interpret.times import trial_times, whole_times
 from wakecast.io.layout import Hints
 
 # Gives that number of a table's first rows, with all its columns.
-Head = Callable[[int], pl.DataFrame]
+type Head = Callable[[int], pl.DataFrame]
 
 SAMPLE_ROWS = 5000
 NEARLY_ALL = 0.9
