@@ -52,6 +52,11 @@ class Check:
         return self.due(self.present[self.age_s(self.present) < CHECK_EVERY_S])
 
     @cached_property
+    def heard_lately(self) -> Cases:
+        """The ships that are due, and whose report is new enough to forecast from."""
+        return self.due(self.present[self.age_s(self.present) <= MAX_AGE_S])
+
+    @cached_property
     def at_rest(self) -> Cases:
         """The ships that lie still, and were heard lately."""
         stopped = self.scene.tracks.state[self.present.row] == STOPPED

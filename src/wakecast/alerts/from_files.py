@@ -1,8 +1,7 @@
 """The public functions that give alerts and risks for recorded traffic."""
 
-import itertools
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -159,17 +158,21 @@ def anomalies(
         exempt=exempt,
         rules=rules,
     )
-    model = ready_model(model)
-    all_rules = [*anomaly_rules(model, false_alarms, normal), *rules]
+    ready = ready_model(model)
+    all_rules = [*anomaly_rules(ready, false_alarms, normal), *rules]
     distress_rule = DistressRule()
     book = AlertBook([distress_rule, *all_rules])
-    tracks = load_tracks(reports, model.cleaning, beacons_suffice=True)
+    tracks = load_tracks(reports, ready.cleaning, beacons_suffice=True)
     distress = distress_rule.findings(tracks.signals.beacons)
     screen, asked = screen.applied_to(tracks, may_pick_none=len(distress) > 0)
-    of_ships = review_in_batches(Scene.of(model, tracks), all_rules) if len(tracks) else ()
-    distress_rules: list[Rule] = [distress_rule]
-    findings = itertools.chain(((all_rules, table) for table in of_ships), [(distress_rules, distress)])
-    alerts = _alert_table(book, findings, tracks, screen, asked)
+
+    def findings() -> Iterator[tuple[Sequence[Rule], pl.DataFrame]]:
+        if len(tracks):
+            for table in review_in_batches(Scene.of(ready, tracks), all_rules):
+                yield all_rules, table
+        yield [distress_rule], distress
+
+    alerts = _alert_table(book, findings(), tracks, screen, asked)
     log_tests(tracks.signals.beacons)
     details = dict.fromkeys(
         name for rule in all_rules for name in own_columns(rule) if name in alerts.columns

@@ -65,11 +65,8 @@ def encounter_rule(
     levels = AlarmRates.shipped().levels(false_alarms)
     if normal is not None:
         scene = Scene.of(model, load_tracks(normal, model.cleaning))
-        levels = (
-            encounter_rates(scene, ahead_s)
-            .blended_with_shipped(ship_hours(scene.tracks))
-            .levels(false_alarms)
-        )
+        rates = encounter_rates(scene, ahead_s).blended_with_shipped(ship_hours(scene.tracks))
+        levels = rates.levels(false_alarms)
     return EncounterRule(levels[EncounterRule.kind], ahead_s, limit, time_zone)
 
 

@@ -156,9 +156,8 @@ class Screen:
         filtered_out = _count_involved(findings, picked) == 0
         if self.ignored:
             ignored = set(ships["mmsi"].filter(self.ignored.matches(ships)).unique())
-            filtered_out |= (
-                _count_involved(findings, [ship for ship in ignored if ship_id(ship) != self.own]) > 0
-            )
+            except_own = [ship for ship in ignored if ship_id(ship) != self.own]
+            filtered_out |= _count_involved(findings, except_own) > 0
         return filtered_out
 
     def _in_exempt_zone(self, findings: pl.DataFrame) -> Bools:

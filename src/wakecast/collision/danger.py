@@ -64,12 +64,12 @@ class Converging(Rows):
 
     @classmethod
     def found_among(cls, tracks: Tracks, ships: Cases, ahead_s: float) -> Converging:
-        meetings = Meetings.of_pairs(
-            tracks, ships, faster_first(tracks, ships, _sweep(tracks, ships, ahead_s))
-        )
+        pairs = faster_first(tracks, ships, _sweep(tracks, ships, ahead_s))
+        meetings = Meetings.of_pairs(tracks, ships, pairs)
         meetings = meetings[meetings.closing_m_s >= _LEAST_CLOSING_M_S]
         holding_on = meetings.holding_on(0.0, ahead_s)
-        return cls(meetings, holding_on)[(holding_on.time_s >= _LEAST_TCPA_S) & (holding_on.time_s < ahead_s)]
+        cpa_is_ahead = (holding_on.time_s >= _LEAST_TCPA_S) & (holding_on.time_s < ahead_s)
+        return cls(meetings, holding_on)[cpa_is_ahead]
 
     @property
     def must_act(self) -> Bools:
@@ -82,10 +82,10 @@ class Converging(Rows):
 
     def screened(self) -> Converging:
         """Those that are worth a forecast."""
-        said = log_odds(base_weights("screen"), self.inputs())
-        passed = np.flatnonzero((said > 0) | self.must_act)
+        logits = log_odds(base_weights("screen"), self.inputs())
+        passed = np.flatnonzero((logits > 0) | self.must_act)
         cutoff_s = self.meetings.cutoff_s[passed]
-        order = np.lexsort([-said[passed], cutoff_s])
+        order = np.lexsort([-logits[passed], cutoff_s])
         rank = np.arange(len(order)) - np.searchsorted(cutoff_s[order], cutoff_s[order])
         return self[passed[order[rank < _MAX_SCREENED]]]
 
@@ -160,8 +160,8 @@ class Encounters(Converging):
 
     def highest_score(self) -> Floats:
         """The `score`, if no rule sets it to zero."""
-        said = log_odds(base_weights("danger"), self.evidence).astype(np.float64)
-        return _SCORE_AT_EVEN_ODDS * np.exp(said / 2)
+        logits = log_odds(base_weights("danger"), self.evidence).astype(np.float64)
+        return _SCORE_AT_EVEN_ODDS * np.exp(logits / 2)
 
     @property
     def are_alone(self) -> Bools:

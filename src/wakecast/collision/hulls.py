@@ -24,7 +24,7 @@ USUAL_LENGTH_M = np.array([_USUAL_LENGTH_M[name] for name in SHIP_TYPES])
 _BEAM_FACTOR = 0.9
 _BEAM_EXPONENT = 2 / 3
 
-_LARGE_M = 100.0
+LARGE_M = 100.0
 
 _COLUMNS = ("vessel_type", "length", "width", "to_bow", "to_port")
 
@@ -63,4 +63,4 @@ class Hulls(Rows):
 
     @property
     def is_large(self) -> Bools:
-        return self.length_m >= _LARGE_M
+        return self.length_m >= LARGE_M

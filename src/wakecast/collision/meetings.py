@@ -137,6 +137,11 @@ def with_known_motion(tracks: Tracks, ships: Cases) -> Cases:
     return ships[tracks.state[ships.row] != SPEED_UNKNOWN]
 
 
+def ships_to_pair(tracks: Tracks, ships: Cases) -> Cases:
+    """Those whose motion is known, sorted by cut-off."""
+    return with_known_motion(tracks, ships[np.argsort(ships.cutoff_s, kind="stable")])
+
+
 def faster_first(tracks: Tracks, ships: Cases, pairs: Ints) -> Ints:
     """The pairs of two different ships of which one is under way, with the faster ship first."""
     rows = ships.row[pairs]

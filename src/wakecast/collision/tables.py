@@ -12,7 +12,12 @@ from wakecast.core.geodesy import KNOT_M_S, to_lat_lon
 from wakecast.core.schema import numbers, time_column
 from wakecast.tracks.tracks import Tracks
 
-_WHO = ("neither", "a", "b", "both")
+_WHICH_SHIPS = ("neither", "a", "b", "both")
+
+
+def which_ships(flags: Bools) -> pl.Series:
+    """Flags [pair, ship] as the words neither, a, b or both."""
+    return pl.Series(_WHICH_SHIPS)[flags[:, 0] + 2 * flags[:, 1]]
 
 
 def meeting_table(
@@ -27,7 +32,7 @@ def meeting_table(
     status = numbers(reports, "status").reshape(-1, 2)
 
     def who(flags: Bools) -> pl.Series:
-        return pl.Series(_WHO)[np.take_along_axis(flags, order, axis=1) @ np.array([1, 2])]
+        return which_ships(np.take_along_axis(flags, order, axis=1))
 
     lat, lon = to_lat_lon(meetings.on_earth(approach.place_m))
     return pl.DataFrame(

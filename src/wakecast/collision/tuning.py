@@ -23,13 +23,13 @@ _TRUTH_TICK_S = 10.0
 # Ships at rest are many, and their passes are easy to foresee.
 _SHARE_OF_RESTING_PAIRS = 0.08
 
-# What is asked: the start and the end of a window in seconds, and distances in metres.
-_QUESTIONS = (((60, 300), (30, 45, 65, 100)), ((240, 900), (100, 200, 400)))
-_MOVING_SHIPS_PER_QUESTION = 10_000
+# Each has its start and end in seconds after the cut-off, and the distances in metres that are fitted.
+_WINDOWS = (((60, 300), (30, 45, 65, 100)), ((240, 900), (100, 200, 400)))
+_MOVING_SHIPS_PER_WINDOW = 10_000
 _LEAST_EVERY_S = 240.0
 _MOST_CUTOFFS = 400
 # How strongly the weights are held to the shipped ones, in units of the log loss of one pair.
-_PULL = 25.0
+_L2_PENALTY = 25.0
 _HABIT_FREEDOM = 7.0
 _LEAST_PASSES = 100
 
@@ -38,7 +38,7 @@ def tuned_odds(predictor: Predictor, random: np.random.Generator) -> Arrays | No
     """The weights of `odds`, with the last layer and habits fitted to the tracks. None if few ships pass."""
     tracks = predictor.builder.tracks
     parts = []
-    for (start_s, end_s), distances_m in _QUESTIONS:
+    for (start_s, end_s), distances_m in _WINDOWS:
         ships = cases_at(tracks, _cutoffs_s(predictor, random), _MAX_AGE_S)
         parts.append(pass_examples(predictor, ships, (start_s, end_s), distances_m, random))
     examples = join(parts)
@@ -51,9 +51,9 @@ def tuned_odds(predictor: Predictor, random: np.random.Generator) -> Arrays | No
     shipped = log_odds(weights, examples["inputs"])
 
     def loss_and_gradient(change: Floats) -> tuple[float, Floats]:
-        said = shipped + units @ change
-        loss = np.sum(np.logaddexp(0, said) - examples["happened"] * said) + _PULL * change @ change
-        return loss, (expit(said) - examples["happened"]) @ units + 2 * _PULL * change
+        logits = shipped + units @ change
+        loss = np.sum(np.logaddexp(0, logits) - examples["happened"] * logits) + _L2_PENALTY * change @ change
+        return loss, (expit(logits) - examples["happened"]) @ units + 2 * _L2_PENALTY * change
 
     # Slow to import, and every command imports this file.
     from scipy.optimize import minimize
@@ -96,10 +96,10 @@ def pass_examples(
 
 
 def _cutoffs_s(predictor: Predictor, random: np.random.Generator) -> Floats:
-    """Random moments when ships move, as many as hold `_MOVING_SHIPS_PER_QUESTION`."""
+    """Random moments when ships move, as many as hold `_MOVING_SHIPS_PER_WINDOW`."""
     tracks = predictor.builder.tracks
     slots = np.unique(tracks.time_s[tracks.moving] // _LEAST_EVERY_S)
     cutoffs_s = (random.permutation(slots)[:_MOST_CUTOFFS] + random.random()) * _LEAST_EVERY_S
     moving = cases_at(tracks, np.sort(cutoffs_s), _MAX_AGE_S, among=tracks.moving)
-    share = min(_MOVING_SHIPS_PER_QUESTION / max(len(moving), 1), 1)
+    share = min(_MOVING_SHIPS_PER_WINDOW / max(len(moving), 1), 1)
     return np.sort(cutoffs_s[: int(np.ceil(share * len(cutoffs_s)))])

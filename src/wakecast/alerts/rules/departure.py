@@ -96,7 +96,8 @@ def find_departures(scene: Scene, cases: Cases) -> Departures:
     tapered_m = np.minimum(off_m, _CLEARLY_OFF_M * (off_m / _CLEARLY_OFF_M) ** _FURTHER_POWER)
     allowance_m = _ALLOWANCE_M * np.sqrt(1 + expected.lane_m / _NARROWEST_LANE_M)
     allowance_m *= (_LEAST_UNUSED_SHARE + expected.unused_share) ** _UNUSED_POWER
-    score = tapered_m / allowance_m * _boundness(tracks, earlier) * _speed_kept(tracks, cases.row, earlier)
+    score = tapered_m / allowance_m * _route_keeping(tracks, earlier)
+    score = score * _speed_kept(tracks, cases.row, earlier)
     score /= np.maximum(expected.outside_m / from_used_m, 1) ** _OTHER_ROUTE_POWER
     return Departures(cases, earlier, expected.outside_m, from_used_m, score)
 
@@ -125,7 +126,7 @@ def _in_a_lane_before(scene: Scene, cases: Cases) -> tuple[Cases, Ints]:
     return cases[in_lane[row_of_case]], earlier[in_lane[row_of_case]]
 
 
-def _boundness(tracks: Tracks, rows: Ints) -> Floats:
+def _route_keeping(tracks: Tracks, rows: Ints) -> Floats:
     """How strictly each ship can be expected to keep to a route, up to 1."""
     reports = tracks.reports[rows]
     before = tracks.reports[rows_before(tracks, rows, _STEADY_S)]

@@ -11,9 +11,9 @@ from wakecast.alerts.defaults import LEAST_PROBABILITY, PROBABILITY, WITHIN_M
 from wakecast.alerts.findings import least_useful_score
 from wakecast.alerts.protocol import Rule
 from wakecast.alerts.rules.encounter_text import with_reasons
-from wakecast.alerts.scene import MAX_AGE_S, Scene
+from wakecast.alerts.scene import Scene
 from wakecast.collision.danger import Converging, Encounters, route_approaches
-from wakecast.collision.meetings import with_known_motion
+from wakecast.collision.meetings import ships_to_pair
 from wakecast.collision.odds import check_distance, close_pass_probability, pairings_at_risk
 from wakecast.collision.tables import hull_pairs, meeting_table
 from wakecast.core.errors import SettingError
@@ -95,11 +95,11 @@ class EncounterRule(Rule):
         self.least_score = least_score
 
     def find(self, check: Check) -> pl.DataFrame:
-        return self.find_among(check.scene, check.due(check.present[check.age_s(check.present) <= MAX_AGE_S]))
+        return self.find_among(check.scene, check.heard_lately)
 
     def find_among(self, scene: Scene, ships: Cases, pairs: Converging | None = None) -> pl.DataFrame:
         """`ships` are all ships at some cut-offs, and `pairs` those to score, if they are known already."""
-        ships = with_known_motion(scene.tracks, ships[np.argsort(ships.cutoff_s, kind="stable")])
+        ships = ships_to_pair(scene.tracks, ships)
         if pairs is None:
             pairs = Converging.found_among(scene.tracks, ships, self.ahead_s).screened()
         tables = [self._dangers(scene, ships, pairs)]

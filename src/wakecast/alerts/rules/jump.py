@@ -38,7 +38,7 @@ _SPRINT_M_S = 40 * KNOT_M_S
 _FROM_REST_M_S2 = 0.12
 _ON_PASSAGE_M_S2 = 0.02
 # A speed that was derived from a longer leg than this says little of the speed at its end.
-_LONGEST_TELLING_LEG_S = 300.0
+_LONGEST_RELIABLE_LEG_S = 300.0
 
 
 class JumpRule(Rule):
@@ -84,7 +84,8 @@ def _score(tracks: Tracks, previous: Ints, rows: Ints) -> Floats:
     elapsed_s = tracks.time_s[rows] - tracks.time_s[previous]
     apart_m = _least_apart_m(tracks, previous, rows)
     first_m_s = _speed_m_s(tracks, previous)
-    is_stale = tracks.derived_sog[previous] & (_last_leg(tracks, previous)[0] > _LONGEST_TELLING_LEG_S)
+    last_leg_s, _ = _last_leg(tracks, previous)
+    is_stale = tracks.derived_sog[previous] & (last_leg_s > _LONGEST_RELIABLE_LEG_S)
     first_m_s = np.where(is_stale, np.maximum(first_m_s, _UNKNOWN_SPEED_KN * KNOT_M_S), first_m_s)
     at_first_speed_m = first_m_s * elapsed_s
 

@@ -65,8 +65,8 @@ def _stops(check: Check, cases: Cases, least_score: float) -> pl.DataFrame:
     # Most ships stop where others do. Once one cannot reach the level, it needs no closer look.
     weight = 1 / (1 + np.nan_to_num(numbers(now, "sog")) ** 2)
     chosen = np.ones(len(cases), bool)
-    for oddness in (_away_from_berths, _in_a_fairway, _away_from_ships_at_rest):
-        weight[chosen] *= oddness(check, cases[chosen], tracks.time_s[earlier[chosen]])
+    for place_weight in (_away_from_berths, _in_a_fairway, _away_from_ships_at_rest):
+        weight[chosen] *= place_weight(check, cases[chosen], tracks.time_s[earlier[chosen]])
         chosen = broke_down | (weight * most_short_m / _LEAST_UNCERTAINTY_M >= least_score)
     errors = forecast_errors(scene, cases.row[chosen], earlier[chosen])
 

@@ -10,7 +10,7 @@ from wakecast.alerts.check import Check
 from wakecast.alerts.defaults import LEAST_PROBABILITY
 from wakecast.alerts.findings import HOLDING_SHARE, RESOLVED
 from wakecast.alerts.protocol import Rule
-from wakecast.alerts.scene import CHECK_EVERY_S, MAX_AGE_S, MOMENT_S, first_check_s
+from wakecast.alerts.scene import CHECK_EVERY_S, MOMENT_S, first_check_s
 from wakecast.alerts.visits import Legs, Visits
 from wakecast.arriving.asking import MAX_WITHIN_S
 from wakecast.core.arrays import Bools, Floats, Ints
@@ -83,16 +83,18 @@ class WillEnterRule(_ZoneRule):
         self.level = probability
 
     def find(self, check: Check) -> pl.DataFrame:
-        cases = check.due(check.present[check.age_s(check.present) <= MAX_AGE_S])
+        cases = check.heard_lately
         expected = pl.concat(self._expected(check, cases, cutoff_s) for cutoff_s in check.cutoffs_s)
         legs = Legs.of(check.scene.tracks)
-        arrived = []
+        arrived: list[pl.DataFrame] = []
         at_edge = []
         for place in self.places:
             visits = Visits.of(legs, place)
-            arrived.append(_named(check, _holding(cases, visits.row[visits.is_in]), place))
-            arrived.append(_named(check, _due_reports(check, visits.row[visits.enters])[0], place))
-            at_edge.append(_named(check, _holding(cases, visits.row[visits.is_at_edge]), place))
+            inside = _cases_with_rows(cases, visits.row[visits.is_in])
+            entering, _ = _due_reports(check, visits.row[visits.enters])
+            near = _cases_with_rows(cases, visits.row[visits.is_at_edge])
+            arrived += [_ships_at(check, inside, place), _ships_at(check, entering, place)]
+            at_edge.append(_ships_at(check, near, place))
         # A ship that lies at the edge is always about to cross it.
         coming = expected.join(pl.concat([*arrived, *at_edge]), on=[*self.key, "cutoff"], how="anti")
         resolved = pl.concat(arrived).with_columns(score=RESOLVED)
@@ -137,7 +139,7 @@ class _EventRule(_ZoneRule):
     def _find_at(self, check: Check, place: Place, visits: Visits) -> pl.DataFrame:
         verb, happens, time_s = self._events(place, visits)
         cases, due = _due_reports(check, visits.row[happens])
-        events = _named(check, cases, place).with_columns(time_column(time_s[happens][due]))
+        events = _ships_at(check, cases, place).with_columns(time_column(time_s[happens][due]))
         reason = pl.format("It {} {} at {}.", pl.lit(verb), "place", self._clock(pl.col("time"), check))
         return events.with_columns(score=1.0, reason=reason, place_time=_iso("time"))
 
@@ -170,11 +172,11 @@ def _due_reports(check: Check, rows: Ints) -> tuple[Cases, Ints]:
     return cases, np.searchsorted(rows, cases.row)
 
 
-def _holding(cases: Cases, rows: Ints) -> Cases:
+def _cases_with_rows(cases: Cases, rows: Ints) -> Cases:
     return cases[np.isin(cases.row, rows)]
 
 
-def _named(check: Check, cases: Cases, place: Place) -> pl.DataFrame:
+def _ships_at(check: Check, cases: Cases, place: Place) -> pl.DataFrame:
     position = check.scene.tracks.reports[cases.row].select("lat", "lon")
     ships = check.scene.ships(cases.row)
     return ships.with_columns(*position, place=pl.lit(place.name), cutoff=time_column(cases.cutoff_s))

@@ -8,7 +8,6 @@ from wakecast.core.arrays import Bools, Floats, length
 from wakecast.core.geodesy import KNOT_M_S
 from wakecast.core.schema import SHIP_TYPES
 
-LARGE_M = 100.0
 # Types whose work is to come close, and how much their passes count. Pilot boats are "service".
 HARBOUR_CRAFT = {"tug or tow": 0.5, "service": 0.2}
 
@@ -26,7 +25,7 @@ _BERTHING_S = 180.0
 _IS_HARBOUR_CRAFT = np.isin(SHIP_TYPES, list(HARBOUR_CRAFT))
 
 
-def are_meant(timeline: Timeline, passes: Passes) -> Bools:
+def are_intended(timeline: Timeline, passes: Passes) -> Bools:
     """Whether the ships were close on purpose, from what they did in the minutes before and after."""
     track = timeline.tracks.track[passes.row][..., None]
     times_s = passes.time_s[:, None, None] + _TICKS_S
@@ -52,7 +51,7 @@ def _are_in_company(passes: Passes, xyz: Floats, is_heard: Bools, is_gentle: Boo
 
     # Two large ships at speed have no business side by side, however slowly one overtakes. If they keep
     # exactly the same station, they are a tow, or one ship under two MMSIs.
-    is_at_speed = (passes.hulls.length_m >= LARGE_M) & (np.abs(passes.velocity_m_s) > _MOST_BERTHING_M_S)
+    is_at_speed = passes.hulls.is_large & (np.abs(passes.velocity_m_s) > _MOST_BERTHING_M_S)
     is_one_body = (is_together | ~is_heard.all(axis=1))[:, _IS_BEFORE].all(axis=1)
     return np.where(is_at_speed.all(axis=1), is_in_company & is_one_body, is_in_company)
 

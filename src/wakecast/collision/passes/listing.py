@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from wakecast.collision.passes.aftermath import find_signs
-from wakecast.collision.passes.company import are_meant
+from wakecast.collision.passes.company import are_intended
 from wakecast.collision.passes.measuring import Passes, measure
 from wakecast.collision.passes.ranking import rank
 from wakecast.collision.passes.routine import Routine
@@ -79,24 +79,23 @@ def passes(
     is_known = found.track_error_m <= MOST_TRACK_ERROR_M
     is_close = (found.clearance_m < found.close_m) | signs.of_collision
     is_close &= is_asked[found.row].any(axis=1)
-    is_meant = np.concatenate(
-        [are_meant(timeline, found[part]) for part in batches(len(found), _PAIRS_PER_BATCH)]
+    is_intended = np.concatenate(
+        [are_intended(timeline, found[part]) for part in batches(len(found), _PAIRS_PER_BATCH)]
     )
-    is_meant &= ~signs.of_collision
-    is_pass = is_known & ~is_meant
+    is_intended &= ~signs.of_collision
+    is_pass = is_known & ~is_intended
     ranking = rank(tracks, routine, found[is_pass], signs[is_pass], is_close[is_pass])
     is_listed = (ranking.score > 0) | ordinary
 
     left_out = {
         "normal at their place": np.count_nonzero(~is_listed),
-        "in company or berthing": np.count_nonzero(is_close & is_meant),
-        "positions too uncertain": np.count_nonzero(is_close & ~is_meant & ~is_known),
+        "in company or berthing": np.count_nonzero(is_close & is_intended),
+        "positions too uncertain": np.count_nonzero(is_close & ~is_intended & ~is_known),
     }
     summary = f"Close passes listed: {np.count_nonzero(is_listed):,}"
-    if any(left_out.values()):
-        summary += (
-            f". Left out: {spell_counts({why: int(count) for why, count in left_out.items() if count})}"
-        )
+    counts = {why: int(count) for why, count in left_out.items() if count}
+    if counts:
+        summary += f". Left out: {spell_counts(counts)}"
     log.info(summary)
     return pass_table(tracks, found[is_pass & is_close][is_listed], ranking[is_listed])
 

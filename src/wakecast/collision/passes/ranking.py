@@ -6,9 +6,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from wakecast.collision.colregs import HEAD_ON, meeting_kinds
+from wakecast.collision.hulls import LARGE_M
 from wakecast.collision.meetings import direction
 from wakecast.collision.passes.aftermath import Signs
-from wakecast.collision.passes.company import HARBOUR_CRAFT, LARGE_M
+from wakecast.collision.passes.company import HARBOUR_CRAFT
 from wakecast.collision.passes.measuring import Passes
 from wakecast.collision.passes.routine import Routine
 from wakecast.core.arrays import Bools, Floats, Ints, Rows

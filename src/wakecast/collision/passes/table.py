@@ -8,14 +8,14 @@ import polars as pl
 from wakecast.collision.colregs import KINDS, gives_way
 from wakecast.collision.passes.measuring import Passes
 from wakecast.collision.passes.ranking import Ranking
-from wakecast.core.arrays import Bools, Floats
+from wakecast.collision.tables import which_ships
+from wakecast.core.arrays import Floats
 from wakecast.core.geodesy import KNOT_M_S, to_lat_lon
 from wakecast.core.schema import numbers, time_column
 from wakecast.io.selection import ship_facts
 from wakecast.tracks.tracks import Tracks
 
 _SIDES = ("a", "b")
-_WHICH_SHIPS = pl.Series(["neither", *_SIDES, "both"])
 _FINE_STEP_M = 5
 _COARSE_STEP_M = 10
 _MOST_FINE_UNCERTAINTY_M = 15
@@ -40,7 +40,7 @@ def pass_table(tracks: Tracks, passes: Passes, ranking: Ranking) -> pl.DataFrame
             "mmsi_b": tracks.reports["mmsi"][passes.row[:, 1]],
             "closest_time": time_column(np.round(passes.time_s)),
             "kind": pl.Series(KINDS)[kind],
-            "gives_way": _which(must_give_way),
+            "gives_way": which_ships(must_give_way),
             "clearance_m": _rounded(passes.clearance_m, step_m),
             "uncertainty_m": _rounded(passes.uncertainty_m + step_m / 2, step_m),
             "usual_m": _rounded(ranking.usual_m, _COARSE_STEP_M),
@@ -48,7 +48,7 @@ def pass_table(tracks: Tracks, passes: Passes, ranking: Ranking) -> pl.DataFrame
             "closing_kn": np.round(passes.closing_m_s / KNOT_M_S),
             "sog_a": sog_a,
             "sog_b": sog_b,
-            "size_assumed": _which(passes.hulls.is_assumed),
+            "size_assumed": which_ships(passes.hulls.is_assumed),
             "possible_collision": signs.of_collision,
             "score": np.round(ranking.score, 1),
             "lat": lat,
@@ -61,14 +61,10 @@ def pass_table(tracks: Tracks, passes: Passes, ranking: Ranking) -> pl.DataFrame
         for fact in ship_facts(table.select(mmsi=f"mmsi_{side}"), tracks.reports)
     ]
     described = table.with_columns(
-        *facts, lost_speed=_which(signs.lost_speed), fell_silent=_which(signs.fell_silent)
+        *facts, lost_speed=which_ships(signs.lost_speed), fell_silent=which_ships(signs.fell_silent)
     )
     reasons = pl.Series("reason", map(_reason, described.iter_rows(named=True)), pl.String)
     return table.with_columns(reasons, *facts)
-
-
-def _which(is_so: Bools) -> pl.Series:
-    return _WHICH_SHIPS[is_so[:, 0] + 2 * is_so[:, 1]]
 
 
 def _rounded(metres: Floats, step_m: Floats | int) -> pl.Series:

@@ -10,7 +10,7 @@ from wakecast.alerts.findings import least_useful_score
 from wakecast.alerts.rules.encounter import EncounterRule
 from wakecast.alerts.scene import Scene
 from wakecast.collision.danger import Converging, Encounters
-from wakecast.collision.meetings import with_known_motion
+from wakecast.collision.meetings import ships_to_pair
 from wakecast.core.forecast import Forecast
 from wakecast.core.history import History
 from wakecast.live.engine.kept_forecasts import KeptForecasts, Tolerance
@@ -52,11 +52,11 @@ class CollisionCheck:
         ships = present.times.cases(scene.tracks)
         pairs = self._converging(scene.tracks, ships[np.isin(scene.tracks.mmsi[ships.row], involved)])
         if len(pairs) > MAX_PAIRS_SCORED_AT_ONCE:
-            pairs = self._doubtful(scene, _checked(scene.tracks, ships), pairs)
+            pairs = self._doubtful(scene, ships_to_pair(scene.tracks, ships), pairs)
         return self.rule.find_among(scene, ships, pairs)
 
     def _converging(self, tracks: Tracks, ships: Cases) -> Converging:
-        return Converging.found_among(tracks, _checked(tracks, ships), self.rule.ahead_s).screened()
+        return Converging.found_among(tracks, ships_to_pair(tracks, ships), self.rule.ahead_s).screened()
 
     def _doubtful(self, scene: Scene, ships: Cases, pairs: Converging) -> Converging:
         predictor = _ByKeptRoutes(scene.model, scene.builder, routes=self._routes)
@@ -65,7 +65,3 @@ class CollisionCheck:
         could_be_plain = roughly.must_act & roughly.are_alone
         is_doubtful = (roughly.highest_score() >= _DOUBTFUL_SHARE * rule.level) | could_be_plain
         return Converging(roughly.meetings, roughly.holding_on)[is_doubtful]
-
-
-def _checked(tracks: Tracks, ships: Cases) -> Cases:
-    return with_known_motion(tracks, ships[np.argsort(ships.cutoff_s, kind="stable")])
