@@ -4,9 +4,9 @@ from typing import Annotated
 
 from typer import Option
 
+from wakecast.cli.forecast_options import At, MaxAge, Model, describe_max_age, parse_max_age
 from wakecast.cli.options import Files, Json, PlacesFile, PlaceTexts, Reading, given_places
 from wakecast.cli.output import say, show_json
-from wakecast.cli.predict import At, MaxAge, Model, describe_max_age
 from wakecast.cli.results import Results, TableOut
 from wakecast.core.clock import say_duration, spell_moment
 from wakecast.forecasters.registry import DEFAULT
@@ -52,7 +52,7 @@ def arrivals(
         given,
         within=within,
         at=at,
-        max_age=None if max_age.lower() == "none" else max_age,
+        max_age=parse_max_age(max_age),
         min_probability=min_probability,
         mmsi=reading.mmsi,
         **results.picks(),

@@ -116,10 +116,18 @@ def _score(
     models = [model for option in model_options for model in _split_models(option)]
     _check_outputs(scoring, [*files, *models])
     keywords = training.keywords() | results.picks()
-    keywords |= {"places": given_places(scoring.places, scoring.place), "within": scoring.within}
-    keywords |= {"seeds": scoring.seeds, "best_of": scoring.best_of}
+    places = given_places(scoring.places, scoring.place)
     evaluation = wakecast.compare(
-        reading.open(files), models, split=scoring.split, folds=scoring.folds, mpc=scoring.mpc, **keywords
+        reading.open(files),
+        models,
+        split=scoring.split,
+        folds=scoring.folds,
+        seeds=scoring.seeds,
+        best_of=scoring.best_of,
+        mpc=scoring.mpc,
+        places=places,
+        within=scoring.within,
+        **keywords,
     )
     show_evaluation(evaluation, json=scoring.json, with_breakdowns=True, zone=results.zone)
     for out in scoring.out or ():

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import wakecast
-from wakecast.cli.options import Files, Json, Reading, output
+from wakecast.cli.options import Files, Json, Reading
 from wakecast.cli.output import show_json
-from wakecast.cli.results import Results
+from wakecast.cli.results import Results, TracksOut
 from wakecast.forecasters.registry import DEFAULT
 from wakecast.io.files.remote import spell_path
 
@@ -17,9 +17,6 @@ if TYPE_CHECKING:
     from wakecast.io.reading import Reader
     from wakecast.pipeline.filled import FilledFile
 
-Out = Annotated[
-    Path, output("The .parquet file to write. For Excel or a GIS: .xlsx, .csv, .geojson, .geoparquet.")
-]
 Model = Annotated[
     str,
     Option(
@@ -37,7 +34,7 @@ Longest = Annotated[str, Option(metavar="DURATION", help="Leave longer silences 
 
 def fill(
     files: Files,
-    out: Out,
+    out: TracksOut,
     results: Results,
     reading: Reading,
     model: Model = DEFAULT,
@@ -52,8 +49,14 @@ def fill(
     from wakecast.io.files.atomic import check_output
     from wakecast.report import writing
 
-    options: dict[str, Any] = {"step": step, "shortest": shortest, "longest": longest, "mmsi": reading.mmsi}
-    options |= results.picks() | {"model": model}
+    options: dict[str, Any] = {
+        "model": model,
+        "step": step,
+        "shortest": shortest,
+        "longest": longest,
+        "mmsi": reading.mmsi,
+        **results.picks(),
+    }
     if out.suffix.lower() == ".parquet":
         check_output(out, [*files, model])
         done = wakecast.fill_to_file(reading.open_all_ships(files), out, **options)

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from typer import Option
 
+from wakecast.cli.forecast_options import Model, parse_max_age
 from wakecast.cli.options import Files, Json, Reading
 from wakecast.cli.output import show_json
-from wakecast.cli.predict import Model
 from wakecast.cli.results import Results, TableOrMapOut
 from wakecast.core.clock import spell_moment
 from wakecast.core.errors import TooLittleDataError
@@ -60,7 +60,7 @@ def locate(
     table = chosen.locate(
         tracks,
         at=at,
-        max_age=None if max_age.lower() == "none" else max_age,
+        max_age=parse_max_age(max_age),
         mmsi=reading.mmsi,
         regions=regions,
         **results.picks(),

@@ -47,8 +47,9 @@ def output(text: str, metavar: str = "FILE", default: str | bool = True) -> Any:
     return Option("--out", "-o", help=text, metavar=metavar, show_default=default)
 
 
-def _in_panel(panel: str, metavar: str, text: str, *names: str, default: str | bool = True) -> Any:
-    return Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=default)
+def in_panel(panel: str, text: str, metavar: str, *names: str, **more: Any) -> Any:
+    """An option that the help lists under the heading `panel`."""
+    return Option(*names, help=text, metavar=metavar, rich_help_panel=panel, **more)
 
 
 def given_places(file: Path | None, texts: list[str] | None) -> tuple[Place, ...] | None:
@@ -105,11 +106,13 @@ _MAX_GAP_HELP = "Start a new track when a ship is silent for longer than this."
 _MAX_GAP_DEFAULT = "chosen for each ship"
 MaxGap = Annotated[str | None, Option(metavar="DURATION", help=_MAX_GAP_HELP, show_default=_MAX_GAP_DEFAULT)]
 
-Horizon = Annotated[str | None, _in_panel(_TRAINING, "DURATION", "How far ahead to forecast.", default="30m")]
-Step = Annotated[
-    str | None, _in_panel(_TRAINING, "DURATION", "The time between forecast positions.", default="1m")
+Horizon = Annotated[
+    str | None, in_panel(_TRAINING, "How far ahead to forecast.", "DURATION", show_default="30m")
 ]
-Device = Annotated[str, _in_panel(_TRAINING, "NAME", "Where to train: auto, cpu or cuda.")]
+Step = Annotated[
+    str | None, in_panel(_TRAINING, "The time between forecast positions.", "DURATION", show_default="1m")
+]
+Device = Annotated[str, in_panel(_TRAINING, "Where to train: auto, cpu or cuda.", "NAME")]
 
 
 @dataclass(frozen=True)
@@ -117,37 +120,37 @@ class Reading:
     """Which reports to read, and how. The fields are those of `Reader`."""
 
     bbox: Annotated[
-        str | None, _in_panel(_FILTERS, "W,S,E,N", "Use only reports in this box: west, south, east, north.")
+        str | None, in_panel(_FILTERS, "Use only reports in this box: west, south, east, north.", "W,S,E,N")
     ] = None
     start: Annotated[
         str | None,
-        _in_panel(_FILTERS, "TIME", "Use only reports from this time on, such as 2024-01-31T12:00 (UTC)."),
+        in_panel(_FILTERS, "Use only reports from this time on, such as 2024-01-31T12:00 (UTC).", "TIME"),
     ] = None
-    end: Annotated[str | None, _in_panel(_FILTERS, "TIME", "Use only reports before this time.")] = None
-    mmsi: Annotated[list[str] | None, _in_panel(_FILTERS, "MMSI,...", "Only these ships.")] = None
+    end: Annotated[str | None, in_panel(_FILTERS, "Use only reports before this time.", "TIME")] = None
+    mmsi: Annotated[list[str] | None, in_panel(_FILTERS, "Only these ships.", "MMSI,...")] = None
 
     columns: Annotated[
         str | None,
-        _in_panel(
+        in_panel(
             _AMBIGUOUS,
-            "LIST",
             "Which column holds what: by name (mmsi=Boat,time=When) or in order (time,mmsi,_,lat,lon).",
+            "LIST",
         ),
     ] = None
     time_format: Annotated[
         str | None,
-        _in_panel(_AMBIGUOUS, "FORMAT", "How times are written, such as '%d/%m/%Y %H:%M:%S', or excel."),
+        in_panel(_AMBIGUOUS, "How times are written, such as '%d/%m/%Y %H:%M:%S', or excel.", "FORMAT"),
     ] = None
     time_zone: Annotated[
         str | None,
-        _in_panel(_AMBIGUOUS, "ZONE", "The zone of times that have none, such as Asia/Shanghai or +08:00."),
+        in_panel(_AMBIGUOUS, "The zone of times that have none, such as Asia/Shanghai or +08:00.", "ZONE"),
     ] = None
     scale: Annotated[
         str | None,
-        _in_panel(_AMBIGUOUS, "LIST", "Factors that give degrees and knots, such as position=1e-6,sog=0.1."),
+        in_panel(_AMBIGUOUS, "Factors that give degrees and knots, such as position=1e-6,sog=0.1.", "LIST"),
     ] = None
     encoding: Annotated[
-        str | None, _in_panel(_AMBIGUOUS, "NAME", "The text encoding, such as gbk or cp1252.")
+        str | None, in_panel(_AMBIGUOUS, "The text encoding, such as gbk or cp1252.", "NAME")
     ] = None
 
     def open(self, files: list[Path]) -> Reader:
@@ -168,21 +171,22 @@ class Training:
     step: Step = None
     history: Annotated[
         str | None,
-        _in_panel(_TRAINING, "DURATION", "How much of a ship's past the model uses.", default="30m"),
+        in_panel(_TRAINING, "How much of a ship's past the model uses.", "DURATION", show_default="30m"),
     ] = None
     max_gap: Annotated[
-        str | None, _in_panel(_TRAINING, "DURATION", _MAX_GAP_HELP, default=_MAX_GAP_DEFAULT)
+        str | None, in_panel(_TRAINING, _MAX_GAP_HELP, "DURATION", show_default=_MAX_GAP_DEFAULT)
     ] = None
     epochs: Annotated[
-        int | None, _in_panel(_TRAINING, "N", "The most passes over the data.", default="set by the model")
+        int | None,
+        in_panel(_TRAINING, "The most passes over the data.", "N", show_default="set by the model"),
     ] = None
     seed: Annotated[
-        int, _in_panel(_TRAINING, "N", "The random seed. The same seed gives the same result.")
+        int, in_panel(_TRAINING, "The random seed. The same seed gives the same result.", "N")
     ] = 0
     device: Device = "auto"
     settings: Annotated[
         list[str] | None,
-        _in_panel(_TRAINING, "NAME=VALUE", "Change a setting of the model. Can be repeated.", "--set"),
+        in_panel(_TRAINING, "Change a setting of the model. Can be repeated.", "NAME=VALUE", "--set"),
     ] = None
 
     def keywords(self) -> dict[str, Any]:

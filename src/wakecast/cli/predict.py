@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Option
 
 import wakecast
+from wakecast.cli.forecast_options import At, MaxAge, Model, describe_max_age, parse_max_age
 from wakecast.cli.options import Files, Horizon, Json, Mpc, PlacesFile, Reading, Step, output
 from wakecast.cli.output import show_json_rows
 from wakecast.cli.results import TABLE_FORMATS, Results
@@ -20,29 +21,7 @@ log = logging.getLogger(__name__)
 _TERMINAL_ROWS = 50
 _LEAVING_ROWS = 10
 
-Model = Annotated[
-    str,
-    Option(
-        "--model", "-m", metavar="FILE|NAME", help="A model file, or a name. wake works without training."
-    ),
-]
 Out = Annotated[Path | None, output(f"Write a map (.html) or a table ({TABLE_FORMATS}).")]
-At = Annotated[
-    str | None,
-    Option(
-        metavar="TIME",
-        help="The cut-off: forecast from this time, and ignore later reports.",
-        show_default="the newest report",
-    ),
-]
-MaxAge = Annotated[
-    str,
-    Option(
-        metavar="DURATION|auto|none",
-        help="Leave out ships whose last report is older than this. "
-        "auto is 10m, or up to 4h for a ship that is heard rarely.",
-    ),
-]
 Every = Annotated[
     str | None, Option(metavar="DURATION", help="Forecast again at this interval, up to the cut-off.")
 ]
@@ -100,16 +79,18 @@ def predict(
     destination = None if to is None else read_destination(to, places)
     writing.check_regions(out, wakecast.Prediction, regions)
     if out:
-        writing.check_before_work(
-            out, wakecast.Prediction, [*files, model, *filter(None, [places or to])], land
-        )
+        destination_source = places or to
+        inputs: list[Path | str] = [*files, model]
+        if destination_source:
+            inputs.append(destination_source)
+        writing.check_before_work(out, wakecast.Prediction, inputs, land)
     prediction = wakecast.forecast(
         reading.open_all_ships(files),
         model,
         horizon=horizon,
         step=step,
         at=at,
-        max_age=None if max_age.lower() == "none" else max_age,
+        max_age=parse_max_age(max_age),
         every=every,
         mpc=mpc,
         mmsi=reading.mmsi,
@@ -133,10 +114,6 @@ def predict(
             terminal.show([leaving])
     if destination and not json:
         terminal.show([bound_table(prediction, _TERMINAL_ROWS, results.zone)])
-
-
-def describe_max_age(max_age: str) -> str:
-    return "lately" if max_age == "auto" else f"within {max_age}"
 
 
 def _require_forecasts(

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import wakecast
-from wakecast.cli.options import Files, Json, MaxGap, Reading, output
+from wakecast.cli.options import Files, Json, MaxGap, Reading
 from wakecast.cli.output import show_json
-from wakecast.cli.results import Results
+from wakecast.cli.results import Results, TracksOut
 from wakecast.core.errors import spell_counts
 from wakecast.io.files.remote import spell_path
 
@@ -19,9 +19,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Out = Annotated[
-    Path, output("The .parquet file to write. For Excel or a GIS: .xlsx, .csv, .geojson, .geoparquet.")
-]
 Step = Annotated[str | None, Option(metavar="DURATION", help="Also resample the tracks at this interval.")]
 Interpolation = Annotated[str, Option(metavar="NAME", help="How to resample: linear, quadratic or cubic.")]
 Cleaning = Annotated[str, Option(metavar="NAME", help="The cleaning method: standard or hmc-lodh.")]
@@ -29,7 +26,7 @@ Cleaning = Annotated[str, Option(metavar="NAME", help="The cleaning method: stan
 
 def prepare(
     files: Files,
-    out: Out,
+    out: TracksOut,
     results: Results,
     reading: Reading,
     step: Step = None,

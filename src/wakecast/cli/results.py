@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
 import wakecast
-from wakecast.cli.options import output
+from wakecast.cli.options import in_panel, output
 from wakecast.cli.output import wrote
 from wakecast.core.zones import parse_zone
 
@@ -18,12 +16,11 @@ log = logging.getLogger(__name__)
 TABLE_FORMATS = ".xlsx, .csv, .parquet, .geojson, .geoparquet"
 TableOut = Annotated[Path | None, output(f"Write the table to a file ({TABLE_FORMATS}).")]
 TableOrMapOut = Annotated[Path | None, output(f"Write the table ({TABLE_FORMATS}), or a map (.html).")]
+TracksOut = Annotated[
+    Path, output("The .parquet file to write. For Excel or a GIS: .xlsx, .csv, .geojson, .geoparquet.")
+]
 
 _SUFFIXES_FOR_PEOPLE = (".xlsx", ".html")
-
-
-def _option(name: str, metavar: str, text: str) -> Any:
-    return Option(name, metavar=metavar, help=text, rich_help_panel="Results")
 
 
 @dataclass(frozen=True)
@@ -32,22 +29,23 @@ class Results:
 
     ship_type: Annotated[
         list[str] | None,
-        _option(
-            "--type",
-            "TYPE,...",
+        in_panel(
+            "Results",
             "Only results for these types: cargo, tanker, passenger, tug, fishing, pleasure, service, "
             "other, unknown, or AIS codes.",
+            "TYPE,...",
+            "--type",
         ),
     ] = None
     min_length: Annotated[
-        float | None, _option("--min-length", "METRES", "Only results for ships at least this long.")
+        float | None, in_panel("Results", "Only results for ships at least this long.", "METRES")
     ] = None
     local_time: Annotated[
         str | None,
-        _option(
-            "--local-time",
-            "ZONE",
+        in_panel(
+            "Results",
             "Show times in this zone, such as Asia/Shanghai or +08:00, in the terminal, .xlsx and .html.",
+            "ZONE",
         ),
     ] = None
 

@@ -8,8 +8,8 @@ from typer import Option
 
 import wakecast
 from wakecast.alerts.defaults import ENTER_PROBABILITY, NOTICE, OWN, WITHIN
-from wakecast.cli.options import PlacesFile, PlaceTexts, Reading, given_places
-from wakecast.cli.watch_options import EncounterOptions, Model, Own, QuietOptions, RateOptions, in_panel
+from wakecast.cli.options import PlacesFile, PlaceTexts, Reading, given_places, in_panel
+from wakecast.cli.watch_options import EncounterOptions, Model, Own, QuietOptions, RateOptions
 from wakecast.core.errors import SettingError
 from wakecast.forecasters.registry import DEFAULT
 from wakecast.io.files.paths import expand

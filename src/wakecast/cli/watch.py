@@ -34,8 +34,8 @@ def encounters(
     json: Json = False,
 ) -> None:
     """List the collision warnings that a live watch would have given, and what came of each."""
-    _check(out, [*files, model, *expand(rate_options.normal or []), *(quiet_options.exempt or [])])
-    reports = _opened(files, reading, model, out)
+    _check_output(out, [*files, model], rate_options, quiet_options)
+    reports = _open_reports(files, reading, model, out)
     alerts = wakecast.encounters(
         reports,
         model,
@@ -60,8 +60,8 @@ def anomalies(
     json: Json = False,
 ) -> None:
     """List distress beacons, and the ships that left their route, stopped, drifted, jumped or fell silent."""
-    _check(out, [*files, model, *expand(rate_options.normal or []), *(quiet_options.exempt or [])])
-    reports = _opened(files, reading, model, out)
+    _check_output(out, [*files, model], rate_options, quiet_options)
+    reports = _open_reports(files, reading, model, out, beacons_suffice=True)
     alerts = wakecast.anomalies(
         reports,
         model,
@@ -73,22 +73,30 @@ def anomalies(
     _show(alerts, "Abnormal ships", results, out, json, reports=reports, model=model)
 
 
-def _check(out: Path | None, inputs: list[Path | str]) -> None:
+def _check_output(
+    out: Path | None, inputs: list[Path | str], rate_options: RateOptions, quiet_options: QuietOptions
+) -> None:
     from wakecast.report import writing
     from wakecast.report.events import Events
 
+    normal = expand(rate_options.normal or [])
+    exempt = quiet_options.exempt or []
     if out:
-        writing.check_before_work(out, Events, inputs, None)
+        writing.check_before_work(out, Events, [*inputs, *normal, *exempt], None)
 
 
-def _opened(files: list[Path], reading: Reading, model: str, out: Path | None) -> Reports:
+def _open_reports(
+    files: list[Path], reading: Reading, model: str, out: Path | None, beacons_suffice: bool = False
+) -> Reports:
     """A map needs the tracks too, and they are made only once."""
     from wakecast.pipeline.one_call import ready_model
     from wakecast.report.writing import is_page
     from wakecast.tracks.loading import load_tracks
 
     reader = reading.open_all_ships(files)
-    return load_tracks(reader, ready_model(model).cleaning, beacons_suffice=True) if is_page(out) else reader
+    if not is_page(out):
+        return reader
+    return load_tracks(reader, ready_model(model).cleaning, beacons_suffice=beacons_suffice)
 
 
 def _show(

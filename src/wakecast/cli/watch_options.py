@@ -7,13 +7,9 @@ from typing import Annotated, Any
 from typer import Option
 
 from wakecast.alerts.defaults import FALSE_ALARMS, PROBABILITY
+from wakecast.cli.options import in_panel
 
 Model = Annotated[str, Option("--model", "-m", metavar="FILE|NAME", help="A model file, or a name.")]
-
-
-def in_panel(panel: str, text: str, metavar: str, *names: str, **more: Any) -> Any:
-    return Option(*names, help=text, metavar=metavar, rich_help_panel=panel, **more)
-
 
 Own = Annotated[
     str,
