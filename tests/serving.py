@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import httpx
 import polars as pl
 import uvicorn
-from traffic import START
+from traffic import START, minute
 
 from wakecast.live.engine.service import Service
 from wakecast.live.http.app import make_app
@@ -27,6 +27,13 @@ def eventually(check, patience_s=90):
         assert time.monotonic() < deadline_s, "it never happened"
         time.sleep(0.05)
     return result
+
+
+def paused_replay(traffic, at_minute, **options):
+    service = make_service(replay=traffic, **options)
+    service.replay.now_s = minute(at_minute).timestamp()
+    service.replay.control(paused=True)
+    return service
 
 
 def fed_by_hand(folder, **options):

@@ -6,15 +6,14 @@ import polars as pl
 import pytest
 import shapely
 from pydantic import TypeAdapter
-from serving import eventually, served
-from traffic import meeting, minute, straight
+from serving import eventually, paused_replay, served
+from traffic import meeting, straight
 
 import wakecast
 from wakecast.core.errors import SettingError
 from wakecast.live import views
 from wakecast.live.http import schemas
 from wakecast.live.http.guard import MAX_BODY_BYTES, Access
-from wakecast.live.serving import make_service
 
 HOSTILE = "<script>alert(1)</script>"
 TOKEN = "sixteen-or-more-letters"
@@ -24,10 +23,7 @@ TRAFFIC = pl.concat([meeting(180.0), straight(30, mmsi=3, knots=0.0, origin=(50.
 
 
 def paused_before_the_pass():
-    service = make_service(replay=TRAFFIC)
-    service.replay.now_s = minute(18).timestamp()
-    service.replay.control(paused=True)
-    return service
+    return paused_replay(TRAFFIC, at_minute=18)
 
 
 @pytest.fixture(scope="module")

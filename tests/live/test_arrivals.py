@@ -6,7 +6,7 @@ import threading
 
 import polars as pl
 import pytest
-from serving import HandFeed, eventually, served
+from serving import HandFeed, eventually, paused_replay, served
 from traffic import minute, straight, zone
 
 from wakecast.core.errors import InputError
@@ -24,10 +24,7 @@ TRAFFIC = pl.concat([straight(40, name="ANNA"), straight(40, mmsi=2, knots=0.0, 
 
 
 def paused_at(count, traffic=TRAFFIC, places=PLACES):
-    service = make_service(replay=traffic, places=places, within="1h")
-    service.replay.now_s = minute(count).timestamp()
-    service.replay.control(paused=True)
-    return service
+    return paused_replay(traffic, at_minute=count, places=places, within="1h")
 
 
 class Watch:

@@ -4,10 +4,8 @@ import polars as pl
 from accessibility import DESK
 from browsing import collect_problems
 from playwright.sync_api import expect
-from serving import served
-from traffic import minute, straight
-
-from wakecast.live.serving import make_service
+from serving import paused_replay, served
+from traffic import straight
 
 
 def test_search_ranks_and_counts_and_a_pick_does_not_wait_for_the_scene(browser):
@@ -15,9 +13,7 @@ def test_search_ranks_and_counts_and_a_pick_does_not_wait_for_the_scene(browser)
     ships = [
         straight(9, mmsi=1 + row, name=name, origin=(40.0, row / 20 - 30)) for row, name in enumerate(names)
     ]
-    service = make_service(replay=pl.concat(ships), local_time="+08:00")
-    service.replay.now_s = minute(8).timestamp()
-    service.replay.control(paused=True)
+    service = paused_replay(pl.concat(ships), at_minute=8, local_time="+08:00")
     with served(service) as client:
         page = browser.new_page(viewport=DESK)
         problems = collect_problems(page, allowed=(str(client.base_url), "data:"))

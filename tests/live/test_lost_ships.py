@@ -3,11 +3,10 @@
 import polars as pl
 from browsing import collect_problems
 from playwright.sync_api import expect
-from serving import Simulation, served
+from serving import Simulation, paused_replay, served
 from traffic import apart_m, minute, straight
 
 from wakecast.live import views
-from wakecast.live.serving import make_service
 
 VOYAGE = straight(480, origin=(45.0, -20.0), name="DARK")
 DARK = VOYAGE.filter(pl.col("time") <= minute(20))
@@ -49,9 +48,7 @@ def test_the_ships_of_a_late_feed_are_not_lost(tmp_path):
 
 
 def test_an_operator_finds_a_lost_ship(browser):
-    service = make_service(replay=pl.concat([DARK, HEARD]))
-    service.replay.now_s = minute(60).timestamp()
-    service.replay.control(paused=True)
+    service = paused_replay(pl.concat([DARK, HEARD]), at_minute=60)
     with served(service) as client:
         page = browser.new_page()
         problems = collect_problems(page, allowed=(str(client.base_url), "data:"))

@@ -3,10 +3,9 @@
 import polars as pl
 from browsing import collect_problems
 from playwright.sync_api import expect
-from serving import eventually, fed_by_hand, served
+from serving import eventually, fed_by_hand, paused_replay, served
 from traffic import beacon, meeting, minute, straight, zone
 
-from wakecast.live.serving import make_service
 from wakecast.live.sources.backoff import PermanentError
 
 HOSTILE = "<script>alert(1)</script>"
@@ -16,9 +15,7 @@ TRAFFIC = pl.concat([meeting(180.0), straight(30, mmsi=3, knots=0.0, origin=(50.
 
 
 def test_an_operator_uses_the_page(browser):
-    service = make_service(replay=TRAFFIC)
-    service.replay.now_s = minute(18).timestamp()
-    service.replay.control(paused=True)
+    service = paused_replay(TRAFFIC, at_minute=18)
     with served(service) as client:
         page = browser.new_page()
         problems = collect_problems(page, allowed=(str(client.base_url), "data:"))
@@ -52,9 +49,9 @@ def test_an_operator_uses_the_page(browser):
 
 def test_an_operator_follows_own_ship_snoozes_another_and_sees_distress(browser):
     traffic = TRAFFIC.with_columns(pl.col("mmsi") + 257000000)
-    service = make_service(replay=pl.concat([traffic, beacon(0, begin=17)], how="diagonal"), own=257000001)
-    service.replay.now_s = minute(18).timestamp()
-    service.replay.control(paused=True)
+    service = paused_replay(
+        pl.concat([traffic, beacon(0, begin=17)], how="diagonal"), at_minute=18, own=257000001
+    )
     with served(service) as client:
         page = browser.new_page()
         problems = collect_problems(page, allowed=(str(client.base_url), "data:"))
@@ -99,9 +96,7 @@ def test_an_operator_uses_the_board_of_arrivals(browser):
     berta = straight(30, mmsi=2, name="BERTA", origin=(49.99, 4.01), destination=HOSTILE)
     ships = [straight(30, name=HOSTILE), berta.with_columns(eta=minute(24 * 60))]
     places = [zone(5000, 5500, name=f"<b>{HOSTILE}"), zone(3500, 4000, name="Lock")]
-    service = make_service(replay=pl.concat(ships, how="diagonal"), places=places, local_time="+08:00")
-    service.replay.now_s = minute(8).timestamp()
-    service.replay.control(paused=True)
+    service = paused_replay(pl.concat(ships, how="diagonal"), at_minute=8, places=places, local_time="+08:00")
     with served(service) as client:
         page = browser.new_page()
         problems = collect_problems(page, allowed=(str(client.base_url), "data:"))

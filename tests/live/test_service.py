@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import httpx
@@ -14,6 +15,7 @@ from serving import eventually, fed_by_hand
 from traffic import apart_m, as_nmea, meeting, minute, round_the_bend, straight
 
 import wakecast
+from wakecast.alerts.book import Alert
 from wakecast.core.errors import OutputError, SettingError
 from wakecast.live.alert_views import page_alerts
 from wakecast.live.engine import store
@@ -74,7 +76,7 @@ def test_lost_ships_are_forgotten_and_memory_is_bounded(tmp_path, monkeypatch):
 def test_routes_and_alerts_outlast_a_restart_and_flagged_tracks_stay_out(tmp_path):
     service, hear = fed_by_hand(tmp_path)
     hear(as_nmea(TRAFFIC))
-    service.monitor.acknowledge(1)
+    service.monitor.log.acknowledge(1)
     with pytest.raises(OutputError, match="another server"):
         fed_by_hand(tmp_path)
     service.monitor.store.close()
@@ -103,7 +105,7 @@ def test_stores_of_earlier_releases_open(version, tmp_path):
     assert (monitor.alerts()[0].record()["hulls"] is None) == (version < 4)
     [oldest] = [alert for alert in page_alerts(monitor, None)["listed"] if alert["id"] == 1]
     assert not re.search("TCPA|apart now", oldest["reason"])
-    monitor.acknowledge(1)
+    monitor.log.acknowledge(1)
     assert monitor.store.alerts() == monitor.alerts()
 
 
@@ -121,8 +123,40 @@ def test_the_store_is_capped(tmp_path, monkeypatch):
     monkeypatch.setattr("wakecast.live.engine.monitor.MAX_MINUTES", 200)
     service, hear = fed_by_hand(tmp_path)
     hear(as_nmea(TRAFFIC))
-    assert len(service.monitor.store.alerts()) == 1
+    *older, newest = service.monitor.store.alerts()
+    assert newest.id > 1
+    assert all(alert.is_open for alert in older)
     assert 0 < len(service.monitor.store.passages().xyz) <= 200
+
+
+def stored(folder, alerts):
+    with closing(store.Store(folder)) as kept:
+        kept.save_alerts(alerts, [], 0)
+        return kept.alerts()
+
+
+def alert_of_a_users_rule(number, closed_s=None, **details):
+    finding = {"kind": "speeding", "mmsi": 1, "score": 1.0, "cutoff_s": 0.0, **details}
+    return Alert(number, opened_s=0.0, latest=finding, worst=finding, level=1.0, closed_s=closed_s)
+
+
+def test_a_full_store_keeps_an_old_alert_that_is_still_open(tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "MAX_ALERTS", 1)
+    alerts = [alert_of_a_users_rule(1), *(alert_of_a_users_rule(number, 60.0) for number in (2, 3))]
+    assert [alert.id for alert in stored(tmp_path, alerts)] == [1, 3]
+
+
+def test_a_users_detail_with_a_built_in_name_does_not_damage_the_store(tmp_path):
+    alerts = [alert_of_a_users_rule(1, closest_time=None), alert_of_a_users_rule(2, closest_time="soon")]
+    assert stored(tmp_path, alerts) == alerts
+
+
+def test_one_allowed_host_needs_no_list(monkeypatch):
+    names = []
+    monkeypatch.setenv("WAKECAST_TOKEN", "sixteen-or-more-letters")
+    monkeypatch.setattr("wakecast.live.serving.run_server", lambda _, access, __: names.extend(access.names))
+    wakecast.serve(replay=straight(5), port=0, allow_host="watch.example")
+    assert sorted(names) == ["127.0.0.1", "localhost", "watch.example"]
 
 
 def test_a_replay_leaves_nothing_behind(tmp_path, monkeypatch):

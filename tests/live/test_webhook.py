@@ -90,7 +90,7 @@ def test_an_alert_that_opens_again_is_unacknowledged_and_posted_again(tmp_path, 
     service, hear = fed_by_hand(tmp_path, webhook=receiver.url)
     hear(as_nmea(meeting(180.0).filter(pl.col("time") <= minute(18))))
     [alert] = service.monitor.alerts()
-    service.monitor.acknowledge(alert.id)
+    service.monitor.log.acknowledge(alert.id)
     book = service.monitor.log.book
     for later_s, acknowledged in ((60, True), (400, False)):
         cutoff_s = alert.latest["cutoff_s"] + later_s

@@ -4,13 +4,7 @@ import logging
 import os
 from collections.abc import Sequence
 
-from wakecast.alerts.defaults import (
-    ENTER_PROBABILITY,
-    FALSE_ALARMS,
-    NOTICE,
-    OWN,
-    WITHIN,
-)
+from wakecast.alerts.defaults import ENTER_PROBABILITY, FALSE_ALARMS, NOTICE, OWN, WITHIN
 from wakecast.alerts.protocol import Rule
 from wakecast.alerts.reviewing import anomaly_rules, encounter_rule
 from wakecast.alerts.rules.encounter import Limit
@@ -137,7 +131,7 @@ def serve(
         >>> wakecast.serve(tcp=["192.168.1.20:10110"], record="heard")  # doctest: +SKIP
     """
     heap.share_between_threads()
-    access = Access.of(host, os.environ.get(TOKEN), allow_host)
+    access = Access.of(host, os.environ.get(TOKEN), _as_list(allow_host))
     with listen(host, port) as listener:
         live_sources = [
             *map(TcpSource, _as_list(tcp)),

@@ -53,7 +53,7 @@ _TYPES = COLUMNS | {"leave_probability": pl.Float64(), "leave_time": TIME}
 # With more ships than this in view, the stopped ones are not forecast just to draw the few that will leave.
 _MAX_SHIPS_WITH_LEAVING_LINES = 2000
 _PAST_LINE_S = 600.0
-_MAX_SPOTS = 100
+_MAX_ALERT_POSITIONS = 100
 _MAX_LEGS_PER_MEMORY = 300_000
 
 
@@ -175,7 +175,10 @@ def scene(snapshot: Snapshot, bbox: Box | None, selected: list[str], middle_lon:
 
 def chart(monitor: Monitor, snapshot: Snapshot | None, lost: Located | None = None) -> dict[str, Any] | None:
     """For the page: the coast around the ships, and the water that they and earlier ships have used."""
-    tracks = snapshot.present.with_past(monitor.history_s) if snapshot else beacon_tracks(_spots(monitor))
+    if snapshot:
+        tracks = snapshot.present.with_past(monitor.history_s)
+    else:
+        tracks = beacon_tracks(_beacon_and_alert_positions(monitor))
     # Where ships are heard rarely, most are lost at any moment.
     if lost and len(lost.cases) > (len(snapshot.ships) if snapshot else 0):
         tracks = lost.predictor.builder.tracks
@@ -186,10 +189,10 @@ def chart(monitor: Monitor, snapshot: Snapshot | None, lost: Located | None = No
     return basemap_data(tracks, None, np.concatenate([sailed_legs(tracks), *remembered_legs]))
 
 
-def _spots(monitor: Monitor) -> pl.DataFrame:
+def _beacon_and_alert_positions(monitor: Monitor) -> pl.DataFrame:
     """Where the beacons and the last alerts are, as reports. After a restart there may be nothing else."""
-    alerts = [alert for alert in monitor.alerts()[-_MAX_SPOTS:] if alert.shown["lat"] is not None]
-    spots = pl.DataFrame(
+    alerts = [alert for alert in monitor.alerts()[-_MAX_ALERT_POSITIONS:] if alert.shown["lat"] is not None]
+    positions = pl.DataFrame(
         [
             (alert.id, to_datetime(alert.updated_s), alert.shown["lat"], alert.shown["lon"])
             for alert in alerts
@@ -197,7 +200,7 @@ def _spots(monitor: Monitor) -> pl.DataFrame:
         schema={name: COLUMNS[name] for name in ("mmsi", "time", "lat", "lon")},
         orient="row",
     )
-    return pl.concat([monitor.beacons.table, spots], how="diagonal_relaxed")
+    return pl.concat([monitor.beacons.table, positions], how="diagonal_relaxed")
 
 
 def _sailing_in_view(snapshot: Snapshot, bbox: Box | None) -> Prediction:

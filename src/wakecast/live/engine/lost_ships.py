@@ -47,9 +47,8 @@ class Located:
             new = [row for row in rows.tolist() if row not in self._regions]
             if new:
                 drawn = located_table(self.predictor, self.cases[np.array(new)], True, self.voyaging)
-                self._regions.update(
-                    zip(new, drawn.select("geometry", "area_km2").iter_slices(1), strict=True)
-                )
+                regions = drawn.select("geometry", "area_km2").iter_slices(1)
+                self._regions.update(zip(new, regions, strict=True))
             return pl.concat(self._regions[row] for row in rows.tolist())
 
 

@@ -182,9 +182,6 @@ class Monitor:
     def alerts(self, after_revision: int = -1) -> list[Alert]:
         return self.log.alerts(after_revision)
 
-    def acknowledge(self, alert_id: int) -> Alert:
-        return self.log.acknowledge(alert_id)
-
     def _forget_ships(self) -> None:
         with self._changing_ships:
             self.fleet.clear()

@@ -39,7 +39,7 @@ _SHORTEST_REST_S = 0.02
 # While nothing is heard, ships still age and alerts still close.
 _IDLE_REFRESH_S = 10.0
 # For the feeds to close their sockets, and for a post that is under way.
-_PARTING_S = 5.0
+_SHUTDOWN_S = 5.0
 # After a jump in a replay, this is long enough to find the collision risks that are still open.
 _PLAYED_LEAD_UP_S = 180.0
 
@@ -95,11 +95,11 @@ class Service:
     @contextmanager
     def running(self) -> Iterator[None]:
         # These wait on other machines, which must not be able to keep the process alive.
-        callers = [threading.Thread(target=feed.run, args=[self.stop], daemon=True) for feed in self.feeds]
+        io_threads = [threading.Thread(target=feed.run, args=[self.stop], daemon=True) for feed in self.feeds]
         for dispatcher in self._dispatchers:
             job = functools.partial(dispatcher.deliver, self.stop)
             name = f"{dispatcher.sink.name} thread"
-            callers.append(threading.Thread(target=self._repeat, args=[name, job], daemon=True))
+            io_threads.append(threading.Thread(target=self._repeat, args=[name, job], daemon=True))
         workers = [
             threading.Thread(target=self._repeat, args=["update", self.tick]),
             threading.Thread(target=self._repeat, args=["anomaly thread", self.monitor.check_minutes]),
@@ -107,15 +107,15 @@ class Service:
         ]
         if self.board:
             workers.append(threading.Thread(target=self._repeat, args=["board", self.board.refresh_if_due]))
-        for thread in callers + workers:
+        for thread in io_threads + workers:
             thread.start()
         try:
             yield
         finally:
             self.stop.set()
-            deadline_s = time.monotonic() + _PARTING_S
-            for caller in callers:
-                caller.join(max(deadline_s - time.monotonic(), 0))
+            deadline_s = time.monotonic() + _SHUTDOWN_S
+            for io_thread in io_threads:
+                io_thread.join(max(deadline_s - time.monotonic(), 0))
             for worker in workers:
                 worker.join()
             self._finish()

@@ -29,7 +29,7 @@ class Snapshot:
         self.present = present
         self.heard_s = heard_s  # on the monotonic clock; the snapshot holds everything that had come by then
         self._predictor_for = predictor_for
-        self._is_economical = earlier is not None
+        self._cleans_only_asked_ships = earlier is not None
         self._kept = earlier or KeptForecasts()
         self._whole: tuple[Predictor, Cases] | None = None
         self._views: dict[object, bytes] = {}
@@ -62,7 +62,7 @@ class Snapshot:
 
     def prediction_of(self, ships: Ints) -> Prediction:
         """The forecasts of the ships with these numbers."""
-        predictor, cases = self._with_past_of(ships) if self._is_economical else self.whole()
+        predictor, cases = self._with_past_of(ships) if self._cleans_only_asked_ships else self.whole()
         return self._prediction(predictor, cases[np.isin(predictor.builder.tracks.mmsi[cases.row], ships)])
 
     def whole(self) -> tuple[Predictor, Cases]:

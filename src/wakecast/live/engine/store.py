@@ -11,6 +11,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from wakecast.alerts.book import Alert
+from wakecast.alerts.rules.encounter import EncounterRule
 from wakecast.core.errors import ModelFileError, OutputError, first_line
 from wakecast.io.files.atomic import PathLike, make_folder
 from wakecast.io.files.tensor_file import TensorFormat
@@ -29,6 +30,10 @@ _MIGRATIONS = (
 VERSION = len(_MIGRATIONS)
 MAX_ALERTS = 5000
 MAX_MINUTES = 1_000_000
+
+# An open alert stays, however old it is, or a restart would lose it.
+_DROP_OLD_ALERTS = """DELETE FROM alerts
+    WHERE id <= (SELECT max(id) FROM alerts) - ? AND json_extract(alert, '$.closed_s') IS NOT NULL"""
 
 _PASSAGES = TensorFormat("route store", 1)
 
@@ -75,7 +80,7 @@ class Store:
         rows = [(alert.id, _as_json(alert)) for alert in alerts]
         with self._writing() as database:
             database.executemany("REPLACE INTO alerts VALUES (?, ?)", rows)
-            database.execute("DELETE FROM alerts WHERE id <= (SELECT max(id) FROM alerts) - ?", [MAX_ALERTS])
+            database.execute(_DROP_OLD_ALERTS, [MAX_ALERTS])
             database.executemany("REPLACE INTO posts VALUES (?, ?)", new_posts)
             database.execute("DELETE FROM posts WHERE id < ?", [first_waiting])
 
@@ -124,6 +129,7 @@ def _as_json(alert: Alert) -> str:
 
 
 def _with_times(fields: dict[str, Any]) -> dict[str, Any]:
-    if "closest_time" in fields:
+    """A user's rule may have a detail of the same name, with any value."""
+    if fields.get("kind") == EncounterRule.kind and "closest_time" in fields:
         fields["closest_time"] = dt.datetime.fromisoformat(fields["closest_time"])
     return fields

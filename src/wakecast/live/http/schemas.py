@@ -24,6 +24,8 @@ At = Annotated[Time | None, Query(description="An earlier moment of a live watch
 
 Who = Literal["a", "b", "both", "neither"]
 
+_HALF_AXES = "With minor_m, the half-axes of the ellipse that holds the ship 9 times in 10"
+
 
 class Step(BaseModel):
     time: dt.datetime
@@ -31,9 +33,7 @@ class Step(BaseModel):
     lon: float
     sog: float
     cog: float
-    major_m: float = Field(
-        description="With minor_m, the half-axes of the ellipse that holds the ship 9 times in 10"
-    )
+    major_m: float = Field(description=_HALF_AXES)
     minor_m: float
     bearing_deg: float = Field(description="Of the major axis, from north")
 
@@ -98,9 +98,7 @@ class LostShip(BaseModel):
     time: dt.datetime = Field(description="The moment that the position is for")
     lat: float
     lon: float
-    major_m: float = Field(
-        description="With minor_m, the half-axes of the ellipse that holds the ship 9 times in 10"
-    )
+    major_m: float = Field(description=_HALF_AXES)
     minor_m: float
     bearing_deg: float = Field(description="Of the major axis, from north")
     heard: dt.datetime = Field(

@@ -45,9 +45,8 @@ class Recorder(Sink):
     def record(self, reports: pl.DataFrame) -> None:
         """Every report keeps the stamp that it came with."""
         has_position = pl.all_horizontal(pl.col("lat", "lon").is_not_null())
-        reports = reports.filter(has_position | pl.Series(is_beacon_mmsi(reports["mmsi"]))).drop_nulls(
-            ["mmsi", "time"]
-        )
+        is_beacon = pl.Series(is_beacon_mmsi(reports["mmsi"]))
+        reports = reports.filter(has_position | is_beacon).drop_nulls(["mmsi", "time"])
         if reports.is_empty():
             return
         whole = pl.concat([pl.DataFrame(schema=COLUMNS), reports], how="diagonal_relaxed")

@@ -188,9 +188,11 @@ class Feed:
         return self._last_line_s - self._first_line_s > FIRST_POSITION_WITHIN_S or silent_s > SILENT_AFTER_S
 
     def _why_no_positions(self) -> str:
-        for reason, count in (self._dropped - self._dropped_when_heard).most_common(1):
-            return f"lines come, but none gives a position. The commonest reason: {reason} ({count:,})"
-        return "lines come, but none is a ship's position report"
+        dropped_since = self._dropped - self._dropped_when_heard
+        if not dropped_since:
+            return "lines come, but none is a ship's position report"
+        [(reason, count)] = dropped_since.most_common(1)
+        return f"lines come, but none gives a position. The commonest reason: {reason} ({count:,})"
 
 
 def _since_s(moment_s: float) -> float:

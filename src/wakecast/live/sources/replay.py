@@ -148,6 +148,5 @@ def _playable(reader: Reader) -> tuple[pl.DataFrame, Counter[str]]:
     marked = [in_period.with_columns(pl.lit(False).alias(IS_BEACON))]
     if len(beacons):
         marked.append(beacons.with_columns(pl.lit(True).alias(IS_BEACON)))
-    return pl.concat(marked, how="diagonal_relaxed").sort("time", maintain_order=True), Counter(
-        dropped
-    ) + lone
+    playable = pl.concat(marked, how="diagonal_relaxed").sort("time", maintain_order=True)
+    return playable, Counter(dropped) + lone
