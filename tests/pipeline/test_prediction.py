@@ -62,6 +62,24 @@ def test_two_ships_on_one_mmsi_each_get_a_forecast():
     ]
 
 
+def test_a_picked_forecast_keeps_its_twin():
+    twins = pl.concat([straight(9), straight(9, begin=0.5, origin=(50.0, 5.0))])
+    picked = reckon(twins).of([1]).table
+    assert picked.select("twin", pl.col("lon").round(3)).unique().rows() == [(1, 5)]
+
+
+@pytest.mark.parametrize("cases", [[-1], [2], [1, 0], [False, True], [0.5], 1])
+def test_only_rising_rows_can_be_picked(cases):
+    prediction = reckon(pl.concat([straight(9), straight(9, mmsi=2)]))
+    with pytest.raises(SettingError, match="cases must be"):
+        prediction.of(cases)
+
+
+def test_reports_in_place_of_the_model_are_refused():
+    with pytest.raises(SettingError, match="a model file or a name, not DataFrame"):
+        wakecast.predict("harbour.wake", straight(9))
+
+
 @pytest.mark.parametrize("name", ["routes", "wake"])
 def test_memory_takes_a_new_ship_round_the_bend(trained, name):
     ship = round_the_bend(mmsi=5, begin=2000)

@@ -49,6 +49,12 @@ def test_places_are_picked_by_visits_and_by_ships(port):
     assert wakecast.find_places(port, ship_type="tanker")["name"].to_list() == ["Anchorage 1"]
 
 
+@pytest.mark.parametrize("min_visits", [0, "3", None])
+def test_a_wrong_number_of_visits_is_refused(port, min_visits):
+    with pytest.raises(wakecast.SettingError, match="min_visits must be"):
+        wakecast.find_places(port, min_visits=min_visits)
+
+
 def test_the_written_file_reads_back(port, tmp_path):
     table = wakecast.find_places(port)
     wakecast.write(table, tmp_path / "places.geojson")

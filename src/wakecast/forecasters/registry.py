@@ -23,6 +23,7 @@ DEFAULT = "wake"
 BASELINE = "dead-reckoning"
 PAPERS = ("tcn-abilstm", "seq2seq-ca", "ab-lgru", "atten-lstm", "dqe-stien")
 COMPARED_BY_DEFAULT = (DEFAULT, "routes", "kalman", BASELINE)
+_NAME = re.compile(r"[A-Za-z][\w-]*")
 
 
 class Entry(NamedTuple):
@@ -113,7 +114,7 @@ def register(name: str, kind: type, /, **settings: object) -> None:
         ...         return wakecast.Forecast.along(history, history.dead_reckoning_m(self.timing.leads_s / 2))
         >>> wakecast.register("half-speed", HalfSpeed)
     """
-    if name in _ENTRIES or not re.fullmatch(r"[A-Za-z][\w-]*", name):
+    if name in _ENTRIES or not _NAME.fullmatch(name):
         raise SettingError(f"{name!r} is taken, or is not a name of letters, digits and hyphens")
     forecaster = _as_forecaster(name, kind)
     parse_settings(forecaster.Settings, settings)
@@ -147,6 +148,9 @@ def models() -> dict[str, str]:
 
 
 def is_model(name: object) -> bool:
+    # A file's path is ruled out first, since listing the installed packages is slow.
+    if not isinstance(name, str) or not _NAME.fullmatch(name):
+        return False
     return name in _ENTRIES or name in models()
 
 

@@ -38,6 +38,8 @@ def name_or_model(choice: ModelChoice) -> str | Model:
     """Names stay names; files are opened."""
     if isinstance(choice, Model):
         return choice
+    if not isinstance(choice, str | os.PathLike):
+        raise SettingError(f"model must be a Model, a model file or a name, not {type(choice).__name__}")
     if registry.is_model(choice):
         return str(choice)
     if not _looks_like_a_file(choice):
@@ -56,9 +58,7 @@ def ready_model(choice: ModelChoice) -> Model:
     return blank
 
 
-def _looks_like_a_file(choice: object) -> bool:
-    if not isinstance(choice, str | os.PathLike):
-        return False
+def _looks_like_a_file(choice: PathLike) -> bool:
     path = Path(choice)
     return bool(path.suffix) or len(path.parts) > 1 or path.exists()
 
@@ -121,9 +121,9 @@ def forecast(
     Cutoffs.parse(at, max_age, every, mmsi, ShipFilter.parse(ship_type, min_length))
     if isinstance(chosen, str):
         timing = Timing().changed(horizon=horizon, step=step)
-        chosen = untrained(
-            chosen, Timing() if is_long_range(chosen, timing.horizon_s) else timing, Cleaning()
-        )
+        if is_long_range(chosen, timing.horizon_s):
+            timing = Timing()  # the forecaster itself makes only the first half hour
+        chosen = untrained(chosen, timing, Cleaning())
         if chosen.forecaster.needs_training:
             reports = load_tracks(reports, chosen.cleaning, at)
             chosen = _trained_on(reports, chosen, is_repeated=every is not None)

@@ -208,18 +208,21 @@ class Prediction(Placed):
             cases: Their rows in `ships`, in rising order.
 
         Returns:
-            Those forecasts.
+            Those forecasts. Each keeps its `twin`.
+
+        Raises:
+            SettingError: `cases` are not rows of `ships`, or not in rising order.
 
         Example:
             >>> prediction = wakecast.forecast(wakecast.sample_reports(), at="2020-12-07T14:00")
             >>> first_two = prediction.of([0, 1])
         """
-        cases = np.asarray(cases, np.intp)
+        cases = _rising_rows(cases, len(self.cases))
         batches = []
         for rows, history, forecast in self._placed_batches():
             chosen = cases[(cases >= rows.start) & (cases < rows.stop)] - rows.start
             batches.append((history[chosen], forecast[chosen]))
-        return replace(self, cases=self.cases[cases], batches=batches, twins=None)
+        return replace(self, cases=self.cases[cases], batches=batches, twins=self._owners["twin"][cases])
 
     @property
     def row_count(self) -> int:
@@ -302,6 +305,17 @@ class Prediction(Placed):
         keys = ["mmsi", "twin", "cutoff"] if self.repeated else ["mmsi", "twin"]
         owners = self._owners.select(keys)[table["case"]]
         return table.rename({"case": "mmsi"}).with_columns(owners)
+
+
+def _rising_rows(cases: Ints, count: int) -> Ints:
+    rows = np.asarray(cases)
+    if not rows.size:
+        return np.zeros(0, np.intp)
+    if rows.ndim != 1 or not np.issubdtype(rows.dtype, np.integer):
+        raise SettingError("cases must be a list of row numbers, such as [0, 1]")
+    if rows[0] < 0 or rows[-1] >= count or (rows[1:] < rows[:-1]).any():
+        raise SettingError(f"cases must be rows of ships, which has {count:,}, in rising order")
+    return rows.astype(np.intp)
 
 
 def _require_room(row_count: int) -> None:

@@ -68,7 +68,7 @@ def find_places(
         >>> places = wakecast.find_places(wakecast.sample_reports(), min_visits=20)
         >>> places.select("name", "visits", "usual_stay_min").head()
     """
-    if not min_visits >= 1:
+    if not isinstance(min_visits, int | float | np.number) or not min_visits >= 1:
         raise SettingError(f"min_visits must be 1 or more, not {min_visits!r}")
     ship_filter = ShipFilter.parse(ship_type, min_length)
     tracks = load_tracks(reports, Cleaning())
