@@ -1,5 +1,7 @@
 """Ships that are not heard, and forecasts of many hours."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,6 +9,7 @@ import shapely
 from traffic import KNOT, apart_m, minute, reports
 
 import wakecast
+from wakecast.pipeline import locating, long_range
 from wakecast.places.seas import at_sea
 
 ATLANTIC = (30.0, -40.0)
@@ -67,6 +70,16 @@ def test_a_ship_that_was_just_heard_is_read_off_its_forecast():
     later = wakecast.locate(traffic, at=minute(40), regions=True)
     assert apart_m(later, wakecast.predict(traffic).filter(time=minute(40)))[0] < 1
     assert shapely.from_wkb(later["geometry"][0]).contains(shapely.Point(later.select("lon", "lat").row(0)))
+
+
+def test_small_batches_give_the_same_places_with_one_scan_of_the_tracks(monkeypatch):
+    traffic = dark_after_two_hours()
+    whole = wakecast.locate(traffic)
+    scan = Mock(wraps=long_range.find_state_starts)
+    monkeypatch.setattr(long_range, "find_state_starts", scan)
+    monkeypatch.setattr(locating, "_CASES_AT_ONCE", 4)
+    assert apart_m(wakecast.locate(traffic), whole).max() < 10
+    assert scan.call_count == 1
 
 
 def test_the_search_area_grows_after_a_day():

@@ -7,12 +7,11 @@ import numpy as np
 
 from wakecast.core.arrays import Bools, Floats, Ints, length, squash
 from wakecast.core.history import History
-from wakecast.leaving.distribution import Leaving
-from wakecast.leaving.hazard import LEFT_M, quantile_s
-from wakecast.leaving.movements import passage_of
+from wakecast.leaving.distribution import USUAL_CASTING_OFF_S, Leaving
+from wakecast.leaving.hazard import LEFT_M
 from wakecast.leaving.ways import Guides, find_guides
 from wakecast.memory.joining import Cursors, ticks_ahead
-from wakecast.memory.passages import TICK_S, Passages
+from wakecast.memory.passages import TICK_S, Passages, passage_of, point_times_s
 from wakecast.memory.precedents import MATCH_LAGS_S, Matching, Precedents
 from wakecast.memory.recall import recall
 from wakecast.memory.trips import Trips, follow_passages, sail_straight
@@ -21,6 +20,9 @@ from wakecast.memory.trips import Trips, follow_passages, sail_straight
 TRIPS = 33
 STRAIGHT = 0
 TRIP_FEATURES = 24
+_IS_STRAIGHT = 0  # the first feature. The others describe a passage
+# The last axis of `log_pace`.
+PACE_NOW = 0
 # Stands in for the speed of a ship that is stopped, or nearly.
 LEAST_SPEED_M_S = 1.0
 
@@ -32,7 +34,6 @@ _EXTRA_S = 900.0
 _SLOPE_UNDER_WAY = 0.04
 _SLOPE_FROM_BERTH = 0.4
 _TRIPS_FROM_BERTH = 12
-_CASTING_OFF_S = 200.0
 _MOST_TICKS_TO_CLEAR = 15
 _PACE_LAG = MATCH_LAGS_S.index(720.0)
 _DAY_S = 86_400.0
@@ -67,7 +68,7 @@ def find_candidates(
         features=np.zeros((*shape, TRIP_FEATURES), np.float32),
     )
     candidates.is_present[:, STRAIGHT] = True
-    candidates.features[:, STRAIGHT, 0] = 1
+    candidates.features[:, STRAIGHT, _IS_STRAIGHT] = 1
     moving = np.flatnonzero(history.moving)
     if len(moving):
         _add_under_way(candidates, moving, memories, history[moving], cutoff_s[moving])
@@ -109,7 +110,7 @@ def _match_features(history: History, found: Precedents, is_present: Bools, past
     apart_then_m = length(found.past_m - past_m)
     return np.concatenate(
         [
-            _kinship(history, found.mmsi, found.ship_type, found.length_m, found.age_s, found.backwards),
+            _similarity(history, found.mmsi, found.ship_type, found.length_m, found.age_s, found.backwards),
             np.stack(
                 [
                     squash(length(found.offset_m), 50),
@@ -128,7 +129,7 @@ def _match_features(history: History, found: Precedents, is_present: Bools, past
     )
 
 
-def _kinship(
+def _similarity(
     history: History, mmsi: Ints, ship_type: Ints, length_m: Floats, age_s: Floats, backwards: Bools
 ) -> Floats:
     """[case, trip, 10]: how like this ship, and this hour, each passage's were."""
@@ -162,7 +163,7 @@ def _add_from_berths(
     count = _TRIPS_FROM_BERTH
     leaves = leaving.probability_within(until_s)
     shares = np.r_[0.5, (np.random.default_rng(0).permutation(count) + 0.5) / count]
-    left_s = np.column_stack([quantile_s(leaving.hazard_per_s, share * leaves) for share in shares])
+    left_s = leaving.quantiles_s(shares, leaves)
 
     guides = find_guides(leaving.berths)
     case, rank = np.divmod(np.arange(len(cases) * count), count)
@@ -175,7 +176,7 @@ def _add_from_berths(
     slope = np.full(len(rows), _SLOPE_FROM_BERTH)
     follow_passages(memories, candidates.trips, rows, cursors, leaving.berths.cutoff_s[case], slope)
     # A ship counts as having left once it is clear of its berth, so its trip starts that much earlier.
-    casting_off_s = np.full(left_s.shape, _CASTING_OFF_S)
+    casting_off_s = np.full(left_s.shape, USUAL_CASTING_OFF_S)
     casting_off_s[case, rank + 1] = _time_to_clear_s(candidates.trips, rows)
     candidates.delay_s[cases, : len(shares)] = np.maximum(left_s - casting_off_s, 0)
     candidates.is_present[cases[case], rank + 1] = True
@@ -187,7 +188,7 @@ def _time_to_clear_s(trips: Trips, rows: Ints) -> Floats:
     xyz = trips.xyz[rows, :_MOST_TICKS_TO_CLEAR]
     is_clear = length(xyz - xyz[:, :1]) >= LEFT_M
     is_clear &= np.arange(xyz.shape[1]) < trips.ticks[rows, None]
-    return np.where(is_clear.any(axis=1), TICK_S * (is_clear.argmax(axis=1) - 0.5), _CASTING_OFF_S)
+    return np.where(is_clear.any(axis=1), TICK_S * (is_clear.argmax(axis=1) - 0.5), USUAL_CASTING_OFF_S)
 
 
 def _cursors_and_features(
@@ -209,8 +210,8 @@ def _cursors_and_features(
         point = guides.point[own]
         passage = passage_of(memory, point)
         cursors.passage[own] = passage
-        age_s = history.issued_s[own] - memory.start_s[passage] - TICK_S * (point - memory.bounds[passage])
-        kinship = _kinship(
+        age_s = history.issued_s[own] - point_times_s(memory, passage, point)
+        similarity = _similarity(
             history[own],
             memory.mmsi[passage, None],
             memory.ship_type[passage, None],
@@ -220,6 +221,6 @@ def _cursors_and_features(
         )
         offset_m = length(memory.xyz[point] - history.frames.origin_xyz[own])
         others = [squash(offset_m, 50), guides.is_under_way[own], np.log(guides.odds[own]) / 5]
-        features.append(np.column_stack([kinship[:, 0], *others]))
+        features.append(np.column_stack([similarity[:, 0], *others]))
         order.append(own)
     return cursors, np.concatenate(features)[np.argsort(np.concatenate(order))]

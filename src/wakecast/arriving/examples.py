@@ -87,10 +87,10 @@ def _examples(
     # A place that was laid on the ship's own track would give its future away.
     is_fair = tracks.track[laid.row[pairs.place]] != tracks.track[cases.row[pairs.case]]
     is_near = np.bincount(evidence.inputs["approach_pair"], minlength=len(pairs)) > 1
-    turn = np.where(
-        is_fair, random.exponential(size=len(pairs)) / np.where(is_near, _ODDS_OF_NEAR, 1), np.inf
-    )
-    order = np.lexsort((turn, pairs.case))
+    # A weighted random order: the pairs with the least keys are kept.
+    key = random.exponential(size=len(pairs)) / np.where(is_near, _ODDS_OF_NEAR, 1)
+    key[~is_fair] = np.inf
+    order = np.lexsort((key, pairs.case))
     bounds = run_bounds(pairs.case)
     slot = np.empty(len(pairs), np.int64)
     slot[order] = np.arange(len(pairs)) - np.repeat(bounds[:-1], np.diff(bounds))

@@ -65,9 +65,8 @@ def gather_evidence(memories: Sequence[Passages], question: Question, keep_far: 
     pairs = pairs[is_kept]
     pair, trip = np.nonzero(is_near[is_kept])
     is_near[~is_kept] = False
-    approaches = _with_straight_runs(
-        Approaches._make(part[is_near] for part in approaches), pairs, trip, speed_m_s
-    )
+    approaches = Approaches._make(part[is_near] for part in approaches)
+    approaches = _with_straight_runs(approaches, pairs, trip, speed_m_s)
 
     leaves = question.sets_out
     times = _times(candidates, approaches, pairs.case[pair], trip, speed_m_s, history)

@@ -6,11 +6,11 @@ from torch.nn import functional
 
 from wakecast.arriving.network import ArrivalNetwork, InputSizes, layer_sizes
 from wakecast.core.arrays import Arrays
-from wakecast.training.network import Batch, Network, seeded
+from wakecast.forecasters.side_networks import add_layers
+from wakecast.training.network import Batch, Network
 from wakecast.training.torch_backend import torch_backend
 
 _OUTPUT_LAYERS = ("weigh", "time", "probability")
-_OUTPUT_WEIGHT_SHARE = 0.1
 _DROPOUT = 0.05
 # No time is less likely than this, so that one odd arrival cannot dominate a batch.
 _LEAST_DENSITY = 1e-4
@@ -22,12 +22,7 @@ class TrainableArrivals(Network):
         super().__init__()
         self.dropout = nn.Dropout(_DROPOUT)
         inputs = InputSizes._make(examples[name].shape[-1] for name in InputSizes._fields)
-        with seeded(seed):
-            for name, size in layer_sizes(inputs).items():
-                layer = nn.Linear(*size)
-                if name in _OUTPUT_LAYERS:
-                    layer.weight.data *= _OUTPUT_WEIGHT_SHARE
-                self.add_module(name, layer)
+        add_layers(self, layer_sizes(inputs), _OUTPUT_LAYERS, seed)
 
     def loss(self, batch: Batch) -> Tensor:
         inputs = unpadded(batch)

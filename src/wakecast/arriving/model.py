@@ -13,7 +13,7 @@ from wakecast.arriving.features import gather_evidence
 from wakecast.arriving.network import ArrivalNetwork
 from wakecast.arriving.outlines import Outlines
 from wakecast.arriving.question import Question
-from wakecast.core.arrays import Arrays, join
+from wakecast.core.arrays import Arrays
 from wakecast.io.files.tensor_file import TensorFormat, require_like
 from wakecast.parallel.compiled import in_threads
 from wakecast.parallel.workers import on_cluster, parallel_map
@@ -69,10 +69,8 @@ class ArrivalModel:
             found = list(parallel_map(answer, map(question.of, rows)))
         else:
             found = in_threads(lambda part: answer(question.of(rows[part.start])), len(rows), 1)
-        answers = [
-            vars(replace(part, case=asked[own][part.case])) for own, part in zip(rows, found, strict=True)
-        ]
-        estimates = Estimates(**join(answers))
+        answers = [replace(part, case=asked[own][part.case]) for own, part in zip(rows, found, strict=True)]
+        estimates = Estimates.joined(answers)
         return estimates[np.lexsort((estimates.place, estimates.case))]
 
     def _estimate(self, traffic: Traffic, question: Question, least_probability: float) -> Estimates:

@@ -19,6 +19,12 @@ _SHIP_WIDTH = 64
 _TRIP_WIDTH = 32
 _PAIR_WIDTH = 48
 
+# Channels of the input `approach`, of the input `times`, and of the input `window`.
+_ARRIVES = slice(0, 1)
+_AS_SAILED = slice(0, 1)
+_TO_OWN_SPEED = slice(1, 2)
+_TO_OTHER_TIMES = slice(1, None)
+_WINDOW_END = slice(1, 2)
 # Channels of the layer `time`. The factors blend in the other ways to reckon the time.
 _GATE, _SHIFT, _LOG_SCALE, _TO_MEAN = range(4)
 _FACTORS = slice(4, 7)
@@ -89,38 +95,37 @@ class ArrivalNetwork:
             return ops.sum_groups(values, pair, len(pair_case))
 
         times = batch["times"]
-        as_sailed = times[:, :1]
+        as_sailed = times[:, _AS_SAILED]
+        arrives = batch["approach"][:, _ARRIVES]
         window = batch["window"][pair]
         pairs = ops.silu(self._layer("pair", batch["pair"]) + overview[pair_case])
-        approaches = self._layer(
-            "approach", xp.concatenate([batch["approach"], times, as_sailed - window[:, 1:]], -1)
-        )
-        approaches = ops.relu(
-            approaches + trips[case_and_trip] + self._layer("pair_to_approach", pairs)[pair]
-        )
+        past_window = as_sailed - window[:, _WINDOW_END]
+        own = self._layer("approach", xp.concatenate([batch["approach"], times, past_window], -1))
+        approaches = ops.relu(own + trips[case_and_trip] + self._layer("pair_to_approach", pairs)[pair])
 
         # Each trip is judged again in the light of the others that come near.
         near = total(trip_weight)
-        arriving_weight = trip_weight * (batch["approach"][:, :1] + 0.01)
+        arriving_weight = trip_weight * (arrives + 0.01)
         arriving = total(arriving_weight)
-        usual_time = as_sailed + times[:, 1:2] / 2
+        usual_time = as_sailed + times[:, _TO_OWN_SPEED] / 2
         mean_time = total(arriving_weight * usual_time) / arriving
         from_mean = usual_time - mean_time[pair]
         spread = total(arriving_weight * abs(from_mean)) / arriving
-        count = total(batch["approach"][:, :1])
+        count = total(arrives)
         sums = [
             xp.log(near) / 3,
             xp.log(arriving) / 3,
             xp.log1p(count),
             3 * spread,
-            mean_time - batch["window"][:, 1:],
+            mean_time - batch["window"][:, _WINDOW_END],
         ]
         summary = xp.concatenate([pairs, total(trip_weight * approaches) / near, *sums], -1)
         summary = ops.silu(self._layer("summary", summary))
         update = self._layer("approach_again", xp.concatenate([approaches, from_mean, abs(from_mean)], -1))
         output = self._layer("time", ops.relu(update + self._layer("summary_to_approach", summary)[pair]))
 
-        log_time = usual_time[:, 0] + output[:, _SHIFT] / 4 + (output[:, _FACTORS] * times[:, 1:]).sum(-1) / 2
+        blended = (output[:, _FACTORS] * times[:, _TO_OTHER_TIMES]).sum(-1)
+        log_time = usual_time[:, 0] + output[:, _SHIFT] / 4 + blended / 2
         log_time = log_time - from_mean[:, 0] * output[:, _TO_MEAN] / 2
         scale = xp.exp((output[:, _LOG_SCALE] + _USUAL_LOG_SCALE).clip(*_LOG_SCALE_RANGE))
         weight = trip_weight[:, 0] * (ops.sigmoid(output[:, _GATE]) + _TINY**0.5)
@@ -130,11 +135,8 @@ class ArrivalNetwork:
 
         log_mass = xp.log(mass) + batch["log_leaves"][pair_case]
         decided = ops.silu(self._layer("decide", xp.concatenate([summary, log_mass[:, None] / 3], -1)))
-        logit = (
-            log_mass
-            - xp.log1p(-0.99 * xp.exp(log_mass).clip(0, 1))
-            + self._layer("probability", decided)[:, 0]
-        )
+        mass_logit = log_mass - xp.log1p(-0.99 * xp.exp(log_mass).clip(0, 1))
+        logit = mass_logit + self._layer("probability", decided)[:, 0]
         return Outputs(logit, weight / mass[pair], log_time, scale, in_time / mass[pair])
 
     def _weigh_trips(self, batch: Mapping[str, Array]) -> tuple[Array, Array, Array]:

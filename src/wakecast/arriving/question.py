@@ -52,10 +52,9 @@ class Question(NamedTuple):
         matters = self.sets_out >= least_probability
         staying = np.flatnonzero(~matters)
         for rows in batches(len(staying), _CASES_AT_ONCE):
-            pairs = Pairs.within(
-                np.zeros(len(staying[rows])), self.history[staying[rows]], self.places, self.outlines
-            )
-            matters[staying[rows][pairs.case]] = True
+            cases = staying[rows]
+            pairs = Pairs.within(np.zeros(len(cases)), self.history[cases], self.places, self.outlines)
+            matters[cases[pairs.case]] = True
         return matters
 
     def of(self, cases: Ints) -> Question:

@@ -1,7 +1,5 @@
 """Tunes the model of arrivals to a user's traffic. It needs PyTorch."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from wakecast.arriving.asking import Traffic
@@ -9,7 +7,7 @@ from wakecast.arriving.examples import make_examples
 from wakecast.arriving.loss import TrainableArrivals
 from wakecast.arriving.model import ArrivalModel
 from wakecast.core.arrays import Arrays, join
-from wakecast.training.loop import train_network
+from wakecast.forecasters.side_networks import tune
 from wakecast.training.network import load_weights, weights_of
 from wakecast.training.recipe import Recipe
 from wakecast.training.run import Run
@@ -35,10 +33,7 @@ def tuned(base: ArrivalModel, traffic: Traffic, split_s: float, run: Run) -> Arr
         return base
     network = TrainableArrivals(training, run.seed)
     load_weights(network, base.weights)
-    # The run's epochs and checkpoint are those of the forecaster, which takes most of the time.
-    epochs = min(run.epochs or _RECIPE.epochs, _RECIPE.epochs)
-    own_run = replace(run, epochs=epochs, checkpoint=None, on_epoch=None)
-    improved = train_network(network, training, validation, _RECIPE, own_run)
+    improved = tune(network, training, validation, _RECIPE, run)
     return ArrivalModel(weights_of(network)) if improved else base
 
 

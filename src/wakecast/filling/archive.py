@@ -69,8 +69,9 @@ class Filling:
             next_track += part.table["track"].n_unique()
             self.gaps.update(part.gaps)
         if not next_track:
-            cause = "none is from the ships that were asked for"
-            raise TooLittleDataError(f"no report passes the filters: {cause}")
+            raise TooLittleDataError(
+                "no report passes the filters: none is from the ships that were asked for"
+            )
         self._log_counts()
 
     def _log_counts(self) -> None:

@@ -15,7 +15,7 @@ from wakecast.core.geodesy import KNOT_M_S, angle_deg, compass_axes
 from wakecast.core.schema import FILLED, time_column
 from wakecast.filling.candidates import Chart, find_candidates
 from wakecast.filling.ellipses import Ellipses, scatter_of, sized, still_radius_m
-from wakecast.filling.gaps import START, Gaps, as_pairs, find_gaps, in_batches
+from wakecast.filling.gaps import END, START, Gaps, as_pairs, find_gaps, in_batches
 from wakecast.filling.network import base_weights, probabilities
 from wakecast.filling.paths import choose_paths, legs_aground
 from wakecast.filling.voyages import Voyages, find_voyages
@@ -99,9 +99,8 @@ def _paths(chart: Chart, gaps: Gaps) -> Iterator[tuple[Gaps, Points, Ellipses, i
         probability = probabilities(base_weights(), candidates.features, candidates.exists, apart)
         paths_m = choose_paths(chart.water, some, candidates, probability)
         ellipses = sized(base_weights(), scatter_of(some, paths_m, candidates, probability))
-        aground_m = (legs_aground(chart.water, some, paths_m).mean(axis=-1) * abs(np.diff(paths_m))).sum(
-            axis=1
-        )
+        aground_share = legs_aground(chart.water, some, paths_m).mean(axis=-1)
+        aground_m = (aground_share * abs(np.diff(paths_m))).sum(axis=1)
         yield some, paths_m, ellipses, int((aground_m > _OVER_LAND_M).sum())
 
 
@@ -109,8 +108,8 @@ def _rows(
     heard: pl.DataFrame, gaps: Gaps, paths_m: Points, ellipses: Ellipses, step_s: float
 ) -> pl.DataFrame:
     """A row at each whole multiple of the step inside a gap."""
-    first = np.floor(gaps.time_s[:, 0] / step_s).astype(np.int64) + 1
-    gap, tick = expand_ranges(first, np.ceil(gaps.time_s[:, 1] / step_s).astype(np.int64) - first)
+    first = np.floor(gaps.time_s[:, START] / step_s).astype(np.int64) + 1
+    gap, tick = expand_ranges(first, np.ceil(gaps.time_s[:, END] / step_s).astype(np.int64) - first)
     legs = paths_m.shape[1] - 1
     leg_s = gaps.duration_s[gap] / legs
     node = (tick * step_s - gaps.time_s[gap, START]) / leg_s
@@ -130,6 +129,7 @@ def _rows(
     velocity_m_s = (paths_m[gap, left + 1] - paths_m[gap, left]) / leg_s
     sog = abs(velocity_m_s) / KNOT_M_S
     is_stopped = (sog < STOPPED_KN) | gaps.is_still[gap]
+    cog = np.where(is_stopped, np.nan, bearing_deg(velocity_m_s).round(1) % 360)
     along = ellipses.along[gap, node.round().astype(np.int64)]
     rows = heard[gaps.place[gap]].with_columns(
         time_column(tick * step_s),
@@ -138,9 +138,7 @@ def _rows(
         lat=lat,
         lon=lon,
         sog=sog.round(1),
-        cog=pl.Series(
-            np.where(is_stopped, np.nan, bearing_deg(velocity_m_s).round(1) % 360), nan_to_null=True
-        ),
+        cog=pl.Series(cog, nan_to_null=True),
         stopped=is_stopped,
         major_m=between(ellipses.major_m),
         minor_m=between(ellipses.minor_m),

@@ -4,11 +4,9 @@ import contextlib
 import dataclasses
 import math
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from wakecast.core.errors import SettingError, require_choice
-
-Value = TypeVar("Value")
 
 _FLAGS = {"true": True, "false": False}
 

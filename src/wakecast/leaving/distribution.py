@@ -11,6 +11,8 @@ from wakecast.leaving.hazard import probability_by, quantile_s, time_in_bins_s
 from wakecast.leaving.ways import MOST_TICKS_TO_LEAVE, Berths, Ways, choose_ways
 from wakecast.memory.passages import TICK_S
 
+# From casting off until a ship counts as having left, where no passage tells.
+USUAL_CASTING_OFF_S = 200.0
 # The random numbers of each sample.
 _ORDER, _TIME, _WAY, _PACE, _SCATTER_AHEAD, _SCATTER_ABEAM, _SCATTER_SIZE = range(7)
 _STREAMS = 7
@@ -46,6 +48,10 @@ class Leaving(Rows):
     def probability_within(self, lead_s: Floats) -> Floats:
         """The probability of having left by each case's own lead."""
         return -np.expm1(-(self.hazard_per_s * time_in_bins_s(lead_s)).sum(axis=1))
+
+    def quantiles_s(self, shares: Floats, probability: Floats) -> Floats:
+        """[case, share]: quantiles of the time of leaving, among the earliest `probability` of outcomes."""
+        return np.column_stack([quantile_s(self.hazard_per_s, share * probability) for share in shares])
 
     @property
     def median_s(self) -> Floats:

@@ -1,7 +1,6 @@
 """Past departures and arrivals, worked out from route memory."""
 
 import dataclasses
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,10 +8,11 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from wakecast.core.arrays import Bools, Floats, Ints, Rows, expand_ranges, length
+from wakecast.core.arrays import Bools, Floats, Ints, Rows, expand_ranges, length, run_bounds
 from wakecast.leaving.hazard import LEFT_M
+from wakecast.leaving.proximity import pairs_within, quick_tree
 from wakecast.memory.derived import once_per_memory
-from wakecast.memory.passages import TICK_S, Passages
+from wakecast.memory.passages import Passages, passage_of, point_times_s
 
 # An arrival and a departure this close together are the two ends of one stay.
 SAME_BERTH_M = 300.0
@@ -22,8 +22,6 @@ _MOST_TICKS_TO_LEAVE = 30
 _SLOW_FIRST_TICK_M = 150.0
 # The passages that open a memory start where its reports do, and not at a berth.
 _OPENING_S = 300.0
-# With fewer, a search for each place is faster than one of a tree of them all.
-_MANY_PLACES = 1000
 
 
 @dataclass(frozen=True)
@@ -43,16 +41,10 @@ class Movements(Rows):
     def of(cls, memories: Sequence[Passages]) -> Movements:
         """The movements of all these memories. One that two memories hold counts once."""
         parts = [_find_movements(memory) for memory in memories] or [cls._none()]
-        columns = {
-            field.name: np.concatenate([getattr(part, field.name) for part in parts])
-            for field in dataclasses.fields(cls)
-        }
-        columns["memory"] = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-        order = np.lexsort((columns["time_s"], columns["mmsi"]))
-        movements = cls(**columns)[order]
-        is_new = np.ones(len(movements), bool)
-        is_new[1:] = (np.diff(movements.mmsi) != 0) | (np.diff(movements.time_s) != 0)
-        return movements[is_new]
+        memory = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+        movements = dataclasses.replace(cls.joined(parts), memory=memory)
+        movements = movements[np.lexsort((movements.time_s, movements.mmsi))]
+        return movements[run_bounds(movements.mmsi, movements.time_s)[:-1]]
 
     @classmethod
     def _none(cls) -> Movements:
@@ -110,26 +102,6 @@ class Movements(Rows):
         return expand_ranges(first, stop - first)
 
 
-def quick_tree(points: Floats) -> KDTree:
-    """A tree that is quick to build, since most are asked only once."""
-    return KDTree(points, leafsize=16, balanced_tree=False, compact_nodes=False)
-
-
-def pairs_within(xyz: Floats, tree: KDTree, radius_m: float) -> tuple[Ints, Ints, Floats]:
-    """Each pair of a place and a point of the tree within the radius, with the distance between them."""
-    if len(xyz) > _MANY_PLACES:
-        pairs = quick_tree(xyz).sparse_distance_matrix(tree, radius_m, output_type="ndarray")
-        return pairs["i"], pairs["j"], pairs["v"]
-    found = tree.query_ball_point(xyz, radius_m, return_sorted=False)
-    place = np.repeat(np.arange(len(xyz)), np.fromiter(map(len, found), np.intp))
-    point = np.fromiter(itertools.chain.from_iterable(found), np.intp)
-    return place, point, length(tree.data[point] - xyz[place])
-
-
-def passage_of(memory: Passages, points: Ints) -> Ints:
-    return np.searchsorted(memory.bounds, points, side="right") - 1
-
-
 @once_per_memory
 def _find_movements(memory: Passages) -> Movements:
     is_first = np.zeros(len(memory.xyz), bool)
@@ -149,7 +121,7 @@ def _find_movements(memory: Passages) -> Movements:
         ship_type=memory.ship_type[passage],
         is_departure=np.arange(len(berth)) < len(departed_from),
         xyz=memory.xyz[berth].astype(np.float64),
-        time_s=memory.start_s[passage] + TICK_S * (completed - memory.bounds[passage]),
+        time_s=point_times_s(memory, passage, completed),
         known_s=memory.known_s[completed],
         memory=np.zeros(len(berth), np.int64),
         point=berth,

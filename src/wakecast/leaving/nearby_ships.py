@@ -6,7 +6,7 @@ from wakecast.core.arrays import Arrays, Bools, Floats, Ints, expand_ranges, len
 from wakecast.core.geodesy import KNOT_M_S, compass_axes, unit_vector
 from wakecast.core.history import History
 from wakecast.core.schema import SHIP_TYPES, numbers, ship_type
-from wakecast.leaving.movements import quick_tree
+from wakecast.leaving.proximity import quick_tree
 from wakecast.tracks.tracks import Tracks
 
 _WORKING_TYPES = np.isin(SHIP_TYPES, ["tug or tow", "service"])

@@ -12,9 +12,10 @@ from scipy.spatial import KDTree
 from wakecast.core.arrays import Arrays, Bools, Floats, Ints, Rows, join, length
 from wakecast.core.geodesy import Frames, unit_vector
 from wakecast.leaving.hazard import LEFT_M
-from wakecast.leaving.movements import SAME_BERTH_M, Movements, pairs_within, passage_of, quick_tree
+from wakecast.leaving.movements import SAME_BERTH_M, Movements
+from wakecast.leaving.proximity import pairs_within, quick_tree
 from wakecast.memory.derived import once_per_memory
-from wakecast.memory.passages import TICK_S, Passages
+from wakecast.memory.passages import TICK_S, Passages, passage_of
 
 # Every way is `LEFT_M` from the berth within this many ticks.
 MOST_TICKS_TO_LEAVE = 30

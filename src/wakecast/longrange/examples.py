@@ -26,15 +26,13 @@ def pick_cases(
     fixes = memory.fixes
     start_s, end_s = period_s
     rows = np.flatnonzero((fixes.time_s >= start_s) & (fixes.time_s < end_s))
-    groups = {1 - _SHARE_AT_REST: rows[fixes.under_way[rows]], _SHARE_AT_REST: rows[~fixes.under_way[rows]]}
-    rows = np.concatenate(
-        [
-            random.choice(
-                group, min(round(_TRIES_PER_CASE * share * count), _MOST_TRIES_PER_FIX * len(group))
-            )
-            for share, group in groups.items()
-        ]
-    )
+
+    def drawn(group: Ints, share: float) -> Ints:
+        tries = min(round(_TRIES_PER_CASE * share * count), _MOST_TRIES_PER_FIX * len(group))
+        return random.choice(group, tries)
+
+    under_way = fixes.under_way[rows]
+    rows = np.append(drawn(rows[under_way], 1 - _SHARE_AT_REST), drawn(rows[~under_way], _SHARE_AT_REST))
     lead_s = np.exp(random.uniform(np.log(_SHORTEST_LEAD_S), np.log(LONGEST_LEAD_S), len(rows)))
 
     # One rising number for ship and time, so that one search serves all ships.
@@ -70,16 +68,15 @@ def make_examples(
         cutoff_s = ships.time_s + (np.inf if sees_later_ships else 0)
         ways, analogue = find_ways([memory], ships, frames, cutoff_s, float(lead_s[batch].max()))
         inputs = network_inputs(ships, frames, ways, analogue, lead_s[batch])
-        parts.append(
-            inputs
-            | {
-                "component": inputs["component"].astype(np.float16),
-                "truth": frames.project(truth_xyz[batch, None])[:, 0] / inputs["unit_m"][:, None],
-                "lead_s": lead_s[batch],
-                "under_way": ships.under_way,
-                "mmsi": ships.mmsi,
-            }
-        )
+        inputs["component"] = inputs["component"].astype(np.float16)
+        truth = frames.project(truth_xyz[batch, None])[:, 0] / inputs["unit_m"][:, None]
+        labels: Arrays = {
+            "truth": truth,
+            "lead_s": lead_s[batch],
+            "under_way": ships.under_way,
+            "mmsi": ships.mmsi,
+        }
+        parts.append(inputs | labels)
     return join(parts) if parts else {}
 
 

@@ -87,6 +87,7 @@ def network_inputs(ships: Fixes, frames: Frames, ways: Ways, analogue: Fixes, le
         squash(length(centre - centre[:, BACK, None]), 0.05) * is_present[:, BACK, None],
     ]
     course = np.where(speed_m_s[..., None] > 0.3, velocity_m_s / (speed_m_s[..., None] + 1e-6), [1, 0])
+    is_as_sailed = is_present & (way < ANALOGUES) & ~IS_PACED
     inputs = {
         "ship": _of_ships(ships, frames, ways, lead_s),
         "component": np.stack(columns, axis=-1, dtype=np.float32),
@@ -94,8 +95,7 @@ def network_inputs(ships: Fixes, frames: Frames, ways: Ways, analogue: Fixes, le
         "course": course,
         "is_present": is_present,
         "unit_m": unit[:, 0],
-        "likeness": np.exp(-ways.unlike[:, way] / _FAIRLY_UNLIKE)
-        * (is_present & (way < ANALOGUES) & ~IS_PACED),
+        "likeness": np.exp(-ways.unlike[:, way] / _FAIRLY_UNLIKE) * is_as_sailed,
         "is_lost": (unguided > 0) & (ending == LOST),
     }
     return {name: part.astype(np.float32, copy=False) for name, part in inputs.items()}

@@ -4,13 +4,13 @@ import torch
 from torch import Tensor, nn
 
 from wakecast.core.arrays import Arrays
+from wakecast.forecasters.side_networks import add_layers
 from wakecast.longrange.network import layer_sizes, median, weigh
 from wakecast.longrange.spread import DEGREES_OF_FREEDOM
-from wakecast.training.network import Batch, Network, seeded
+from wakecast.training.network import Batch, Network
 from wakecast.training.torch_backend import torch_backend
 
 _OUTPUT_LAYERS = ("weigh", "output")
-_OUTPUT_WEIGHT_SHARE = 0.1
 _DROPOUT = 0.1
 # Errors count as their size in this unit, shared between the lead's own scale and plain metres.
 _ERROR_WEIGHT = 12.0
@@ -22,14 +22,8 @@ class TrainableWays(Network):
         """The examples give the sizes."""
         super().__init__()
         self.dropout = nn.Dropout(_DROPOUT)
-        with seeded(seed):
-            for name, size in layer_sizes(
-                examples["ship"].shape[-1], examples["component"].shape[-1]
-            ).items():
-                layer = nn.Linear(*size)
-                if name in _OUTPUT_LAYERS:
-                    layer.weight.data *= _OUTPUT_WEIGHT_SHARE
-                self.add_module(name, layer)
+        sizes = layer_sizes(examples["ship"].shape[-1], examples["component"].shape[-1])
+        add_layers(self, sizes, _OUTPUT_LAYERS, seed)
 
     def loss(self, batch: Batch) -> Tensor:
         backend = torch_backend(batch["ship"].device, self.dropout)

@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from wakecast.core.arrays import Floats, Ints, length
+from wakecast.core.arrays import Floats, Ints
 from wakecast.core.geodesy import Frames
 from wakecast.core.interpolation import weights
 from wakecast.core.seeds import uniforms
 from wakecast.longrange.afloat import drawn_afloat, first_afloat
+from wakecast.longrange.bundle import central_bundle
 from wakecast.longrange.features import WAY_OF_COMPONENT, component_times_s
 from wakecast.longrange.mixture import Mixture
 from wakecast.longrange.model import LongRangeModel
@@ -60,12 +61,9 @@ class LongPaths:
         """Each case's most central component, the components near it, and their shares."""
         weight = self.weight
         nodes_m = np.stack([mixture.centre_m for mixture in self.mixtures[_NODES // 2 :]], axis=2)
-        apart_m = length(nodes_m[:, :, None] - nodes_m[:, None]).mean(axis=-1)
-        mean_apart_m = np.einsum("cvw,cw->cv", apart_m, weight)
-        case = np.arange(len(weight))
-        central = np.where(self.ways.is_present[:, WAY_OF_COMPONENT], mean_apart_m, np.inf).argmin(axis=1)
-        bundle_m = _BUNDLE_SHARE * mean_apart_m[case, central, None] + 1
-        share = (weight + 1e-9) * np.exp(-((apart_m[case, central] / bundle_m) ** 2))
+        is_present = self.ways.is_present[:, WAY_OF_COMPONENT]
+        central, closeness = central_bundle(nodes_m, weight, is_present, _BUNDLE_SHARE)
+        share = (weight + 1e-9) * closeness
         bundle = np.argsort(-share, axis=1)[:, :_BUNDLE_COMPONENTS]
         share = np.take_along_axis(share, bundle, axis=1)
         return central, bundle, share / share.sum(axis=1, keepdims=True)

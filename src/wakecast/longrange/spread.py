@@ -7,7 +7,7 @@ from wakecast.core.forecast import COVERAGE
 
 DEGREES_OF_FREEDOM = 4.0
 
-# Steps of a sequence that fills the unit square evenly.
+# The R2 low-discrepancy sequence steps by 1/p and 1/p^2, where p is the plastic number.
 _STEPS = np.array([0.7548776662466927, 0.5698402909980532])
 _RAREST = 0.004
 _SHAPE_ROUNDS = 4

@@ -60,24 +60,19 @@ def calibrated_stretch(model: LongRangeModel, examples: Arrays) -> Floats:
         chosen = (nearest == number) & examples["under_way"]
         ships = len(np.unique(examples["mmsi"][chosen]))
         if ships:
-            stretch[number] += (
-                ships / (ships + _PRIOR_SHIPS) * (np.quantile(reach[chosen], COVERAGE) - stretch[number])
-            )
+            needed = np.quantile(reach[chosen], COVERAGE)
+            stretch[number] += ships / (ships + _PRIOR_SHIPS) * (needed - stretch[number])
     return stretch
 
 
 def _tuned(weights: Arrays, training: Arrays, validation: Arrays, run: Run) -> Arrays:
+    from wakecast.forecasters.side_networks import tune
     from wakecast.longrange.loss import TrainableWays
-    from wakecast.training.loop import train_network
     from wakecast.training.network import load_weights, weights_of
 
     if not training:
         return weights
     network = TrainableWays(training, run.seed)
     load_weights(network, weights)
-    # The run's epochs and checkpoint are those of the forecaster.
-    own_run = replace(
-        run, epochs=min(run.epochs or _RECIPE.epochs, _RECIPE.epochs), checkpoint=None, on_epoch=None
-    )
-    train_network(network, training, validation, _RECIPE, own_run)
+    tune(network, training, validation, _RECIPE, run)
     return weights_of(network)

@@ -51,8 +51,8 @@ class Fixes(Rows):
     last_stay_xyz: Floats  # where it was last at rest; NaN if that is not known
 
     @classmethod
-    def of(cls, tracks: Tracks, rows: Ints) -> Fixes:
-        """No later report is read."""
+    def of(cls, tracks: Tracks, rows: Ints, state_starts: Ints) -> Fixes:
+        """No later report is read. `state_starts` are those of `find_state_starts`."""
         xyz = tracks.xyz[rows]
         time_s = tracks.time_s[rows]
         velocity_m_s = (tracks.velocity_m_s[rows, None] @ compass_axes(*to_lat_lon(xyz)))[:, 0]
@@ -60,10 +60,9 @@ class Fixes(Rows):
         span_s = (time_s - tracks.time_s[earlier])[:, None]
         mean_m_s = np.where(span_s > 0, (xyz - tracks.xyz[earlier]) / np.maximum(span_s, 1), velocity_m_s)
 
-        under_way = tracks.state == UNDER_WAY
-        state_starts = run_bounds(tracks.mmsi, under_way)
+        under_way = tracks.state[rows] == UNDER_WAY
         start = state_starts[np.searchsorted(state_starts, rows, side="right") - 1]
-        before = np.where(under_way[rows], start - 1, rows)
+        before = np.where(under_way, start - 1, rows)
         has_stayed = (before >= 0) & (tracks.mmsi[before] == tracks.mmsi[rows])
         has_stayed &= (tracks.state[before] != SPEED_UNKNOWN) & (tracks.time_s[before] <= time_s)
         return cls(
@@ -72,7 +71,7 @@ class Fixes(Rows):
             xyz=xyz.astype(np.float32),
             velocity_m_s=velocity_m_s.astype(np.float32),
             mean_velocity_m_s=mean_m_s.astype(np.float32),
-            under_way=under_way[rows],
+            under_way=under_way,
             state_s=np.clip(time_s - tracks.time_s[start], 0, _LONGEST_STATE_S).astype(np.float32),
             ship_type=ship_type(numbers(tracks.reports[rows], "vessel_type")),
             last_stay_xyz=np.where(has_stayed[:, None], tracks.xyz[before], np.nan).astype(np.float32),
@@ -83,6 +82,11 @@ class Fixes(Rows):
         log_stay = np.where(self.under_way, 0, 1 + np.log1p(self.state_s / _AT_REST_EVERY_S))
         parts = [self.xyz / _UNLIKE_M, self.velocity_m_s / _UNLIKE_M_S, log_stay / _UNLIKE_LOG_STAY]
         return np.column_stack(parts).astype(np.float64)
+
+
+def find_state_starts(tracks: Tracks) -> Ints:
+    """The rows at which a ship is first heard, gets under way or comes to rest."""
+    return run_bounds(tracks.mmsi, tracks.state == UNDER_WAY)
 
 
 @dataclass(frozen=True)
@@ -97,7 +101,8 @@ class VoyageMemory:
         rows = np.flatnonzero(tracks.usable & (tracks.state != SPEED_UNKNOWN))
         under_way = tracks.state[rows] == UNDER_WAY
         slot = tracks.time_s[rows] // np.where(under_way, _UNDER_WAY_EVERY_S, _AT_REST_EVERY_S)
-        return cls.merged([Fixes.of(tracks, rows[run_bounds(tracks.track[rows], slot)[:-1]])])
+        first_in_slot = rows[run_bounds(tracks.track[rows], slot)[:-1]]
+        return cls.merged([Fixes.of(tracks, first_in_slot, find_state_starts(tracks))])
 
     @classmethod
     def merged(cls, parts: list[Fixes]) -> VoyageMemory:
@@ -123,7 +128,7 @@ class VoyageMemory:
 
     def known_at(self, cutoff_s: float) -> VoyageMemory:
         """The last answer is kept, as every batch of ships asks for the same cut-off."""
-        if self.fixes.time_s.max(initial=-np.inf) <= cutoff_s:
+        if self._newest_s <= cutoff_s:
             return self
         known = self._last_known.get(cutoff_s) or VoyageMemory(self.fixes[self.fixes.time_s <= cutoff_s])
         self._last_known.clear()
@@ -132,6 +137,10 @@ class VoyageMemory:
 
     def __len__(self) -> int:
         return len(self.fixes)
+
+    @cached_property
+    def _newest_s(self) -> float:
+        return float(self.fixes.time_s.max(initial=-np.inf))
 
     @cached_property
     def goes_on(self) -> Bools:

@@ -4,11 +4,8 @@ import functools
 import threading
 import weakref
 from collections.abc import Callable
-from typing import TypeVar
 
 from wakecast.memory.passages import Passages
-
-Result = TypeVar("Result")
 
 
 def once_per_memory[Result](derive: Callable[[Passages], Result]) -> Callable[[Passages], Result]:

@@ -7,7 +7,7 @@ import polars as pl
 
 from wakecast.core.arrays import Ints, length, run_bounds
 from wakecast.memory.forgetting import least_crowded
-from wakecast.memory.passages import TICK_S, Passages, passage_of_each_point
+from wakecast.memory.passages import TICK_S, Passages, passage_of_each_point, point_times_s
 
 MAX_MINUTES = 4_000_000
 
@@ -21,11 +21,10 @@ _CELL_M = 5000.0
 def to_minutes(memory: Passages) -> pl.DataFrame:
     """One row per point, with its `mmsi` and `time_s`."""
     passage = passage_of_each_point(memory.bounds)
-    tick = np.arange(len(passage)) - memory.bounds[passage]
     return pl.DataFrame(
         {
             **{name: getattr(memory, name)[passage] for name in _PER_PASSAGE},
-            "time_s": memory.start_s[passage] + TICK_S * tick,
+            "time_s": point_times_s(memory, passage, np.arange(len(passage))),
             **dict(zip(_XYZ, memory.xyz.T, strict=True)),
             "known_s": memory.known_s,
             "moving": memory.moving,

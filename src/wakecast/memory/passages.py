@@ -100,6 +100,15 @@ def passage_of_each_point(bounds: Ints) -> Ints:
     return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
 
 
+def passage_of(memory: Passages, points: Ints) -> Ints:
+    return np.searchsorted(memory.bounds, points, side="right") - 1
+
+
+def point_times_s(memory: Passages, passage: Ints, points: Ints) -> Floats:
+    """When the ship was at each of these points. `passage` is that of each point."""
+    return memory.start_s[passage] + TICK_S * (points - memory.bounds[passage])
+
+
 def _within_size(tracks: Tracks, legs: Ints) -> Ints:
     """All short legs, and the long ones of as many passages as fit."""
     span_s = tracks.time_s[legs + 1] - tracks.time_s[legs]

@@ -80,9 +80,11 @@ def read_archive(reports: Reports, cleaning: Cleaning, forecaster: Forecaster) -
 def _first_batches(batches: Iterator[pl.DataFrame]) -> list[pl.DataFrame]:
     """All of them, or as many as pass `MAX_REPORTS`."""
     held = []
+    count = 0
     for batch in batches:
         held.append(batch)
-        if sum(map(len, held)) > MAX_REPORTS:
+        count += len(batch)
+        if count > MAX_REPORTS:
             break
     return held
 
@@ -96,9 +98,8 @@ def _drained(batches: list[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 def _fill(buckets: Buckets, batches: Iterable[pl.DataFrame], forecaster: Forecaster) -> pl.Expr:
     """Put all reports in the buckets. Returns a filter for periods that hold half of `MAX_REPORTS`."""
     timing = forecaster.needs.timing or forecaster.timing
-    period = pl.col("time").dt.epoch("s") // round(
-        _WINDOWS_PER_PERIOD * (timing.history_s + timing.horizon_s)
-    )
+    period_s = round(_WINDOWS_PER_PERIOD * (timing.history_s + timing.horizon_s))
+    period = pl.col("time").dt.epoch("s") // period_s
     sizes = Counter[int]()
     for batch in batches:
         buckets.add(batch)

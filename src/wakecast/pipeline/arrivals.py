@@ -14,11 +14,11 @@ from wakecast.arriving.model import ArrivalModel
 from wakecast.core.arrays import Floats
 from wakecast.core.clock import Duration, duration_s, spell_duration
 from wakecast.core.errors import SettingError
-from wakecast.core.schema import COLUMNS, TIME, numbers
+from wakecast.core.schema import TIME, numbers
 from wakecast.core.timing import Timing
 from wakecast.leaving.model import LeavingModel
 from wakecast.memory.passages import Passages
-from wakecast.pipeline.tables import with_twins
+from wakecast.pipeline.tables import with_blanks, with_twins
 from wakecast.places.finding import places_of
 from wakecast.places.place import Place
 from wakecast.places.reading import require_near_traffic
@@ -88,14 +88,10 @@ def arrival_table(
         return _times(np.where(found.is_there, cutoff_s, np.maximum(issued_s + lead_s, cutoff_s)))
 
     will_leave_s = np.where(found.probability >= 0.5, found.median_s, np.inf)
-    leaves_s = np.maximum(
-        issued_s + np.where(found.is_there, will_leave_s, found.median_s + found.stay_s), cutoff_s
-    )
-    ships = with_twins(tracks.reports[cases.row], cases.cutoff_s)
-    missing = [
-        pl.lit(None, COLUMNS[name]).alias(name) for name in ("name", *_OF_THE_SHIP) if name not in ships
-    ]
-    table = ships.with_columns(missing)[found.case].select(
+    until_leaving_s = np.where(found.is_there, will_leave_s, found.median_s + found.stay_s)
+    leaves_s = np.maximum(issued_s + until_leaving_s, cutoff_s)
+    ships = with_blanks(with_twins(tracks.reports[cases.row], cases.cutoff_s), ("name", *_OF_THE_SHIP))
+    table = ships[found.case].select(
         "mmsi",
         "name",
         pl.Series("place", [place.name for place in places], pl.String).gather(found.place),

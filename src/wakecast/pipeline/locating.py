@@ -7,23 +7,23 @@ import numpy as np
 import polars as pl
 import shapely
 
-from wakecast.core.arrays import Floats, Ints, batches, length
+from wakecast.core.arrays import Bools, Floats, Ints, batches, length, run_bounds
 from wakecast.core.forecast import Forecast, widened
 from wakecast.core.geodesy import EARTH_RADIUS_M, angle_deg, compass_axes
 from wakecast.core.history import History
 from wakecast.core.interpolation import weights
 from wakecast.core.polygons import Shapes, ellipses, to_degrees
-from wakecast.core.schema import COLUMNS, time_column
+from wakecast.core.schema import time_column
 from wakecast.core.seeds import case_seeds, uniforms
 from wakecast.longrange.afloat import afloat_part, drawn_afloat, first_afloat
 from wakecast.longrange.examples import LONGEST_LEAD_S
-from wakecast.longrange.voyages import Fixes
 from wakecast.parallel.workers import parallel_map
 from wakecast.pipeline.long_range import NEAR, Voyaging
 from wakecast.pipeline.predictor import Predictor
 from wakecast.pipeline.regions.levels import DEFAULT_LEVEL, PATHS_PER_REGION, levels_at
 from wakecast.pipeline.regions.outline import Cloud
-from wakecast.pipeline.tables import axis_bearing_deg, with_twins
+from wakecast.pipeline.regions.tables import M2_PER_KM2, wkb_column
+from wakecast.pipeline.tables import axis_bearing_deg, with_blanks, with_twins
 from wakecast.tracks.windows import Cases, build_history
 
 _CASES_AT_ONCE = 500
@@ -34,7 +34,7 @@ _LATER_SHARE_OF_SPEED = 0.8
 _LATER_LEAST_M_S = 2.0
 # A ship's frame reaches no further.
 _WIDEST_M = 0.6 * EARTH_RADIUS_M
-_M2_PER_KM2 = 1e6
+_POSITION = ("lat", "lon", "major_m", "minor_m", "bearing_deg")
 
 _OF_THE_SHIP = ("name", "vessel_type", "length")
 
@@ -53,34 +53,32 @@ def located_table(
     voyaging = voyaging or Voyaging.of(predictor.model, tracks)
     unheard_s = cases.cutoff_s - tracks.time_s[cases.row]
     is_near = unheard_s <= min(predictor.model.timing.horizon_s, NEAR.horizon_s)
-    # Cases with like leads go together, as the ways of a batch are as long as its longest lead needs.
-    order = np.argsort(unheard_s, kind="stable")
-    groups = [order[is_near[order]]]
-    groups += [
-        order[(cases.cutoff_s == cutoff_s)[order] & ~is_near[order]] for cutoff_s in np.unique(cases.cutoff_s)
-    ]
-    parts = [
-        group[rows] for group in groups if len(group) for rows in batches(len(group), _CASES_AT_ONCE)
-    ] or [order]
+    parts = _in_batches(cases.cutoff_s, unheard_s, is_near)
     locate = functools.partial(_table_of_batch, predictor.checked(cases.cutoff_s[is_near]), voyaging, regions)
     places = pl.concat(parallel_map(locate, [(cases[part], bool(is_near[part].all())) for part in parts]))
 
-    ships = with_twins(tracks.reports[cases.row], cases.cutoff_s)
-    ships = ships.with_columns(
-        pl.lit(None, COLUMNS[name]).alias(name) for name in _OF_THE_SHIP if name not in ships
-    )
+    ships = with_blanks(with_twins(tracks.reports[cases.row], cases.cutoff_s), _OF_THE_SHIP)
     places = places[np.argsort(np.concatenate(parts))]
     return ships.select(
         "mmsi",
         "name",
         time_column(cases.cutoff_s),
-        *places[:, :5],
+        *places.select(_POSITION),
         pl.col("time").alias("heard"),
         pl.Series("unheard_s", unheard_s),
         pl.col("lat", "lon").name.prefix("heard_"),
         pl.col("vessel_type", "length", "twin"),
-        *places[:, 5:],
+        *places.drop(_POSITION),
     )
+
+
+def _in_batches(cutoff_s: Floats, unheard_s: Floats, is_near: Bools) -> list[Ints]:
+    """The numbers of the cases in each batch. The near ones go together, and the others by their cut-off."""
+    # Like leads go together, as the ways of a batch are as long as its longest lead needs.
+    group_key = np.where(is_near, -np.inf, cutoff_s)
+    order = np.lexsort((unheard_s, group_key))
+    groups = np.split(order, run_bounds(group_key[order])[1:-1])
+    return [group[rows] for group in groups for rows in batches(len(group), _CASES_AT_ONCE)]
 
 
 def _table_of_batch(
@@ -109,10 +107,8 @@ def _table_of_batch(
         return pl.DataFrame(columns)
     is_elliptic = shapely.is_missing(located.region_m)
     shapes_m = np.where(is_elliptic, ellipses(located.point_m, located.spread_m), located.region_m)
-    geometry = shapely.to_wkb(shapely.orient_polygons(to_degrees(shapes_m, frames))).tolist()
-    return pl.DataFrame(columns).with_columns(
-        geometry=pl.Series(geometry, dtype=pl.Binary), area_km2=shapely.area(shapes_m) / _M2_PER_KM2
-    )
+    geometry = wkb_column(to_degrees(shapes_m, frames))
+    return pl.DataFrame(columns).with_columns(geometry=geometry, area_km2=shapely.area(shapes_m) / M2_PER_KM2)
 
 
 def _by_forecast(predictor: Predictor, cases: Cases, history: History, regions: bool) -> _Located:
@@ -145,13 +141,13 @@ def _by_voyages(voyaging: Voyaging, cases: Cases, history: History, regions: boo
     frames = history.frames
     unheard_s = cutoff_s - history.issued_s
     lead_s = np.minimum(unheard_s, LONGEST_LEAD_S)
-    ships = Fixes.of(voyaging.tracks, cases.row)
+    ships = voyaging.fixes(cases.row)
     _, [mixture] = voyaging.model.mixtures(memories, ships, frames, cutoff_s, lead_s[:, None])
 
     median_m = mixture.median_m
-    nearest = np.argsort(
-        length(mixture.centre_m - median_m[:, None]) / (mixture.weight + 1e-12) ** 0.25, axis=1
-    )
+    # If the median is on land, a near and likely component stands in for it.
+    from_median_m = length(mixture.centre_m - median_m[:, None])
+    nearest = np.argsort(from_median_m / (mixture.weight + 1e-12) ** 0.25, axis=1)
     centres_m = np.take_along_axis(mixture.centre_m, nearest[:, :_NEAREST_CENTRES, None], axis=1)
     point_m = first_afloat(memories, frames, median_m, *centres_m.swapaxes(0, 1))
     spread_m = voyaging.model.ellipses(mixture, point_m, lead_s)

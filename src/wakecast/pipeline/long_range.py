@@ -19,7 +19,7 @@ from wakecast.core.timing import Timing
 from wakecast.longrange.afloat import afloat_part, first_afloat
 from wakecast.longrange.model import LongRangeModel
 from wakecast.longrange.paths import LongPaths
-from wakecast.longrange.voyages import Fixes, VoyageMemory
+from wakecast.longrange.voyages import Fixes, VoyageMemory, find_state_starts
 from wakecast.pipeline.fleet_paths import FleetPaths
 from wakecast.pipeline.mpc import correct
 from wakecast.pipeline.predictor import Predictor, stay_put
@@ -53,6 +53,14 @@ class Voyaging:
     @cached_property
     def _recent(self) -> VoyageMemory:
         return VoyageMemory.from_tracks(self.tracks)
+
+    @cached_property
+    def _state_starts(self) -> Ints:
+        return find_state_starts(self.tracks)
+
+    def fixes(self, rows: Ints) -> Fixes:
+        """The ships at these reports of the tracks."""
+        return Fixes.of(self.tracks, rows, self._state_starts)
 
     def known_at(self, cutoff_s: float) -> list[VoyageMemory]:
         known = [memory.known_at(cutoff_s) for memory in (self.stored, self._recent) if memory]
@@ -111,7 +119,7 @@ class LongRangePredictor(Predictor):
         return np.zeros((len(cases), len(leads_s)), bool)
 
     def _parts(self, cases: Cases, history: History) -> Iterator[tuple[Ints, LongPaths]]:
-        ships = Fixes.of(self.builder.tracks, cases.row)
+        ships = self.voyaging.fixes(cases.row)
         horizon_s = self.model.timing.horizon_s
         for cutoff_s in np.unique(cases.cutoff_s).tolist():
             rows = np.flatnonzero(cases.cutoff_s == cutoff_s)

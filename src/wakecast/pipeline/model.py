@@ -217,11 +217,11 @@ class Model:
         destination = None if to is None else read_destination(to)
         cutoffs = Cutoffs.parse(at, max_age, every, mmsi, ShipFilter.parse(ship_type, min_length))
         selection = cutoffs.select(load_tracks(reports, self.cleaning, at))
-        predictor = predictor_for(model, selection.tracks)
-        if destination is not None:
-            predictor = BoundPredictor.to(
-                destination, Predictor.of(model, selection.tracks), selection.cutoff_s
-            )
+        if destination is None:
+            predictor = predictor_for(model, selection.tracks)
+        else:
+            plain = Predictor.of(model, selection.tracks)
+            predictor = BoundPredictor.to(destination, plain, selection.cutoff_s)
         prediction = predictor.prediction(selection.cases, selection.cutoff_s, every is not None, mpc)
         return dataclasses.replace(prediction, asked=selection.asked, destination=destination)
 

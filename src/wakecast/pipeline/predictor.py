@@ -182,18 +182,15 @@ class Predictor:
     def _corrected(self, cases: Cases, history: History, forecast: Forecast) -> Forecast:
         if self.checks is not None:
             forecast = self.checks.applied(history, forecast, cases.cutoff_s)
-        return (
-            forecast
-            if self.model.stretch is not None
-            else self._with_unknown_motion(cases, history, forecast)
-        )
+        if self.model.stretch is not None:
+            return forecast
+        return self._with_unknown_motion(cases, history, forecast)
 
     def _with_unknown_motion(self, cases: Cases, history: History, forecast: Forecast) -> Forecast:
         """A speed that is derived from two reports far apart says little about the ship's speed now."""
         tracks = self.builder.tracks
-        gap_s = (
-            tracks.time_s[cases.row] - tracks.time_s[np.maximum(cases.row - 1, tracks.first_row(cases.row))]
-        )
+        previous = np.maximum(cases.row - 1, tracks.first_row(cases.row))
+        gap_s = tracks.time_s[cases.row] - tracks.time_s[previous]
         rows = np.flatnonzero(history.moving & tracks.derived_sog[cases.row] & (gap_s > MAX_GAP_S))
         if not len(rows):
             return forecast

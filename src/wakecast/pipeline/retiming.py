@@ -57,13 +57,13 @@ def retimed_model(model: Model, asked: Timing) -> Model:
 def reaching(model: Model, lead: Duration | None, option: str) -> Model:
     """The model, with its horizon lengthened if the user's `option` looks further ahead."""
     timing = model.timing
-    if lead is None or duration_s(lead, option) <= timing.horizon_s:
+    lead_s = 0.0 if lead is None else duration_s(lead, option)
+    if lead_s <= timing.horizon_s:
         return model
-    if duration_s(lead, option) > LONGEST_HORIZON_S:
-        raise SettingError(
-            f"{option} can be at most {spell_duration(max(timing.horizon_s, LONGEST_HORIZON_S))} ahead"
-        )
-    steps = math.ceil(duration_s(lead, option) / timing.step_s)
+    if lead_s > LONGEST_HORIZON_S:
+        longest_s = max(timing.horizon_s, LONGEST_HORIZON_S)
+        raise SettingError(f"{option} can be at most {spell_duration(longest_s)} ahead")
+    steps = math.ceil(lead_s / timing.step_s)
     return retimed_model(model, replace(timing, horizon_s=steps * timing.step_s))
 
 

@@ -30,7 +30,7 @@ _SHIPS_PER_SLOT = 3
 _MAX_AGE_S = 600.0
 _TRIALS_PER_BATCH = 2000
 
-Ask = Callable[[Cases], tuple[History, Forecast]]
+type Ask = Callable[[Cases], tuple[History, Forecast]]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Forecasts as tables in degrees, knots and UTC. Each row names its `case`."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from wakecast.core.arrays import Floats, Ints, length
 from wakecast.core.forecast import Branches, Forecast, Support
 from wakecast.core.geodesy import KNOT_M_S, Frames, angle_deg, compass_axes, wrap_360
 from wakecast.core.history import STOPPED, History
-from wakecast.core.schema import time_column
+from wakecast.core.schema import COLUMNS, time_column
 
 
 class _Steps(NamedTuple):
@@ -158,3 +159,9 @@ def with_twins(last_reports: pl.DataFrame, cutoff_s: Floats) -> pl.DataFrame:
     if ships["mmsi"].n_unique() == len(ships):
         return ships.with_columns(twin=pl.lit(0, pl.Int8))
     return ships.with_columns(twin=pl.int_range(pl.len(), dtype=pl.Int8).over("cutoff", "mmsi"))
+
+
+def with_blanks(reports: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+    """Add an empty column for each of these names that the reports lack."""
+    missing = [name for name in names if name not in reports]
+    return reports.with_columns(pl.lit(None, COLUMNS[name]).alias(name) for name in missing)

@@ -67,9 +67,11 @@ def outlines(spots: Spots, links: Ints, place: Ints, stay_xyz: Floats, stay_spot
     radii = _DRAWN_SHARE_OF_ROOM * (spots.room_m * metre)[links]
     circles = shapely.buffer(shapely.points(centres[links]), radii, quad_segs=_EDGES_PER_QUARTER)
     bands = shapely.convex_hull(shapely.multipolygons(circles))
-    for number in np.unique(place[links[:, 0]]):
-        shapes[number] = _filled(shapely.union_all(bands[place[links[:, 0]] == number]))
-    _cut_out_others(shapes, np.unique(place[links[:, 0]]))
+    anchorage_of_band = place[links[:, 0]]
+    anchorages = np.unique(anchorage_of_band)
+    for number in anchorages:
+        shapes[number] = _filled(shapely.union_all(bands[anchorage_of_band == number]))
+    _cut_out_others(shapes, anchorages)
 
     is_drawn = ~shapely.is_missing(shapes)
     shapes[is_drawn] = chart.to_degrees(shapes[is_drawn])

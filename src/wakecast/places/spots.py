@@ -76,7 +76,8 @@ def place_of_each_spot(spots: Spots, links: Ints) -> Ints:
 def _densest_points(stays: Stays) -> Floats:
     """Busiest first, each clear of those before it. Unlike linked clusters, they never run along a quay."""
     # In cells, so that the thousands of calls of a ferry are one point.
-    _, one_stay, cell = np.unique(np.round(stays.xyz / _CELL_M), True, True, axis=0)
+    cell_xyz = np.round(stays.xyz / _CELL_M)
+    _, one_stay, cell = np.unique(cell_xyz, return_index=True, return_inverse=True, axis=0)
     xyz = stays.xyz[one_stay]
     visits = np.bincount(cell.ravel(), 1 + np.minimum(stays.duration_s / _LONGEST_VOTE_S, 1))
     tree = KDTree(xyz)

@@ -13,7 +13,7 @@ from wakecast.core.arrays import Bools, Floats, Ints, Rows, length, run_bounds
 from wakecast.core.geodesy import KNOT_M_S
 from wakecast.core.schema import numbers, ship_type
 from wakecast.memory.derived import once_per_memory
-from wakecast.memory.passages import TICK_S, Passages, passage_of_each_point
+from wakecast.memory.passages import Passages, passage_of_each_point, point_times_s
 from wakecast.tracks.tracks import Tracks
 
 MIN_STAY_S = 120.0
@@ -63,8 +63,7 @@ class _Points(NamedTuple):
 def stays_of(tracks: Tracks, memories: Sequence[Passages], cutoff_s: float) -> Stays:
     """The stays known at the cut-off. One that several sources hold counts once."""
     parts = [_in_tracks(tracks, cutoff_s), *(_in_memory(memory, cutoff_s) for memory in memories)]
-    names = [field.name for field in dataclasses.fields(Stays)]
-    stays = Stays(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+    stays = Stays.joined(parts)
     return _without_repeats(stays) if memories else stays
 
 
@@ -97,7 +96,7 @@ def _in_whole_memory(memory: Passages) -> Stays:
 
 def _in_points_of(memory: Passages, is_known: Bools) -> Stays:
     passage = passage_of_each_point(memory.bounds)
-    time_s = memory.start_s[passage] + TICK_S * (np.arange(len(passage)) - memory.bounds[passage])
+    time_s = point_times_s(memory, passage, np.arange(len(passage)))
     points = _Points(memory.mmsi[passage], passage, time_s, memory.xyz, ~memory.moving)
     rows = np.flatnonzero(is_known)
     rows = rows[np.lexsort((memory.start_s[passage[rows]], points.mmsi[rows]))]

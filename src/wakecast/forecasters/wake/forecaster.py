@@ -24,7 +24,7 @@ from wakecast.forecasters.wake.mixture.median import towards_median_m
 from wakecast.forecasters.wake.mixture.served import sailable_paths_m
 from wakecast.forecasters.wake.mixture.weighed import Weighed
 from wakecast.forecasters.wake.network import WakeNetwork
-from wakecast.forecasters.wake.settings import WakeSettings, matching_for, network_timing_for
+from wakecast.forecasters.wake.settings import STORED_TIMING, WakeSettings, matching_for, network_timing_for
 from wakecast.forecasters.wake.trust import beats_dead_reckoning, trusted_share
 from wakecast.forecasters.wake.weights import Weights, base_weights
 from wakecast.memory.precedents import Matching
@@ -140,14 +140,14 @@ class Wake(Forecaster):
             "trust": self.trust,
             "seeks_median": np.array([self.seeks_median]),
             "matching": np.array(self.matching),
-            "sight": np.array(dataclasses.astuple(self.network_timing)),
+            STORED_TIMING: np.array(dataclasses.astuple(self.network_timing)),
         }
 
     def restore(self, state: Arrays) -> None:
         state = dict(state)
         self.trust = state.pop("trust").astype(np.float32).reshape(-1, 1)
         self.seeks_median = bool(state.pop("seeks_median").item())
-        self.network_timing = Timing(*state.pop("sight").tolist())
+        self.network_timing = Timing(*state.pop(STORED_TIMING).tolist())
         self.matching = Matching(*state.pop("matching").tolist())
         self.weights = Weights.of(state)
         if any(state[name].shape != blank.shape for name, blank in blank_weights(self.sizes).items()):

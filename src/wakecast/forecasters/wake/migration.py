@@ -9,6 +9,7 @@ from wakecast.core.arrays import Arrays
 from wakecast.core.timing import Timing
 from wakecast.forecasters.wake import layers
 from wakecast.forecasters.wake.features import input_sizes
+from wakecast.forecasters.wake.settings import STORED_TIMING
 from wakecast.forecasters.wake.weights import Weights, base_weights
 from wakecast.memory.precedents import Matching
 
@@ -30,7 +31,7 @@ def from_format_1(timing: Timing, settings: dict[str, Any], state: Arrays) -> tu
     weights["none.bias"][:] = _CERTAIN_LOGIT
     rest = {
         "trust": state["trust"],
-        "sight": np.array(dataclasses.astuple(timing)),
+        STORED_TIMING: np.array(dataclasses.astuple(timing)),
         "matching": np.array(Matching()),
     }
     return settings | {"base": False}, weights | rest

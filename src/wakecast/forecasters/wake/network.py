@@ -92,9 +92,8 @@ class WakeNetwork:
         line_gate = sigmoid(steer[..., layers.LINE_GATE] + _LINE_GATE_LOGIT)
         # The share of the passages' sideways offset that the ship has made up. Offsets are given per
         # horizon, so dividing by lateness makes them departures.
-        pull = (
-            sigmoid(output[..., layers.PULL] + _PULL_LOGIT + _PULL_LOGIT_PER_LATENESS * lateness) / lateness
-        )
+        pull_logit = output[..., layers.PULL] + _PULL_LOGIT + _PULL_LOGIT_PER_LATENESS * lateness
+        pull = sigmoid(pull_logit) / lateness
 
         # by time = gate * (mean replay + pull * mean offset) + correction
         followed = replay.departure + pull * (replay.weights.mT @ batch["offsets"])

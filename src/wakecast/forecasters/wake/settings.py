@@ -7,6 +7,7 @@ from wakecast.core.timing import MAX_NODES, Timing
 from wakecast.forecasters.settings import bounded
 from wakecast.memory.precedents import Matching
 
+STORED_TIMING = "sight"  # the key of the network's timing in a model file
 _USUAL_HORIZON_S = 1800.0
 
 

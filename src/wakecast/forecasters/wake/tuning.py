@@ -1,12 +1,12 @@
 """Tunes `wake`'s two networks to a user's traffic: first the path's, and then the mixture's."""
 
 import logging
-from dataclasses import replace
 
 import numpy as np
 
 from wakecast.core.arrays import Arrays
 from wakecast.core.history import Examples
+from wakecast.forecasters.side_networks import tune
 from wakecast.forecasters.wake.features import training_arrays
 from wakecast.forecasters.wake.layers import LayerSize
 from wakecast.forecasters.wake.loss import TrainableWake
@@ -42,12 +42,7 @@ def tuned(
     network = TrainableMixture(arrays, settings.dropout, run.seed)
     if base and base.mixture:
         load_weights(network, base.mixture)
-    # The run's epochs and checkpoint are those of the path, which takes most of the time.
-    epochs = min(run.epochs or _MIXTURE_RECIPE.epochs, _MIXTURE_RECIPE.epochs)
-    own_run = replace(run, epochs=epochs, checkpoint=None, on_epoch=None)
-    train_network(
-        network, arrays, mixture_features.training_arrays(path, validation), _MIXTURE_RECIPE, own_run
-    )
+    tune(network, arrays, mixture_features.training_arrays(path, validation), _MIXTURE_RECIPE, run)
     if run.checkpoint:
         run.checkpoint.unlink(missing_ok=True)
     return Weights(path, weights_of(network))

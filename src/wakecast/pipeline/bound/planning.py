@@ -9,9 +9,9 @@ from wakecast.arriving.asking import MAX_WITHIN_S, Traffic
 from wakecast.arriving.features import gather_evidence
 from wakecast.arriving.model import ArrivalModel
 from wakecast.arriving.network import ArrivalNetwork
-from wakecast.core.arrays import Bools, Floats, join
+from wakecast.core.arrays import Bools, Floats
 from wakecast.core.history import History
-from wakecast.leaving.hazard import quantile_s
+from wakecast.leaving.distribution import USUAL_CASTING_OFF_S
 from wakecast.memory.routing import Waterways
 from wakecast.pipeline.bound.destination import Destination
 from wakecast.pipeline.bound.voyages import DELAY_SHARES, Voyages
@@ -21,7 +21,6 @@ from wakecast.tracks.windows import Cases
 # A stopped ship that has a destination is taken to leave within this time.
 LEAVES_WITHIN_S = 45 * 60.0
 
-_CASTING_OFF_S = 200.0
 # A trip counts if it gets there within the first of these times that leaves room for this detour.
 _WINDOWS_S = np.array([3600.0, 2 * 3600.0, 3 * 3600.0, 6 * 3600.0, MAX_WITHIN_S])
 _DETOUR = 1.5
@@ -64,9 +63,9 @@ class Planner:
         parts = []
         for cutoff_s in np.unique(cases.cutoff_s):
             router = self.waterways.known_at(cutoff_s)
-            parts.append(vars(plain_ways(history[cases.cutoff_s == cutoff_s], self.destination, router)))
+            parts.append(plain_ways(history[cases.cutoff_s == cutoff_s], self.destination, router))
         by_cutoff = np.argsort(cases.cutoff_s, kind="stable")
-        return Ways(**join(parts))[np.argsort(by_cutoff)]
+        return Ways.joined(parts)[np.argsort(by_cutoff)]
 
     def _delays_s(self, cases: Cases, history: History) -> Floats:
         delays_s = np.zeros((len(cases), len(DELAY_SHARES)))
@@ -74,10 +73,7 @@ class Planner:
         if len(still):
             leaving = self.traffic.leaving_of(cases[still])
             leaves = leaving.probability(np.array([LEAVES_WITHIN_S]))[:, 0]
-            left_s = np.column_stack(
-                [quantile_s(leaving.hazard_per_s, share * leaves) for share in DELAY_SHARES]
-            )
-            delays_s[still] = np.maximum(left_s - _CASTING_OFF_S, 0)
+            delays_s[still] = np.maximum(leaving.quantiles_s(DELAY_SHARES, leaves) - USUAL_CASTING_OFF_S, 0)
         return delays_s
 
     def _add_trips(self, ways: Ways, cases: Cases, is_chosen: Bools, within_s: float) -> None:

@@ -11,6 +11,7 @@ from wakecast.core.forecast import COVERAGE, Forecast
 from wakecast.core.history import History
 from wakecast.core.interpolation import weights
 from wakecast.core.seeds import case_seeds, uniforms
+from wakecast.longrange.bundle import central_bundle
 from wakecast.memory.passages import TICK_S
 from wakecast.pipeline.bound.ways import Ways
 
@@ -105,13 +106,8 @@ class Voyages(Rows):
         plans = self._plans(every_way, np.full((_STREAMS, *share.shape), 0.5))
         timing = self.history.timing
         paths_m = self._sail(plans, timing.leads_s)
-        nodes_m = paths_m[:, :, timing.node_steps]
-        apart_m = length(nodes_m[:, :, None] - nodes_m[:, None]).mean(axis=-1)
-        mean_apart_m = np.einsum("cvw,cw->cv", apart_m, share)
-        central = np.where(share > 0, mean_apart_m, np.inf).argmin(axis=1)
-        case = np.arange(len(self))
-        bundle_m = _BUNDLE_SHARE * mean_apart_m[case, central, None] + 1
-        weight = share * np.exp(-((apart_m[case, central] / bundle_m) ** 2))
+        _, closeness = central_bundle(paths_m[:, :, timing.node_steps], share, share > 0, _BUNDLE_SHARE)
+        weight = share * closeness
         weight /= weight.sum(axis=1, keepdims=True)
         arrival_s = (weight * (plans.delay_s + plans.sailing_s)).sum(axis=1)
         return np.einsum("cw,cwsi->csi", weight, paths_m), arrival_s

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from scipy.special import expit
 
-from wakecast.arriving.candidates import STRAIGHT, TRIPS
+from wakecast.arriving.candidates import PACE_NOW, STRAIGHT, TRIPS
 from wakecast.arriving.features import Evidence, from_log_time_s
 from wakecast.arriving.network import Outputs
 from wakecast.core.arrays import Floats, Ints, Rows, length
@@ -114,9 +114,8 @@ def _put_route(
     run_m = np.union1d(points_m, np.maximum(whole_m - _BRAKING_FROM_M, 0))
     speed_m_s = np.interp(run_m, points_m, _speeds_m_s(route, own_m_s))
     if place.needs_stop:
-        speed_m_s = np.minimum(
-            speed_m_s, np.sqrt(_LEAST_SPEED_M_S**2 + 2 * _BRAKING_M_S2 * (whole_m - run_m))
-        )
+        braking_m_s = np.sqrt(_LEAST_SPEED_M_S**2 + 2 * _BRAKING_M_S2 * (whole_m - run_m))
+        speed_m_s = np.minimum(speed_m_s, braking_m_s)
     time_s = np.r_[0.0, np.cumsum(2 * np.diff(run_m) / (speed_m_s[1:] + speed_m_s[:-1]))]
 
     ticks_s = TICK_S * np.arange(ways.path_m.shape[2])
@@ -169,10 +168,8 @@ def add_trips(
         # A trip that only passes through is cut off where it is nearest.
         ticks = np.arange(trips.xyz.shape[1])
         held = np.minimum(ticks, np.minimum(np.ceil(tick), last).astype(np.intp)[:, None])
-        nearest = length(trips.xyz[row[:, None], held] - destination.ends_xyz[0].astype(np.float32)).argmin(
-            axis=1
-        )
-        last = np.where(arrives, held[:, -1], nearest)
+        to_end_m = length(trips.xyz[row[:, None], held] - destination.ends_xyz[0].astype(np.float32))
+        last = np.where(arrives, held[:, -1], to_end_m.argmin(axis=1))
     at_place = np.minimum(tick.astype(np.intp), last)
     reached_xyz = trips.xyz[row, at_place].astype(np.float64)
     nearest_end = length(reached_xyz[:, None] - destination.ends_xyz).argmin(axis=1)
@@ -193,13 +190,12 @@ def add_trips(
     ways.path_m[index] = frames[asked].project(path_xyz)
     ways.end_m[index] = frames[asked].project(end_xyz[:, None])[:, 0]
     ways.sailed_s[index] = TICK_S * np.maximum(np.minimum(tick, last), 0.1)
-    ways.first_pace[index] = np.exp(evidence.candidates.log_pace[asked, trip, 0])
+    ways.first_pace[index] = np.exp(evidence.candidates.log_pace[asked, trip, PACE_NOW])
     ways.log_slowness[index] = np.log(np.maximum(expected_s, TICK_S) / np.maximum(as_sailed_s, TICK_S))
     ways.time_scale[index] = outputs.scale[near]
-    latest = evidence.inputs["window"][pair, 1]
-    ways.in_time[index] = np.maximum(
-        expit((latest - outputs.log_time[near]) / outputs.scale[near]), _LEAST_SHARE
-    )
+    _, latest_log_time = evidence.inputs["window"][pair].T
+    in_time = expit((latest_log_time - outputs.log_time[near]) / outputs.scale[near])
+    ways.in_time[index] = np.maximum(in_time, _LEAST_SHARE)
 
     miss = evidence.approaches.miss_m[near] / (_BENT_M + _BENT_SHARE * whole_m)
     share = outputs.share[near] * np.exp(-(miss**2))

@@ -35,9 +35,9 @@ type Leads = Duration | Iterable[Duration]
 MAX_SAMPLES = 10_000
 MAX_REGIONS = 1_000_000
 MAX_SEED = 2**63 - 1
+M2_PER_KM2 = 1e6
 
 _ELLIPSES_PER_BATCH = 5000
-_M2_PER_KM2 = 1e6
 
 
 def steps_of(leads: Leads | None, timing: Timing) -> Ints:
@@ -169,12 +169,16 @@ def _drawn_regions(
 def _rows(
     case: Ints, lead: Ints, shapes_m: Shapes, frames: Frames, shores: list[Shore | None]
 ) -> pl.DataFrame:
-    area_km2 = shapely.area(shapes_m) / _M2_PER_KM2
+    area_km2 = shapely.area(shapes_m) / M2_PER_KM2
     shapes = to_degrees(shapes_m, frames)
     for row, shore in enumerate(shores):
         if shore is not None:
             afloat = shore.cut(shapes[row])
             area_km2[row] *= afloat.area / shapes[row].area
             shapes[row] = afloat
-    geometry = pl.Series(shapely.to_wkb(shapely.orient_polygons(shapes)).tolist(), dtype=pl.Binary)
-    return pl.DataFrame({"case": case, "lead": lead, "geometry": geometry, "area_km2": area_km2})
+    return pl.DataFrame({"case": case, "lead": lead, "geometry": wkb_column(shapes), "area_km2": area_km2})
+
+
+def wkb_column(shapes: Shapes) -> pl.Series:
+    """With the outer rings anticlockwise, as GeoJSON wants them."""
+    return pl.Series(shapely.to_wkb(shapely.orient_polygons(shapes)).tolist(), dtype=pl.Binary)

@@ -62,7 +62,8 @@ def describe(history: History, path_inputs: Arrays, path: Outputs) -> tuple[Scen
     run_m = np.ascontiguousarray(np.broadcast_to(lines.run_m[:, OWN, None], lines.run_m.shape))
     abreast_m = points_on(lines.vertices, run_m, np.zeros_like(run_m))
     to_forecast_m = forecast_m[:, None, timing.node_steps].astype(np.float32) - abreast_m
-    log_unit = (path.ellipse[..., 0] + path.ellipse[..., 1]) / 2
+    log_ahead, log_abeam, _ = np.moveaxis(path.ellipse, -1, 0)
+    log_unit = (log_ahead + log_abeam) / 2
 
     ship, passages = WakeNetwork({}).input_vectors(path_inputs)
     present = np.pad(path_inputs["present"], ((0, 0), (PASSAGES.start, 0)), constant_values=1)
@@ -91,9 +92,8 @@ def at_nodes(scene: Scene, nodes: list[int]) -> Arrays:
     vertices = scene.lines.vertices
     on_line_m = points_on(vertices, own_run_m, np.zeros_like(run_m))
     # Far from the origin a 32-bit float cannot tell a metre's step well, so the step is a long one.
-    normal = (
-        points_on(vertices, own_run_m, np.full_like(run_m, _LARGEST_OFFSET_M)) - on_line_m
-    ) / _LARGEST_OFFSET_M
+    off_line_m = points_on(vertices, own_run_m, np.full_like(run_m, _LARGEST_OFFSET_M))
+    normal = (off_line_m - on_line_m) / _LARGEST_OFFSET_M
     offset_m = np.einsum("clni,clni->cln", scene.to_forecast_m[:, :, nodes], normal)
     largest_m = _LARGEST_OFFSET_M + _LARGEST_OFFSET_M_S * lead_s
     return {

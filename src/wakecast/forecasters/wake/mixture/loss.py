@@ -6,15 +6,14 @@ from torch.nn import functional
 
 from wakecast.core.arrays import Arrays
 from wakecast.core.timing import MAX_NODES
+from wakecast.forecasters.side_networks import add_layers
 from wakecast.forecasters.wake.mixture.features import SCORED_NODES
 from wakecast.forecasters.wake.mixture.network import MixtureNetwork, layer_sizes
 from wakecast.forecasters.wake.network import control_spline
-from wakecast.training.network import Batch, Network, seeded
+from wakecast.training.network import Batch, Network
 from wakecast.training.torch_backend import torch_backend
 
-# Output layers start small, but not at zero: the paces of one line must be able to become different.
 _OUTPUT_LAYERS = ("attend", "weigh", "shape", "unused")
-_OUTPUT_WEIGHT_SHARE = 0.1
 # Later nodes count for more: that is where routes part.
 _NODE_WEIGHTS = (0.08, 0.12, 0.2, 0.15, 0.15, 0.3)
 _UNUSED_WEIGHT = 0.3
@@ -32,12 +31,7 @@ class TrainableMixture(Network):
         self.dropout = nn.Dropout(dropout)
         self.register_buffer("ship_seen", torch.tensor(examples["ship"].any(axis=0)).float())
         self.register_buffer("line_seen", torch.tensor(examples["line"].any(axis=(0, 1))).float())
-        with seeded(seed):
-            for name, size in layer_sizes(len(self.ship_seen), len(self.line_seen)).items():
-                layer = nn.Linear(size.inputs, size.outputs)
-                if name in _OUTPUT_LAYERS:
-                    layer.weight.data *= _OUTPUT_WEIGHT_SHARE
-                self.add_module(name, layer)
+        add_layers(self, layer_sizes(len(self.ship_seen), len(self.line_seen)), _OUTPUT_LAYERS, seed)
 
     def network(self) -> MixtureNetwork:
         return MixtureNetwork(

@@ -129,11 +129,11 @@ class MixtureNetwork:
         def scale(channel: Array, start: float) -> Array:
             return floor + xp.exp((channel + (log_unit + start)).clip(-_LOG_SCALE_LIMIT, _LOG_SCALE_LIMIT))
 
+        kept_offset = ops.sigmoid(offset_gate - joined) * at_nodes["offset"][:, :, None]
         return Components(
             along=ops.sigmoid(pace_gate + joined) * at_nodes["pace"] + unit * along_shift,
             along_scale=scale(along_scale, _LOG_ALONG_SCALE),
-            across=ops.sigmoid(offset_gate - joined) * at_nodes["offset"][:, :, None]
-            + unit * across_shift / 2,
+            across=kept_offset + unit * across_shift / 2,
             across_scale=scale(across_scale, _LOG_ACROSS_SCALE),
         )
 
