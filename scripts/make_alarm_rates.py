@@ -8,7 +8,7 @@ Run it after any change to the base weights or the scores.
 import json
 import sys
 
-from make_base_weights import read_unseen
+from pretraining.holdout import read_unseen
 
 import wakecast
 from wakecast.alerts.defaults import AHEAD_S

@@ -6,14 +6,14 @@ Each file is one body of traffic. Its examples are kept in `--work`, so running 
 files and seed give the same weights on the same machine.
 """
 
-import argparse
 import logging
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from make_base_weights import LEFT_OUT, read_unseen
+from pretraining.holdout import LEFT_OUT, held_out, read_unseen, split
+from pretraining.running import cached, start, weights_parser
 from pretraining.views import VALIDATING_SHIPS, degraded, with_memory
 
 from wakecast.arriving.asking import Traffic
@@ -60,34 +60,18 @@ def examples_of(reports: pl.DataFrame, random: np.random.Generator) -> Arrays:
     return join(parts)
 
 
-def kept_examples(file: Path, work: Path, seed: int) -> Arrays:
-    kept = work / f"{file.stem}.npz"
-    if not kept.exists():
-        np.savez(kept, **examples_of(read_unseen([str(file)]), np.random.default_rng(seed)))
-    return dict(np.load(kept))
+def cached_examples(file: str, work: Path, seed: int) -> Arrays:
+    path = work / f"{Path(file).stem}.npz"
+    return cached(path, lambda: examples_of(read_unseen([file]), np.random.default_rng(seed)))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument(
-        "files", nargs="+", type=Path, help="NOAA's daily files, or others that wakecast reads"
-    )
-    parser.add_argument("--out", type=Path, default=BASE_FILE)
-    parser.add_argument("--work", type=Path, default=Path("build/arriving-weights"))
+    parser = weights_parser(__doc__, BASE_FILE, "build/arriving-weights")
     parser.add_argument("--epochs", type=int, default=RECIPE.epochs)
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    arguments.work.mkdir(parents=True, exist_ok=True)
-
-    examples = join([kept_examples(file, arguments.work, arguments.seed) for file in arguments.files])
-    # Whole ships validate, so that knowing them is no help.
-    ships, ship = np.unique(examples.pop("mmsi"), return_inverse=True)
-    validates = (np.random.default_rng(0).random(len(ships)) < VALIDATING_SHIPS)[ship]
-    validation = {name: part[validates] for name, part in examples.items()}
-    training = {name: examples.pop(name)[~validates] for name in list(examples)}
+    arguments = start(parser)
+    examples = join([cached_examples(file, arguments.work, arguments.seed) for file in arguments.files])
+    validates = held_out(examples.pop("mmsi"), VALIDATING_SHIPS, np.random.default_rng(0))
+    training, validation = split(examples, validates)
 
     network = TrainableArrivals(training, arguments.seed)
     checkpoint = arguments.work / "checkpoint"

@@ -6,17 +6,16 @@ The examples are kept in `--work`, so running it again resumes. The same files a
 on the same machine. Run make_alarm_rates.py after it.
 """
 
-import argparse
 import functools
 import logging
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import polars as pl
-from make_base_weights import LEFT_OUT, read_unseen
 from pretraining.collisions import contact_s, inject
+from pretraining.holdout import LEFT_OUT, held_out, read_unseen, split
 from pretraining.meetings import TrainableJudge, label, odds_examples, with_hidden_types, with_sizes
+from pretraining.running import cached, start, weights_parser
 from pretraining.views import degraded, with_memory
 
 import wakecast
@@ -95,12 +94,10 @@ def real_passes(reports: pl.DataFrame, memory: str, seed: int) -> Arrays:
 
 
 def trained(name: str, examples: Arrays, seed: int) -> Arrays:
-    # Whole bands of latitude validate, so that knowing a place is no help.
-    places, place = np.unique(examples["lat"] // BAND_DEG, return_inverse=True)
-    validates = (np.random.default_rng(0).random(len(places)) < VALIDATING_PLACES)[place]
-    training = {key: part[~validates] for key, part in examples.items()}
-    validation = {key: part[validates] for key, part in examples.items()}
-    log.info("Training %s on %s rows, %s of them true", name, len(place), examples["happened"].sum())
+    happened = examples["happened"]
+    log.info("Training %s on %s rows, %s of them true", name, len(happened), happened.sum())
+    validates = held_out(examples["lat"] // BAND_DEG, VALIDATING_PLACES, np.random.default_rng(0))
+    training, validation = split(dict(examples), validates)
     network = TrainableJudge(training["inputs"], WIDTHS[name], DROPOUTS[name], seed)
     train_network(network, training, validation, RECIPE, Run(seed, progress=False, on_epoch=log.info))
     return weights_of(network)
@@ -118,24 +115,9 @@ def trained_screen(examples: Arrays, seed: int) -> Arrays:
     return weights
 
 
-def kept(path: Path, make: Callable[[], Arrays]) -> Arrays:
-    if not path.exists():
-        np.savez(path, **make())
-    return dict(np.load(path))
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("files", nargs="+", help="NOAA's daily files, or others that wakecast reads")
-    parser.add_argument("--out", type=Path, default=BASE_FILE)
-    parser.add_argument("--work", type=Path, default=Path("build/collision-weights"))
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    arguments = start(weights_parser(__doc__, BASE_FILE, "build/collision-weights"))
     work = arguments.work
-    work.mkdir(parents=True, exist_ok=True)
     seed = arguments.seed
     reports = read_unseen(arguments.files).drop("name", strict=False)
 
@@ -146,13 +128,13 @@ def main() -> None:
     def screen_examples() -> Arrays:
         return traffic(0).examples(lambda _, pairs: (pairs, pairs.inputs()))
 
-    screen = kept(work / "screen.npz", lambda: trained_screen(screen_examples(), seed))
+    screen = cached(work / "screen.npz", lambda: trained_screen(screen_examples(), seed))
     dangers = [
-        kept(work / f"danger-{number}.npz", lambda number=number: danger_examples(traffic(number), screen))
+        cached(work / f"danger-{number}.npz", lambda number=number: danger_examples(traffic(number), screen))
         for number in range(len(MEMORIES))
     ]
     passes = [
-        kept(work / f"odds-{memory}.npz", functools.partial(real_passes, reports, memory, seed))
+        cached(work / f"odds-{memory}.npz", functools.partial(real_passes, reports, memory, seed))
         for memory in ODDS_CUTOFFS
     ]
     weights = {

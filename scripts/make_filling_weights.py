@@ -6,14 +6,14 @@ Gaps are cut out of real tracks, outside the waters on which wakecast is measure
 `--work`, so running it again only trains again.
 """
 
-import argparse
 from collections.abc import Callable
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 import torch
-from make_base_weights import read_unseen
+from pretraining.holdout import read_unseen
+from pretraining.running import cached, start, weights_parser
 from torch import Tensor, nn
 
 import wakecast
@@ -31,13 +31,21 @@ from wakecast.training.torch_backend import torch_backend
 
 SHORTEST_S = 300.0
 LONGEST_S = 12 * 3600.0
-# The shortest and longest gap, the time heard between gaps, the share of the period that is only memory,
-# and the number of examples. With no time between gaps, the traffic is as a satellite hears it.
+
+
+class Round(NamedTuple):
+    shortest_s: float
+    longest_s: float
+    heard_s: float  # between two gaps. With none, the traffic is as a satellite hears it
+    memory_share: float  # of the period, in which the traffic is only memory
+    examples: int
+
+
 ROUNDS = (
-    (1200, 14_400, 600, 0.65, 5000),
-    (300, 10_800, 5400, 0.0, 5000),
-    (1800, LONGEST_S, 3600, 0.0, 2500),
-    (600, 14_400, 0, 0.0, 2500),
+    Round(1200, 14_400, 600, 0.65, 5000),
+    Round(300, 10_800, 5400, 0.0, 5000),
+    Round(1800, LONGEST_S, 3600, 0.0, 2500),
+    Round(600, 14_400, 0, 0.0, 2500),
 )
 LEAST_SAILING_MINUTES = 30
 WIDTH = 48
@@ -48,7 +56,7 @@ TORCH = torch_backend(torch.device("cpu"), nn.Identity())
 
 
 def examples_of(reports: pl.DataFrame, round_number: int, most: int) -> Arrays:
-    shortest_s, longest_s, kept_s, memory_share, _ = ROUNDS[round_number]
+    shortest_s, longest_s, heard_s, memory_share, _ = ROUNDS[round_number]
     random = np.random.default_rng(round_number)
     # Many files give no types, or positions only.
     ship = pl.col("mmsi").hash(round_number) % 10
@@ -58,7 +66,7 @@ def examples_of(reports: pl.DataFrame, round_number: int, most: int) -> Arrays:
     )
     is_memory = pl.col("time") < pl.col("time").quantile(memory_share, "nearest")
     whole = wakecast.clean(reports.filter(~is_memory))
-    cut = cut_gaps(whole, shortest_s, longest_s, kept_s, random)
+    cut = cut_gaps(whole, shortest_s, longest_s, heard_s, random)
     shown = wakecast.clean(cut.shown)
     known = [shown, wakecast.clean(reports.filter(is_memory))] if memory_share else [shown]
     chart = Chart.of(merged(to_minutes(Passages.from_tracks(tracks, 1800.0)) for tracks in known))
@@ -87,20 +95,18 @@ def examples_of(reports: pl.DataFrame, round_number: int, most: int) -> Arrays:
     return join(parts)
 
 
-def all_examples(files: list[str], work: Path) -> Arrays:
+def all_examples(files: list[str]) -> Arrays:
     """The first file gives most of them."""
-    kept = work / "examples.npz"
-    if not kept.exists():
-        parts = []
-        for file in files:
-            reports = read_unseen([file])
-            if "sog" in reports.columns:
-                reports = reports.filter((pl.col("sog") > 2).sum().over("mmsi") >= LEAST_SAILING_MINUTES)
-            for number, (*_, most) in enumerate(ROUNDS):
-                parts.append(examples_of(reports, number, most if file == files[0] else most // 6))
-                print(file, number, len(parts[-1]["exists"]), flush=True)
-        np.savez(kept, allow_pickle=False, **join(parts))
-    return dict(np.load(kept))
+    parts = []
+    for file in files:
+        reports = read_unseen([file])
+        if "sog" in reports.columns:
+            reports = reports.filter((pl.col("sog") > 2).sum().over("mmsi") >= LEAST_SAILING_MINUTES)
+        for number, gap_round in enumerate(ROUNDS):
+            most = gap_round.examples if file == files[0] else gap_round.examples // 6
+            parts.append(examples_of(reports, number, most))
+            print(file, number, len(parts[-1]["exists"]), flush=True)
+    return join(parts)
 
 
 def layers(name: str, inputs: np.ndarray, sizes: dict[str, tuple[int, int]]) -> nn.Module:
@@ -180,20 +186,15 @@ def train_ellipses(weights: Arrays, gaps: Gaps, candidates: Candidates, truth_m:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("files", nargs="+")
-    parser.add_argument("--work", type=Path, default=Path("build/filling"))
-    arguments = parser.parse_args()
-    arguments.work.mkdir(parents=True, exist_ok=True)
-    torch.manual_seed(0)
-
-    examples = all_examples(arguments.files, arguments.work)
+    arguments = start(weights_parser(__doc__, network.BASE_FILE, "build/filling"))
+    torch.manual_seed(arguments.seed)
+    examples = cached(arguments.work / "examples.npz", lambda: all_examples(arguments.files))
     candidates = Candidates(*(examples[name] for name in Candidates._fields))
     own = {name.removeprefix("gap_"): values for name, values in examples.items() if name.startswith("gap_")}
     gaps = Gaps(frames=None, **own)
     weights = train_weighing(gaps, candidates, examples["truth_m"])
     weights |= train_ellipses(weights, gaps, candidates, examples["truth_m"])
-    network.BASE_FORMAT.write(network.BASE_FILE, {"examples": len(gaps)}, weights)
+    network.BASE_FORMAT.write(arguments.out, {"examples": len(gaps)}, weights)
 
 
 if __name__ == "__main__":

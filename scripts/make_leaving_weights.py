@@ -5,13 +5,12 @@
 Each file is one body of traffic. The same files and seed give the same weights on the same machine.
 """
 
-import argparse
 import logging
-from pathlib import Path
 
 import numpy as np
 import polars as pl
-from make_base_weights import LEFT_OUT, read_unseen
+from pretraining.holdout import LEFT_OUT, held_out, read_unseen
+from pretraining.running import start, weights_parser
 
 from wakecast.core.arrays import Bools
 from wakecast.core.timing import Timing
@@ -44,22 +43,12 @@ def stays_in(reports: pl.DataFrame, random: np.random.Generator) -> Stays:
 
 
 def validating(stays: Stays, random: np.random.Generator) -> Bools:
-    """Whole ships validate, so that knowing them is no help."""
-    ships, ship = np.unique(stays.mmsi, return_inverse=True)
-    share = VALIDATING_SHIPS if len(ships) >= LEAST_SHIPS_TO_VALIDATE else 0
-    return (random.random(len(ships)) < share)[ship]
+    has_enough_ships = len(np.unique(stays.mmsi)) >= LEAST_SHIPS_TO_VALIDATE
+    return held_out(stays.mmsi, VALIDATING_SHIPS if has_enough_ships else 0, random)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("files", nargs="+", help="NOAA's daily files, or any others that wakecast reads")
-    parser.add_argument("--out", type=Path, default=BASE_FILE)
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
-
+    arguments = start(weights_parser(__doc__, BASE_FILE))
     random = np.random.default_rng(arguments.seed)
     of_files = [stays_in(read_unseen([file]), random) for file in arguments.files]
     stays = Stays.joined(of_files)
@@ -67,9 +56,9 @@ def main() -> None:
     training = stays[~validates]
     validation = stays[validates]
 
-    start = initial_weights(training.features, random)
-    zeros = {name: np.zeros_like(part) for name, part in start.items()}
-    for epoch, weights in enumerate(descend(start, zeros, training, DESCENT, random), start=1):
+    initial = initial_weights(training.features, random)
+    zeros = {name: np.zeros_like(part) for name, part in initial.items()}
+    for epoch, weights in enumerate(descend(initial, zeros, training, DESCENT, random), start=1):
         if len(validation):
             log.info("Epoch %d: the loss on other ships is %.4f", epoch, loss(weights, validation))
     header = {"cases": len(training), "left out": LEFT_OUT, "seed": arguments.seed}

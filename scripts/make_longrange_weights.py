@@ -5,14 +5,13 @@
 Each file is one body of traffic. The same files and seed give the same weights on the same machine.
 """
 
-import argparse
 import logging
-from pathlib import Path
 
 import numpy as np
 import polars as pl
-from make_base_weights import LEFT_OUT, read_unseen
+from pretraining.holdout import LEFT_OUT, held_out, read_unseen, split
 from pretraining.meetings import with_hidden_types
+from pretraining.running import start, weights_parser
 from pretraining.views import with_memory
 
 import wakecast
@@ -61,22 +60,12 @@ def examples_of(reports: pl.DataFrame, random: np.random.Generator) -> Arrays:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("files", nargs="+", help="NOAA's daily files, or others that wakecast reads")
-    parser.add_argument("--out", type=Path, default=BASE_FILE)
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    arguments = start(weights_parser(__doc__, BASE_FILE))
     random = np.random.default_rng(arguments.seed)
     examples = join([examples_of(read_unseen([file]), random) for file in arguments.files])
 
-    # Whole ships validate, so that knowing them is no help.
-    ships, ship = np.unique(examples["mmsi"], return_inverse=True)
-    validates = (random.random(len(ships)) < VALIDATING_SHIPS)[ship]
-    validation = {name: part[validates] for name, part in examples.items()}
-    training = {name: part[~validates] for name, part in examples.items()}
+    training, validation = split(examples, held_out(examples["mmsi"], VALIDATING_SHIPS, random))
+
     network = TrainableWays(training, arguments.seed)
     train_network(
         network, training, validation, RECIPE, Run(arguments.seed, progress=False, on_epoch=log.info)

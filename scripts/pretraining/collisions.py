@@ -210,9 +210,8 @@ def _altered(
     position_m = np.where(drifts, real_m + drift_m_s[collision] * drifted_s, straight_m)
     real_m_s = as_points(tracks.velocity_m_s[rows])
     new_m_s = np.where(drifts, real_m_s + drift_m_s[collision] * built_up, straight_m_s)
-    return _placed(tracks, rows, plane, position_m, new_m_s), Collisions(
-        mmsi[pair], style, start_s, start_s + takes_s
-    )
+    reports = _placed(tracks, rows, plane, position_m, new_m_s)
+    return reports, Collisions(mmsi[pair], style, start_s, start_s + takes_s)
 
 
 def _from_afar(

@@ -59,7 +59,7 @@ _SEA_SPEED_KN = 8.0
 _LARGE_TYPES = [SHIP_TYPES.index(name) for name in ("cargo", "tanker")]
 _CASES_AT_ONCE = 20_000
 
-Encode = Callable[[Examples], Arrays]
+type Encode = Callable[[Examples], Arrays]
 
 
 def make_examples(reports: pl.DataFrame, count: int, seed: int, encode: Encode) -> tuple[Arrays, Arrays]:
