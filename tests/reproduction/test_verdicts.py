@@ -19,6 +19,7 @@ from wakecast.reproduction.verdicts import (
     FAILS,
     HOLDS,
     NOISE,
+    NOT_RUN,
     UNDERTRAINED,
     UNTESTABLE,
     judge,
@@ -81,6 +82,13 @@ def test_a_claim_needs_all_its_rivals_unless_it_says_most():
     found = finding(a=STEADY, b=[2.0] * 2, c=[3.0] * 2, d=[0.5] * 2)
     verdicts = [judge(claim(than=list("bcd"), most=most), found).verdict for most in (False, True)]
     assert verdicts == [FAILS, HOLDS]
+
+
+def test_a_claim_about_an_arm_or_a_subject_that_was_left_out_is_not_run():
+    found = finding(a=STEADY, b=[2.0, 2.1, 1.9])
+    found.experiment = found.experiment.without(["c", "ferry"])
+    claims = [claim(where="ship"), claim(where="ferry"), claim(than=["b", "c"])]
+    assert [judge(one, found).verdict for one in claims] == [HOLDS, NOT_RUN, NOT_RUN]
 
 
 def test_a_few_hours_of_test_give_no_verdict():

@@ -85,12 +85,14 @@ class Experiment:
     headline: bool = False  # gets the most seeds, and is run even on the smallest budget
     on_series: bool = False  # its data is no traffic, and so has no ship frame
     frame: str = PAPER_FRAME
+    left_out: Collection[str] = ()  # arms and subjects that this run has no time for
 
     def frame_of(self, arm: Arm) -> object:
         return arm.settings.get("frame", self.frame)
 
-    def without(self, labels: Collection[str]) -> Experiment:
-        return replace(self, arms=[arm for arm in self.arms if arm.label not in labels])
+    def without(self, names: Collection[str]) -> Experiment:
+        """Without the arms and the subjects of these names."""
+        return replace(self, arms=[arm for arm in self.arms if arm.label not in names], left_out=names)
 
     def in_ship_frame(self) -> Experiment:
         """The same networks, cases and claims. Arms that are tied to a frame are left out."""
@@ -111,7 +113,7 @@ class Study:
     notes: Sequence[str]  # where the protocol departs from the paper's, and why
     batches: int  # the most for one network in the paper's frame, by default
     smaller: Mapping[str, object]  # the settings of a scaled-down run
-    variants: Collection[str] = ()  # arms that the default run leaves out, and that get fewer seeds
+    variants: Collection[str] = ()  # arms and subjects that the default run leaves out
     batch_size: int = 64
     smaller_batch_size: int = 64
     validation_share: float = 0.15

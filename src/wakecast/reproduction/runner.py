@@ -71,12 +71,12 @@ class Runner:
         except TooLittleDataError as error:
             finding.problems.append(str(error))
             return
+        timing = self._widest_timing(finding.experiment)
         for subject in subjects:
+            if subject.name in finding.experiment.left_out:
+                continue
             try:
-                yield (
-                    subject,
-                    subject.held_out(self._widest_timing(finding.experiment), self.budget.test_cases),
-                )
+                yield subject, subject.held_out(timing, self.budget.test_cases)
             except TooLittleDataError as error:
                 finding.problems.append(f"{subject.name}: {error}")
 

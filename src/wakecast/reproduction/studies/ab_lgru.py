@@ -15,8 +15,9 @@ STUDY = Study(
     MODEL,
     "AB-LGRU",
     interpolation="cubic",
-    batches=1000,
+    batches=1600,
     smaller={"hidden": 32},
+    variants=[STRAIGHT],
     validation_share=0.2,
     experiments=[
         Experiment(
