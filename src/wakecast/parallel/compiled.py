@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache
@@ -15,10 +15,6 @@ from threadpoolctl import ThreadpoolController
 from wakecast.core.arrays import batches
 
 log = logging.getLogger(__name__)
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-Result = TypeVar("Result")
-Other = TypeVar("Other")
 
 # The cores that this process may use. In a container or on a cluster, the machine has more.
 CORES = int(vars(numba.config)["NUMBA_NUM_THREADS"])

@@ -7,15 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from wakecast.core.errors import WakecastError
 from wakecast.parallel.workers import on_cluster, parallel_map
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # In a worker process: the job, which holds what all items share and so travels only once.
 _job: Callable[[Any], Any]

@@ -6,12 +6,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 from wakecast.core.errors import WakecastError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _MAX_THREADS = 4
 _TASKS_PER_CPU = 2
