@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 import pytest
 import shapely
-from traffic import KNOT, apart_m, minute, reports
+from traffic import KNOT, apart_m, minute, reports, straight
 
 import wakecast
+from wakecast.longrange.voyages import Fixes, find_state_starts
 from wakecast.pipeline import locating, long_range
 from wakecast.places.seas import at_sea
 
@@ -136,3 +137,16 @@ def test_a_speed_from_reports_an_hour_apart_widens_the_ellipse():
         wakecast.predict(table)["minor_m"][-1] for table in (hourly, hourly.drop("sog", "cog"))
     )
     assert derived > 5000 > reported
+
+
+def test_a_ships_time_under_way_does_not_depend_on_later_reports_of_its_twin():
+    first = straight(60).filter(~pl.col("time").is_between(minute(20), minute(31), closed="none"))
+    twin = straight(8, begin=22, origin=(50.5, 4.0))
+    both = pl.concat([first, twin])
+
+    def under_way_s(reports):
+        tracks = wakecast.clean(reports)
+        row = np.array([len(tracks) - 1])
+        return Fixes.of(tracks, row, find_state_starts(tracks)).state_s.item()
+
+    assert under_way_s(both) == under_way_s(both.filter(pl.col("time") <= minute(30))) == 8 * 60

@@ -65,6 +65,7 @@ class Fixes(Rows):
         before = np.where(under_way, start - 1, rows)
         has_stayed = (before >= 0) & (tracks.mmsi[before] == tracks.mmsi[rows])
         has_stayed &= (tracks.state[before] != SPEED_UNKNOWN) & (tracks.time_s[before] <= time_s)
+        has_stayed &= ~(under_way & _starts_beside_another_track(tracks, start))
         return cls(
             mmsi=tracks.mmsi[rows],
             time_s=time_s,
@@ -86,7 +87,15 @@ class Fixes(Rows):
 
 def find_state_starts(tracks: Tracks) -> Ints:
     """The rows at which a ship is first heard, gets under way or comes to rest."""
-    return run_bounds(tracks.mmsi, tracks.state == UNDER_WAY)
+    first_rows = tracks.bounds[:-1]
+    twin_starts = first_rows[_starts_beside_another_track(tracks, first_rows)]
+    return np.union1d(run_bounds(tracks.mmsi, tracks.state == UNDER_WAY), twin_starts)
+
+
+def _starts_beside_another_track(tracks: Tracks, rows: Ints) -> Bools:
+    """The rows before such a start are not its past: they may be another ship's, and from a later time."""
+    track = tracks.track[rows]
+    return (rows == tracks.bounds[track]) & (tracks.rival[track] != track)
 
 
 @dataclass(frozen=True)
