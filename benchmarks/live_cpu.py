@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from circling import KM_PER_DEG, MIDDLE_DEG, Fleet, places_among
 
-from wakecast.live import views
+from wakecast.live import page_views, views
 from wakecast.live.serving import make_service
 from wakecast.live.sources.tcp import TcpSource
 
@@ -62,7 +62,7 @@ def measure(options: argparse.Namespace, folder: Path) -> dict[str, object]:
         senders = np.arange(second * options.rate, (second + 1) * options.rate) % options.ships
         feed.put(fleet.sentences(senders, np.full(options.rate, start_s + second)))
         updates_s.append(cpu_s(service.tick))
-        pages_s.append(cpu_s(lambda: views.scene(monitor.snapshot, view, [], MIDDLE_DEG)))
+        pages_s.append(cpu_s(lambda: page_views.scene(monitor.snapshot, view, [], MIDDLE_DEG)))
     figures = {
         "update, each second": statistics.mean(updates_s[UNTIMED_SECONDS:]),
         "checks, each minute": cpu_s(monitor.check_minutes),

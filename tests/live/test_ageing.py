@@ -7,7 +7,7 @@ from serving import Simulation
 from traffic import DEGREE_M, meeting, minute
 
 from wakecast.alerts.rules.encounter_text import without_times
-from wakecast.live import views
+from wakecast.live import page_views
 from wakecast.live.alert_views import page_alerts
 
 # The ship with the lower MMSI is the slower one. It sails north, and the other east.
@@ -48,7 +48,7 @@ def test_a_restored_alert_ends_although_no_report_comes(warned, tmp_path, monkey
     assert again.service.status()["now"].minute == 29
     assert again.service.monitor.alerts() == warned.service.monitor.alerts()
 
-    area = views.chart(again.service.monitor, None)["area"]
+    area = page_views.chart(again.service.monitor, None)["area"]
     assert area["south"] < 50 < area["north"]
 
     monkeypatch.setattr("wakecast.live.engine.alert_log._GRACE_S", 0)

@@ -10,7 +10,7 @@ import pytest
 from traffic import minute, straight
 
 import wakecast
-from wakecast.live import views
+from wakecast.live import page_views, views
 from wakecast.report.tables import forecast_table, leaving_table
 
 
@@ -58,7 +58,7 @@ def test_the_live_watch_serves_and_draws_leaving(prediction):
         cutoff_s=prediction.cutoff_s,
         prediction_of=lambda ships: prediction.of(ships - 1),
     )
-    scene = views.scene(snapshot, bbox=None, selected=["3"], middle_lon=4.0)
+    scene = page_views.scene(snapshot, bbox=None, selected=["3"], middle_lon=4.0)
     assert len(scene["forecastLines"]) == 2
     assert scene["selected"][0]["leaving"] == "80%, about 00:15"
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import FastAPI, Query, Response
 from fastapi.responses import HTMLResponse
 
-from wakecast.live import alert_views, views
+from wakecast.live import alert_views, page_views
 from wakecast.live.engine.service import Service
 from wakecast.live.http.endpoints.past import snapshot_at
 from wakecast.live.http.responses import json_response
@@ -26,7 +26,7 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
     @app.get("/page/chart", include_in_schema=False)
     def chart(at: At = None) -> Response:
         lost = None if at else service.lost.located
-        return json_response(views.chart(service.monitor, snapshot_at(service, at), lost))
+        return json_response(page_views.chart(service.monitor, snapshot_at(service, at), lost))
 
     @app.get("/page/alerts", include_in_schema=False)
     def alerts(opened: int | None = None) -> Response:
@@ -36,7 +36,7 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
     def picked(selected: Selected = None, middle: MiddleLon = 0, at: At = None) -> Response:
         """A pick need not wait for the scene, which is large."""
         snapshot = snapshot_at(service, at)
-        return json_response(views.selected_ships(snapshot, selected or [], middle) if snapshot else [])
+        return json_response(page_views.selected_ships(snapshot, selected or [], middle) if snapshot else [])
 
     @app.get("/page/scene", include_in_schema=False)
     def scene(
@@ -46,4 +46,4 @@ def add_endpoints(app: FastAPI, service: Service) -> None:
         at: At = None,
     ) -> Response:
         snapshot = snapshot_at(service, at)
-        return json_response(snapshot and views.scene(snapshot, bbox, selected or [], middle))
+        return json_response(snapshot and page_views.scene(snapshot, bbox, selected or [], middle))
