@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from scipy.spatial.distance import cdist
 
 from wakecast.arriving.outlines import (
     NO_CROSSING,
@@ -15,7 +16,7 @@ from wakecast.arriving.outlines import (
     outside_m,
     point_of,
 )
-from wakecast.core.arrays import Bools, Floats, Ints, Rows, length
+from wakecast.core.arrays import Bools, Floats, Ints, Rows
 from wakecast.core.history import History
 from wakecast.memory.trips import Trips
 from wakecast.parallel.compiled import compiled, inlined
@@ -49,7 +50,7 @@ class Pairs(Rows):
         """Each place that is within a ship's reach, or that holds it."""
         frames = history.frames
         spheres = outlines.places
-        beyond_m = length(frames.origin_xyz[:, None] - spheres.centre_xyz) - spheres.radius_m
+        beyond_m = cdist(frames.origin_xyz, spheres.centre_xyz) - spheres.radius_m
         case, place = np.nonzero(beyond_m <= reach_m[:, None])
         is_inside = outlines.is_area[place] & (beyond_m[case, place] <= 0)
         shapes = np.array([places[number].geometry for number in place[is_inside]], object)
