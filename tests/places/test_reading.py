@@ -61,6 +61,22 @@ def test_a_layer_as_qgis_saves_it_is_read():
     assert read_places(layer) == read_places(feature("Polygon", SQUARE, name="12"))
 
 
+@pytest.mark.parametrize(
+    "radius",
+    [{"radius_km": 1.5}, {"Radius (m)": 1500}, {"radius": "1.5\xa0km"}, {"radius": "1500 metres"}],
+)
+def test_the_unit_of_a_radius_may_be_in_its_key_or_its_value(radius):
+    [place] = read_places(feature("Point", [4.2, 52.0], **radius))
+
+    assert radius_m(place, 52.0, 4.2) == pytest.approx(1500, rel=0.01)
+
+
+def test_a_name_from_a_web_page_can_be_typed():
+    [place] = read_places(feature("Point", [4.2, 52.0], name="Pier\xa04"))
+
+    assert place.name == "Pier 4"
+
+
 def test_a_projected_geodataframe_is_converted():
     places = read_places(geopandas.GeoDataFrame.from_features(PORT, crs=4326).to_crs(3857))
 

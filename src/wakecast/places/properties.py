@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from wakecast.core.errors import printable
+from wakecast.core.geodesy import NAUTICAL_MILE_M
 from wakecast.places.place import ALERTS
 
 DEFAULT_RADIUS_M = 500.0
@@ -14,11 +15,12 @@ MAX_RADIUS_M = 200_000.0
 MAX_NAME_LENGTH = 200
 
 _NAME_KEYS = ("name", "title", "label", "名称")
-_RADIUS_KEYS = ("radius", "radius_m")
+# It may state a unit, as in `radius_km` or `Radius (m)`.
+_RADIUS_KEY = re.compile(r"radius[\W_]*(?P<unit>[a-z]*)\W*")
 _ALERT_KEYS = ("alerts", "alert")
-_METRES_PER_UNIT = {"": 1.0, "m": 1.0, "km": 1000.0, "nm": 1852.0}
+_METRES_PER_UNIT = {"": 1, "m": 1, "metres": 1, "meters": 1, "km": 1000, "nm": NAUTICAL_MILE_M}
 # Three digits after a comma may be thousands, so they are not read as decimals.
-_LENGTH = re.compile(r"(\d+(?:\.\d*|,\d\d?)?|\.\d+) *(m|km|nm|)")
+_LENGTH = re.compile(r"(?P<number>\d+(?:\.\d*|,\d\d?)?|\.\d+)\s*(?P<unit>[a-z]*)")
 _YES = ("true", "yes", "1", "all")
 _NO = ("false", "no", "0", "none")
 
@@ -33,6 +35,8 @@ class Properties:
     @property
     def name(self) -> str:
         name = unicodedata.normalize("NFC", printable(self._first(_NAME_KEYS)))
+        # Nobody could type such a name to choose the place.
+        name = name.replace("\N{NO-BREAK SPACE}", " ")
         if not name:
             raise ValueError('it has no name: give it the property "name"')
         if len(name) > MAX_NAME_LENGTH:
@@ -45,15 +49,11 @@ class Properties:
 
     @property
     def radius_m(self) -> float:
-        text = self._first(_RADIUS_KEYS)
-        if not text:
-            return DEFAULT_RADIUS_M
-        length = _LENGTH.fullmatch(text.lower())
-        radius_m = float(length[1].replace(",", ".")) * _METRES_PER_UNIT[length[2]] if length else 0
-        if not MIN_RADIUS_M <= radius_m <= MAX_RADIUS_M:
-            limits = f"{MIN_RADIUS_M:.0f} to {MAX_RADIUS_M:.0f} metres"
-            raise ValueError(f"its radius must be {limits}, not {text[:20]!r}")
-        return radius_m
+        for key in sorted(self._texts):
+            found = _RADIUS_KEY.fullmatch(key)
+            if found and found["unit"] in _METRES_PER_UNIT:
+                return _radius_m(self._texts[key], default_unit=found["unit"])
+        return DEFAULT_RADIUS_M
 
     @property
     def alerts(self) -> tuple[str, ...]:
@@ -67,6 +67,17 @@ class Properties:
 
     def _first(self, keys: tuple[str, ...]) -> str:
         return next((self._texts[key] for key in keys if key in self._texts), "")
+
+
+def _radius_m(text: str, default_unit: str) -> float:
+    shown = repr(text[:20])
+    length = _LENGTH.fullmatch(text.lower())
+    if not length or length["unit"] not in _METRES_PER_UNIT:
+        raise ValueError(f"its radius must be a length such as 1500, 1.5km or 0.5nm, not {shown}")
+    radius_m = float(length["number"].replace(",", ".")) * _METRES_PER_UNIT[length["unit"] or default_unit]
+    if not MIN_RADIUS_M <= radius_m <= MAX_RADIUS_M:
+        raise ValueError(f"its radius must be {MIN_RADIUS_M:.0f} to {MAX_RADIUS_M:.0f} metres, not {shown}")
+    return radius_m
 
 
 def _listed(text: str) -> tuple[str, ...]:
