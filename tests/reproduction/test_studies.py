@@ -10,6 +10,7 @@ from wakecast.forecasters import registry
 from wakecast.reproduction import protocols, series
 from wakecast.reproduction.budget import RATES, Budget, is_network
 from wakecast.reproduction.result import FILE_NAMES
+from wakecast.reproduction.series_file import read_series
 from wakecast.reproduction.studies import STUDIES
 from wakecast.reproduction.subjects import Job, StudyData
 from wakecast.reproduction.tasks import Task, Worker
@@ -135,7 +136,7 @@ def test_only_the_row_that_says_so_knows_the_next_report():
 def test_a_network_learns_any_table_of_series(tmp_path):
     phase = np.arange(600) / 4
     pl.DataFrame({"day": "x", "a": np.sin(phase), "b": np.cos(phase)}).write_csv(tmp_path / "waves.csv")
-    subject = series.Series("waves", series.read_series(tmp_path / "waves.csv").to_numpy(), "")
+    subject = series.Series("waves", read_series(tmp_path / "waves.csv").to_numpy(), "")
     timing = Timing(horizon_s=300, step_s=60, history_s=600)
     settings = {"frame": "paper", "learning_rate": 0.01, "max_epochs": 2}
     cases = subject.held_out(timing, 100)

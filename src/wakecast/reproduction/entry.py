@@ -4,16 +4,18 @@ from pathlib import Path
 
 import polars as pl
 
-from wakecast.core.errors import SettingError, require_choice
+from wakecast.core.errors import SettingError, require_choice, require_count
 from wakecast.core.extras import require_train_extra
 from wakecast.forecasters.registry import PAPERS
-from wakecast.io.files.atomic import PathLike, make_folder
+from wakecast.io.files.atomic import PathLike, make_folder, with_home
 from wakecast.io.reading import sample_reports
 from wakecast.reproduction.result import Reproduction, check_folder
+from wakecast.reproduction.series_file import read_series
 from wakecast.reproduction.subjects import StudyData
 from wakecast.tracks.cleaning import Cleaning
 from wakecast.tracks.loading import Reports, load_tracks_to_score
 
+# It takes several runs to tell a real difference from noise.
 MIN_SEEDS = 2
 MAX_SEEDS = 100
 MAX_BATCHES = 1_000_000
@@ -73,12 +75,11 @@ def reproduce(
     # These import PyTorch.
     from wakecast.reproduction.budget import Budget
     from wakecast.reproduction.runner import Runner
-    from wakecast.reproduction.series import read_series
     from wakecast.reproduction.studies import STUDIES
     from wakecast.training.network import choose_device
 
     choose_device(device)
-    folder = Path(default_folder(paper) if out is None else out).expanduser()
+    folder = with_home(default_folder(paper) if out is None else out)
     check_folder(folder, [] if series is None or isinstance(series, pl.DataFrame) else [series])
     data = StudyData(
         tracks=load_tracks_to_score(sample_reports() if reports is None else reports, Cleaning()),
@@ -103,14 +104,10 @@ def _check_options(
     paper: str, *, batches: int | None, seeds: int | None, workers: int, has_series: bool
 ) -> None:
     require_choice("paper", paper, PAPERS)
-    if not 1 <= workers <= MAX_WORKERS:
-        raise SettingError(f"workers must be from 1 to {MAX_WORKERS}, not {workers}")
-    if batches is not None and not 1 <= batches <= MAX_BATCHES:
-        raise SettingError(f"batches must be from 1 to {MAX_BATCHES:,}, not {batches}")
-    if seeds is not None and not MIN_SEEDS <= seeds <= MAX_SEEDS:
-        raise SettingError(
-            f"seeds must be from {MIN_SEEDS} to {MAX_SEEDS}, not {seeds}: "
-            "it takes several runs to tell a real difference from noise"
-        )
+    require_count("workers", workers, 1, MAX_WORKERS)
+    if batches is not None:
+        require_count("batches", batches, 1, MAX_BATCHES)
+    if seeds is not None:
+        require_count("seeds", seeds, MIN_SEEDS, MAX_SEEDS)
     if has_series and paper != "dqe-stien":
         raise SettingError("only dqe-stien has an experiment on other series")

@@ -5,7 +5,6 @@ the others take the place of the motion.
 """
 
 import math
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -13,26 +12,24 @@ from matplotlib.cbook import get_sample_data
 from numpy.lib.stride_tricks import sliding_window_view
 
 from wakecast.core.arrays import Floats
-from wakecast.core.errors import InputError, TooLittleDataError, first_line
+from wakecast.core.errors import TooLittleDataError
 from wakecast.core.timing import Timing
 from wakecast.forecasters import registry
 from wakecast.forecasters.papers.shared.forecaster import SequenceForecaster
 from wakecast.forecasters.papers.shared.frame import POSITION_CHANNELS, Sizes, Window
 from wakecast.forecasters.papers.shared.paper_frame import MinMaxFrame
-from wakecast.io.files.atomic import PathLike
 from wakecast.io.files.tensor_file import digest
 from wakecast.reproduction.costs import network_costs
 from wakecast.reproduction.metrics import Outcome
+from wakecast.reproduction.series_file import MIN_ROWS
 from wakecast.reproduction.subjects import HeldOutCases, Job, StudyData, Subject
 from wakecast.training.loop import Training
 
 MIN_LONG_ROWS = 500
-SHORT_ROWS = 52
+SHORT_ROWS = MIN_ROWS
 LONG = "the whole series"
 SHORT = f"its last {SHORT_ROWS} rows"
 
-_MAX_ROWS = 200_000
-_MAX_COLUMNS = 64
 # As shares of the rows.
 _VALIDATION_FROM = 0.68
 _TEST_FROM = 0.8
@@ -56,29 +53,6 @@ def long_and_short(data: StudyData) -> list[Subject]:
     if len(values) < MIN_LONG_ROWS:
         return [short]
     return [Series(LONG, values, note), short]
-
-
-def read_series(source: PathLike | pl.DataFrame) -> pl.DataFrame:
-    """The numeric columns of a dataframe, a Parquet file or a plain CSV file. Gaps take the value before."""
-    table = source if isinstance(source, pl.DataFrame) else _read_table(Path(source))
-    numeric = table.select(pl.selectors.numeric()).cast(pl.Float64)
-    numeric = numeric.select(pl.when(pl.all().is_finite()).then(pl.all()).forward_fill()).drop_nulls()
-    if not (POSITION_CHANNELS <= numeric.width <= _MAX_COLUMNS and SHORT_ROWS <= numeric.height <= _MAX_ROWS):
-        raise InputError(
-            f"a series needs {POSITION_CHANNELS} to {_MAX_COLUMNS} numeric columns and {SHORT_ROWS} to "
-            f"{_MAX_ROWS:,} rows, but this has {numeric.width} and {numeric.height:,}. "
-            "Check that it is comma-separated and has one header line"
-        )
-    return numeric
-
-
-def _read_table(path: Path) -> pl.DataFrame:
-    try:
-        if path.suffix.lower() == ".parquet":
-            return pl.read_parquet(path, glob=False)
-        return pl.read_csv(path, infer_schema_length=None, glob=False)
-    except (OSError, pl.exceptions.PolarsError) as error:
-        raise InputError(f"cannot read {path} as a plain CSV or Parquet table: {first_line(error)}") from None
 
 
 def _share_prices() -> pl.DataFrame:
