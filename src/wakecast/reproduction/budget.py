@@ -21,13 +21,11 @@ TRIAL_BATCHES = 120
 EPOCH_BATCHES = 40
 
 _FULL_BATCHES = 40_000
-# By default the ship frame gets most of the time, since only there do networks converge in minutes.
 _QUICK_SHIP_FRAME_BATCHES = 2400
 _HEADLINE_SEEDS = 5
 _OTHER_SEEDS = 3
 _FULL_TEST_CASES = 2000
 _TEST_CASES = 1000
-_TRAINING_CASES = 20_000
 _WAKE_EPOCHS = 4
 
 # The same for every network, in place of the papers' own ways to train.
@@ -82,6 +80,17 @@ class Budget:
     def test_cases(self) -> int:
         return _FULL_TEST_CASES if self.full else _TEST_CASES
 
+    @property
+    def has_ship_frame(self) -> bool:
+        return self.study.ship_frame_by_default or not self.quick
+
+    def left_out_of(self, experiment: Experiment) -> list[str]:
+        """The arms and subjects that there is no time for."""
+        if not self.quick:
+            return []
+        in_ship_frame = [arm.label for arm in experiment.arms if experiment.frame_of(arm) == SHIP_FRAME]
+        return [*self.study.variants, *([] if self.has_ship_frame else in_ship_frame)]
+
     def batches_in(self, frame: object) -> int:
         """The most for one network in this frame."""
         return _QUICK_SHIP_FRAME_BATCHES if self.quick and frame == SHIP_FRAME else self.batches
@@ -107,7 +116,7 @@ class Budget:
         paper = self._paper_settings()
         return [
             *(f"{name} is {value}, not {paper[name]}" for name, value in self.study.smaller.items()),
-            f"at most {_TRAINING_CASES:,} windows train and {self.test_cases:,} test",
+            f"at most {self.study.smaller_training_cases:,} windows train and {self.test_cases:,} test",
             f"wake trains for {_WAKE_EPOCHS} epochs",
         ]
 
@@ -127,7 +136,7 @@ class Budget:
         if not self.full:
             # A paper's network has its number of epochs in its settings.
             epochs = None if is_network(arm.name) else _WAKE_EPOCHS
-            run = dataclasses.replace(run, max_cases=_TRAINING_CASES, epochs=epochs)
+            run = dataclasses.replace(run, max_cases=self.study.smaller_training_cases, epochs=epochs)
         return Job(
             model=arm.name,
             timing=self.timing.changed(**arm.timing),

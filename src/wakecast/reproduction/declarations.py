@@ -113,9 +113,11 @@ class Study:
     notes: Sequence[str]  # where the protocol departs from the paper's, and why
     batches: int  # the most for one network in the paper's frame, by default
     smaller: Mapping[str, object]  # the settings of a scaled-down run
+    ship_frame_by_default: bool = True  # off where its networks take too long to converge there
     variants: Collection[str] = ()  # arms and subjects that the default run leaves out
     batch_size: int = 64
     smaller_batch_size: int = 64
+    smaller_training_cases: int = 20_000
     validation_share: float = 0.15
 
     @property

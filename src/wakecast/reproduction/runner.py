@@ -34,11 +34,8 @@ class Runner:
 
     def run_study(self) -> Reproduction:
         study = self.budget.study
-        skipped = study.variants if self.data.quick else ()
-        findings = [
-            Finding.empty(experiment.without(skipped), self._is_wanted(experiment))
-            for experiment in study.in_frames
-        ]
+        experiments = [whole.without(self.budget.left_out_of(whole)) for whole in study.in_frames]
+        findings = [Finding.empty(experiment, self._is_wanted(experiment)) for experiment in experiments]
         tests = [(finding, *test) for finding in findings if finding.was_run for test in self._tests(finding)]
         if not any(finding is findings[0] for finding, _, _ in tests):
             raise self._lack_of_data(findings[0])
@@ -57,6 +54,8 @@ class Runner:
         return Reproduction.of(study, findings, notes_on(self.data, self.budget, findings))
 
     def _is_wanted(self, experiment: Experiment) -> bool:
+        if not experiment.arms:
+            return False
         has_users_series = experiment.on_series and self.data.series is not None
         return experiment.headline or has_users_series or not self.budget.main_only
 

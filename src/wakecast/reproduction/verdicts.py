@@ -50,10 +50,11 @@ def judge(claim: Claim, finding: Finding) -> Verdict:
     scores = finding.scores
     frame = finding.experiment.frame
     labels = claim.labels
-    if not finding.was_run:
-        return Verdict(claim.text, NOT_RUN, "it takes --full or --batches, without --main-only", frame)
-    if {*labels, claim.where} & set(finding.experiment.left_out):
-        return Verdict(claim.text, NOT_RUN, "it takes --full or --batches", frame)
+    if not finding.was_run or {*labels, claim.where} & set(finding.experiment.left_out):
+        reason = "it takes --full or --batches"
+        if not finding.experiment.headline:
+            reason += ", without --main-only"
+        return Verdict(claim.text, NOT_RUN, reason, frame)
     if any(math.isnan(scores.values(label, claim.metric, claim.where).mean()) for label in labels):
         return Verdict(claim.text, UNTESTABLE, _why_untestable(claim, finding), frame)
 

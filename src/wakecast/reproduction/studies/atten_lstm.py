@@ -18,9 +18,12 @@ STUDY = Study(
     MODEL,
     "Atten-LSTM",
     interpolation="linear",
-    batches=1200,
+    batches=4000,
+    ship_frame_by_default=False,
     smaller={"hidden": 48, "embedding": 24, "neighbours": 4},
     batch_size=256,
+    # The paper has about 400. With 20,000, its network takes over 4,000 batches to converge.
+    smaller_training_cases=5000,
     experiments=[
         Experiment(
             "Five steps ahead, from six",
