@@ -1,7 +1,6 @@
 """Linear, quadratic and cubic interpolation of many series at once."""
 
 import numpy as np
-from scipy.linalg import solve_banded
 
 from wakecast.core.arrays import Floats, Ints, batches
 from wakecast.core.errors import require_choice
@@ -67,6 +66,9 @@ def _curvature(times: Floats, values: Floats, bounds: Ints, method: str) -> Floa
 
 def _solve_natural_spline(parabola_curvature: Floats, spans: Floats, end_rows: Ints) -> Floats:
     """One tridiagonal system serves all series, since the rows at their ends link to no other."""
+    # SciPy is slow to import, and nothing else in reading or cleaning needs it.
+    from scipy.linalg import solve_banded
+
     count = len(parabola_curvature)
     double_spans = spans[:-1] + spans[1:]
     bands = np.zeros((3, count))

@@ -10,6 +10,7 @@ from typing import Any, cast
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
 from threadpoolctl import ThreadpoolController
 
 from wakecast.core.arrays import batches
@@ -35,6 +36,14 @@ def compiled_sums[Function: Callable[..., Any]](function: Function) -> Function:
     return _cached(function, numba.njit(nogil=True, fastmath={"reassoc", "contract"}, **_OPTIONS)(function))
 
 
+def compiled_in_place[Function: Callable[..., Any]](function: Function) -> Function:
+    """As `compiled`, but quicker, since references to arrays are not counted.
+
+    Neither the function nor any that it calls may make or return an array.
+    """
+    return _cached(function, numba.njit(nogil=True, _nrt=False, **_OPTIONS)(function))
+
+
 def _cached[Function: Callable[..., Any]](function: Function, dispatcher: Any) -> Function:
     try:
         # What `cache=True` does, with a cache that may fail.
@@ -56,8 +65,10 @@ class _OptionalCache(FunctionCache):
         return self._load_if_readable(sig, target_context)
 
     def _load_if_readable(self, sig: Any, target_context: Any) -> Any:
+        # Numba would first load its whole compiler. Code that is compiled already needs only the runtime.
+        rtsys.initialize(target_context)
         with suppress(OSError):
-            return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
         return None
 
     def save_overload(self, sig: Any, data: Any) -> None:

@@ -8,7 +8,6 @@ import polars as pl
 from wakecast.core.errors import InputError
 from wakecast.core.schema import TIME
 from wakecast.io.formats.nmea.decoder import Decoder
-from wakecast.io.formats.nmea.own_ship import own_ships_in
 from wakecast.io.formats.nmea.payload import FIELDS, STATIC_FIELDS, TEXT_FIELDS
 from wakecast.io.formats.records.decoder import JsonDecoder
 from wakecast.io.formats.records.rows import nulls
@@ -72,9 +71,8 @@ class FeedDecoder:
             tables += map(self._as_messages, self._json.feed(split_lines(json_lines), arrival_s))
         if not tables:
             return self._interpreter.interpret(_SCHEMA.to_frame())
-        reports, static = self._interpreter.interpret(pl.concat(tables, how="diagonal_relaxed"))
-        self._layout.own_ships |= own_ships_in(text, reports["mmsi"])
-        return reports, static
+        self._layout.own_ships |= self._nmea.own_ships
+        return self._interpreter.interpret(pl.concat(tables, how="diagonal_relaxed"))
 
     def _whole_lines(self, piece: bytes) -> bytes:
         text = (self._rest + piece).replace(b"\r", b"\n")

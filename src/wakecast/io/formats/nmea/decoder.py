@@ -10,11 +10,11 @@ import polars as pl
 from wakecast.core.arrays import Floats, Ints
 from wakecast.core.errors import InputError
 from wakecast.core.schema import STATIC, TIME, VOYAGE
-from wakecast.io.formats.nmea.own_ship import own_ships_in
 from wakecast.io.formats.nmea.payload import FIELDS, STATIC_FIELDS, TEXT_FIELDS, TEXT_LENGTH
 from wakecast.io.formats.nmea.sentences import FAULTS, LOST_FRAGMENT, MAX_LINE, State, decode_lines
 from wakecast.io.formats.raw import RawTable
 from wakecast.io.interpret.codes import STATIC_MESSAGES
+from wakecast.io.interpret.stations import is_ship_mmsi
 from wakecast.io.layout import Layout
 
 _MICROSECONDS_PER_S = 1e6
@@ -27,6 +27,7 @@ class Decoder:
     def __init__(self) -> None:
         self.state = State.new()
         self.rest = b""
+        self.own_ships: set[int] = set()  # the senders of `!AIVDO` sentences
 
     @property
     def faults(self) -> Counter[str]:
@@ -45,11 +46,14 @@ class Decoder:
 
         most_messages = lines_end // _MIN_LINE + 1
         positions = np.empty((len(FIELDS), most_messages))
+        is_own = np.empty(most_messages, bool)
         statics = np.empty((len(STATIC_FIELDS), most_messages))
         texts = np.empty((len(TEXT_FIELDS), most_messages, TEXT_LENGTH), np.uint8)
         position_count, static_count = decode_lines(
-            lines, self.state, float(arrival_s), positions, statics, texts
+            lines, self.state, float(arrival_s), positions, is_own, statics, texts
         )
+        senders = positions[FIELDS.index("mmsi"), np.flatnonzero(is_own[:position_count])].astype(np.int64)
+        self.own_ships.update(senders[is_ship_mmsi(senders)].tolist())
 
         position_rows = _as_table(FIELDS, positions[:, :position_count])
         static_rows = _as_table(STATIC_FIELDS, statics[:, :static_count])
@@ -96,10 +100,11 @@ def decoded(blocks: Iterable[bytes], layout: Layout) -> RawTable:
         decoder = Decoder()
         messages = 0
         stamped = 0
-        for batch in _all_messages(decoder, blocks, layout):
+        for batch in _all_messages(decoder, blocks):
             times = batch["time"].filter(~batch["message"].is_in(STATIC_MESSAGES))
             messages += len(times)
             stamped += times.count()
+            layout.own_ships |= decoder.own_ships
             yield batch
         layout.skipped += decoder.faults
         if messages and not stamped:
@@ -111,11 +116,10 @@ def decoded(blocks: Iterable[bytes], layout: Layout) -> RawTable:
     return RawTable(batches(), pl.LazyFrame, trusted=True)
 
 
-def _all_messages(decoder: Decoder, blocks: Iterable[bytes], layout: Layout) -> Iterator[pl.DataFrame]:
+def _all_messages(decoder: Decoder, blocks: Iterable[bytes]) -> Iterator[pl.DataFrame]:
     """A batch for each block. The last batch includes a last line that has no end."""
     held: list[pl.DataFrame] = []
     for block in blocks:
         yield from held
         held = [decoder.feed(block)]
-        layout.own_ships |= own_ships_in(block, held[0]["mmsi"])
     yield pl.concat([*held, decoder.close()])

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakecast.core.arrays import Floats, Ints
+from wakecast.core.arrays import Bools, Floats, Ints
 from wakecast.io.formats.nmea import clocks, fragments, payload, stamps
 from wakecast.io.formats.nmea.clocks import ANY_MESSAGE
 from wakecast.io.formats.nmea.fragments import NO_SLOT
 from wakecast.io.formats.nmea.scanning import NO_CHECKSUM, Records, checked, code_of, find, hex_pair, word_at
 from wakecast.io.formats.nmea.stamps import UNKNOWN
-from wakecast.parallel.compiled import compiled, inlined
+from wakecast.parallel.compiled import compiled_in_place, inlined
 
 MAX_LINE = 1024
 FAULTS = ("wrong checksum", "malformed sentence", "lost fragment", "not a ship's position")
@@ -55,11 +55,14 @@ class State(NamedTuple):
         return int(np.count_nonzero(self.messages["awaited"]))
 
 
-@compiled
+@compiled_in_place
 def decode_lines(
-    text: Ints, state: State, arrival_s: float, positions: Floats, statics: Floats, texts: Ints
+    text: Ints, state: State, arrival_s: float, positions: Floats, is_own: Bools, statics: Floats, texts: Ints
 ) -> tuple[int, int]:
-    """Decode whole lines. Returns how many positions and static messages it wrote; faults are counted."""
+    """Decode whole lines. Returns how many positions and static messages it wrote; faults are counted.
+
+    The ship that a receiver is on sends `!AIVDO`, and `is_own` marks those positions.
+    """
     _, messages, sixes, notes, faults = state
     fragment = state.fragment[0]
     fragment["arrival_s"] = arrival_s
@@ -113,6 +116,7 @@ def decode_lines(
             continue
         if payload.HAS_POSITION[message_type]:
             payload.read_position(sixes[slot], time_s, positions, position_count)
+            is_own[position_count] = kind == _VDO
             position_count += 1
         if payload.HAS_STATIC[message_type]:
             # The end of a message that is a few bits short reads as zeros.

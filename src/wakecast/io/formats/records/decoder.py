@@ -12,7 +12,6 @@ import polars as pl
 
 from wakecast.core.errors import InputError
 from wakecast.core.schema import STATIC, TIME
-from wakecast.io.formats.nmea.own_ship import own_ships_in
 from wakecast.io.formats.nmea.wrapped import as_log, sentence_column
 from wakecast.io.formats.raw import report_columns
 from wakecast.io.formats.records import dialects, nesting, syntax
@@ -232,7 +231,7 @@ class JsonDecoder:
         self._sentences = self._sentences or Decoder()
         log = as_log(records[key], nulls(len(records)) if times is None else times)
         messages = self._sentences.feed(log, self._arrival_s)
-        self._layout.own_ships |= own_ships_in(log, messages["mmsi"])
+        self._layout.own_ships |= self._sentences.own_ships
         if len(messages) and not messages["time"].count():
             self.refusal = InputError("it has no times, and NMEA sentences hold no date")
             self._layout.skipped["no time"] += len(messages)
