@@ -22,7 +22,8 @@ from wakecast.core.clock import Duration
 from wakecast.core.errors import spell_counts
 from wakecast.core.schema import TIME, time_column
 from wakecast.forecasters import registry
-from wakecast.io.selection import Ships, ShipTypes, ship_facts
+from wakecast.io.selection import Ships
+from wakecast.io.ship_filter import ShipTypes, ship_facts
 from wakecast.pipeline.one_call import ModelChoice, ready_model
 from wakecast.pipeline.retiming import reaching
 from wakecast.places.reading import PlacesLike

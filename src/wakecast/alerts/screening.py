@@ -20,7 +20,8 @@ from wakecast.alerts.rules.encounter import EncounterRule
 from wakecast.core.arrays import Bools, Ints
 from wakecast.core.errors import SettingError, TooLittleDataError, printable, require_choice
 from wakecast.core.schema import numbers, ship_numbers
-from wakecast.io.selection import ShipFilter, Ships, ShipTypes, conditions
+from wakecast.io.selection import Ships, conditions
+from wakecast.io.ship_filter import ShipFilter, ShipTypes
 from wakecast.places.place import Place
 from wakecast.places.reading import PlacesLike, read_places, require_near_traffic
 from wakecast.tracks.tracks import Tracks

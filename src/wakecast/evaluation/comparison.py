@@ -18,7 +18,8 @@ from wakecast.evaluation.result import Evaluation
 from wakecast.evaluation.scoreboard import Scoreboard
 from wakecast.forecasters import registry
 from wakecast.io.layout import Columns, Scale
-from wakecast.io.selection import Box, ShipFilter, Ships, ShipTypes
+from wakecast.io.selection import Box, Ships
+from wakecast.io.ship_filter import ShipFilter, ShipTypes
 from wakecast.pipeline.model import Model
 from wakecast.pipeline.mpc import check_updates
 from wakecast.pipeline.one_call import ModelChoice

@@ -19,7 +19,8 @@ from wakecast.filling.rows import OTHER_SHIP, OVER_LAND, STILL, TOO_LONG, UNDER_
 from wakecast.io.files.scratch import scratch_folder
 from wakecast.io.formats.prepared import has_looked_ahead
 from wakecast.io.reading import Reader
-from wakecast.io.selection import ShipFilter, Ships, conditions
+from wakecast.io.selection import Ships, conditions
+from wakecast.io.ship_filter import ShipFilter
 from wakecast.io.signals import Signals
 from wakecast.memory.merging import MAX_MINUTES, merged, to_minutes
 from wakecast.memory.passages import Passages

@@ -16,7 +16,8 @@ from wakecast.core.schema import numbers
 from wakecast.core.zones import Zone, parse_zone
 from wakecast.forecasters import registry
 from wakecast.io.files.atomic import PathLike
-from wakecast.io.selection import Box, ShipTypes
+from wakecast.io.selection import Box
+from wakecast.io.ship_filter import ShipTypes
 from wakecast.live import heap
 from wakecast.live.engine.board import Board
 from wakecast.live.engine.monitor import Monitor

@@ -7,7 +7,8 @@ import numpy as np
 
 from wakecast.core.arrays import Bools, Floats
 from wakecast.core.clock import Duration, Moment, duration_s
-from wakecast.io.selection import ShipFilter, Ships
+from wakecast.io.selection import Ships
+from wakecast.io.ship_filter import ShipFilter
 from wakecast.tracks.loading import cutoff_of
 from wakecast.tracks.rates import fitted_max_age_s
 from wakecast.tracks.tracks import Tracks

@@ -17,7 +17,8 @@ from wakecast.filling.rows import Limits
 from wakecast.forecasters import registry
 from wakecast.forecasters.protocol import Forecaster
 from wakecast.io.files.atomic import PathLike
-from wakecast.io.selection import ShipFilter, Ships, ShipTypes
+from wakecast.io.selection import Ships
+from wakecast.io.ship_filter import ShipFilter, ShipTypes
 from wakecast.leaving.model import LeavingModel
 from wakecast.longrange.model import LongRangeModel
 from wakecast.longrange.voyages import VoyageMemory

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wakecast.core.arrays import Floats
-from wakecast.core.errors import SettingError
+from wakecast.core.errors import require_count
 from wakecast.core.forecast import Forecast
 from wakecast.core.history import History
 from wakecast.parallel.compiled import compiled, in_threads, inlined
@@ -55,8 +55,7 @@ class _Limits(NamedTuple):
 
 
 def check_updates(per_step: int) -> None:
-    if not isinstance(per_step, int) or not 0 <= per_step <= MAX_UPDATES_PER_STEP:
-        raise SettingError(f"mpc must be a whole number from 0 to {MAX_UPDATES_PER_STEP}, not {per_step!r}")
+    require_count("mpc", per_step, 0, MAX_UPDATES_PER_STEP)
 
 
 def correct(history: History, forecast: Forecast, updates_per_step: int) -> Forecast:

@@ -13,7 +13,8 @@ from wakecast.filling.archive import Request
 from wakecast.filling.rows import Limits
 from wakecast.forecasters import registry
 from wakecast.io.files.atomic import PathLike
-from wakecast.io.selection import ShipFilter, Ships, ShipTypes
+from wakecast.io.selection import Ships
+from wakecast.io.ship_filter import ShipFilter, ShipTypes
 from wakecast.pipeline.arrivals import LEAST_PROBABILITY
 from wakecast.pipeline.bound.destination import DestinationLike, read_destination
 from wakecast.pipeline.cutoffs import Cutoffs

@@ -9,7 +9,7 @@ import shapely
 from wakecast.core.errors import SettingError, TooLittleDataError
 from wakecast.core.geodesy import to_lat_lon
 from wakecast.core.schema import SHIP_TYPES
-from wakecast.io.selection import ShipFilter, ShipTypes
+from wakecast.io.ship_filter import ShipFilter, ShipTypes
 from wakecast.memory.passages import Passages
 from wakecast.places.names import names_for
 from wakecast.places.outlines import DEGREE_DECIMALS, outlines

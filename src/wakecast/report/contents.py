@@ -11,7 +11,7 @@ from wakecast.core.errors import spell_counts
 from wakecast.core.schema import SHIP_TYPES, ship_type
 from wakecast.evaluation.result import Evaluation
 from wakecast.io.interpret.own_output import own_output_kind
-from wakecast.io.selection import FACTS, ship_facts
+from wakecast.io.ship_filter import FACTS, ship_facts
 from wakecast.pipeline.prediction import Prediction
 from wakecast.report.tables import SHIP_SUFFIXES
 from wakecast.tracks.inspecting import Inspection

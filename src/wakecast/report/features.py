@@ -8,7 +8,7 @@ import shapely
 from wakecast.core.errors import OutputError
 from wakecast.evaluation.result import Evaluation
 from wakecast.io.files.spreadsheets import meaningful_digits
-from wakecast.io.selection import FACTS
+from wakecast.io.ship_filter import FACTS
 from wakecast.pipeline.prediction import Prediction
 from wakecast.pipeline.regions.tables import Leads, steps_of
 from wakecast.report.contents import forecast_ships, heard, with_type_names

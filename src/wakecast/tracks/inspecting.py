@@ -13,7 +13,8 @@ from wakecast.core.geodesy import wrap_180
 from wakecast.core.history import STATES
 from wakecast.core.schema import REQUIRED, join_reports, numbers
 from wakecast.io.layout import Columns, Layout, Scale
-from wakecast.io.selection import Box, ShipFilter, Ships, ShipTypes
+from wakecast.io.selection import Box, Ships
+from wakecast.io.ship_filter import ShipFilter, ShipTypes
 from wakecast.tracks.cleaning import Cleaning
 from wakecast.tracks.loading import Reports, apply_reading_options, tracks_of
 from wakecast.tracks.rates import LONG_GAP_S, is_mostly_sparse, max_age_for_s, usual_gap_s

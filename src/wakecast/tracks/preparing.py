@@ -19,7 +19,8 @@ from wakecast.io.files.scratch import scratch_folder
 from wakecast.io.formats.prepared import STRAY, has_looked_ahead, write_tracks
 from wakecast.io.layout import Columns, Scale
 from wakecast.io.reading import Reader
-from wakecast.io.selection import Box, ShipFilter, Ships, ShipTypes
+from wakecast.io.selection import Box, Ships
+from wakecast.io.ship_filter import ShipFilter, ShipTypes
 from wakecast.parallel.workers import parallel_map
 from wakecast.tracks.buckets import Buckets
 from wakecast.tracks.cleaning import HMC_LODH, MAX_SPEED_KN, METHODS, Cleaning, to_tracks, with_hmc_lodh

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wakecast.core.arrays import Bools, Floats, Ints
-from wakecast.core.errors import SettingError, require_choice
+from wakecast.core.errors import require_choice, require_count
 from wakecast.tracks.tracks import Tracks
 
 TEST_SHARE = 0.2
@@ -81,8 +81,7 @@ def make_folds(time_s: Floats, mmsi: Ints, split: str, folds: int, seed: int) ->
     `folds` groups in turn.
     """
     require_choice("split", split, SPLITS)
-    if not isinstance(folds, int) or not 1 <= folds <= MAX_FOLDS:
-        raise SettingError(f"folds must be a whole number from 1 to {MAX_FOLDS}, not {folds!r}")
+    require_count("folds", folds, 1, MAX_FOLDS)
     if split == "ship":
         return _folds_by_ship(time_s, mmsi, folds, seed)
     return _folds_by_time(time_s, folds)

@@ -16,7 +16,8 @@ from wakecast.collision.passes.timeline import LONGEST_LEG_S, Timeline
 from wakecast.core.arrays import Bools, batches
 from wakecast.core.clock import say_duration
 from wakecast.core.errors import spell_counts
-from wakecast.io.selection import ShipFilter, Ships, ShipTypes
+from wakecast.io.selection import Ships
+from wakecast.io.ship_filter import ShipFilter, ShipTypes
 from wakecast.parallel.workers import parallel_map
 from wakecast.tracks.cleaning import Cleaning
 from wakecast.tracks.loading import Reports, load_tracks

@@ -12,7 +12,7 @@ from wakecast.collision.tables import which_ships
 from wakecast.core.arrays import Floats
 from wakecast.core.geodesy import KNOT_M_S, to_lat_lon
 from wakecast.core.schema import numbers, time_column
-from wakecast.io.selection import ship_facts
+from wakecast.io.ship_filter import ship_facts
 from wakecast.tracks.tracks import Tracks
 
 _SIDES = ("a", "b")
