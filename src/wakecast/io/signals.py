@@ -15,6 +15,9 @@ IS_BEACON = "is_beacon"
 def beacon_reports(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """In order of time. A report with no position stays, since a beacon sends before it has a fix."""
     blank = pl.DataFrame(schema=BEACON_COLUMNS)
+    tables = [table for table in tables if len(table)]
+    if not tables:
+        return blank
     joined = pl.concat([blank, *tables], how="diagonal_relaxed").select(*BEACON_COLUMNS).cast(blank.schema)
     has_fix = ((pl.col("lat") != 0) | (pl.col("lon") != 0)) & (pl.col("lat") + pl.col("lon")).is_not_null()
     return (

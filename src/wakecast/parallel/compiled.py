@@ -10,7 +10,7 @@ from typing import Any, cast
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.registry import CPUDispatcher
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from threadpoolctl import ThreadpoolController
 
 from wakecast.core.arrays import batches
@@ -41,7 +41,8 @@ def compiled_in_place[Function: Callable[..., Any]](function: Function) -> Funct
 
     Neither the function nor any that it calls may make or return an array.
     """
-    return _cached(function, numba.njit(nogil=True, _nrt=False, **_OPTIONS)(function))
+    options = _OPTIONS | {"_nrt": False}
+    return _cached(function, numba.njit(nogil=True, **options)(function))
 
 
 def _cached[Function: Callable[..., Any]](function: Function, dispatcher: Any) -> Function:

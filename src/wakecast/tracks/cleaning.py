@@ -152,7 +152,9 @@ def drop_incomplete(reports: pl.DataFrame, check_future: bool = True) -> tuple[p
     if check_future:
         tomorrow = dt.datetime.now(dt.UTC) + dt.timedelta(days=1)
         faults["dated in the future"] = _unless_most(pl.col("time") > tomorrow)
-    dropped = {}
+    dropped = dict.fromkeys(faults, 0)
+    if not reports.select(pl.any_horizontal(faults.values()).any()).item():
+        return reports, dropped
     for reason, fault in faults.items():
         faulty = reports.select(fault).to_series()
         dropped[reason] = int(faulty.sum())
