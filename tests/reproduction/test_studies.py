@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import polars as pl
 import pytest
@@ -15,7 +17,7 @@ from wakecast.reproduction.studies import STUDIES
 from wakecast.reproduction.subjects import Job, StudyData
 from wakecast.reproduction.tasks import Task, Worker
 from wakecast.reproduction.traffic import Traffic
-from wakecast.reproduction.verdicts import UNDERTRAINED, UNTESTABLE
+from wakecast.reproduction.verdicts import NOT_RUN, UNDERTRAINED, UNTESTABLE
 from wakecast.training.run import Run
 
 
@@ -64,6 +66,18 @@ def test_no_claim_is_judged_after_one_batch_and_a_second_run_trains_nothing(
 
     monkeypatch.setattr(Worker, "__call__", None)
     assert wakecast.reproduce(paper, two_ferries, **options).verdicts.equals(result.verdicts)
+
+
+def test_a_default_run_without_the_ship_frame_says_so_in_its_report(two_ferries, tmp_path, monkeypatch):
+    study = STUDIES[QUICK_STUDY]
+    small = dataclasses.replace(study, batches=1, ship_frame_by_default=False, variants=["wake"])
+    monkeypatch.setitem(STUDIES, QUICK_STUDY, small)
+    monkeypatch.setattr("wakecast.reproduction.budget.RATES", (0.006,))
+    monkeypatch.setattr("wakecast.reproduction.result.save_charts", lambda *_: None)
+    result = wakecast.reproduce(QUICK_STUDY, two_ferries, out=tmp_path, seeds=2)
+    assert set(result.verdicts.filter(frame="ship")["verdict"]) == {NOT_RUN}
+    assert set(result.figures["frame"].drop_nulls()) == {"paper"}
+    assert NOT_RUN in (tmp_path / FILE_NAMES[0]).read_text("utf-8")
 
 
 @pytest.mark.parametrize("full", [False, True])

@@ -21,4 +21,4 @@ class Finding:
     @property
     def is_complete(self) -> bool:
         """Whether every arm has outcomes."""
-        return len(self.scores.labels) == len(self.experiment.arms)
+        return self.was_run and len(self.scores.labels) == len(self.experiment.arms)
