@@ -41,7 +41,7 @@ def compiled_in_place[Function: Callable[..., Any]](function: Function) -> Funct
 
     Neither the function nor any that it calls may make or return an array.
     """
-    options = _OPTIONS | {"_nrt": False}
+    options: dict[str, Any] = _OPTIONS | {"_nrt": False}
     return _cached(function, numba.njit(nogil=True, **options)(function))
 
 

@@ -19,6 +19,8 @@ from wakecast.io.layout import Hints, Layout
 
 MAX_LINE_BYTES = 2**20
 
+# A decoded JSON record does not say that it is own ship's, but the sentence that it quotes does.
+_QUOTED_OWN_SENTENCE = re.compile(rb'![A-Z]{2}VDO,[^"]*')
 # A logger's time in brackets is no list.
 _JSON_LINE = re.compile(rb"^[ \t]*(?:\[[ \t]*)?\{.*\n", re.MULTILINE)
 # As in decoded sentences, where the ETA is still a packed number.
@@ -39,6 +41,7 @@ class FeedDecoder:
         self._layout = Layout("the feed")
         self._layout.columns = {"time": "time"}
         self._nmea = Decoder()
+        self._quoted_nmea = Decoder()
         self._json = JsonDecoder(Hints(), self._layout, lambda: pl.Series(dtype=pl.String), live=True)
         self._interpreter = Interpreter(
             self._layout, Hints(), all_times=pl.Series, trusted=True, strict=False
@@ -69,9 +72,11 @@ class FeedDecoder:
             tables.append(self._nmea.feed(_JSON_LINE.sub(b"", text) if json_lines else text, arrival_s))
         if json_lines:
             tables += map(self._as_messages, self._json.feed(split_lines(json_lines), arrival_s))
+        if own_sentences := _QUOTED_OWN_SENTENCE.findall(json_lines):
+            self._quoted_nmea.feed(b"\n".join([*own_sentences, b""]))
         if not tables:
             return self._interpreter.interpret(_SCHEMA.to_frame())
-        self._layout.own_ships |= self._nmea.own_ships
+        self._layout.own_ships |= self._nmea.own_ships | self._quoted_nmea.own_ships
         return self._interpreter.interpret(pl.concat(tables, how="diagonal_relaxed"))
 
     def _whole_lines(self, piece: bytes) -> bytes:
