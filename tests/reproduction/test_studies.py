@@ -40,7 +40,7 @@ QUICK_STUDY = "tcn-abilstm"
 def test_no_claim_is_judged_after_one_batch_and_a_second_run_trains_nothing(
     paper, two_ferries, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("wakecast.reproduction.budget.RATES", (0.006,))
+    monkeypatch.setattr("wakecast.reproduction.budget.RATES", dict.fromkeys(RATES, (0.006,)))
     monkeypatch.setattr("wakecast.reproduction.budget._WAKE_EPOCHS", 0)
     options = {"out": tmp_path, "batches": 1, "seeds": 2}
     # Writing every chart to files would take longer than the rest.
@@ -72,7 +72,7 @@ def test_a_default_run_without_the_ship_frame_says_so_in_its_report(two_ferries,
     study = STUDIES[QUICK_STUDY]
     small = dataclasses.replace(study, batches=1, ship_frame_by_default=False, variants=["wake"])
     monkeypatch.setitem(STUDIES, QUICK_STUDY, small)
-    monkeypatch.setattr("wakecast.reproduction.budget.RATES", (0.006,))
+    monkeypatch.setattr("wakecast.reproduction.budget.RATES", dict.fromkeys(RATES, (0.006,)))
     monkeypatch.setattr("wakecast.reproduction.result.save_charts", lambda *_: None)
     result = wakecast.reproduce(QUICK_STUDY, two_ferries, out=tmp_path, seeds=2)
     assert set(result.verdicts.filter(frame="ship")["verdict"]) == {NOT_RUN}
@@ -94,7 +94,7 @@ def test_rivals_get_the_same_set_up_and_search_in_each_frame(paper, full):
         arms = [arm for arm in experiment.arms if not arm.settings and is_network(arm.name)]
         jobs = [[*budget.trials(arm, experiment), *budget.jobs(arm, experiment)] for arm in arms]
         [set_ups] = {tuple(map(set_up, of_one_arm)) for of_one_arm in jobs}
-        assert len(set_ups) == len(RATES) + (5 if full else 3)
+        assert len(set_ups) == len(RATES[frame]) + (5 if full else 3)
         assert frame in set_ups[0]
 
 

@@ -140,7 +140,7 @@ TINY = {"timing": {"history": "2m", "horizon": "1m"}, "model": "dqe-stien-no-enc
 def train(tmp_path, monkeypatch):
     monkeypatch.setattr("wakecast.reproduction.budget.EPOCH_BATCHES", 3)
     monkeypatch.setattr("wakecast.reproduction.budget.TRIAL_BATCHES", 6)
-    monkeypatch.setattr("wakecast.reproduction.budget.RATES", (1e-6, 0.2))
+    monkeypatch.setattr("wakecast.reproduction.budget.RATES", {"paper": (1e-6, 0.2)})
 
     def train(arms, batches):
         claims = [claim(than=[arm.label for arm in arms[1:]])]

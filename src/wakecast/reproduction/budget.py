@@ -15,7 +15,8 @@ from wakecast.training.recipe import PLATEAU
 from wakecast.training.run import Run
 
 # Every network tries each rate for some batches, and goes on from the one that validates best.
-RATES = (0.002, 0.006, 0.02)
+# In the ship frame 0.02 wins so short a trial too, but recurrent networks then stall at a much higher loss.
+RATES = {PAPER_FRAME: (0.002, 0.006, 0.02), SHIP_FRAME: (0.002, 0.006)}
 TRIAL_BATCHES = 120
 # A network validates after this many batches.
 EPOCH_BATCHES = 40
@@ -100,15 +101,18 @@ class Budget:
         if not is_network(arm.name):
             return [self._job(arm, dict(arm.settings), seed=0)]
         batches = self.batches_in(experiment.frame_of(arm))
-        settings = self._settings(arm, experiment, batches) | {"learning_rate": rate or RATES[0]}
+        settings = self._settings(arm, experiment, batches) | {
+            "learning_rate": rate or _rates(arm, experiment)[0]
+        }
         return [self._job(arm, settings, seed) for seed in range(self._count_seeds(arm, experiment))]
 
     def trials(self, arm: Arm, experiment: Experiment) -> list[Job]:
-        """The search of the learning rate: one short job for each of `RATES`."""
+        """The search of the learning rate: one short job for each of its frame's `RATES`."""
         if not is_network(arm.name):
             return []
         settings = self._settings(arm, experiment, min(self.batches, TRIAL_BATCHES))
-        jobs = [self._job(arm, settings | {"learning_rate": rate}, seed=0) for rate in RATES]
+        rates = _rates(arm, experiment)
+        jobs = [self._job(arm, settings | {"learning_rate": rate}, seed=0) for rate in rates]
         return [job._replace(is_trial=True) for job in jobs]
 
     def scaled_down(self) -> list[str]:
@@ -177,6 +181,10 @@ class Budget:
             return {}
         names = {field.name for field in dataclasses.fields(registry.kind_of(arm.name).Settings)}
         return {name: value for name, value in self.study.smaller.items() if name in names}
+
+
+def _rates(arm: Arm, experiment: Experiment) -> tuple[float, ...]:
+    return RATES[str(experiment.frame_of(arm))]
 
 
 def is_network(model: str) -> bool:

@@ -44,12 +44,12 @@ def notes_on(data: StudyData, budget: Budget, findings: list[Finding]) -> dict[s
 
 
 def _training(budget: Budget, findings: list[Finding]) -> list[str]:
-    rates = ", ".join(map(str, RATES))
+    rates = "; ".join(f"{frame} frame: {', '.join(map(str, own))}" for frame, own in RATES.items())
     limit = f"{budget.batches:,} batches"
     if budget.quick and budget.has_ship_frame:
         limit += f" in the paper's frame and {budget.batches_in(SHIP_FRAME):,} in the ship frame"
     lines = [
-        f"each network tries the learning rates {rates} for {min(TRIAL_BATCHES, budget.batches)} batches, "
+        f"each network tries some learning rates ({rates}) for {min(TRIAL_BATCHES, budget.batches)} batches, "
         f"and trains from the best until it converges, or for {limit}",
         f"it has converged when its validation loss has stopped falling by {plateau.MIN_GAIN:.0%}, "
         f"at each of {plateau.STALLS_TO_CONVERGE} ever lower rates",
