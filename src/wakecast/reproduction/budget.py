@@ -81,18 +81,16 @@ class Budget:
     def test_cases(self) -> int:
         return _FULL_TEST_CASES if self.full else _TEST_CASES
 
-    @property
-    def has_ship_frame(self) -> bool:
-        return self.study.ship_frame_by_default or not self.quick
-
     def left_out_of(self, experiment: Experiment) -> list[str]:
         """The arms and subjects that there is no time for."""
         if not self.quick:
             return []
-        in_ship_frame = [arm.label for arm in experiment.arms if experiment.frame_of(arm) == SHIP_FRAME]
-        return [*self.study.variants, *([] if self.has_ship_frame else in_ship_frame)]
+        left_out = list(self.study.variants)
+        if not self.study.ship_frame_by_default:
+            left_out += [arm.label for arm in experiment.arms if experiment.frame_of(arm) == SHIP_FRAME]
+        return left_out
 
-    def batches_in(self, frame: object) -> int:
+    def batches_in(self, frame: str) -> int:
         """The most for one network in this frame."""
         return _QUICK_SHIP_FRAME_BATCHES if self.quick and frame == SHIP_FRAME else self.batches
 
@@ -100,10 +98,9 @@ class Budget:
         """One for each seed. What is no network of the papers is only a yardstick, and runs once."""
         if not is_network(arm.name):
             return [self._job(arm, dict(arm.settings), seed=0)]
-        batches = self.batches_in(experiment.frame_of(arm))
-        settings = self._settings(arm, experiment, batches) | {
-            "learning_rate": rate or _rates(arm, experiment)[0]
-        }
+        frame = experiment.frame_of(arm)
+        batches = self.batches_in(frame)
+        settings = self._settings(arm, experiment, batches) | {"learning_rate": rate or RATES[frame][0]}
         return [self._job(arm, settings, seed) for seed in range(self._count_seeds(arm, experiment))]
 
     def trials(self, arm: Arm, experiment: Experiment) -> list[Job]:
@@ -111,7 +108,7 @@ class Budget:
         if not is_network(arm.name):
             return []
         settings = self._settings(arm, experiment, min(self.batches, TRIAL_BATCHES))
-        rates = _rates(arm, experiment)
+        rates = RATES[experiment.frame_of(arm)]
         jobs = [self._job(arm, settings | {"learning_rate": rate}, seed=0) for rate in rates]
         return [job._replace(is_trial=True) for job in jobs]
 
@@ -181,10 +178,6 @@ class Budget:
             return {}
         names = {field.name for field in dataclasses.fields(registry.kind_of(arm.name).Settings)}
         return {name: value for name, value in self.study.smaller.items() if name in names}
-
-
-def _rates(arm: Arm, experiment: Experiment) -> tuple[float, ...]:
-    return RATES[str(experiment.frame_of(arm))]
 
 
 def is_network(model: str) -> bool:

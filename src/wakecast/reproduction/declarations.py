@@ -87,8 +87,8 @@ class Experiment:
     frame: str = PAPER_FRAME
     left_out: Collection[str] = ()  # arms and subjects that this run has no time for
 
-    def frame_of(self, arm: Arm) -> object:
-        return arm.settings.get("frame", self.frame)
+    def frame_of(self, arm: Arm) -> str:
+        return str(arm.settings.get("frame", self.frame))
 
     def without(self, names: Collection[str]) -> Experiment:
         """Without the arms and the subjects of these names."""

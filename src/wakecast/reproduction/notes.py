@@ -46,7 +46,7 @@ def notes_on(data: StudyData, budget: Budget, findings: list[Finding]) -> dict[s
 def _training(budget: Budget, findings: list[Finding]) -> list[str]:
     rates = "; ".join(f"{frame} frame: {', '.join(map(str, own))}" for frame, own in RATES.items())
     limit = f"{budget.batches:,} batches"
-    if budget.quick and budget.has_ship_frame:
+    if budget.quick and budget.study.ship_frame_by_default:
         limit += f" in the paper's frame and {budget.batches_in(SHIP_FRAME):,} in the ship frame"
     lines = [
         f"each network tries some learning rates ({rates}) for {min(TRIAL_BATCHES, budget.batches)} batches, "
